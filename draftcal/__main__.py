@@ -1,0 +1,3 @@
+from draftcal.cli import main
+
+main()

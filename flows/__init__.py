@@ -1,0 +1,1 @@
+"""Prefect flows and thin tasks: order, retries, fan-out and the schedule."""

@@ -1,0 +1,1 @@
+"""The scoring model, personalities and the pod simulator. Arrays in, arrays out."""

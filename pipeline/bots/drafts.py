@@ -1,0 +1,77 @@
+"""Drafts as integer arrays: what the warehouse hands to the maths, and what the simulator hands back."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+NO_CARD = -1
+
+Cards = NDArray[np.int16]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The rules of a draft.
+
+    A *turn* takes one card, so a Pick-Two pick is two turns. Turn `t`, from 0, is in round
+    `t // cards_per_round`, at pick number `t % cards_per_round // cards_per_pick + 1`.
+    """
+
+    pack_size: int = 14
+    pod_size: int = 8
+    rounds: int = 3
+    cards_per_pick: int = 1
+    cards_left: int = 0  # cards thrown away at the end of each pack
+
+    @property
+    def cards_per_round(self) -> int:
+        return self.pack_size - self.cards_left
+
+    @property
+    def picks_per_round(self) -> int:
+        return -(-self.cards_per_round // self.cards_per_pick)
+
+    @property
+    def turns(self) -> int:
+        return self.rounds * self.cards_per_round
+
+    @property
+    def pick_numbers(self) -> NDArray[np.int64]:
+        """The pick number of each turn, from 1 within its pack."""
+        return np.arange(self.turns) % self.cards_per_round // self.cards_per_pick + 1
+
+    @property
+    def pack_numbers(self) -> NDArray[np.int64]:
+        return np.arange(self.turns) // self.cards_per_round + 1
+
+
+@dataclass(frozen=True)
+class Drafts:
+    """Seats' drafts of one shape. A card is an index into the set's card list.
+
+    `picks[d, t]` is NO_CARD where the log has no such turn. `packs[d, t]` holds the cards on offer,
+    the one taken included, and then NO_CARD; it is all NO_CARD where the pack was not seen. On the
+    second turn of a Pick-Two pick, it lacks the card of the first.
+    """
+
+    shape: Shape
+    picks: Cards  # (drafts, turns)
+    packs: Cards  # (drafts, turns, pack_size)
+    is_choice: Flags  # (drafts, turns): false for a pick that is in the pool but is not to be imitated
+    weights: Floats  # (drafts,)
+
+    def __len__(self) -> int:
+        return len(self.picks)
+
+    def __getitem__(self, rows: NDArray | slice) -> Self:
+        return replace(
+            self,
+            picks=self.picks[rows],
+            packs=self.packs[rows],
+            is_choice=self.is_choice[rows],
+            weights=self.weights[rows],
+        )

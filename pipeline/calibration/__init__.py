@@ -1,0 +1,1 @@
+"""The likelihood fit, the targets, the loop and the checks. Arrays in, arrays out."""

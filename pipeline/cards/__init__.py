@@ -1,0 +1,1 @@
+"""Card facts: names, costs, roles and the files that they come from."""

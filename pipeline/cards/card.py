@@ -1,0 +1,48 @@
+"""The facts of one card."""
+
+from dataclasses import dataclass
+
+COLORS = "WUBRG"
+PAIRS = ("WU", "UB", "BR", "RG", "WG", "WB", "UR", "BG", "WR", "UG")
+RARITIES = ("common", "uncommon", "rare", "mythic")
+
+
+@dataclass(frozen=True)
+class Card:
+    """One printing. Colours are letters in WUBRG order; a fact that no card file gave is empty."""
+
+    name: str  # the front face; "A // B" for split cards and rooms
+    rarity: str = ""
+    colors: str = ""
+    mana_cost: str = ""  # the front face's; "A // B" only where either half can be cast alone
+    mana_value: float = 0.0
+    type_line: str = ""  # every face, joined by " // "
+    oracle_text: str = ""  # every face, joined by "\n//\n"
+    printing_set: str = ""  # upper case
+    collector_number: str = ""
+    oracle_id: str = ""
+    full_name: str = ""  # every face, as Scryfall writes it
+    color_identity: str = ""
+    produced_mana: str = ""
+    power: str = ""
+    toughness: str = ""
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.type_line)
+
+    @property
+    def front_type(self) -> str:
+        return self.type_line.split(" // ")[0]
+
+    @property
+    def is_land(self) -> bool:
+        return "Land" in self.front_type
+
+    @property
+    def is_basic_land(self) -> bool:
+        return self.is_land and "Basic" in self.front_type
+
+    @property
+    def is_rare(self) -> bool:
+        return self.rarity in ("rare", "mythic")

@@ -1,0 +1,1 @@
+"""Deck building and deck quality. Arrays in, arrays out."""

@@ -1,0 +1,33 @@
+"""Failures that a user can mend. Each message names the cause and the remedy."""
+
+
+class DraftcalError(Exception):
+    """Printed without a traceback; the command exits with 1."""
+
+
+class UsageError(DraftcalError):
+    """A wrong call; the command exits with 2."""
+
+
+class SettingsError(DraftcalError):
+    """draftcal.toml holds something that cannot be used."""
+
+
+class RefusedFileError(DraftcalError):
+    """A file cannot be read, and nothing of it is used."""
+
+
+class NotEnoughDataError(DraftcalError):
+    """The warehouse lacks the drafts or card facts that the step needs."""
+
+
+class NotPublishedError(DraftcalError):
+    """There is no release yet, or it has no ratings for the set."""
+
+
+class NewerFormatError(DraftcalError):
+    """A later version of draftcal wrote the file, so it is left untouched."""
+
+
+class BusyError(DraftcalError):
+    """Another run is writing to the same home."""

@@ -1,0 +1,1 @@
+"""Ratings files, one module a format."""

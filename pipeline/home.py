@@ -1,0 +1,72 @@
+"""Where everything lives under a draftcal home."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @property
+    def settings_file(self) -> Path:
+        return self.root / "draftcal.toml"
+
+    @property
+    def raw(self) -> Path:
+        """Logs and card files. Downloads are added here; nothing else is ever changed."""
+        return self.root / "data" / "raw"
+
+    @property
+    def processed(self) -> Path:
+        return self.root / "data" / "processed"
+
+    @property
+    def warehouse(self) -> Path:
+        return self.processed / "warehouse.duckdb"
+
+    @property
+    def staging(self) -> Path:
+        """Parquet that readers wrote for the loader, keyed by the source file's hash."""
+        return self.processed / "staging"
+
+    @property
+    def snapshots(self) -> Path:
+        """One set's data, as a calibration reads it."""
+        return self.processed / "snapshots"
+
+    @property
+    def priors(self) -> Path:
+        return self.processed / "priors"
+
+    @property
+    def runs(self) -> Path:
+        return self.processed / "runs"
+
+    @property
+    def releases(self) -> Path:
+        return self.processed / "releases"
+
+    @property
+    def current(self) -> Path:
+        """A link to the newest release."""
+        return self.processed / "current"
+
+    @property
+    def database(self) -> Path:
+        """The database that analysts query."""
+        return self.current / "draftcal.duckdb"
+
+    @property
+    def prefect(self) -> Path:
+        return self.root / "data" / "prefect"
+
+    def published(self, set_code: str) -> Path:
+        """The set's folder in the current release."""
+        return self.current / folder_name(set_code)
+
+
+def folder_name(set_code: str) -> str:
+    """A set code as one harmless path component. Codes come from logs, so they can hold anything."""
+    return quote(set_code, safe="").replace(".", "%2E")

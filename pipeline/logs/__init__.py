@@ -1,0 +1,1 @@
+"""Readers of draft logs, one a format, and downloads."""

@@ -1,0 +1,1 @@
+"""Runs and releases on disk: building, swapping and pruning."""

@@ -1,0 +1,191 @@
+"""draftcal.toml: every setting, its default and its limits."""
+
+import datetime as dt
+import difflib
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from pipeline.errors import SettingsError
+
+Pod = Literal["skilled", "field"]
+ExportFormat = Literal["forge", "xmage", "draftmancer"]
+Source = Literal["17lands", "arena", "mtgo", "draftmancer"]
+Role = Literal["creature", "removal", "trick", "draw", "counter", "ramp"]
+Share = Annotated[float, Field(ge=0, le=1)]
+SetCode = Annotated[str, Field(min_length=1), AfterValidator(str.upper)]
+Trait = Annotated[float, Field(ge=-10, le=10)]
+
+
+def _in_wubrg_order(colors: str) -> str:
+    ordered = "".join(color for color in "WUBRG" if color in colors.upper())
+    if not colors or len(ordered) != len(colors):
+        raise ValueError("expected distinct letters of WUBRG, such as 'WU'")
+    return ordered
+
+
+Colors = Annotated[str, AfterValidator(_in_wubrg_order)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, table: Any) -> Any:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                near = difflib.get_close_matches(key, cls.model_fields, n=1)
+                hint = f"did you mean '{near[0]}'?" if near else f"known: {', '.join(cls.model_fields)}"
+                raise ValueError(f"unknown key '{key}'; {hint}")
+        return table
+
+
+class CohortSettings(Section):
+    """Whom the bots imitate. An empty list allows everything."""
+
+    min_games: int = Field(10, ge=0)
+    min_win_rate: Share = 0.6
+    ranks: tuple[str, ...] = ()
+    event_types: tuple[str, ...] = ()
+    sources: tuple[Source, ...] = ()
+    since: dt.date | None = None
+    until: dt.date | None = None
+    last_days: int | None = Field(None, ge=1)
+    include_bot_drafts: bool = False
+    include_auto_picks: bool = False
+    enough_drafts: int = Field(1000, ge=0)
+    commitment: float = Field(0.8, gt=0, le=1)
+
+    @model_validator(mode="after")
+    def _dates_are_in_order(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError("'since' is after 'until'")
+        return self
+
+
+class CardSettings(Section):
+    aliases: dict[str, str] = {}
+    max_unknown_share: Share = 0.02
+
+
+class DownloadSettings(Section):
+    sets: tuple[SetCode, ...] = ()
+    events: tuple[str, ...] = ("PremierDraft",)
+    games: bool = True
+    seventeenlands_url: str = "https://17lands-public.s3.amazonaws.com/analysis_data"
+    scryfall_url: str = "https://api.scryfall.com"
+
+
+class CalibrationSettings(Section):
+    model: Literal["full", "core"] = "full"
+    seed: int = Field(0, ge=0, lt=2**63)
+    pods: int = Field(8000, ge=100)
+    max_rounds: int = Field(40, ge=1)
+    gain: float = Field(0.6, gt=0, le=1)
+    personalities: bool = True
+    rails: bool = True
+    field_pod: bool = True
+    warm_start: bool = True
+    min_drafts: int = Field(1, ge=1)
+    threads: int | None = Field(None, ge=1)
+
+
+class ReleaseSettings(Section):
+    keep: int = Field(5, ge=2)
+    exports: tuple[ExportFormat, ...] = ()
+    stale_after_hours: float = Field(36, gt=0)
+
+
+class NightlySettings(Section):
+    dask_scheduler: str | None = None
+
+
+class PersonalitySettings(Section):
+    """A hand-written personality. Traits are in standard deviations of the humans' spread."""
+
+    forces: Colors | None = None
+    colors: dict[Colors, Trait] = {}
+    card_values: Trait = 0
+    speculation: Trait = 0
+    roles: Trait = 0
+    curve: Trait = 0
+    signals_received: Trait = 0
+    signals_given: Trait = 0
+    stubbornness: Trait = 0
+    commitment: Trait = 0
+    rare_drafting: Trait = 0
+    fixing: Trait = 0
+
+
+class Override(Section):
+    """Fix a value (`pin`) or add to it (`nudge`)."""
+
+    pin: float | None = Field(None, ge=-100, le=100)
+    nudge: float | None = Field(None, ge=-100, le=100)
+
+    @model_validator(mode="after")
+    def _does_one_thing(self) -> Self:
+        if (self.pin is None) == (self.nudge is None):
+            raise ValueError("give exactly one of 'pin' and 'nudge'")
+        return self
+
+
+class ArchetypeSettings(Section):
+    colors: Colors
+    key_cards: tuple[str, ...] = Field(min_length=1)
+
+
+class SetSettings(Section):
+    weights_from: SetCode | None = None
+    optimise: Share = 0.0
+    cards: dict[str, Override] = {}
+    pairs: dict[Colors, Override] = {}
+    roles: dict[str, tuple[Role, ...]] = {}
+    archetypes: dict[str, ArchetypeSettings] = {}
+
+
+class Settings(Section):
+    cohort: CohortSettings = CohortSettings()
+    cards: CardSettings = CardSettings()
+    download: DownloadSettings = DownloadSettings()
+    calibration: CalibrationSettings = CalibrationSettings()
+    release: ReleaseSettings = ReleaseSettings()
+    nightly: NightlySettings = NightlySettings()
+    personalities: dict[str, PersonalitySettings] = {}
+    sets: dict[SetCode, SetSettings] = {}
+
+    def for_set(self, set_code: str) -> SetSettings:
+        return self.sets.get(set_code.upper(), SetSettings())
+
+
+def load_settings(path: Path) -> Settings:
+    """The settings in `path`, or the defaults if there is no such file."""
+    if not path.exists():
+        return Settings()
+    raw = path.read_bytes()
+    try:
+        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return Settings.model_validate(tomllib.loads(text))
+    except UnicodeDecodeError as error:
+        raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}") from error
+    except ValidationError as error:
+        faults = "".join(f"\n  {_describe(fault)}" for fault in error.errors())
+        raise SettingsError(f"{path} needs mending:{faults}") from error
+
+
+def _describe(fault: Any) -> str:
+    where = ".".join(str(part) for part in fault["loc"] if part != "[key]") or "top level"
+    found = "" if isinstance(fault["input"], dict) else f" (found {fault['input']!r})"
+    return f"{where}: {fault['msg'].removeprefix('Value error, ')}{found}"

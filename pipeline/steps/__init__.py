@@ -1,0 +1,1 @@
+"""What both commands and Prefect tasks call."""
