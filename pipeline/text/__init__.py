@@ -1,0 +1,1 @@
+"""Text as people really save it: encodings, tables, numbers, dates and JSON."""

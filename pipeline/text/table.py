@@ -1,0 +1,110 @@
+"""CSV files that have been through a spreadsheet: any delimiter, title rows, blank rows, header case."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from pipeline.errors import RefusedFileError
+from pipeline.text.cells import plain_cell
+
+DELIMITERS = ",;\t"
+MAX_COLUMNS = 20_000
+MAX_TITLE_LINES = 30
+
+IsHeader = Callable[[Sequence[str]], bool]  # given each cell's `column_key`
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int  # from 1
+    delimiter: str
+    names: tuple[str, ...]
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(map(column_key, self.names))
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int  # from 1
+    cells: dict[str, str]  # by `column_key`, stripped; of two columns with one name, the first
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Header
+    rows: tuple[Row, ...]
+
+
+def column_key(name: str) -> str:
+    """`Mana Value`, `MANA_VALUE` and ` mana-value` are all `mana_value`."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
+
+
+def has_columns(*keys: str) -> IsHeader:
+    return lambda found: set(keys) <= set(found)
+
+
+def is_blank(line: str) -> bool:
+    """Whether a line holds only separators, or is the fence around a pasted table."""
+    return not line.strip(DELIMITERS + ' "\x1a') or line.startswith("```")
+
+
+def split_line(line: str, delimiter: str) -> list[str]:
+    """One line's cells; none if its quotes make no sense."""
+    try:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+
+
+def find_header(text: str, is_header: IsHeader) -> Header | None:
+    """The header among the first lines of `text`, which `decode` gave. It need not be the whole file."""
+    for number, line in enumerate(text.split("\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES], 1):
+        splits = {delimiter: split_line(line, delimiter) for delimiter in DELIMITERS}
+        for delimiter in sorted(splits, key=lambda delimiter: -len(splits[delimiter])):
+            header = Header(number, delimiter, tuple(name.strip() for name in splits[delimiter]))
+            if not is_header(header.keys):
+                continue
+            if len(header.names) > MAX_COLUMNS:
+                raise RefusedFileError(
+                    f"it has {len(header.names):,} columns, and the limit is {MAX_COLUMNS:,}. "
+                    "Check that its line ends are intact."
+                )
+            return header
+    return None
+
+
+def read_table(text: str, is_header: IsHeader) -> Table | None:
+    """The rows below the header, or None if there is no such header.
+
+    A short row is filled with empty cells, since spreadsheets drop those. A long one is refused.
+    """
+    header = find_header(text, is_header)
+    return header and Table(header, tuple(_rows(text, header)))
+
+
+def _rows(text: str, header: Header) -> Iterator[Row]:
+    keys, has_odd_quote = header.keys, text.count('"') % 2
+    body = io.StringIO("".join(text.split("\n", header.line)[header.line :]))
+    reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True)
+    line = header.line + 1
+    try:
+        for cells in reader:
+            if any(cell.strip() for cell in cells[len(keys) :]):
+                raise RefusedFileError(
+                    f"line {line} has {len(cells)} cells, but the header has {len(keys)}. "
+                    f"Put quotes around any cell that holds {header.delimiter!r}."
+                )
+            if has_odd_quote and any("\n" in cell for cell in cells):
+                raise csv.Error("a quote is never closed")
+            if not is_blank("".join(cells)):
+                padded = [plain_cell(cell.strip()) for cell in cells] + [""] * len(keys)
+                yield Row(line, dict(reversed(list(zip(keys, padded, strict=False)))))
+            line = header.line + reader.line_num + 1
+    except csv.Error as error:
+        raise RefusedFileError(f"line {line} is not valid CSV: {error}. Check its quotes.") from None
