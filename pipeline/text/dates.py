@@ -70,7 +70,7 @@ def _parse(text: str, day_first: bool | None) -> dt.datetime | None:
     text = re.sub(r" (\d\d?)\.(\d\d)\.(\d\d)\b", r" \1:\2:\3", text)
     # The parser fills gaps from its default, so two defaults show whether the date was whole.
     one, other = (
-        parser.parse(text, default, dayfirst=day_first, tzinfos=lambda _, offset: offset)
+        parser.parse(text, default=default, dayfirst=day_first, tzinfos=lambda _, offset: offset)
         for default in (dt.datetime(2000, 1, 1), dt.datetime(2004, 3, 3))
     )
     return one if one == other else None

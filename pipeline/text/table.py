@@ -51,7 +51,7 @@ def has_columns(*keys: str) -> IsHeader:
 
 def is_blank(line: str) -> bool:
     """Whether a line holds only separators, or is the fence around a pasted table."""
-    return not line.strip(DELIMITERS + ' "\x1a') or line.startswith("```")
+    return not line.strip(DELIMITERS + ' "\x1a') or bool(re.fullmatch(r"```\w*", line))
 
 
 def split_line(line: str, delimiter: str) -> list[str]:

@@ -1,0 +1,183 @@
+"""Draft files: one row a pick, with counts of the cards in the pack and in the pool.
+
+Rows may come in any order, so a little is remembered of every draft, and DRAFTS is yielded last.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipeline.logs.schema import DRAFTS, PICKS, Batch, Document, batch_of
+from pipeline.logs.seventeenlands.cells import CardLists, Cells, Ints, Mask
+from pipeline.logs.seventeenlands.layout import Kind, Layout
+from pipeline.logs.seventeenlands.names import Names
+from pipeline.logs.seventeenlands.values import ABSENT, DRAFTER_COLUMNS, Values, integers, label, whole
+from pipeline.logs.seventeenlands.wide import open_wide
+
+KIND = Kind(
+    "draft",
+    required=("draft_id", "pack_number", "pick_number", "pick"),
+    optional=(*DRAFTER_COLUMNS, "event_match_wins", "event_match_losses", "pick_2"),
+    groups=("pack_card", "pool"),
+)
+
+MAX_PACKS = 8
+MAX_PACK_SIZE = 32
+
+_STATE = np.dtype(
+    [
+        ("picks_seen", np.uint32, MAX_PACKS),  # a bit for each pick
+        ("size_votes", np.uint16, MAX_PACK_SIZE + 1),  # how many rows imply each pack size
+        ("is_pick_two", bool),
+    ],
+    align=True,
+)
+
+
+def read(document: Document) -> Iterator[Batch]:
+    with open_wide(document, KIND) as (layout, chunks):
+        file = _DraftFile(layout, Values(document))
+        for cells in chunks:
+            yield file.picks(cells)
+    yield from file.finish()
+
+
+class _DraftFile:
+    def __init__(self, layout: Layout, values: Values) -> None:
+        self._layout, self._values, self._names = layout, values, Names(layout.spellings)
+        self._keys: dict[str, int] = {}
+        self._state = np.zeros(0, _STATE)
+        self._descriptions: list[pa.Table] = []
+        self._first_picks: dict[int, list[int]] = {}  # from the pool at the second pick
+        self._repeats = 0
+
+    def picks(self, cells: Cells) -> Batch:
+        draft = self._draft_keys(cells)
+        pack = integers(cells, "pack_number", partial(whole, below=MAX_PACKS))
+        pick = integers(cells, "pick_number", partial(whole, below=MAX_PACK_SIZE))
+        first, second = (integers(cells, name, self._names.card) for name in ("pick", "pick_2"))
+        offered = cells.lists(self._layout.cards["pack_card"])
+        sizes, has_second = offered.sizes(), second != ABSENT
+        # A first pack that the client did not log is empty, or holds only what was taken.
+        is_seen = sizes > np.where(pick == 0, 1 + has_second, 0)
+        faults = {
+            "the draft id or the pick is missing": (draft == ABSENT) | (first == ABSENT),
+            "the pack or pick number is impossible": (pack == ABSENT) | (pick == ABSENT),
+            "the pack is impossibly large": sizes + pick * (1 + has_second) > MAX_PACK_SIZE,
+            "the pick is not in the pack": is_seen & ~_holds(offered, first, second),
+        }
+        rows = self._without_repeats(
+            np.flatnonzero(self._values.sound_rows(cells, faults)), draft, pack, pick
+        )
+        self._record(cells, rows, draft, pack, pick)
+        self._vote_on_shape(rows, draft, pick, has_second, sizes * is_seen)
+        self._remember_first_picks(cells, rows[(pack[rows] == 0) & (pick[rows] == 1)], draft)
+
+        taken = np.repeat(rows, 1 + has_second[rows])
+        is_second = np.diff(taken, prepend=-1) == 0
+        cards = np.where(is_second, second[taken], first[taken])
+        if not np.array_equal(taken, np.arange(len(cells))):
+            offered = offered[taken]
+        self._names.use(cards)
+        self._names.use(offered.cards)
+        return batch_of(
+            PICKS,
+            draft=draft[taken],
+            pack_number=pack[taken] + 1,
+            pick_number=pick[taken] + 1,
+            position=1 + is_second,
+            card=cards,
+            pack=offered.to_arrow(is_null=~is_seen[taken]),
+        )
+
+    def finish(self) -> Iterator[Batch]:
+        yield from self._values.notes(self._repeats)
+        yield from self._recovered_first_picks()
+        yield from self._names.spellings()
+        if self._descriptions:
+            yield self._drafts()
+
+    def _draft_keys(self, cells: Cells) -> Ints:
+        keys = self._keys
+        draft = integers(cells, "draft_id", lambda id: keys.setdefault(id, len(keys)) if label(id) else None)
+        if len(keys) > len(self._state):
+            self._state = np.append(self._state, np.zeros(len(keys), _STATE))
+        return draft
+
+    def _without_repeats(self, rows: Ints, draft: Ints, pack: Ints, pick: Ints) -> Ints:
+        slots = (draft[rows].astype(np.int64) * MAX_PACKS + pack[rows]) * MAX_PACK_SIZE + pick[rows]
+        firsts = rows[np.sort(np.unique(slots, return_index=True)[1])]
+        was_seen = self._state["picks_seen"][draft[firsts], pack[firsts]] >> pick[firsts] & 1
+        fresh = firsts[was_seen == 0]
+        self._repeats += len(rows) - len(fresh)
+        return fresh
+
+    def _record(self, cells: Cells, rows: Ints, draft: Ints, pack: Ints, pick: Ints) -> None:
+        """Mark the picks as seen, and describe each new draft from its first row."""
+        seen = self._state["picks_seen"]
+        firsts = rows[np.unique(draft[rows], return_index=True)[1]]
+        firsts = firsts[~seen[draft[firsts]].any(axis=1)]
+        np.bitwise_or.at(seen, (draft[rows], pack[rows]), np.uint32(1) << pick[rows].astype(np.uint32))
+        if len(firsts):
+            results = {
+                f"event_{name}": self._values.column(cells, firsts, f"event_match_{name}", whole, pa.int16())
+                for name in ("wins", "losses")
+            }
+            columns = {"draft": draft[firsts], **self._values.drafter(cells, firsts), **results}
+            self._descriptions.append(pa.table(columns))
+
+    def _vote_on_shape(self, rows: Ints, draft: Ints, pick: Ints, has_second: Mask, sizes: Ints) -> None:
+        self._state["is_pick_two"][draft[rows[has_second[rows]]]] = True
+        rows = rows[sizes[rows] > 0]
+        implied = sizes[rows] + pick[rows] * (1 + self._state["is_pick_two"][draft[rows]])
+        np.add.at(self._state["size_votes"], (draft[rows], implied.clip(max=MAX_PACK_SIZE)), np.uint16(1))
+
+    def _lacks_first_pick(self, draft: Ints | int) -> Mask:
+        return self._state["picks_seen"][draft, 0] & 1 == 0
+
+    def _remember_first_picks(self, cells: Cells, second_picks: Ints, draft: Ints) -> None:
+        rows = second_picks[self._lacks_first_pick(draft[second_picks])]
+        pools = cells.lists(self._layout.cards["pool"], rows)
+        fitting = np.flatnonzero(pools.sizes() == 1 + self._state["is_pick_two"][draft[rows]])
+        self._first_picks.update(
+            zip(draft[rows[fitting]].tolist(), pools[fitting].to_arrow().to_pylist(), strict=True)
+        )
+
+    def _recovered_first_picks(self) -> Iterator[Batch]:
+        found = [
+            (draft, position, card)
+            for draft, cards in self._first_picks.items()
+            if self._lacks_first_pick(draft)
+            for position, card in enumerate(cards, 1)
+        ]
+        if found:
+            draft, position, card = np.array(found).T
+            ones = np.ones_like(draft)
+            self._names.use(card)
+            yield batch_of(
+                PICKS, draft=draft, pack_number=ones, pick_number=ones, position=position, card=card
+            )
+
+    def _drafts(self) -> Batch:
+        table = pa.concat_tables(self._descriptions)
+        state = self._state[table["draft"].to_numpy()]
+        pack_size = state["size_votes"].argmax(axis=1)
+        return batch_of(
+            DRAFTS,
+            **{name: table[name].combine_chunks() for name in table.column_names},
+            source=pa.repeat("17lands", len(table)),
+            is_against_bots=pc.match_substring_regex(table["event_type"].combine_chunks(), "(?i)quick|bot"),
+            pack_size=pa.array(pack_size, pa.int16(), mask=pack_size == 0),
+            cards_per_pick=1 + state["is_pick_two"],
+        )
+
+
+def _holds(packs: CardLists, first: Ints, second: Ints) -> Mask:
+    """Whether each pack holds the one or two cards taken from it."""
+    holds = packs.copies(first) > (first == second)
+    if (second != ABSENT).any():
+        holds &= (second == ABSENT) | (packs.copies(second) > 0)
+    return holds

@@ -1,0 +1,150 @@
+"""The meaning of text cells, and the tally of those that have none."""
+
+import datetime as dt
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache, partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from pipeline.errors import RefusedFileError
+from pipeline.logs.schema import NOTES, TIME, Batch, Document, batch_of
+from pipeline.logs.seventeenlands.cells import Cells, Ints, Mask, clean
+from pipeline.text.dates import is_ambiguous, is_day_first, parse_time
+from pipeline.text.decode import lines
+from pipeline.text.numbers import is_missing, parse_number, parse_whole
+
+DRAFTER_COLUMNS = (
+    "expansion",
+    "event_type",
+    "draft_time",
+    "rank",
+    "user_n_games_bucket",
+    "user_game_win_rate_bucket",
+)
+
+ABSENT = -1
+MAX_TEXT = 200
+FEW_ROWS = 10
+MAX_SHARE_SET_ASIDE = 0.2
+
+Parser = Callable[[str], Any]
+
+
+def label(text: str) -> str | None:
+    return text if 0 < len(text) <= MAX_TEXT and text.isprintable() else None
+
+
+def code(text: str) -> str | None:
+    return label(unicodedata.normalize("NFKC", text).upper().rstrip("."))
+
+
+def rank(text: str) -> str | None:
+    return label(text.lower())
+
+
+@lru_cache(maxsize=1024)
+def whole(text: str, below: int = 1 << 15) -> int | None:
+    number = parse_whole(text)
+    return number if number is not None and 0 <= number < below else None
+
+
+@lru_cache(maxsize=1024)
+def share(text: str) -> float | None:
+    """Rounded, so that `0.5999999999999999` passes a test for 0.6."""
+    number = parse_number(text)
+    return round(number, 6) if number is not None and 0 <= number <= 1 else None
+
+
+def integers(cells: Cells, name: str, parse: Callable[[str], int | None]) -> Ints:
+    """A column as integers, with ABSENT where `parse` gives None. It sees each distinct cell once."""
+    if name not in cells.texts:
+        return np.full(len(cells), ABSENT, np.int32)
+    coded = cells.texts[name].dictionary_encode()
+    values = [parse(clean(cell)) for cell in coded.dictionary.to_pylist()]
+    return np.array([ABSENT if value is None else value for value in values], np.int32)[coded.indices]
+
+
+class Values:
+    """Reads one document's descriptive columns, and keeps count of what it cannot use."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._rows = 0
+        self._set_aside: Counter[str] = Counter()
+        self._first_row: dict[str, int] = {}
+        self._unread: dict[str, str] = {}
+
+    def column(self, cells: Cells, rows: Ints, name: str, parse: Parser, kind: pa.DataType) -> pa.Array:
+        """Some rows of a column, with null for a cell that is empty or makes no sense."""
+        if name not in cells.texts:
+            return pa.nulls(len(rows), kind)
+        coded = cells.texts[name].take(rows).dictionary_encode()
+        values = []
+        for text in map(clean, coded.dictionary.to_pylist()):
+            values.append(None if is_missing(text) else parse(text))
+            if values[-1] is None and not is_missing(text):
+                self._unread.setdefault(name, text)
+        return pa.array(values, kind).take(coded.indices)
+
+    def drafter(self, cells: Cells, rows: Ints) -> dict[str, pa.Array]:
+        """The columns that draft files and game files share."""
+        column = partial(self.column, cells, rows)
+        return {
+            "source_id": column("draft_id", label, pa.string()),
+            "set_code": column("expansion", code, pa.string()),
+            "event_type": column("event_type", label, pa.string()),
+            "drafted_at": column("draft_time", self.time, TIME),
+            "rank": column("rank", rank, pa.string()),
+            "games": column("user_n_games_bucket", partial(whole, below=1 << 31), pa.int32()),
+            "win_rate": column("user_game_win_rate_bucket", share, pa.float64()),
+        }
+
+    def time(self, text: str) -> dt.datetime | None:
+        return parse_time(text) or (parse_time(text, self._day_first) if is_ambiguous(text) else None)
+
+    @cached_property
+    def _day_first(self) -> bool | None:
+        with self._document.open() as stream:
+            return is_day_first(lines(stream))
+
+    def sound_rows(self, cells: Cells, faults: dict[str, Mask]) -> Mask:
+        """The rows with no fault. The others are counted under their first. Call it once for each chunk."""
+        is_sound = np.ones(len(cells), bool)
+        for cause, has_fault in {
+            "a card count is not a number": cells.has_unreadable_count(),
+            **faults,
+        }.items():
+            if len(rows := np.flatnonzero(has_fault & is_sound)):
+                self._set_aside[cause] += len(rows)
+                self._first_row.setdefault(cause, self._rows + rows[0] + 1)
+                is_sound[rows] = False
+        self._rows += len(cells)
+        return is_sound
+
+    def notes(self, repeats: int = 0) -> Iterator[Batch]:
+        """What was left out. If that is more than a few rows, the file cannot be trusted and is refused."""
+        causes = {
+            f"{cause} (first in data row {self._first_row[cause]:,})": rows
+            for cause, rows in self._set_aside.most_common()
+        }
+        faulty = self._set_aside.total()
+        if faulty > max(FEW_ROWS, MAX_SHARE_SET_ASIDE * self._rows) or 0 < faulty == self._rows:
+            raise RefusedFileError(
+                f"{faulty:,} of its {self._rows:,} rows are inconsistent, mostly because "
+                f"{next(iter(causes))}. Download the file again."
+            )
+        if repeats:
+            causes["the same pick is in an earlier row"] = repeats
+        notes = {
+            f"{rows:,} row{'s' * (rows > 1)} set aside: {cause}.": rows for cause, rows in causes.items()
+        }
+        for name, text in self._unread.items():
+            fault = "could be day first or month first" if is_ambiguous(text) else "cannot be read"
+            remedy = " Write dates as 2024-01-31." if name.endswith("_time") else ""
+            notes[f"Cells of {name} such as {text[:40]!r} {fault}, and count as unknown.{remedy}"] = 0
+        if notes:
+            yield batch_of(NOTES, message=list(notes), rows_set_aside=list(notes.values()))

@@ -1,0 +1,113 @@
+"""A wide file as a stream of parsed chunks, in bounded memory."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import Any, BinaryIO
+
+from pipeline.errors import RefusedFileError
+from pipeline.logs.schema import Document
+from pipeline.logs.seventeenlands import strict
+from pipeline.logs.seventeenlands.cells import Cells
+from pipeline.logs.seventeenlands.layout import Kind, Layout, lay_out
+from pipeline.text.decode import decode_fragment, encoding_of, line_too_long, pieces
+from pipeline.text.table import MAX_TITLE_LINES, find_header
+
+CHUNK_BYTES = 8 << 20
+MAX_LINE = 1 << 20
+SMALL_FILE_BYTES = 4 << 20  # the strict parser reads this much before numba could start
+
+_READ_BYTES = 256 << 10  # small enough to stay in the processor's cache
+_SPARE_BYTES = 16  # for a last line end, and the scanner's look-ahead
+_LINE = re.compile(rb"[^\r\n]*[\r\n]")
+
+
+@contextmanager
+def open_wide(document: Document, kind: Kind) -> Iterator[tuple[Layout, Iterator[Cells]]]:
+    """The file's layout and its rows. Each `Cells` is valid until the next is asked for."""
+    with document.open() as stream:
+        is_utf16 = encoding_of(stream.read(256)) != "utf-8"
+    with document.open() as stream:
+        chunks = _chunks(_Transcoded(stream) if is_utf16 else stream)
+        first = next(chunks, memoryview(b""))
+        layout, end = _read_header(first, kind)
+        first[:end] = b"\n" * end
+        yield layout, _parse(chain([first], chunks), layout, is_small=len(first) < SMALL_FILE_BYTES)
+
+
+def _read_header(chunk: memoryview, kind: Kind) -> tuple[Layout, int]:
+    """The layout, and where the header ends."""
+    for line in islice(_LINE.finditer(chunk), 3 * MAX_TITLE_LINES):  # a line end is up to three bytes
+        if len(line[0]) > MAX_LINE:
+            raise line_too_long(MAX_LINE)
+        text = decode_fragment(line[0].removeprefix(codecs.BOM_UTF8)).rstrip("\r\n")
+        if header := find_header(text, kind.is_header):
+            return lay_out(header, kind), line.end()
+    raise RefusedFileError(f"it lacks the header of a 17Lands {kind.name} file. Download the file again.")
+
+
+def _parse(chunks: Iterator[memoryview], layout: Layout, is_small: bool) -> Iterator[Cells]:
+    scanner = None
+    if not is_small:
+        from pipeline.logs.seventeenlands.scanner import Scanner
+
+        scanner = Scanner(layout, CHUNK_BYTES + 1)
+    row = 1
+    for chunk in chunks:
+        cells = scanner.parse(chunk) if scanner else None
+        if cells is None:
+            cells = strict.parse(bytes(chunk), layout, row)
+        row += len(cells)
+        if len(cells):
+            yield cells
+
+
+def _chunks(stream: Any) -> Iterator[memoryview]:
+    """Whole lines, each time at the start of one reused buffer."""
+    buffer = bytearray(CHUNK_BYTES + _SPARE_BYTES)
+    view, size = memoryview(buffer), 0
+    while True:
+        while size < CHUNK_BYTES and (read := stream.readinto(view[size:CHUNK_BYTES][:_READ_BYTES])):
+            size += read
+        is_last = size < CHUNK_BYTES
+        if is_last:
+            buffer[size] = ord("\n")
+            size += 1
+        end = _last_line_end(buffer, size)
+        yield view[:end]
+        if is_last:
+            return
+        buffer[: size - end] = buffer[end:size]
+        size -= end
+
+
+def _last_line_end(buffer: bytearray, size: int) -> int:
+    """Where the last whole line ends. Hopping there from line end to line end finds any overlong line."""
+    end = 0
+    while end < size:
+        stop = min(end + MAX_LINE + 1, size)
+        found = buffer.rfind(b"\n", end, stop)
+        found = max(found, buffer.rfind(b"\r", max(found, end), stop))
+        if found < 0:
+            if stop - end > MAX_LINE:
+                raise line_too_long(MAX_LINE)
+            break
+        end = found + 1
+    return end
+
+
+class _Transcoded(io.RawIOBase):
+    """A UTF-16 stream as UTF-8."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._pieces = (piece.encode() for piece in pieces(stream) if piece)
+        self._rest = b""
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._rest or next(self._pieces, b"")
+        size = min(len(data), len(buffer))
+        buffer[:size], self._rest = data[:size], data[size:]
+        return size
