@@ -61,6 +61,7 @@ DRAFTS = _table(
     course_id=pa.string(),  # Arena's id for one entry into an event
     event_wins=pa.int16(),
     event_losses=pa.int16(),
+    earlier_pool=CARD_LIST,  # cards taken before the record's first pick, in no order
 )
 
 PICKS = _table(  # one row a card taken; (draft, pack_number, pick_number, position) is unique

@@ -1,0 +1,162 @@
+"""Arena's Player.log of every era, and the copies that draft tools make of it.
+
+The log holds login tickets. Nothing of it is kept or quoted but card ids, event names and the ids of
+drafts, courses and matches; the account id is kept as a hash.
+"""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from pipeline.logs.arena.drafts import Draft, DraftTracker, set_code_of
+from pipeline.logs.arena.messages import Message, account_in, message_in, stamp_in, time_of
+from pipeline.logs.arena.results import ResultTracker
+from pipeline.logs.schema import COURSES, MATCHES, Batch, Document, Reader, Rows
+from pipeline.logs.seat import add_draft, commonest, holds, opaque, wheel
+from pipeline.text.decode import decode, lines
+
+_SIGN = re.compile(
+    r"\[UnityCrossThreadLogger\]|DETAILED LOGS: |MTGA[/\\_]|Draft\.Notify |"
+    r'"CurrentModule" ?:|"greToClientEvent"|"matchGameRoomStateChangedEvent"'
+)
+_DRAFT_LINE = re.compile(r"Draft\.Notify|MakePick|DraftPick|DraftPack")
+
+
+def recognises(head: bytes) -> bool:
+    return bool(_SIGN.search(decode(head)))
+
+
+def read(document: Document) -> Iterator[Batch]:
+    session = _Session()
+    with document.open() as stream:
+        for line in lines(stream):
+            session.read(line)
+    yield from session.rows().flush()
+
+
+class _Session:
+    """What a log has said so far. Drafts and results from before it names an account are the first's."""
+
+    def __init__(self) -> None:
+        self._drafts = DraftTracker()
+        self._results = ResultTracker()
+        self._stamps: deque[str] = deque(maxlen=3)  # noise can look like one
+        self._account: str | None = None
+        self._first_account: str | None = None
+        self._rank: str | None = None
+        self._first_rank: str | None = None
+        self._is_detail_off = False
+        self._damaged_lines = 0
+
+    def read(self, line: str) -> None:
+        if stamp := stamp_in(line):
+            self._stamps.append(stamp)
+        self._log_in(account_in(line))
+        self._is_detail_off |= "DETAILED LOGS: DISABLED" in line
+        if message := message_in(line):
+            if message.fields.values:
+                self._message(message)
+            elif _DRAFT_LINE.search(line):
+                self._damaged_lines += 1
+
+    def _log_in(self, account: str | None) -> None:
+        if account and account != self._account:
+            self._rank = None if self._account else self._rank
+            self._account, self._first_account = account, self._first_account or account
+
+    def _message(self, message: Message) -> None:
+        fields = message.fields
+        self._log_in(fields.within("authenticateresponse").text("clientid") or fields.text("playerid"))
+        if rank := fields.text("limitedclass"):
+            self._rank, self._first_rank = rank.lower(), self._first_rank or rank.lower()
+        self._results.read(fields, self._account)
+        if draft := self._drafts.read(message):
+            draft.account, draft.rank = draft.account or self._account, draft.rank or self._rank
+            if not draft.drafted_at:
+                stamped = (time_of(stamp) for stamp in reversed(self._stamps))
+                draft.drafted_at = fields.time() or next(filter(None, stamped), None)
+
+    def _key(self, account: str | None) -> str | None:
+        account = account or self._first_account
+        return opaque("arena", account) if account else None
+
+    def rows(self) -> Rows:
+        rows = Rows()
+        for number, draft in enumerate(self._drafts.drafts):
+            self._add_draft(rows, number, draft)
+        for match_id, match in self._results.matches.items():
+            rows.add(MATCHES, **asdict(match) | {"match_id": match_id, "account": self._key(match.account)})
+        for course_id, course in self._results.courses.items():
+            rows.add(
+                COURSES, **asdict(course) | {"course_id": course_id, "account": self._key(course.account)}
+            )
+        if self._is_detail_off:
+            rows.note(
+                "Detailed logs were off, so Arena wrote no drafts. Turn on Options > Account > "
+                "Detailed Logs (Plugin Support), and restart Arena."
+            )
+        if self._damaged_lines:
+            rows.note(
+                "Draft lines were set aside because their JSON is cut off or damaged.", self._damaged_lines
+            )
+        if unseated := len(self._results.unseated):
+            rows.note(
+                "Matches were set aside because the log does not say which side was the player's.", unseated
+            )
+        return rows
+
+    def _add_draft(self, rows: Rows, number: int, draft: Draft) -> None:
+        picks = draft.picks()
+        event_name = draft.entry.event_name
+        score = self._results.courses.get(draft.entry.course_id or "")
+        add_draft(
+            rows,
+            number,
+            picks,
+            source="arena",
+            source_id=draft.draft_id,
+            pod_id=draft.draft_id,
+            set_code=event_name and set_code_of(event_name),
+            event_type=event_name and event_name.partition("_")[0],
+            event_name=event_name,
+            drafted_at=draft.drafted_at,
+            rank=draft.rank or self._first_rank,
+            is_against_bots=draft.draft_id is None,
+            pod_size=wheel(picks),
+            cards_per_pick=draft.cards_per_pick or _cards_per_pick(draft),
+            cards_left=0,
+            account=self._key(draft.account),
+            course_id=draft.entry.course_id,
+            event_wins=score and score.wins,
+            event_losses=score and score.losses,
+            earlier_pool=[rows.card(card) for card in draft.earlier_pool] or None,
+        )
+        _add_warnings(rows, draft)
+
+
+def _cards_per_pick(draft: Draft) -> int | None:
+    """By how packs shrink, if they are seen to: telemetry names one card of two."""
+    shrinkage = [
+        len(pack) - len(later)
+        for (pack_number, pick_number), pack in draft.packs.items()
+        if 0 < len(later := draft.packs.get((pack_number, pick_number + 1), ())) < len(pack)
+    ]
+    return commonest(shrinkage) or commonest(map(len, draft.taken.values()))
+
+
+def _add_warnings(rows: Rows, draft: Draft) -> None:
+    if len(draft.packs) > 1 and not draft.taken:
+        rows.note(
+            "Packs were found but no picks. Arena may have changed its log: keep it, and update draftcal."
+        )
+    strays = sum(
+        place in draft.packs and not holds(draft.packs[place], cards) for place, cards in draft.taken.items()
+    )
+    if strays:
+        rows.note("Packs were set aside because they lack the card that was taken from them.", strays)
+    if draft.final_pool and not holds(draft.final_pool, draft.pool):
+        rows.note("A draft's final pool lacks cards that the log shows as taken. The picks were kept.")
+
+
+READER = Reader("arena", 1, recognises, read)

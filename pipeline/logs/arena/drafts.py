@@ -1,0 +1,202 @@
+"""Arena's drafts. Packs and picks are joined by their place in the draft, never by their order in the log."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from pipeline.errors import RefusedFileError
+from pipeline.logs.arena.messages import Fields, Message
+from pipeline.logs.seat import MAX_PACK, MAX_ROUNDS, Pick, holds
+
+MAX_DRAFTS = 20_000
+
+_SET_CODE = re.compile(r"_((?!\d{3})[A-Z0-9]{3})(?=_|$)")
+_JOINS = ("eventjoin", "eventjoinpodmaking")
+_COMPLETIONS = ("eventcompletehumandraft", "draftcompletedraft")
+
+Place = tuple[int, int]  # pack and pick, from 1
+Ids = tuple[int, ...]
+
+
+@dataclass
+class Entry:
+    """One entry into an event."""
+
+    event_name: str | None = None
+    course_id: str | None = None
+
+
+@dataclass
+class Draft:
+    draft_id: str | None  # a draft against bots has none
+    entry: Entry
+    packs: dict[Place, Ids] = field(default_factory=dict)
+    taken: dict[Place, Ids] = field(default_factory=dict)
+    auto_picks: dict[Place, bool] = field(default_factory=dict)
+    pools: dict[Place, Ids] = field(default_factory=dict)  # what had been taken before each bot pack
+    final_pool: Ids = ()
+    cards_per_pick: int | None = None
+    is_finished: bool = False
+    drafted_at: datetime | None = None
+    account: str | None = None
+    rank: str | None = None
+
+    def take(self, place: Place, cards: Ids) -> None:
+        """Telemetry repeats a pick, but names only the first of two cards."""
+        if not holds(self.taken.get(place, ()), cards):
+            self.taken[place] = cards
+
+    def picks(self) -> list[Pick]:
+        """A pack that lacks the card taken from it counts as unseen."""
+        picks = []
+        for place in sorted(self.packs.keys() | self.taken.keys()):
+            taken, pack = self.taken.get(place, ()), self.packs.get(place, ())
+            picks.append(Pick(*place, taken, pack if holds(pack, taken) else (), self.auto_picks.get(place)))
+        return picks
+
+    @property
+    def pool(self) -> list[int]:
+        return [card for cards in self.taken.values() for card in cards]
+
+    @property
+    def earlier_pool(self) -> list[int]:
+        """The cards taken before the log's first pick, where a bot pack tells of them."""
+        if not self.pools:
+            return []
+        place = min(self.pools)
+        logged = Counter(card for at, cards in self.taken.items() if at < place for card in cards)
+        return list((Counter(self.pools[place]) - logged).elements())
+
+
+def set_code_of(event_name: str) -> str | None:
+    if "cube" in event_name.lower():
+        return "CUBE"
+    code = _SET_CODE.search(event_name)
+    return code[1] if code else None
+
+
+class DraftTracker:
+    """Follows any number of drafts through one log."""
+
+    def __init__(self) -> None:
+        self.drafts: list[Draft] = []
+        self._by_id: dict[str, Draft] = {}
+        self._against_bots: dict[str | None, Draft] = {}  # the latest of each event
+        self._open_courses: dict[str, str] = {}  # by event; an account has one at a time
+        self._joined: str | None = None  # an event that no draft has claimed yet
+        self._latest: Draft | None = None
+
+    def read(self, message: Message) -> Draft | None:
+        """The draft whose pack or pick this is, if it is one."""
+        fields = message.fields
+        if message.request in _JOINS:
+            self._join(fields.text("eventname", "queueid"))
+        elif message.request in _COMPLETIONS and self._latest:
+            self._complete(self._latest, fields)
+        for course in [fields, *fields.each("courses"), *fields.each("payload")]:
+            self._course(course)
+
+        pack_number = fields.number("selfpack", "packnumber", "pack", below=MAX_ROUNDS)
+        pick_number = fields.number("selfpick", "picknumber", "pick", below=MAX_PACK)
+        if pack_number is None or pick_number is None:
+            return None
+        pack = fields.ids("packcards", "cardsinpack", "draftpack")
+        taken = fields.ids("grpids", "pickgrpids", "cardids", "grpid", "pickgrpid", "cardid")
+        draft_id = fields.text("draftid")
+        if draft_id and ":" not in draft_id:
+            place = (pack_number, pick_number)
+            draft = self._human_draft(draft_id, place, fields) if min(place) and (pack or taken) else None
+        elif "draftpack" in fields or "pickinfo" in fields or draft_id:
+            place = (pack_number + 1, pick_number + 1)
+            draft = self._bot_draft(place, pack, taken, fields)
+        else:
+            return None
+        if draft:
+            if pack:
+                draft.packs[place] = pack
+            draft.take(place, taken)
+            if (is_auto_pick := fields.flag("autopick")) is not None:
+                draft.auto_picks[place] = is_auto_pick
+        return draft
+
+    def _join(self, event_name: str | None) -> None:
+        """A player can enter another event between paying for a draft and sitting down to it."""
+        if event_name:
+            self._against_bots.pop(event_name, None)
+            if "draft" in event_name.lower() or "draft" not in (self._joined or "").lower():
+                self._joined = event_name
+
+    def _complete(self, draft: Draft, request: Fields) -> None:
+        if not (draft.is_finished or request.flag("isbotdraft")):
+            self._name(draft, request.text("eventname"))
+            draft.is_finished = True
+
+    def _name(self, draft: Draft, event_name: str | None) -> None:
+        if event_name and event_name != draft.entry.event_name:
+            draft.entry = Entry(event_name, self._open_courses.get(event_name))
+
+    def _course(self, course: Fields) -> None:
+        """Course lists cover every open event, so a course is a draft's only by its event or its pool."""
+        event_name, course_id = course.text("internaleventname"), course.text("courseid", "id")
+        if not event_name or not course_id:
+            return
+        pool = course.ids("cardpool")
+        if pool:
+            self._open_courses.pop(event_name, None)
+        else:
+            self._open_courses[event_name] = course_id
+        for draft in filter(None, (self._latest, self._against_bots.get(event_name))):
+            if pool and not draft.final_pool and _is_course_of(draft, Entry(event_name, course_id), pool):
+                draft.entry, draft.final_pool = Entry(event_name, course_id), pool
+
+    def _human_draft(self, draft_id: str, place: Place, fields: Fields) -> Draft:
+        if draft_id not in self._by_id:
+            joined, self._joined = self._joined, None
+            is_plausible = place <= (1, 2) or "draft" in (joined or "").lower()
+            self._by_id[draft_id] = self._start(draft_id, joined if is_plausible else None)
+        self._latest = self._by_id[draft_id]
+        self._name(self._latest, fields.text("eventid"))
+        return self._latest
+
+    def _bot_draft(self, place: Place, pack: Ids, taken: Ids, fields: Fields) -> Draft | None:
+        """Up to 2021 the id was `account:event:Draft`, which is no key and must not be kept."""
+        event_name = (
+            fields.text("eventname") or "".join((fields.text("draftid") or "").split(":")[1:2]) or None
+        )
+        draft = self._against_bots.get(event_name)
+        if not pack and not taken:
+            if draft and "complete" in (fields.text("draftstatus") or "").lower():
+                draft.is_finished, draft.final_pool = True, fields.ids("pickedcards")
+            return None
+        if draft is None or _is_another_draft(draft, place, pack):
+            if draft and event_name and self._open_courses.get(event_name) == draft.entry.course_id:
+                self._open_courses.pop(event_name, None)
+            self._joined = None if self._joined == event_name else self._joined
+            draft = self._against_bots[event_name] = self._start(None, event_name)
+        if pack:
+            draft.pools[place] = fields.ids("pickedcards")
+            draft.cards_per_pick = draft.cards_per_pick or fields.number("numcardstopick", below=MAX_PACK)
+        return draft
+
+    def _start(self, draft_id: str | None, event_name: str | None) -> Draft:
+        if len(self.drafts) == MAX_DRAFTS:
+            raise RefusedFileError(f"it holds over {MAX_DRAFTS:,} drafts, the limit for one log. Split it.")
+        self.drafts.append(Draft(draft_id, Entry(event_name, self._open_courses.pop(event_name or "", None))))
+        return self.drafts[-1]
+
+
+def _is_another_draft(draft: Draft, place: Place, pack: Ids) -> bool:
+    """A place that comes again is a repeated line, unless its pack differs."""
+    if not pack:
+        return False
+    if place in draft.packs:
+        return sorted(pack) != sorted(draft.packs[place])
+    return place == (1, 1) and max(draft.packs.keys() | draft.taken.keys()) > (1, 2)
+
+
+def _is_course_of(draft: Draft, entry: Entry, pool: Ids) -> bool:
+    if draft.entry.course_id:
+        return draft.entry.course_id == entry.course_id
+    is_named = draft.entry.event_name == entry.event_name
+    return len(draft.pool) >= (1 if is_named and draft.is_finished else 5) and holds(pool, draft.pool)

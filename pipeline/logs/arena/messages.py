@@ -1,0 +1,138 @@
+"""The lines of an Arena log that matter, as messages with typed fields.
+
+Labels and layers have changed in every era while the fields have stayed, so a message is its fields.
+No line, and no text but a plain identifier, gets past this module.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Self
+
+from pipeline.logs.clock import local_time
+from pipeline.logs.seat import MAX_PACK
+from pipeline.text.dates import YEARS, parse_time
+from pipeline.text.nested import json_within
+
+MAX_LAYERS = 6
+
+_WORDS = ("raft", "Join", "InternalEventName", "matchGameRoom", "ConnectResp", "authenticate", "limitedClass")
+_WRAPPERS = ("request", "payload", "params", "payloadobject", "pickinfo", "course")
+_LABEL = re.compile(r"==> ?([\w.]+)")
+_IDENTIFIER = re.compile(r"[\w.:+ -]{1,120}", re.ASCII)
+_ACCOUNT = re.compile(r"Match to (\w+):|(\w+) to Match:|AccountID: ?(\w+)")
+_CLIENT_STAMP = re.compile(
+    r"\[(?:UnityCrossThreadLogger|Client GRE)\](\d.{5,34}?\d:\d\d(?: ?[AP]M)?)(?:: |\s*$)"
+)
+_COPY_STAMP = re.compile(r"(?:<([\d:/ ]{15,19})>,?)+")
+_COPY_FORMATS = ("%H:%M:%S %m/%d/%y", "%d%m%Y %H:%M:%S")
+_TICKS_AT_1970 = 621_355_968_000_000_000
+
+
+@dataclass(frozen=True)
+class Fields:
+    """A JSON object with lower-case keys. A field that is missing or of the wrong type reads as empty."""
+
+    values: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, value: object) -> Self:
+        return cls({key.lower(): item for key, item in value.items()} if isinstance(value, dict) else {})
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.values
+
+    def within(self, *keys: str) -> "Fields":
+        return Fields.of(self.values.get(keys[0])).within(*keys[1:]) if keys else self
+
+    def each(self, key: str) -> list["Fields"]:
+        items = self.values.get(key)
+        return [Fields.of(item) for item in items] if isinstance(items, list) else []
+
+    def text(self, *keys: str) -> str | None:
+        """The first of these fields that holds a plain identifier."""
+        found = (self.values.get(key) for key in keys)
+        return next((text for text in found if isinstance(text, str) and _IDENTIFIER.fullmatch(text)), None)
+
+    def number(self, *keys: str, below: int = 1 << 15) -> int | None:
+        found = (_integer(self.values.get(key)) for key in keys)
+        return next((number for number in found if number is not None and number < below), None)
+
+    def flag(self, key: str) -> bool | None:
+        value = self.values.get(key)
+        return value if isinstance(value, bool) else None
+
+    def ids(self, *keys: str) -> tuple[int, ...]:
+        """The first of these fields that holds ids: one, a list, or a string with commas. 0 is no id."""
+        for key in keys:
+            value = self.values.get(key)
+            items = value.split(",", MAX_PACK) if isinstance(value, str) else value
+            items = items if isinstance(items, list) else [items]
+            if len(items) <= MAX_PACK:
+                ids = tuple(id_ for id_ in map(_integer, items) if id_ and id_ < 1 << 31)
+                if ids:
+                    return ids
+        return ()
+
+    def time(self) -> datetime | None:
+        """In UTC. `timestamp` counts milliseconds in some eras and .NET ticks in others."""
+        if stamp := self.number("timestamp", below=1 << 60):
+            milliseconds = (stamp - _TICKS_AT_1970) // 10_000 if stamp > _TICKS_AT_1970 else stamp
+            time = datetime(1970, 1, 1) + timedelta(milliseconds=min(milliseconds, 10**13))
+            return time if time.year in YEARS else None
+        return parse_time(self.text("eventtime") or "")
+
+
+@dataclass(frozen=True)
+class Message:
+    request: str  # the label of a request, in lower-case letters alone; otherwise empty
+    fields: Fields
+
+
+def message_in(line: str) -> Message | None:
+    if not any(word in line for word in _WORDS) or (start := line.find("{")) < 0:
+        return None
+    label = _LABEL.search(line, 0, start)
+    request = re.sub("[^a-z]", "", label[1].lower()) if label else ""
+    return Message(request, Fields(dict(_unwrapped(json_within(line, start), MAX_LAYERS))))
+
+
+def _unwrapped(value: object, layers: int) -> Iterator[tuple[str, Any]]:
+    """An object's fields, then those of the objects that it wraps, which may be written as strings."""
+    if isinstance(value, str) and value.startswith("{"):
+        value = json_within(value)
+    fields = Fields.of(value).values
+    yield from fields.items()
+    for wrapper in _WRAPPERS:
+        if layers and wrapper in fields:
+            yield from _unwrapped(fields[wrapper], layers - 1)
+
+
+def _integer(value: object) -> int | None:
+    if isinstance(value, str) and len(value) <= 20 and value.strip().isdecimal():
+        return int(value.strip())
+    return value if type(value) is int and value >= 0 else None
+
+
+def account_in(line: str) -> str | None:
+    """The account id in a line that is not JSON."""
+    if "Match" not in line and "AccountID" not in line:
+        return None
+    found = _ACCOUNT.search(line[:200].partition("{")[0])
+    return found[found.lastindex or 0] if found else None
+
+
+def stamp_in(line: str) -> str | None:
+    """What looks like the time of a line, from the client or from a tool that copied the line."""
+    found = _CLIENT_STAMP.match(line) or _COPY_STAMP.match(line)
+    return found[1] if found else None
+
+
+def time_of(stamp: str) -> datetime | None:
+    for form in _COPY_FORMATS:
+        try:
+            return datetime.strptime(stamp, form)
+        except ValueError:
+            continue
+    return local_time(stamp)

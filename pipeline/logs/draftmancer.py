@@ -1,0 +1,205 @@
+"""Draftmancer's JSON log of a whole pod."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from itertools import groupby
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel
+
+from pipeline.cards.card import COLORS
+from pipeline.errors import RefusedFileError
+from pipeline.logs.schema import CARD_FACTS, Batch, Document, Reader, Rows
+from pipeline.logs.seat import (
+    MAX_NAME,
+    MAX_PACK,
+    MAX_ROUNDS,
+    Pick,
+    add_draft,
+    commonest,
+    draftmancer_pod_id,
+    joined_set_code,
+)
+from pipeline.text.decode import decode, read_text
+from pipeline.text.nested import load_json
+
+MAX_BYTES = 32 << 20
+MAX_SEATS = 250
+MAIN_SET_SHARE = 0.6  # of a round's cards; where no set has as many, the draft is a cube
+
+_SIGN = re.compile(r'"(?:sessionID|setRestriction|carddata)"\s*:|"boosters"\s*:\s*\[\s*\[')
+_KIND = re.compile(r"[A-Za-z ]{1,30}")
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, frozen=True, coerce_numbers_to_str=True)
+
+
+class _Card(_Model):
+    model_config = ConfigDict(alias_generator=None)
+
+    name: str = Field(min_length=1, max_length=MAX_NAME)
+    set: str | None = None
+    collector_number: str | None = None
+    oracle_id: str | None = None
+    rarity: str | None = None
+    colors: list[str] | None = None
+    mana_cost: str | None = None
+    cmc: float | None = None
+    type: str | None = None
+    subtypes: list[str] | None = None
+    back: object = None
+
+    @property
+    def is_split(self) -> bool:
+        """Whether either half can be cast alone, as against an adventure or a second face."""
+        return not self.back and (self.type in ("Instant", "Sorcery") or "Room" in (self.subtypes or ()))
+
+    def front(self, halves: str) -> str:
+        return halves if self.is_split or not self.type else halves.split(" // ")[0]
+
+
+class _Pick(_Model):
+    booster: list[str] = Field(max_length=MAX_PACK)
+    pick: list[int] | int  # indexes into `booster`
+    pack_num: Annotated[int, Field(ge=0, lt=MAX_ROUNDS)] | None = None  # these two came with version 2.1
+    pick_num: Annotated[int, Field(ge=0, lt=MAX_PACK)] | None = None
+
+
+class _User(_Model):
+    is_bot: bool = False
+    picks: list[_Pick] = Field([], max_length=MAX_PACK * 10)
+
+
+class _Log(_Model):
+    session: str = Field("", alias="sessionID")
+    time: Annotated[int, Field(ge=0, lt=10**13)] | None = None
+    boosters: list[object] = []
+    carddata: dict[str, _Card] = {}
+    users: dict[str, _User] = Field(max_length=MAX_SEATS)
+
+
+def recognises(head: bytes) -> bool:
+    text = decode(head)
+    return text.lstrip().startswith("{") and bool(_SIGN.search(text))
+
+
+def read(document: Document) -> Iterator[Batch]:
+    with document.open() as stream:
+        log = _validated(load_json(read_text(stream, MAX_BYTES)))
+    rows = Rows()
+    names = {key: card.front(card.name) for key, card in log.carddata.items()}
+    humans = [user for user in log.users.values() if not user.is_bot]
+    placed = [_picks(user.picks, names) for user in humans]
+    seats = [picks for picks in placed if picks]
+    pod = {
+        "source": "draftmancer",
+        "pod_id": draftmancer_pod_id(log.session, log.time) if log.time else None,
+        "set_code": _set_code(seats, {names[key]: card.set for key, card in log.carddata.items()}),
+        "drafted_at": datetime(1970, 1, 1) + timedelta(milliseconds=log.time) if log.time else None,
+        "is_against_bots": 2 * len(humans) <= len(log.users),
+        "pod_size": len(log.users),
+    }
+    for draft, picks in enumerate(seats):
+        dealt = len(log.boosters) // len(log.users)
+        rounds = {"rounds": dealt} if picks[-1].pack_number <= dealt <= MAX_ROUNDS else {}
+        add_draft(rows, draft, picks, **pod, **rounds)
+    for name, card in {names[key]: card for key, card in log.carddata.items()}.items():
+        _add_facts(rows, name, card)
+    if set_aside := sum(len(user.picks) for user in humans) - sum(map(len, seats)):
+        rows.note(
+            "Picks were set aside because they are repeated or name cards that the log lacks.", set_aside
+        )
+    if len(seats) < len(humans):
+        rows.note("Some players have no picks in this log. Download it again after the owner shares it.")
+    yield from rows.flush()
+
+
+def _validated(data: object) -> _Log:
+    kind = data.get("type", "Draft") if isinstance(data, dict) else "Draft"
+    if kind != "Draft":
+        named = f"a {kind}" if isinstance(kind, str) and _KIND.fullmatch(kind) else "another kind of game"
+        raise RefusedFileError(
+            f"this Draftmancer log is of {named}, which is not a booster draft. Move it out of the folder."
+        )
+    try:
+        return _Log.model_validate(data)
+    except ValidationError as error:
+        place = error.errors(include_input=False)[0]["loc"]
+        fields = ".".join(
+            str(part) for part in place[:1] + place[2:] if isinstance(part, str)
+        )  # no user's key
+        raise RefusedFileError(
+            f"this Draftmancer log has no usable `{fields}`. Download it again from Draftmancer."
+        ) from None
+
+
+def _picks(logged: Sequence[_Pick], names: Mapping[str, str]) -> list[Pick]:
+    picks: dict[tuple[int, int], Pick] = {}
+    pack_number = pick_number = size = 0
+    for entry in logged:
+        if entry.pack_num is not None and entry.pick_num is not None:
+            pack_number, pick_number = entry.pack_num + 1, entry.pick_num + 1
+        elif len(entry.booster) >= size or not pack_number:
+            pack_number, pick_number = pack_number + 1, 1
+        else:
+            pick_number += 1
+        size = len(entry.booster)
+        indexes = dict.fromkeys([entry.pick] if isinstance(entry.pick, int) else entry.pick)
+        if indexes and all(0 <= i < size for i in indexes) and all(key in names for key in entry.booster):
+            pack = tuple(names[key] for key in entry.booster)
+            pick = Pick(pack_number, pick_number, tuple(pack[i] for i in indexes), pack)
+            picks.setdefault((pack_number, pick_number), pick)
+    ordered = [picks[place] for place in sorted(picks)]
+    return list(_one_card_each(ordered)) if commonest(len(p.taken) for p in ordered) == 1 else ordered
+
+
+def _one_card_each(picks: Sequence[Pick]) -> Iterator[Pick]:
+    """Where only a pack's first pick takes two cards, as in Double Masters, that is two picks."""
+    for _, round_ in groupby(picks, lambda pick: pick.pack_number):
+        extra = 0
+        for pick in round_:
+            pack = list(pick.pack)
+            for position, card in enumerate(pick.taken):
+                yield Pick(pick.pack_number, pick.pick_number + extra + position, (card,), tuple(pack))
+                pack.remove(card)
+            extra += len(pick.taken) - 1
+
+
+def _set_code(seats: Sequence[Sequence[Pick]], sets: Mapping[str, str | None]) -> str | None:
+    """By the cards, because `setRestriction` names a set even for a cube."""
+    rounds: dict[int, set[str]] = {}
+    for picks in seats:
+        for pick in picks:
+            rounds.setdefault(pick.pack_number, set()).update(map(str, pick.pack))
+    codes = []
+    for _, cards in sorted(rounds.items()):
+        [(code, count)] = Counter(sets[card] for card in cards).most_common(1)
+        if not code:
+            return None
+        if count < MAIN_SET_SHARE * len(cards) or not re.fullmatch(r"[A-Za-z0-9]{2,5}", code):
+            return "CUBE"
+        codes.append(code.upper())
+    return joined_set_code(codes)
+
+
+def _add_facts(rows: Rows, name: str, card: _Card) -> None:
+    if card.type:
+        rows.add(
+            CARD_FACTS,
+            card=rows.card(name),
+            rarity=card.rarity,
+            colors="".join(color for color in COLORS if color in (card.colors or ())),
+            mana_cost=card.front(card.mana_cost or ""),
+            mana_value=card.cmc,
+            type_line=" — ".join(filter(None, (card.type, " ".join(card.subtypes or ())))),
+            printing_set=card.set and card.set.upper(),
+            collector_number=card.collector_number,
+            oracle_id=card.oracle_id,
+        )
+
+
+READER = Reader("draftmancer", 1, recognises, read)

@@ -1,0 +1,76 @@
+"""Finding the files that a user means, and naming them without naming a player."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePath
+
+from pipeline.errors import UsageError
+from pipeline.text.decode import decode
+
+PLAYER = "[player]"
+
+_CLUTTER = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
+_USER_FOLDER = re.compile(r"(?:^|(?<=/))(?:Users|home|Documents and Settings)/([^/]+)(?=/)", re.IGNORECASE)
+_MTGO_FILE_NAME = re.compile(r"([^/]+?)[-_]\d{4}\.\d{1,2}\.\d{1,2}[-_]\d")
+_MTGO_PLAYERS = re.compile(r"^Players:[ \t]*\r*\n((?:(?:-->|[ \t])[ \t]*\S.*\n)+)", re.MULTILINE)
+_MTGO_PLAYER = re.compile(r"^(?:-->)?[ \t]*([^\[\r\n]+)", re.MULTILINE)
+_ACCOUNT_NAME = re.compile(
+    r'(?:Display Name: |(?:screen|user|player)Name\\*" ?: ?\\*")([^"\\#\r\n]{1,64})', re.IGNORECASE
+)
+
+
+def is_passed_over(name: str) -> bool:
+    """Dotfiles, unfinished downloads, and what file managers leave behind."""
+    return name.startswith(".") or name.lower().endswith(".part") or name.lower() in _CLUTTER
+
+
+def find_files(paths: Iterable[Path]) -> list[Path]:
+    """The files named and those under the folders named, once each and in a stable order."""
+    found: dict[str, Path] = {}
+    for path in paths:
+        if path.is_dir():
+            files = list(_walk(path))
+        elif path.is_file():
+            files = [] if is_passed_over(path.name) else [path]
+        else:
+            raise UsageError(f"{path} is not a file or a folder. Check the path.")
+        for file in files:
+            found.setdefault(os.path.realpath(file), file)
+    return list(found.values())
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    """Follows links, but enters no folder twice. A folder that cannot be listed is yielded, to be refused."""
+    entered = set()
+    unlisted: list[OSError] = []
+    for folder, folders, names in os.walk(root, onerror=unlisted.append, followlinks=True):
+        if (real := os.path.realpath(folder)) in entered:
+            folders.clear()
+            continue
+        entered.add(real)
+        folders[:] = sorted(name for name in folders if not is_passed_over(name))
+        files = (Path(folder, name) for name in sorted(names) if not is_passed_over(name))
+        yield from (file for file in files if os.path.isfile(file))  # noqa: PTH113 (never raises)
+    yield from (Path(error.filename) for error in unlisted)
+
+
+def recorded_path(path: PurePath | str, head: bytes = b"") -> str:
+    """The path as it may be stored, with `/` between its parts and players' names struck out.
+
+    A name is known from a user's folder, from an MTGO file name, or from `head`, the start of the file.
+    It is then struck out wherever it stands as a word, so two files can have one recorded path.
+    """
+    text = str(path).replace("\\", "/").encode(errors="replace").decode()
+    names = {*_USER_FOLDER.findall(text), *_MTGO_FILE_NAME.findall(text), *_players_in(head)}
+    for name in sorted(filter(None, map(str.strip, names)), key=lambda name: (-len(name), name)):
+        if name.lower() in text.lower():
+            word = rf"(?<![^\W_]){re.escape(name)}(?![^\W_])"
+            text = re.sub(word, "\0", text, flags=re.IGNORECASE)
+    return text.replace("\0", PLAYER)
+
+
+def _players_in(head: bytes) -> list[str]:
+    text = decode(head)
+    listed = _MTGO_PLAYERS.search(text)
+    return _MTGO_PLAYER.findall(listed[1]) if listed else _ACCOUNT_NAME.findall(text)
