@@ -59,7 +59,7 @@ def entries(path: Path) -> Iterator[Entry]:
     the checksum of a .tar.gz comes after its last member.
     """
     with _refusing("file"):
-        unpacker = _Unpacker(bytes_left=FREE_BYTES + MAX_EXPANSION * path.stat().st_size)
+        unpacker = _Unpacker(FREE_BYTES + MAX_EXPANSION * path.stat().st_size, MAX_MEMBERS)
     yield from unpacker.entries("", Document(path.name, partial(_open_file, path)), layer=0)
 
 
@@ -154,7 +154,7 @@ class _Unpacker:
     """Walks one file's layers, which share its limits."""
 
     bytes_left: int
-    members_left: int = MAX_MEMBERS
+    members_left: int
 
     def entries(self, member: str, document: Document, layer: int) -> Iterator[Entry]:
         entry = Entry(member, document)

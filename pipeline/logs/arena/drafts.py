@@ -122,10 +122,8 @@ class DraftTracker:
 
     def _join(self, event_name: str | None) -> None:
         """A player can enter another event between paying for a draft and sitting down to it."""
-        if event_name:
-            self._against_bots.pop(event_name, None)
-            if "draft" in event_name.lower() or "draft" not in (self._joined or "").lower():
-                self._joined = event_name
+        if event_name and ("draft" in event_name.lower() or "draft" not in (self._joined or "").lower()):
+            self._joined = event_name
 
     def _complete(self, draft: Draft, request: Fields) -> None:
         if not (draft.is_finished or request.flag("isbotdraft")):
@@ -169,8 +167,9 @@ class DraftTracker:
             if draft and "complete" in (fields.text("draftstatus") or "").lower():
                 draft.is_finished, draft.final_pool = True, fields.ids("pickedcards")
             return None
-        if draft is None or _is_another_draft(draft, place, pack):
-            if draft and event_name and self._open_courses.get(event_name) == draft.entry.course_id:
+        course_id = self._open_courses.get(event_name or "")
+        if draft is None or _is_another_draft(draft, place, pack, course_id):
+            if draft and event_name and course_id == draft.entry.course_id:
                 self._open_courses.pop(event_name, None)
             self._joined = None if self._joined == event_name else self._joined
             draft = self._against_bots[event_name] = self._start(None, event_name)
@@ -186,12 +185,14 @@ class DraftTracker:
         return self.drafts[-1]
 
 
-def _is_another_draft(draft: Draft, place: Place, pack: Ids) -> bool:
+def _is_another_draft(draft: Draft, place: Place, pack: Ids, course_id: str | None) -> bool:
     """A place that comes again is a repeated line, unless its pack differs."""
     if not pack:
         return False
     if place in draft.packs:
         return sorted(pack) != sorted(draft.packs[place])
+    if draft.is_finished or (course_id and draft.entry.course_id not in (None, course_id)):
+        return True
     return place == (1, 1) and max(draft.packs.keys() | draft.taken.keys()) > (1, 2)
 
 

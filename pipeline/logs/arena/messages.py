@@ -22,9 +22,7 @@ _WRAPPERS = ("request", "payload", "params", "payloadobject", "pickinfo", "cours
 _LABEL = re.compile(r"==> ?([\w.]+)")
 _IDENTIFIER = re.compile(r"[\w.:+ -]{1,120}", re.ASCII)
 _ACCOUNT = re.compile(r"Match to (\w+):|(\w+) to Match:|AccountID: ?(\w+)")
-_CLIENT_STAMP = re.compile(
-    r"\[(?:UnityCrossThreadLogger|Client GRE)\](\d.{5,34}?\d:\d\d(?: ?[AP]M)?)(?:: |\s*$)"
-)
+_CLIENT_STAMP = re.compile(r"\[(?:UnityCrossThreadLogger|Client GRE)\](\d.{10,40}?)(?:: |\s*$)")
 _COPY_STAMP = re.compile(r"(?:<([\d:/ ]{15,19})>,?)+")
 _COPY_FORMATS = ("%H:%M:%S %m/%d/%y", "%d%m%Y %H:%M:%S")
 _TICKS_AT_1970 = 621_355_968_000_000_000

@@ -79,7 +79,8 @@ def _set_code(logged: LoggedDraft, file_name: str) -> str | None:
     """Since 2023 the banner has the set's full name, and only the file name has its code."""
     banners = list({block.pack_number: block.banner for block in logged.blocks if block.banner}.values())
     if banners and all(map(_SET_CODE.fullmatch, banners)):
-        return joined_set_code([banner.upper() for banner in banners])
+        has_gaps = len(set(banners)) > 1 and len(banners) < logged.blocks[-1].pack_number
+        return None if has_gaps else joined_set_code([banner.upper() for banner in banners])
     if named := _CODES_IN_FILE_NAME.search(file_name):
         return joined_set_code(re.findall("...", named[1]))
     return "CUBE" if any("cube" in banner.lower().split() for banner in banners) else None

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from pipeline.logs.mtgo.blocks import Block
-from pipeline.logs.seat import Pick, commonest
+from pipeline.logs.seat import Pick, commonest, holds
 
 MAX_CARDS_PER_PICK = 4
 
@@ -92,5 +92,5 @@ def _by_cards_left(round_: Sequence[Block], size: int, arrows: int, cards_per_pi
                 pack.remove(card)
     for index, group in groupby(sorted(turns), lambda gone: gone // cards_per_pick):
         cards, packs = zip(*(turns[gone] for gone in group), strict=True)
-        is_whole = len(packs[0]) == size - index * cards_per_pick
+        is_whole = len(packs[0]) == size - index * cards_per_pick and holds(packs[0], cards)
         yield Pick(round_[0].pack_number, index + 1, cards, packs[0] if is_whole else ())

@@ -1,0 +1,90 @@
+"""Generated pods, and what the log readers make of a file, in plain terms."""
+
+import io
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.bots.drafts import NO_CARD, Drafts, Shape
+from pipeline.logs.read import reader_for, unrecognised
+from pipeline.logs.schema import HEAD_BYTES, Document
+
+NAMES = ("Séance Hall", "Ash, the Baker", "Heroes: At Home", "Yew’s Gift", *(f"Card {n}" for n in range(196)))
+IDS = tuple(range(70_000, 70_000 + len(NAMES)))
+USUAL = Shape()
+
+
+def random_pod(shape=USUAL, seed=0, cards=len(NAMES)):  # noqa: B008
+    """Seats that pass their packs round and pick at random. Each pack starts with a doubled card."""
+    rng = np.random.default_rng(seed)
+    picks = np.empty((shape.pod_size, shape.turns), np.int16)
+    packs = np.full((shape.pod_size, shape.turns, shape.pack_size), NO_CARD, np.int16)
+    for turn in range(shape.turns):
+        round_, gone = divmod(turn, shape.cards_per_round)
+        if gone == 0:
+            dealt = [rng.choice(cards, shape.pack_size - 1, replace=False).tolist() for _ in picks]
+            table = [[pack[0], *pack] for pack in dealt]
+        elif gone % shape.cards_per_pick == 0:
+            table = table[1:] + table[:1] if round_ % 2 else table[-1:] + table[:-1]
+        for seat, pack in enumerate(table):
+            packs[seat, turn, : len(pack)] = pack
+            picks[seat, turn] = pack.pop(rng.integers(len(pack)))
+    return Drafts(shape, picks, packs, np.ones(picks.shape, bool), np.ones(len(picks)))
+
+
+def picks_in(pod, row, spellings=NAMES):
+    """{(pack, pick): (cards taken, cards on offer)}, both sorted."""
+    found = {}
+    places = zip(pod.shape.pack_numbers.tolist(), pod.shape.pick_numbers.tolist(), strict=True)
+    for turn, place in enumerate(places):
+        offered = sorted(spellings[card] for card in pod.packs[row, turn] if card != NO_CARD)
+        taken, pack = found.get(place, ([], offered))
+        found[place] = (sorted([*taken, spellings[pod.picks[row, turn]]]), pack)
+    return found
+
+
+@dataclass(frozen=True)
+class Log:
+    format: str
+    tables: dict
+
+    def __getitem__(self, table):
+        return self.tables[table]
+
+    @property
+    def draft(self):
+        [draft] = self["drafts"]
+        return draft
+
+    @property
+    def notes(self):
+        return " ".join(note["message"] for note in self["notes"])
+
+    @property
+    def spellings(self):
+        return {row["card"]: row["arena_id"] or row["spelling"] for row in self["spellings"]}
+
+    def picks(self, draft=0):
+        """As `picks_in`; a pack that was not seen is None."""
+        found, spellings = {}, self.spellings
+        for row in self["picks"]:
+            if row["draft"] == draft:
+                place = (row["pack_number"], row["pick_number"])
+                taken = sorted([*found.get(place, [[]])[0], spellings[row["card"]]])
+                found[place] = (taken, row["pack"] and sorted(spellings[card] for card in row["pack"]))
+        return found
+
+    def shape(self, draft=0):
+        return Shape(**{field: self["drafts"][draft][field] for field in Shape.__dataclass_fields__})
+
+
+def read_log(content, name="log.txt"):
+    data = content.encode() if isinstance(content, str) else content
+    reader = reader_for(data[:HEAD_BYTES])
+    if reader is None:
+        raise unrecognised(data[:HEAD_BYTES])
+    tables = defaultdict(list)
+    for batch in reader.read(Document(name, lambda: io.BytesIO(data))):
+        tables[batch.table.name] += batch.rows.to_pylist()
+    return Log(reader.format, tables)

@@ -1,0 +1,97 @@
+import json
+
+import pytest
+
+from pipeline.demo.draftmancer_log import draftmancer_log
+from pipeline.demo.mtgo_log import mtgo_log
+from pipeline.errors import RefusedFileError
+from tests.logs import NAMES, picks_in, random_pod, read_log
+
+POD = random_pod()
+
+
+@pytest.fixture
+def log():
+    return json.loads(draftmancer_log(POD, NAMES, "GEN"))
+
+
+def read(log):
+    return read_log(json.dumps(log, sort_keys=True))
+
+
+@pytest.mark.parametrize(("bots", "is_against_bots"), [({0}, False), ({0, 2, 3, 4, 5, 6}, True)])
+def test_bot_seats_are_left_out_but_count_in_the_pod(bots, is_against_bots):
+    read = read_log(draftmancer_log(POD, NAMES, "GEN", bots))
+    assert len(read["drafts"]) == 8 - len(bots)
+    assert read.picks(0) == picks_in(POD, 1)
+    assert {(d["pod_size"], d["is_against_bots"]) for d in read["drafts"]} == {(8, is_against_bots)}
+
+
+def test_the_seats_of_a_pod_and_their_text_exports_share_a_pod_id(log):
+    exported = read_log(mtgo_log(POD, 0, NAMES, "GEN", "draftmancer")).draft["pod_id"]
+    assert {draft["pod_id"] for draft in read(log)["drafts"]} == {exported} != {None}
+
+
+def test_the_cards_and_not_the_set_restriction_tell_a_cube(log):
+    assert read(log)["drafts"][0]["set_code"] == "GEN"
+    for number, card in enumerate(log["carddata"].values()):
+        card["set"] = f"s{number % 20:02}"
+    assert read(log)["drafts"][0]["set_code"] == "CUBE"
+
+
+@pytest.mark.parametrize(
+    ("card", "name", "cost"),
+    [
+        ({"type": "Instant"}, "Up // Down", "{U} // {B}"),
+        ({"type": "Enchantment", "subtypes": ["Room"]}, "Up // Down", "{U} // {B}"),
+        ({"type": "Creature", "subtypes": ["Mouse"]}, "Up", "{U}"),
+        ({"type": "Sorcery", "back": {"name": "Down"}}, "Up", "{U}"),
+    ],
+)
+def test_the_logs_card_facts_name_the_front_face_unless_the_card_is_split(log, card, name, cost):
+    log["carddata"]["card-0"] |= {
+        "name": "Up // Down",
+        "mana_cost": "{U} // {B}",
+        "colors": ["B", "U"],
+    } | card
+    found = read(log)
+    [facts] = found["card_facts"]
+    assert (found.spellings[facts["card"]], facts["mana_cost"], facts["colors"]) == (name, cost, "UB")
+
+
+def test_a_first_pick_of_two_cards_among_single_picks_is_two_picks(log):
+    packs = [([0, 1, 2, 3], [1, 0]), ([4, 5], [1]), ([6], [0])]
+    picks = [{"booster": [f"card-{card + 4}" for card in pack], "pick": taken} for pack, taken in packs]
+    log["users"] = {"user": {"picks": picks}}
+    assert [(place, taken, len(pack)) for place, (taken, pack) in read(log).picks().items()] == [
+        ((1, 1), ["Card 1"], 4),
+        ((1, 2), ["Card 0"], 3),
+        ((1, 3), ["Card 5"], 2),
+        ((1, 4), ["Card 6"], 1),
+    ]
+
+
+def test_a_pick_outside_its_pack_is_set_aside_and_counted(log):
+    log["users"]["user-0"]["picks"][3]["pick"] = [-1]
+    found = read(log)
+    assert set(picks_in(POD, 0)) - set(found.picks()) == {(1, 4)}
+    assert found["notes"][0]["rows_set_aside"] == 1
+
+
+def test_seats_that_the_owner_has_not_shared_give_a_warning(log):
+    del log["users"]["user-3"]["picks"]
+    found = read(log)
+    assert len(found["drafts"]) == 7
+    assert "no picks" in found.notes
+
+
+@pytest.mark.parametrize("kind", ["Grid Draft", "Minesweeper Draft", "Sealed"])
+def test_other_games_are_refused_as_not_booster_drafts(log, kind):
+    with pytest.raises(RefusedFileError, match=f"{kind}, which is not a booster draft"):
+        read(log | {"type": kind})
+
+
+def test_a_wrong_field_is_named_and_its_user_is_not(log):
+    log["users"] = {"Ann": {"picks": [{"booster": 5, "pick": [0]}]}}
+    with pytest.raises(RefusedFileError, match=r"`users\.picks\.booster`"):
+        read(log)
