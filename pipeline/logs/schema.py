@@ -178,6 +178,11 @@ def arena_placeholder(arena_id: int) -> str:
     return f"Arena card {arena_id}"
 
 
+def is_arena_placeholder(name: str) -> bool:
+    number = name.rpartition(" ")[2]
+    return number.isdecimal() and name == arena_placeholder(int(number[:20]))
+
+
 def batch_of(table: Table, **columns: Any) -> Batch:
     """A batch from whole columns. Those left out are null."""
     if unknown := columns.keys() - set(table.schema.names):

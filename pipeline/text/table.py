@@ -85,7 +85,7 @@ def read_table(text: str, is_header: IsHeader) -> Table | None:
     A short row is filled with empty cells, since spreadsheets drop those. A long one is refused.
     """
     header = find_header(text, is_header)
-    return header and Table(header, tuple(_rows(text, header)))
+    return Table(header, tuple(_rows(text, header))) if header else None
 
 
 def _rows(text: str, header: Header) -> Iterator[Row]:

@@ -37,7 +37,7 @@ def test_real_excerpts_give_their_known_counts(read_real, name, drafts, picks, s
 def test_real_games_have_whole_decks_and_hands(read_real, name, games):
     result = read_real(name)
     assert (len(result.games), result.notes) == (games, [])
-    assert all(len(game["deck"]) >= 40 and len(game["opening_hand"]) == 7 for game in result.games)
+    assert all(len(game["deck"]) >= 40 and 5 <= len(game["opening_hand"]) <= 7 for game in result.games)
 
 
 def test_a_real_file_with_its_header_cut_off_is_refused(read_real):

@@ -127,7 +127,7 @@ def test_the_scanner_stays_within_its_buffers_and_agrees_or_declines(data, roles
 @pytest.mark.parametrize("cell", [b"1", b"", b"0"])
 def test_the_densest_chunks_fit_the_buffers(cell):
     layout = Layout(",", np.array([0, *[COUNT] * 8], np.int32), ("id",), (), {})
-    chunk = (b"x" + (b"," + cell) * 8 + b"\n") * 50
+    chunk = (b"1" + (b"," + cell) * 8 + b"\n") * 50
     assert plain(scan(chunk, layout)) == plain(strict.parse(chunk, layout))
 
 

@@ -10,14 +10,23 @@ from pipeline.logs.schema import GAMES, TIME, Batch, Document, batch_of
 from pipeline.logs.seventeenlands.cells import Cells
 from pipeline.logs.seventeenlands.layout import Kind, Layout
 from pipeline.logs.seventeenlands.names import Names
-from pipeline.logs.seventeenlands.values import ABSENT, DRAFTER_COLUMNS, Values, code, integers, label, whole
+from pipeline.logs.seventeenlands.values import (
+    ABSENT,
+    DRAFTER_COLUMNS,
+    Parser,
+    Values,
+    code,
+    integers,
+    label,
+    whole,
+)
 from pipeline.logs.seventeenlands.wide import open_wide
 from pipeline.text.numbers import parse_flag
 
 MAX_DECK_SIZE = 250
 
 _LISTS = ("opening_hand", "deck", "drawn", "tutored")
-_FACTS = {  # ours: 17Lands' name, and how to read it
+_FACTS: dict[str, tuple[str, Parser]] = {  # ours: 17Lands' name, and how to read it
     "build_index": ("build_index", whole),
     "match_number": ("match_number", whole),
     "game_number": ("game_number", whole),

@@ -38,6 +38,11 @@ def open_wide(document: Document, kind: Kind) -> Iterator[tuple[Layout, Iterator
         yield layout, _parse(chain([first], chunks), layout, is_small=len(first) < SMALL_FILE_BYTES)
 
 
+def read_layout(document: Document, kind: Kind) -> Layout:
+    with open_wide(document, kind) as (layout, _):
+        return layout
+
+
 def _read_header(chunk: memoryview, kind: Kind) -> tuple[Layout, int]:
     """The layout, and where the header ends."""
     for line in islice(_LINE.finditer(chunk), 3 * MAX_TITLE_LINES):  # a line end is up to three bytes

@@ -1,0 +1,164 @@
+"""All of draftcal's outgoing HTTP: time-outs, bounded retries and rate limits."""
+
+import json
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from http import HTTPStatus
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import httpx
+
+from pipeline.errors import DraftcalError
+from pipeline.progress import log, progress
+
+ATTEMPTS = 4
+TIMEOUT = httpx.Timeout(60, connect=10)
+BLOCKED_SECONDS = 30  # after a 429, at least
+MAX_WAIT_SECONDS = 120
+MAX_JSON_BYTES = 32 << 20
+
+_VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+
+T = TypeVar("T")
+
+
+class DownloadError(DraftcalError):
+    """One thing could not be fetched. The run goes on with what it has."""
+
+
+class AbsentError(DownloadError):
+    """The service does not have it."""
+
+
+class ForbiddenError(DownloadError):
+    """A 403, which from 17Lands means that the file is not published."""
+
+
+class UnreachableError(DownloadError):
+    """The service is not to be asked again in this run."""
+
+
+@dataclass(frozen=True)
+class Clock:
+    now: Callable[[], float] = time.time
+    sleep: Callable[[float], None] = time.sleep
+
+
+class Service:
+    """One host. `interval` is the least time from an answer to the next request."""
+
+    def __init__(self, name: str, base_url: str, clock: Clock, interval: float = 0) -> None:
+        self.name, self.clock, self._interval = name, clock, interval
+        self._base_url = base_url.rstrip("/")
+        self._ready_at = 0.0
+        self._failure: UnreachableError | None = None
+
+    def __enter__(self) -> Self:
+        headers = {"User-Agent": f"draftcal/{version('draftcal')}"}
+        self._client = httpx.Client(headers=headers, timeout=TIMEOUT, follow_redirects=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._client.close()
+
+    def json(self, path: str, *, params: Mapping[str, str] | None = None, body: object = None) -> Any:
+        """GET, or POST if there is a body."""
+        method = "GET" if body is None else "POST"
+        headers = {"Accept": "application/json"}
+        return self._request(method, path, self._read_json, params=params, json=body, headers=headers)
+
+    def path_of(self, url: str) -> str:
+        """A link in an answer, which is followed only within the service."""
+        if not url.startswith(f"{self._base_url}/"):
+            raise DownloadError(f"{self.name} linked to another host, which draftcal does not follow")
+        return url.removeprefix(self._base_url)
+
+    def save(self, path: str, file: Path, validators: Mapping[str, str]) -> dict[str, str] | None:
+        """Write `file` and return its validators; or return None, if those given are still current."""
+
+        def write(response: httpx.Response) -> dict[str, str] | None:
+            if response.status_code == HTTPStatus.NOT_MODIFIED and validators:
+                return None
+            size = response.headers.get("Content-Length", "")
+            label = f"Downloading {path.rpartition('/')[2]}"
+            with file.open("wb") as out, progress(label, int(size) if size.isdecimal() else None) as advance:
+                for block in response.iter_raw():
+                    advance(out.write(block))
+            found = {name: response.headers.get(name, "") for name in _VALIDATORS}
+            return {name: value for name, value in found.items() if value and value.isascii()}
+
+        conditions = {header: validators[name] for name, header in _VALIDATORS.items() if name in validators}
+        return self._request("GET", path, write, headers={"Accept-Encoding": "identity", **conditions})
+
+    def _request(self, method: str, path: str, read: Callable[[httpx.Response], T], **options: Any) -> T:
+        if self._failure:
+            raise self._failure
+        for attempt in range(ATTEMPTS):
+            self.clock.sleep(min(max(self._ready_at - self.clock.now(), 0), MAX_WAIT_SECONDS))
+            pause: float = 2**attempt
+            try:
+                with self._client.stream(method, self._base_url + path, **options) as response:
+                    status = response.status_code
+                    if status != HTTPStatus.TOO_MANY_REQUESTS and not response.is_server_error:
+                        pause = 0
+                        return read(self._checked(response))
+                    pause = max(pause, _wait_asked(response))
+                    fault = self._describe_status(status)
+            except (httpx.InvalidURL, httpx.UnsupportedProtocol):
+                fault = UnreachableError(f"{self.name}'s address is not a URL. Mend it in draftcal.toml")
+                break
+            except httpx.RequestError as error:
+                pause, fault = 2**attempt, self._describe_error(error)
+            finally:
+                self._ready_at = self.clock.now() + max(pause, self._interval)
+            if pause > MAX_WAIT_SECONDS:
+                fault = UnreachableError(f"{self.name} asks for a pause of {pause:.0f} s. Try again later")
+                break
+            if attempt + 1 < ATTEMPTS:
+                log.info("A request to %s failed; trying again in %.0f s", self.name, pause)
+        if isinstance(fault, UnreachableError):
+            self._failure = fault
+        raise fault
+
+    def _checked(self, response: httpx.Response) -> httpx.Response:
+        if response.status_code == HTTPStatus.NOT_FOUND:
+            raise AbsentError(f"{self.name} answered 404. Check its address")
+        if response.status_code == HTTPStatus.FORBIDDEN:
+            raise ForbiddenError(f"{self.name} refused the request (403). Check the network")
+        if response.status_code not in (HTTPStatus.OK, HTTPStatus.NOT_MODIFIED):
+            raise self._describe_status(response.status_code)
+        return response
+
+    def _read_json(self, response: httpx.Response) -> Any:
+        body = bytearray()
+        for block in response.iter_bytes():
+            body += block
+            if len(body) > MAX_JSON_BYTES:
+                raise DownloadError(f"{self.name} sent an answer that is far too long. Check its address")
+        try:
+            return json.loads(body)
+        except (ValueError, RecursionError):
+            raise DownloadError(f"{self.name} did not answer with JSON. Check the network") from None
+
+    def _describe_status(self, status: int) -> DownloadError:
+        if status == HTTPStatus.TOO_MANY_REQUESTS:
+            return UnreachableError(f"{self.name} is limiting requests (429). Try again later")
+        return DownloadError(f"{self.name} answered {status}. Try again later")
+
+    def _describe_error(self, error: httpx.RequestError) -> DownloadError:
+        if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+            return UnreachableError(
+                f"No network: {self.name} cannot be reached ({error}). Check the connection, or use --offline"
+            )
+        if isinstance(error, httpx.TimeoutException):
+            return UnreachableError(f"{self.name} timed out. Try again later")
+        return DownloadError(f"the transfer from {self.name} broke off. Try again later")
+
+
+def _wait_asked(response: httpx.Response) -> float:
+    asked = response.headers.get("Retry-After", "")
+    least = BLOCKED_SECONDS if response.status_code == HTTPStatus.TOO_MANY_REQUESTS else 0
+    return max(least, int(asked[:9]) if asked.isdecimal() else 0)

@@ -1,0 +1,255 @@
+import json
+import socket
+
+import httpx
+import numpy as np
+import pytest
+
+from pipeline.bots.drafts import Shape
+from pipeline.cards.card import Card
+from pipeline.demo.scryfall import card_object
+from pipeline.demo.seventeenlands import Games, write_drafts, write_games
+from pipeline.home import Home
+from pipeline.logs.downloads import http
+from pipeline.logs.files import find_files
+from pipeline.logs.schema import arena_placeholder
+from pipeline.settings import DownloadSettings, Settings
+from pipeline.steps.download import DownloadResult, download, download_cards
+from tests.integration.public_services import serving
+from tests.unit.seventeenlands_files import random_drafts, seats
+
+DRAFTS = "draft_data_public.GEN.PremierDraft.csv.gz"
+GAMES = "game_data_public.GEN.PremierDraft.csv.gz"
+CARDS = "scryfall.GEN.json"
+OWN = ["Up // Down", *(f"Card {number}" for number in range(200))]
+NAMES = [*OWN, "Old Guest", "Paper Guest"]
+DAY = 24 * 3600
+
+
+def printing(name, code, rarity="common"):
+    return card_object(Card(name, rarity, type_line="Instant", printing_set=code))
+
+
+def draft_file(folder, count):
+    write_drafts(folder / DRAFTS, random_drafts(count, Shape()), NAMES, seats(count), "GEN")
+    return (folder / DRAFTS).read_bytes()
+
+
+@pytest.fixture
+def services(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    deck = np.zeros((1, 40), np.int16)
+    games = Games(np.array([0]), np.array([True]), deck, deck[:, :7], deck[:, :5])
+    write_games(tmp_path / GAMES, games, NAMES, seats(1), "GEN")
+    with serving() as services:
+        services.files = {
+            f"draft_data/{DRAFTS}": draft_file(tmp_path, 2),
+            f"game_data/{GAMES}": (tmp_path / GAMES).read_bytes(),
+            "cards/cards.csv": b"id,expansion,name\n"
+            b"10,OLD,Old Guest\n500,GEN,Card 1\n510,GST,Old Guest\n900,NEW,Old Guest\n",
+        }
+        services.cards = [
+            *(printing(name, "GEN") for name in OWN),
+            printing("Old Guest", "GST", "mythic"),
+            *(
+                printing(name, "NEW", "uncommon")
+                for name in ("Card 1", "Up // Down", "Old Guest", "Paper Guest")
+            ),
+        ]
+        yield services
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home(tmp_path / "home")
+
+
+def settings_for(url, **more):
+    return Settings(
+        download=DownloadSettings(seventeenlands_url=f"{url}/analysis_data", scryfall_url=url, **more)
+    )
+
+
+@pytest.fixture
+def run(home, services):
+    def run(*codes, url=services.url, **more):
+        result = download(home, settings_for(url, **more), codes or ["gen"], clock=services.clock)
+        assert not list(home.raw.rglob("*.part"))
+        return result
+
+    return run
+
+
+def saved(home):
+    return {path.name: path.read_bytes() for path in find_files([home.raw])}
+
+
+def saved_sets(home, name=CARDS):
+    return {card["name"]: card["set"] for card in json.loads(saved(home)[name])}
+
+
+def test_a_set_brings_its_drafts_games_ids_and_cards(run, home, services):
+    result = run()
+    assert [path.name for path in result.changed] == ["cards.csv", DRAFTS, GAMES, CARDS]
+    assert saved(home).keys() == {"cards.csv", DRAFTS, GAMES, CARDS}
+    assert saved(home)[DRAFTS] == services.files[f"draft_data/{DRAFTS}"]
+    assert result.warnings == ()
+    assert {request.status for request in services.requests} == {200}
+
+
+def test_cards_are_found_by_name_in_the_printing_that_the_packs_hold(run, home):
+    run()
+    assert saved_sets(home) == dict.fromkeys(OWN, "gen") | {"Old Guest": "gst", "Paper Guest": "new"}
+
+
+@pytest.mark.parametrize("has_etags", [True, False])
+def test_a_second_run_fetches_nothing(run, services, has_etags):
+    services.has_etags = has_etags
+    run()
+    services.requests.clear()
+    result = run()
+    assert result.changed == () and f"{DRAFTS} is up to date." in result.messages
+    assert services.statuses("") == [304] * 3
+
+
+def test_a_day_later_cards_are_asked_for_again_but_new_prices_are_no_change(run, services):
+    run()
+    services.requests.clear()
+    services.sleep(DAY)
+    assert run().changed == ()
+    assert services.statuses("/cards/collection")
+
+
+def test_a_replaced_or_deleted_file_is_fetched_again(run, home, services, tmp_path):
+    run()
+    newer = services.files[f"draft_data/{DRAFTS}"] = draft_file(tmp_path, 3)
+    (home.raw / "downloads" / GAMES).unlink()
+    (home.raw / "downloads" / CARDS).write_text("{")
+    assert [path.name for path in run().changed] == [DRAFTS, GAMES, CARDS]
+    assert saved(home)[DRAFTS] == newer
+
+
+def test_before_the_drafts_are_published_cards_come_by_set_code(run, home, services):
+    published, services.files = services.files, {}
+    result = run()
+    assert f"{DRAFTS} is not published yet." in result.messages and result.warnings == ()
+    assert saved_sets(home) == dict.fromkeys(OWN, "gen")
+    assert (services.statuses(DRAFTS), services.statuses("/cards/search")) == ([403], [200, 200])
+    services.files = published
+    run()
+    assert saved_sets(home).keys() == set(NAMES)
+
+
+def test_a_set_that_nobody_knows_is_a_message_and_stays_inside_the_folder(run, home):
+    result = run("../x", "GEN")
+    assert "Scryfall has no cards of ../X yet. Check the set code." in result.messages
+    assert saved(home).keys() == {"cards.csv", DRAFTS, GAMES, CARDS}
+
+
+def test_the_settings_choose_events_and_game_files(run, services):
+    run(events=("TradDraft",), games=False)
+    assert [
+        request.path.rpartition("/")[2] for request in services.requests if "_public" in request.path
+    ] == ["draft_data_public.GEN.TradDraft.csv.gz"]
+
+
+def test_no_network_is_one_message_for_each_service_and_keeps_the_files(run, home):
+    run()
+    before = saved(home)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        result = run("GEN", "TWO", url=f"http://127.0.0.1:{closed.getsockname()[1]}")
+    assert [warning.partition(" cannot")[0] for warning in result.warnings] == [
+        "No network: 17Lands",
+        "No network: Scryfall",
+    ]
+    assert saved(home) == before
+
+
+@pytest.mark.parametrize("fault", [500, 503, "cut"])
+def test_a_passing_fault_is_retried(run, home, services, fault):
+    services.faults[DRAFTS] = [fault] * (http.ATTEMPTS - 1)
+    assert run().warnings == ()
+    assert saved(home)[DRAFTS] == services.files[f"draft_data/{DRAFTS}"]
+    assert np.diff([each.time for each in services.requests if DRAFTS in each.path]).tolist() == [1, 2, 4]
+
+
+@pytest.mark.parametrize(
+    ("faults", "cause"),
+    [
+        (["cut"] * 9, "broke off"),
+        ([500] * 9, "answered 500"),
+        ([(200, b"<html>Sign in to the network</html>")], "not a 17Lands file"),
+        ([(200, b"\x1f\x8b\x08\0\0\0\0\0\0\x03abc")], "gzip file is"),
+    ],
+)
+def test_a_lasting_fault_keeps_the_old_copy_and_stops_nothing_else(
+    run, home, services, tmp_path, faults, cause
+):
+    run()
+    before = saved(home)
+    services.files[f"draft_data/{DRAFTS}"] = draft_file(tmp_path, 3)
+    services.faults[DRAFTS], services.requests = list(faults), []
+    result = run()
+    (warning,) = result.warnings
+    assert DRAFTS in warning and cause in warning
+    assert len(services.statuses(DRAFTS)) <= http.ATTEMPTS and services.statuses(GAMES) == [304]
+    assert saved(home) == before
+    services.faults.clear()
+    assert [path.name for path in run().changed] == [DRAFTS]
+
+
+def test_a_file_with_a_bad_checksum_is_not_kept(run, home, services):
+    data = services.files[f"draft_data/{DRAFTS}"]
+    services.files[f"draft_data/{DRAFTS}"] = data[:-8] + bytes(4) + data[-4:]
+    assert "damaged" in run().warnings[0]
+    assert DRAFTS not in saved(home)
+
+
+def test_a_silent_server_times_out(run, services, monkeypatch):
+    monkeypatch.setattr(http, "TIMEOUT", httpx.Timeout(0.1))
+    services.faults["cards.csv"] = ["stall"] * http.ATTEMPTS
+    assert "17Lands timed out. Try again later." in run().warnings
+
+
+def test_a_429_is_waited_out(run, home, services):
+    services.faults["collection"] = [429]
+    assert run().warnings == ()
+    assert services.statuses("collection").count(429) == 1
+    assert saved_sets(home).keys() == set(NAMES)
+
+
+def test_a_long_block_is_obeyed_by_not_asking_again(run, services):
+    services.faults["collection"] = [(429, b"", {"Retry-After": "3600"})]
+    assert run("GEN", "TWO").warnings == ("Scryfall asks for a pause of 3600 s. Try again later.",)
+    assert services.statuses("collection") + services.statuses("search") == [429]
+
+
+@pytest.mark.parametrize("body", [b"<html>", b"[]", b'{"data": 3}'])
+def test_an_answer_that_is_not_cards_is_a_warning(run, home, services, body):
+    services.faults["collection"] = [(200, body)]
+    assert run().warnings[0].startswith(f"{CARDS} was not downloaded")
+    assert CARDS not in saved(home)
+
+
+def test_a_next_page_elsewhere_is_not_followed(run, services):
+    services.files, services.link_base = {}, services.url.replace("http:", "https:")
+    assert "does not follow" in run().warnings[0]
+
+
+def test_an_address_that_is_no_url_is_a_warning(run):
+    assert "address is not a URL" in run(url="").warnings[0]
+
+
+def test_cards_named_by_other_logs_are_added_and_the_unknown_are_listed(home, services):
+    names = {"GEN-NEW": ["Card 2", "Paper Guest", "Misprint", arena_placeholder(7)]}
+    for _ in range(2):
+        result = download_cards(home, settings_for(services.url), names, clock=services.clock)
+        assert saved_sets(home, "scryfall.GEN-NEW.json") == {"Card 2": "gen", "Paper Guest": "new"}
+        assert "does not know 1 of GEN-NEW's cards (Misprint)" in result.warnings[0]
+    assert len(services.statuses("collection")) == 3
+
+
+def test_with_no_sets_nothing_is_asked(home, services):
+    assert download(home, settings_for(services.url), []) == DownloadResult()
+    assert services.requests == []
