@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
 from itertools import groupby
 from typing import Annotated
 
@@ -12,6 +11,7 @@ from pydantic.alias_generators import to_camel
 
 from pipeline.cards.card import COLORS
 from pipeline.errors import RefusedFileError
+from pipeline.logs.clock import epoch_time
 from pipeline.logs.schema import CARD_FACTS, Batch, Document, Reader, Rows
 from pipeline.logs.seat import (
     MAX_NAME,
@@ -76,7 +76,7 @@ class _User(_Model):
 
 class _Log(_Model):
     session: str = Field("", alias="sessionID")
-    time: Annotated[int, Field(ge=0, lt=10**13)] | None = None
+    time: int | None = None
     boosters: list[object] = []
     carddata: dict[str, _Card] = {}
     users: dict[str, _User] = Field(max_length=MAX_SEATS)
@@ -99,7 +99,7 @@ def read(document: Document) -> Iterator[Batch]:
         "source": "draftmancer",
         "pod_id": draftmancer_pod_id(log.session, log.time) if log.time else None,
         "set_code": _set_code(seats, {names[key]: card.set for key, card in log.carddata.items()}),
-        "drafted_at": datetime(1970, 1, 1) + timedelta(milliseconds=log.time) if log.time else None,
+        "drafted_at": epoch_time(log.time),
         "is_against_bots": 2 * len(humans) <= len(log.users),
         "pod_size": len(log.users),
     }
@@ -120,7 +120,7 @@ def read(document: Document) -> Iterator[Batch]:
 
 def _validated(data: object) -> _Log:
     kind = data.get("type", "Draft") if isinstance(data, dict) else "Draft"
-    if kind != "Draft":
+    if str(kind).strip().lower() != "draft":
         named = f"a {kind}" if isinstance(kind, str) and _KIND.fullmatch(kind) else "another kind of game"
         raise RefusedFileError(
             f"this Draftmancer log is of {named}, which is not a booster draft. Move it out of the folder."
@@ -129,9 +129,8 @@ def _validated(data: object) -> _Log:
         return _Log.model_validate(data)
     except ValidationError as error:
         place = error.errors(include_input=False)[0]["loc"]
-        fields = ".".join(
-            str(part) for part in place[:1] + place[2:] if isinstance(part, str)
-        )  # no user's key
+        steps = map(str, place[:1] + place[2:])  # the second is a key, which could name a user
+        fields = ".".join(filter(str.isidentifier, steps))
         raise RefusedFileError(
             f"this Draftmancer log has no usable `{fields}`. Download it again from Draftmancer."
         ) from None

@@ -12,7 +12,7 @@ PLAYER = "[player]"
 
 _CLUTTER = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
 _USER_FOLDER = re.compile(r"(?:^|(?<=/))(?:Users|home|Documents and Settings)/([^/]+)(?=/)", re.IGNORECASE)
-_MTGO_FILE_NAME = re.compile(r"([^/]+?)[-_]\d{4}\.\d{1,2}\.\d{1,2}[-_]\d")
+_MTGO_FILE_NAME = re.compile(r"([^/]{1,100}?)[-_]\d{4}\.\d{1,2}\.\d{1,2}[-_]\d")
 _MTGO_PLAYERS = re.compile(r"^Players:[ \t]*\r*\n((?:(?:-->|[ \t])[ \t]*\S.*\n)+)", re.MULTILINE)
 _MTGO_PLAYER = re.compile(r"^(?:-->)?[ \t]*([^\[\r\n]+)", re.MULTILINE)
 _ACCOUNT_NAME = re.compile(

@@ -7,12 +7,12 @@ No line, and no text but a plain identifier, gets past this module.
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, Self
 
-from pipeline.logs.clock import local_time
+from pipeline.logs.clock import epoch_time, local_time
 from pipeline.logs.seat import MAX_PACK
-from pipeline.text.dates import YEARS, parse_time
+from pipeline.text.dates import parse_time
 from pipeline.text.nested import json_within
 
 MAX_LAYERS = 6
@@ -25,7 +25,6 @@ _ACCOUNT = re.compile(r"Match to (\w+):|(\w+) to Match:|AccountID: ?(\w+)")
 _CLIENT_STAMP = re.compile(r"\[(?:UnityCrossThreadLogger|Client GRE)\](\d.{10,40}?)(?:: |\s*$)")
 _COPY_STAMP = re.compile(r"(?:<([\d:/ ]{15,19})>,?)+")
 _COPY_FORMATS = ("%H:%M:%S %m/%d/%y", "%d%m%Y %H:%M:%S")
-_TICKS_AT_1970 = 621_355_968_000_000_000
 
 
 @dataclass(frozen=True)
@@ -74,12 +73,8 @@ class Fields:
         return ()
 
     def time(self) -> datetime | None:
-        """In UTC. `timestamp` counts milliseconds in some eras and .NET ticks in others."""
-        if stamp := self.number("timestamp", below=1 << 60):
-            milliseconds = (stamp - _TICKS_AT_1970) // 10_000 if stamp > _TICKS_AT_1970 else stamp
-            time = datetime(1970, 1, 1) + timedelta(milliseconds=min(milliseconds, 10**13))
-            return time if time.year in YEARS else None
-        return parse_time(self.text("eventtime") or "")
+        """In UTC."""
+        return epoch_time(self.number("timestamp", below=1 << 60)) or parse_time(self.text("eventtime") or "")
 
 
 @dataclass(frozen=True)
