@@ -1,0 +1,124 @@
+"""One card is one card, however it is spelt."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from pipeline.cards.card import Card
+from pipeline.errors import DraftcalError
+
+FACES = " // "
+
+_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "'": "", "’": "", "‘": "", "`": ""})
+_REBALANCED = re.compile(r"(?:^|(?<=// ))A-(?=\S)")
+_PRINTING_SUFFIX = re.compile(r" \((?:FOIL|[A-Z0-9]{2,6})\)(?: \S+)?$")
+_LOST_LETTER = re.compile(r"[?\ufffd]")
+
+
+def tidy_name(text: str) -> str:
+    """The name with its encoding mended, plain spaces, ` // ` between faces, and no Alchemy `A-`."""
+    for codec in ("cp1252", "latin-1", "cp1252") if not text.isascii() else ():
+        with suppress(UnicodeError):
+            text = text.encode(codec).decode()
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    return _REBALANCED.sub("", re.sub(r" /{1,3} ", FACES, text))
+
+
+def name_key(text: str) -> str:
+    """What spellings of one name share: its words, without case, accents or punctuation."""
+    name = tidy_name(text).casefold()
+    letters = name.translate(_LETTERS)
+    if not letters.isascii():
+        letters = "".join(c for c in unicodedata.normalize("NFKD", letters) if not unicodedata.combining(c))
+    return " ".join(re.findall(r"[^\W_]+", letters)) or name
+
+
+def may_be_damaged(name: str) -> bool:
+    return bool(_LOST_LETTER.search(name))
+
+
+class Aliases:
+    """The user's table of other names."""
+
+    def __init__(self, table: Mapping[str, str]) -> None:
+        self._targets = {name_key(alias): tidy_name(target) for alias, target in table.items()}
+
+    def follow(self, name: str) -> str:
+        """The name at the end of the chain. All the names of a circle lead to one of them."""
+        chain: list[str] = []
+        while self._targets and (target := self._targets.get(name_key(name))) is not None:
+            if target in chain:
+                return min(chain[chain.index(target) :])
+            chain.append(name := target)
+        return name
+
+
+class CardIndex:
+    """Finds a card's place in a list by any spelling of its name.
+
+    A back face is never a spelling: it can be the name of another card.
+    """
+
+    def __init__(self, cards: Iterable[Card] = (), aliases: Mapping[str, str] | None = None) -> None:
+        self.names: list[str] = []
+        self._aliases = Aliases(aliases or {})
+        self._exact: dict[str, int] = {}
+        self._by_key: dict[str, int] = {}
+        self._by_other_key: dict[str, int] = {}
+        self._accented: list[int] = []
+        for card in cards:
+            self.add(card.name, card.full_name)
+
+    def add(self, name: str, *other_names: str) -> int:
+        """Append a card, and give its place."""
+        place = len(self.names)
+        self.names.append(name)
+        self._exact.setdefault(name, place)
+        self._by_key.setdefault(name_key(name), place)
+        if not name.isascii():
+            self._accented.append(place)
+        self.add_other_names(place, *other_names, *(name.split(FACES) if FACES in name else ()))
+        return place
+
+    def add_other_names(self, place: int, *names: str) -> None:
+        for name in names:
+            if name and name != self.names[place]:
+                self._by_other_key.setdefault(name_key(name), place)
+
+    def find_whole(self, name: str) -> int | None:
+        """The card with this very name, spelling aside."""
+        if name in self._exact:
+            return self._exact[name]
+        place = self._by_key.get(name_key(name))
+        return self._find_damaged(name) if place is None else place
+
+    def find(self, name: str) -> int | None:
+        """Also by an alias, a full or printed name, half of a split card, or with its printing after it."""
+        if name in self._exact:
+            return self._exact[name]
+        name = tidy_name(self._aliases.follow(name))
+        bare = self._aliases.follow(_PRINTING_SUFFIX.sub("", name))
+        for spelling in dict.fromkeys((name, bare)):
+            place = self.find_whole(spelling)
+            if place is None:
+                place = self._by_other_key.get(name_key(spelling))
+            if place is not None:
+                return place
+        return self.find_whole(bare.split(FACES)[0]) if FACES in bare else None
+
+    def require(self, name: str) -> int:
+        if (place := self.find(name)) is not None:
+            return place
+        near = difflib.get_close_matches(name_key(name), self._by_key, n=1, cutoff=0.5)
+        remedy = f"Did you mean '{self.names[self._by_key[near[0]]]}'?" if near else "Check its spelling."
+        raise DraftcalError(f"The set has no card named {name!r}. {remedy}")
+
+    def _find_damaged(self, name: str) -> int | None:
+        """`Bespoke B?` is `Bespoke Bō`, if no other card fits."""
+        if not may_be_damaged(name):
+            return None
+        pattern = re.compile(r"[^\x00-\x7f]".join(map(re.escape, _LOST_LETTER.split(name))), re.IGNORECASE)
+        fits = [place for place in self._accented if pattern.fullmatch(self.names[place])]
+        return fits[0] if len(fits) == 1 else None

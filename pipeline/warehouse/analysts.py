@@ -1,0 +1,84 @@
+"""The database that analysts query: self-contained, and readable by any DuckDB from 1.0."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from pipeline.progress import progress
+from pipeline.settings import Settings
+from pipeline.warehouse.database import (
+    Connection,
+    add_comments,
+    explained,
+    literal,
+    query,
+    scalar,
+)
+from pipeline.warehouse.tidy import refresh
+
+_COPIED = (
+    "format_version",
+    "tidy_state",
+    "source_files",
+    "printings",
+    "spelling_cards",
+    "colored_spells",
+    "cards",
+    "unknown_cards",
+    "games",
+    "card_games",
+    "drafts",
+    "draft_picks",
+    "whole_rounds",
+    "pool_pairs",
+    "cohort_settings",
+    "cohort",
+    "sets",
+)
+_DERIVED = (
+    "analysis/t_975",
+    "analysis/pick_error",
+    "analysis/cohort_for",
+    "analysis/card_stats_for",
+    "analysis/cohort_card_stats",
+    "analysis/pair_stats",
+    "analysis/picks",
+    "analysis/pair_shares",
+    "analysis/source_comparison",
+    "runs/tables",
+    "runs/views",
+)
+
+
+def write_analyst_database(
+    connection: Connection,
+    settings: Settings,
+    path: Path,
+    add_runs: Callable[[Connection], None] | None = None,
+) -> str:
+    """Write a new file from the warehouse, and give its `data_version`.
+
+    `add_runs` is given a connection to the new file, to fill the tables of sql/runs/tables.sql.
+    """
+    version = refresh(connection, settings)
+    warehouse = scalar(connection, "SELECT current_database()")
+    with (
+        explained(path),
+        progress("Writing the analysts' database", len(_COPIED + _DERIVED)) as advance,
+        connection.cursor() as release,
+    ):
+        release.execute(f"ATTACH {literal(path)} AS new_release (STORAGE_VERSION 'v1.0.0')")
+        try:
+            release.execute("SET enable_progress_bar = false; USE new_release")
+            for table in _COPIED:
+                release.execute(f'CREATE TABLE {table} AS FROM "{warehouse}".{table}')
+                advance(1)
+            for name in _DERIVED:
+                release.execute(query(name))
+                advance(1)
+            if add_runs:
+                add_runs(release)
+            add_comments(release)
+            release.execute("CHECKPOINT new_release")
+        finally:
+            release.execute(f'USE "{warehouse}"; DETACH new_release')
+    return version

@@ -1,0 +1,161 @@
+"""Opening the databases, bringing them up to date, and running the queries in sql/."""
+
+import os
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from pipeline.errors import BusyError, DraftcalError, NewerFormatError, NotPublishedError
+
+Connection = duckdb.DuckDBPyConnection
+
+SQL = Path(__file__).parents[2] / "sql"
+MEMORY_LIMIT = "400MB"  # DuckDB spills the rest to disk
+MAX_THREADS = 4  # each needs memory of its own
+NO_EXTENSIONS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+
+_LOCKED = {"enable_external_access": False, "temp_directory": "", "lock_configuration": True}
+
+
+@cache
+def query(name: str) -> str:
+    """The text of sql/NAME.sql."""
+    return (SQL / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def scalar(connection: Connection, sql: str, parameters: Any = None) -> Any:
+    rows = connection.execute(sql, parameters).fetchall()
+    return rows[0][0] if rows else None
+
+
+def literal(text: str | Path) -> str:
+    """For the statements that take no parameters."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def migrations() -> list[Path]:
+    """The format version of a database is the number of these that it has had."""
+    return sorted((SQL / "migrations").glob("*.sql"))
+
+
+@contextmanager
+def open_warehouse(path: Path) -> Iterator[Connection]:
+    """The warehouse, for writing: created if it is missing, and migrated if it is old."""
+    with explained(path):
+        if not path.exists():
+            _create(path)
+        with duckdb.connect(path, read_only=True, config=NO_EXTENSIONS) as connection:
+            version = _checked_version(connection, path)
+        limits = {"memory_limit": MEMORY_LIMIT, "threads": min(os.cpu_count() or 1, MAX_THREADS)}
+        with duckdb.connect(path, config=NO_EXTENSIONS | limits) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            _migrate(connection, version)
+            yield connection
+
+
+@contextmanager
+def open_analyst_database(path: Path) -> Iterator[Connection]:
+    """A connection that can read the database, and cannot write it or any other file."""
+    if not path.exists():
+        raise NotPublishedError(f"There is no release at {path.parent}. Run `draftcal ingest` first.")
+    with explained(path):
+        connection = duckdb.connect(path.resolve(), read_only=True, config=NO_EXTENSIONS | _LOCKED)
+    with connection:
+        _checked_version(connection, path)
+        yield connection
+
+
+def _checked_version(connection: Connection, path: Path) -> int:
+    try:
+        version = scalar(connection, "SELECT max(version) FROM format_version")
+    except duckdb.CatalogException:
+        raise DraftcalError(f"{path} is not one of draftcal's databases. Move it away.") from None
+    if version > len(migrations()):
+        raise NewerFormatError(
+            f"{path} has format version {version}, and this draftcal reads up to {len(migrations())}. "
+            "It was left untouched. Upgrade draftcal."
+        )
+    return version
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn DuckDB's troubles with a file into errors that give the remedy."""
+    try:
+        yield
+    except duckdb.Error as error:
+        cause = str(error).splitlines()[0]
+        if "Could not set lock" in cause or "used by another process" in cause:
+            raise BusyError(
+                f"Another process has {path} open. Wait for it to finish, or close it. "
+                "For queries, use the database under data/processed/current."
+            ) from error
+        if "newer version of DuckDB" in str(error):
+            raise NewerFormatError(f"A newer DuckDB wrote {path}. Upgrade draftcal.") from error
+        if any(sign in cause for sign in ("not a valid DuckDB", "Corrupt", "Could not read enough bytes")):
+            raise DraftcalError(f"{path} is damaged ({cause}). Restore it, or move it away.") from error
+        if isinstance(error, duckdb.OperationalError | duckdb.FatalException):
+            raise DraftcalError(
+                f"Cannot use {path} ({cause}). Check the free disk space and the permissions, "
+                "and run again: what was loaded before is safe."
+            ) from error
+        raise
+
+
+@contextmanager
+def transaction(connection: Connection) -> Iterator[None]:
+    connection.begin()
+    try:
+        yield
+    except BaseException:
+        with suppress(duckdb.Error):
+            connection.rollback()
+        raise
+    connection.commit()
+
+
+@contextmanager
+def registered(connection: Connection, name: str, rows: Any) -> Iterator[None]:
+    """Let queries read an Arrow table by `name`."""
+    connection.register(name, rows)
+    try:
+        yield
+    finally:
+        with suppress(duckdb.Error):  # a failed transaction takes no more statements
+            connection.unregister(name)
+
+
+def add_comments(connection: Connection) -> None:
+    """Comment the current database's tables, views and columns from sql/glossary.toml."""
+    glossary = tomllib.loads((SQL / "glossary.toml").read_text(encoding="utf-8"))
+    statements = []
+    for table, is_view, columns in connection.execute(query("columns")).fetchall():
+        if about := glossary["tables"].get(table):
+            statements.append(f'COMMENT ON {"VIEW" if is_view else "TABLE"} "{table}" IS {literal(about)}')
+        for column in columns:
+            if about := glossary["columns"].get(f"{table}.{column}", glossary["columns"].get(column)):
+                statements.append(f'COMMENT ON COLUMN "{table}"."{column}" IS {literal(about)}')
+    connection.execute(";".join(statements))
+
+
+def _create(path: Path) -> None:
+    """Made under another name, so that a killed process leaves no half-made warehouse."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f"{path.name}.part")
+    for leftover in (part, Path(f"{part}.wal"), Path(f"{path}.wal")):
+        leftover.unlink(missing_ok=True)
+    with duckdb.connect(part, config=NO_EXTENSIONS) as connection:
+        connection.execute("CREATE TABLE format_version AS SELECT 0 AS version; CHECKPOINT")
+    part.replace(path)
+
+
+def _migrate(connection: Connection, version: int) -> None:
+    for number, script in list(enumerate(migrations(), 1))[version:]:
+        with transaction(connection):
+            connection.execute(script.read_text(encoding="utf-8"))
+            connection.execute("UPDATE format_version SET version = ?", [number])

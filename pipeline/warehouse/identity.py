@@ -1,0 +1,141 @@
+"""One draft is one draft, however it arrives: decides which records are the same, and names each draft."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from pipeline.cards.names import name_key
+from pipeline.warehouse.database import Connection, query, registered
+
+MAX_SEATS = 16  # of one pod, which share Arena's draft id
+
+
+@dataclass(frozen=True)
+class Record:
+    """One file's account of one seat's draft."""
+
+    record_id: int
+    pick_list_id: int
+    source: str
+    source_id: str | None
+    account: str | None
+    course_id: str | None
+    former_id: str | None  # of the draft that it belonged to before
+    opening: Sequence[str]  # its earliest pack, and then the card taken from it
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Two records, the picks that both have, and those of them on which they differ."""
+
+    one: int
+    other: int
+    shared: int = 0
+    differing: int = 0
+
+
+@dataclass(eq=False)
+class _Draft:
+    records: list[Record]
+    pick_lists: set[int]
+    labels: dict[str, str]  # a draft has one id in each source, and one account
+
+
+class _Drafts:
+    """Records, joined into drafts. Two that cannot be the same never meet, even by way of a third."""
+
+    def __init__(self, records: Iterable[Record], overlaps: Iterable[Overlap]) -> None:
+        self.of: dict[int, _Draft] = {}
+        for record in records:
+            labels = {record.source: record.source_id, "account": record.account}
+            known = {kind: label for kind, label in labels.items() if label}
+            self.of[record.record_id] = _Draft([record], {record.pick_list_id}, known)
+        self._disagreement: defaultdict[int, dict[int, float]] = defaultdict(dict)
+        for overlap in overlaps:
+            if overlap.differing:
+                one, other = (self.of[key].records[0].pick_list_id for key in (overlap.one, overlap.other))
+                share = overlap.differing / overlap.shared
+                self._disagreement[one][other] = self._disagreement[other][one] = share
+
+    def join(self, one: int, other: int, tolerance: float = 0) -> bool:
+        """Join two records' drafts, unless more than `tolerance` of the picks that they share differ."""
+        small, large = sorted((self.of[one], self.of[other]), key=lambda draft: len(draft.records))
+        if small is large:
+            return True
+        if any(large.labels.get(kind, label) != label for kind, label in small.labels.items()):
+            return False
+        for pick_list in small.pick_lists:
+            rivals = self._disagreement[pick_list].items()
+            if any(share > tolerance and rival in large.pick_lists for rival, share in rivals):
+                return False
+        large.records += small.records
+        large.pick_lists |= small.pick_lists
+        large.labels |= small.labels
+        self.of.update((record.record_id, large) for record in small.records)
+        return True
+
+    def join_by(self, keys: Iterable[tuple[Hashable, int]], tolerance: float = 0) -> None:
+        """Join the records that have the same key."""
+        firsts = defaultdict[Hashable, list[int]](list)
+        for key, record_id in keys:
+            is_joined = any(self.join(first, record_id, tolerance) for first in firsts[key])
+            if not is_joined and len(firsts[key]) < MAX_SEATS:
+                firsts[key].append(record_id)
+
+
+def draft_ids(records: Sequence[Record], overlaps: Sequence[Overlap]) -> dict[int, str]:
+    """The id of each record's draft. Ids are trusted first, and then the picks themselves."""
+    drafts = _Drafts(records, overlaps)
+    by_id = [((r.source, r.source_id), r) for r in records if r.source_id]
+    drafts.join_by(((key, r.record_id) for key, r in by_id if not _shares_id_with_pod(r)), tolerance=1)
+    drafts.join_by(((key, r.record_id) for key, r in by_id), tolerance=0.5)
+    drafts.join_by(((r.course_id, r.record_id) for r in records if r.course_id), tolerance=0.5)
+    drafts.join_by((r.pick_list_id, r.record_id) for r in records if r.opening)
+    for overlap in overlaps:
+        drafts.join(overlap.one, overlap.other)
+
+    members = [sorted(d.records, key=lambda r: r.record_id) for d in dict.fromkeys(drafts.of.values())]
+    ids: dict[int, str] = {}
+    uses = defaultdict[str, int](int)
+    taken = set()
+    for group in sorted(members, key=lambda group: (not any(r.former_id for r in group), group[0].record_id)):
+        draft_id = stem = _natural_id(group)
+        while draft_id in taken:
+            uses[stem] += 1
+            draft_id = f"{stem}-{uses[stem] + 1}"
+        taken.add(draft_id)
+        ids.update((record.record_id, draft_id) for record in group)
+    return ids
+
+
+def _shares_id_with_pod(record: Record) -> bool:
+    return record.source == "arena"
+
+
+def _natural_id(records: Sequence[Record]) -> str:
+    """The id that the draft already had, or its source's, or else one made from its earliest pick."""
+    for draft_id in [r.former_id for r in records] + [r.source_id for r in records]:
+        if draft_id:
+            return draft_id
+    first = next((record for record in records if record.opening), records[0])
+    keys = [name_key(name) for name in first.opening]
+    return f"{first.source}-{hashlib.sha256(repr((sorted(keys), keys[-1:])).encode()).hexdigest()[:16]}"
+
+
+def identify_drafts(connection: Connection) -> None:
+    """Fill `record_drafts`. A record that is not in it belongs to the draft of its `source_id`."""
+    overlaps = [
+        Overlap(*row)
+        for name in ("tidy/record_overlaps", "tidy/record_sequels")
+        for row in connection.execute(query(name)).fetchall()
+    ]
+    linked = pa.array([key for overlap in overlaps for key in (overlap.one, overlap.other)], pa.int32())
+    with registered(connection, "linked", pa.table({"record_id": linked})):
+        records = [Record(*row) for row in connection.execute(query("tidy/loose_records")).fetchall()]
+    ids = draft_ids(records, overlaps)
+    rows = pa.table({"record_id": pa.array(ids, pa.int32()), "draft_id": pa.array(ids.values(), pa.string())})
+    with registered(connection, "new_rows", rows):
+        connection.execute("DELETE FROM record_drafts; INSERT INTO record_drafts FROM new_rows")

@@ -1,0 +1,161 @@
+"""One set's data, as a calibration reads it. Reading needs no database, so workers can be anywhere."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.bots.drafts import NO_CARD, Drafts, Flags, Shape
+from pipeline.cards.card import Card
+from pipeline.errors import NotEnoughDataError
+from pipeline.settings import Settings
+from pipeline.warehouse.arrays import drafts_as_arrays
+from pipeline.warehouse.database import Connection, query
+from pipeline.warehouse.tidy import UNKNOWN_SET, cards_from, refresh
+
+THIN_BELOW = 1000  # drafts
+
+_FILE = "snapshot.npz"
+_SOURCE_NAMES = {"17lands": "17Lands", "arena": "Arena", "mtgo": "MTGO", "draftmancer": "Draftmancer"}
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """What a set's cohort is made of, in drafts."""
+
+    skilled: int = 0
+    other: int = 0
+    other_weight: float = 0.0
+    left_out_for_shape: int = 0
+    sources: tuple[str, ...] = ()
+
+    @property
+    def is_thin(self) -> bool:
+        return self.skilled + self.other * self.other_weight < THIN_BELOW
+
+    @property
+    def description(self) -> str:
+        if not self.skilled + self.other:
+            return "No drafts pass the cohort's filters."
+        sources = " and ".join(_SOURCE_NAMES.get(source, source) for source in self.sources)
+        text = f"{_drafts(self.skilled)} by skilled drafters" if self.skilled else ""
+        if self.other:
+            others = f"{_drafts(self.other)} by drafters of lower or unknown skill"
+            text += f" and {others} (weight {self.other_weight:.3g})" if text else f"{others}, all counted"
+        text += f", from {sources}"
+        if self.left_out_for_shape:
+            text += f", leaving out {self.left_out_for_shape:,} of another shape"
+        if self.is_thin:
+            text += f"; this is thin, as ratings need about {THIN_BELOW:,} drafts to settle"
+        return f"{text}."
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    set_code: str
+    cards: tuple[Card, ...]  # by name
+    drafts: Drafts  # the cohort's, hold-out included, in the order of `draft_ids`
+    draft_ids: tuple[str, ...]
+    is_holdout: Flags
+    cohort: Cohort
+    is_cube: bool
+    games_in_hand: NDArray[np.int64]  # (cards,); all 0 without game files
+    wins_in_hand: NDArray[np.int64]
+    fingerprint: str  # changes only when the rest does
+
+    @property
+    def unknown_cards(self) -> tuple[str, ...]:
+        """The cards that no card file describes."""
+        return tuple(card.name for card in self.cards if not card.is_known)
+
+    @property
+    def unknown_share(self) -> float:
+        """Their share of the picks."""
+        is_unknown = np.array([not card.is_known for card in self.cards])
+        picks = self.drafts.picks[self.drafts.picks != NO_CARD]
+        return float(is_unknown[picks].mean()) if len(picks) else 0.0
+
+
+def set_codes(connection: Connection) -> list[str]:
+    """The sets with drafts in their cohort, as of the last ingest or `refresh`."""
+    sql = "SELECT set_code FROM sets WHERE skilled_drafts + other_drafts > 0 AND set_code <> ? ORDER BY ALL"
+    return [code for (code,) in connection.execute(sql, [UNKNOWN_SET]).fetchall()]
+
+
+def write_snapshot(connection: Connection, set_code: str, settings: Settings, folder: Path) -> str:
+    """Replace the snapshot in `folder` in one step, and give its fingerprint."""
+    refresh(connection, settings)
+    this_set = {"set_code": set_code}
+    rows = connection.sql(query("snapshot/cards"), params=this_set).to_arrow_table().sort_by("card")
+    if not len(rows):
+        known = ", ".join(set_codes(connection)) or "none"
+        raise NotEnoughDataError(
+            f"There are no drafts and no cards of the set {set_code} (sets with drafts: {known}). "
+            "Add its logs or its card file with `draftcal ingest`."
+        )
+    cards = cards_from(rows)
+    shape, cohort, is_cube = _summary(connection, set_code)
+    members = connection.sql(query("snapshot/cohort"), params=this_set).to_arrow_table()
+    places = {card.name: place for place, card in enumerate(cards)}
+    keys = members["draft_key"].to_pylist()
+    drafts = drafts_as_arrays(connection, keys, shape, places, settings.cohort.include_auto_picks)
+    facts = {
+        "set_code": set_code,
+        "cards": [asdict(card) for card in cards],
+        "shape": asdict(shape),
+        "draft_ids": members["draft_id"].to_pylist(),
+        "cohort": asdict(cohort),
+        "is_cube": is_cube,
+    }
+    arrays = {
+        "facts": np.frombuffer(json.dumps(facts).encode(), np.uint8),
+        "picks": drafts.picks,
+        "packs": drafts.packs,
+        "is_choice": drafts.is_choice,
+        **{key: members[key].to_numpy() for key in ("weight", "is_holdout")},
+        **{key: rows[key].to_numpy() for key in ("games_in_hand", "wins_in_hand")},
+    }
+    digest = hashlib.sha256()
+    for array in arrays.values():
+        digest.update(np.ascontiguousarray(array).ravel().data)
+    folder.mkdir(parents=True, exist_ok=True)
+    part = folder / f"{_FILE}.part"
+    with part.open("wb") as stream:
+        np.savez(stream, allow_pickle=False, fingerprint=digest.hexdigest(), **arrays)
+    part.replace(folder / _FILE)
+    return digest.hexdigest()
+
+
+def read_snapshot(folder: Path) -> Snapshot:
+    with np.load(folder / _FILE) as stored:
+        facts = json.loads(stored["facts"].tobytes())
+        arrays = (stored[key] for key in ("picks", "packs", "is_choice", "weight"))
+        return Snapshot(
+            set_code=facts["set_code"],
+            cards=tuple(Card(**card) for card in facts["cards"]),
+            drafts=Drafts(Shape(**facts["shape"]), *arrays),
+            draft_ids=tuple(facts["draft_ids"]),
+            is_holdout=stored["is_holdout"],
+            cohort=replace(Cohort(**facts["cohort"]), sources=tuple(facts["cohort"]["sources"])),
+            is_cube=facts["is_cube"],
+            games_in_hand=stored["games_in_hand"],
+            wins_in_hand=stored["wins_in_hand"],
+            fingerprint=str(stored["fingerprint"]),
+        )
+
+
+def _summary(connection: Connection, set_code: str) -> tuple[Shape, Cohort, bool]:
+    rows = connection.sql("FROM sets WHERE set_code = ?", params=[set_code]).to_arrow_table().to_pylist()
+    if not rows:
+        return Shape(), Cohort(), False
+    row = rows[0]
+    shape = Shape(**{field.name: row[field.name] for field in fields(Shape) if row[field.name] is not None})
+    counts = (row[key] for key in ("skilled_drafts", "other_drafts", "other_weight", "odd_shaped_drafts"))
+    return shape, replace(Cohort(*counts), sources=tuple(row["sources"])), row["is_cube"]
+
+
+def _drafts(count: int) -> str:
+    return f"{count:,} draft{'s' * (count != 1)}"

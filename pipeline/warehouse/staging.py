@@ -1,0 +1,212 @@
+"""Reads a file into Parquet, under its hash and the readers' versions. It needs no database."""
+
+import hashlib
+import json
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, fields, replace
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipeline.cards.card import Card
+from pipeline.cards.catalogue import Printing
+from pipeline.cards.files import CARD_READERS, CardReader, card_reader_for
+from pipeline.errors import DraftcalError, RefusedFileError
+from pipeline.logs.archives import Entry, entries
+from pipeline.logs.files import recorded_path
+from pipeline.logs.read import READERS, reader_for, unrecognised
+from pipeline.logs.schema import NOTES, PICKS, Batch, Table, batch_of
+
+UNREADABLE = ""  # in place of the hash of a file that cannot be opened
+MAX_NOTES = 5
+
+PRINTINGS = Table(
+    "printings",
+    pa.schema(
+        [(field.name, pa.float64() if field.type is float else pa.string()) for field in fields(Card)]
+        + [("source", pa.string()), ("arena_id", pa.int64())]
+        + [("is_booster", pa.bool_()), ("printed_name", pa.string())]
+    ),
+)
+
+_MANIFEST = "documents.json"
+
+
+@dataclass(frozen=True)
+class StagedDocument:
+    member: str = ""  # its name inside an archive, with players' names struck out
+    format: str | None = None
+    is_refused: bool = False
+    message: str | None = None
+    rows_set_aside: int = 0
+    picks: int = 0
+    tables: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class StagedFile:
+    sha256: str
+    folder: Path
+    documents: tuple[StagedDocument, ...]
+    readers: tuple[str, ...]  # those of `reader_versions` that the outcome depends on
+
+    def batches(self, number: int, table: Table) -> Iterator[pa.RecordBatch]:
+        """One document's rows of one table, a bounded number at a time."""
+        if table.name in self.documents[number].tables:
+            with pq.ParquetFile(_parquet(self.folder, number, table.name), pre_buffer=False) as parquet:
+                yield from parquet.iter_batches(use_threads=False)
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def reader_versions() -> dict[str | None, str]:
+    """Each format's reader and version. A refusal stands only until any of them changes: its key is None."""
+    versions: dict[str | None, str] = {r.format: f"{r.format} {r.version}" for r in READERS}
+    versions |= {r.format: f"{r.format} {r.version}" for r in CARD_READERS}
+    return versions | {None: hashlib.sha256(repr(sorted(versions.values())).encode()).hexdigest()[:12]}
+
+
+def file_hash(path: Path) -> str:
+    try:
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        return UNREADABLE
+
+
+def recorded_name(path: Path) -> str:
+    """The file's name as it may be stored. Its folders are left out, since any can be named for a player."""
+    try:
+        head = next(entry.head for entry in entries(path))
+    except RefusedFileError:
+        head = b""
+    return _last_part(path, head)
+
+
+def stage(path: Path, staging: Path, sha256: str | None = None) -> StagedFile:
+    """Stage the file, unless it already is. Several processes can stage into one folder."""
+    sha256 = file_hash(path) if sha256 is None else sha256
+    versions = reader_versions()
+    folder = staging / f"{sha256}-{versions[None]}"
+    if (documents := _read_manifest(folder)) is None:
+        part = staging / f"{uuid.uuid4().hex}.part"
+        try:
+            part.mkdir(parents=True)
+            documents = _stage_documents(path, part)
+            (part / _MANIFEST).write_text(json.dumps(list(map(asdict, documents))), encoding="utf-8")
+            _move_into_place(part, folder)
+        except OSError as error:
+            raise DraftcalError(
+                f"Cannot write to {staging} ({error.strerror or error}). Free some disk space, "
+                "and run again: what was loaded before is safe."
+            ) from error
+        finally:
+            shutil.rmtree(part, ignore_errors=True)
+    readers = {versions[None if document.is_refused else document.format] for document in documents}
+    return StagedFile(sha256, folder, documents, tuple(sorted(readers)))
+
+
+def _move_into_place(part: Path, folder: Path) -> None:
+    try:
+        part.rename(folder)
+    except OSError:
+        if _read_manifest(folder) is None:  # else another worker had a copy of the file
+            shutil.rmtree(folder, ignore_errors=True)
+            part.rename(folder)
+
+
+def _read_manifest(folder: Path) -> tuple[StagedDocument, ...] | None:
+    try:
+        listed = json.loads((folder / _MANIFEST).read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return None
+    return tuple(StagedDocument(**entry | {"tables": tuple(entry["tables"])}) for entry in listed)
+
+
+def _stage_documents(path: Path, folder: Path) -> tuple[StagedDocument, ...]:
+    try:
+        return tuple(_stage_entry(entry, path, folder, number) for number, entry in enumerate(entries(path)))
+    except RefusedFileError as error:
+        return (StagedDocument(is_refused=True, message=_sentence(str(error))),)
+
+
+def _stage_entry(entry: Entry, path: Path, folder: Path, number: int) -> StagedDocument:
+    document = StagedDocument(member=entry.member and _last_part(path / entry.member, b""))
+    try:
+        document = StagedDocument(member=entry.member and _last_part(path / entry.member, entry.head))
+        if card_reader := card_reader_for(entry.head):
+            document, batches = replace(document, format=card_reader.format), _cards(card_reader, entry)
+        elif reader := reader_for(entry.head):
+            document, batches = replace(document, format=reader.format), reader.read(entry.document)
+        else:
+            raise unrecognised(entry.head)
+        return _write(batches, document, folder, number)
+    except RefusedFileError as error:
+        message = _sentence(str(error))
+    except (OSError, MemoryError):
+        raise
+    except Exception as error:  # its text could quote a login ticket, so only its kind is kept
+        message = f"The reader failed with {type(error).__name__}. Please report this as a bug."
+    return replace(document, is_refused=True, message=message)
+
+
+def _write(batches: Iterable[Batch], document: StagedDocument, folder: Path, number: int) -> StagedDocument:
+    notes, picks = [], 0
+    writers: dict[str, pq.ParquetWriter] = {}
+    with ExitStack() as stack:
+        for batch in batches:
+            name = batch.table.name
+            if batch.table is NOTES:
+                notes += batch.rows.to_pylist()
+            elif len(batch.rows):
+                if name not in writers:
+                    target = _parquet(folder, number, name)
+                    writer = pq.ParquetWriter(target, batch.table.schema, write_statistics=False)
+                    writers[name] = stack.enter_context(writer)
+                writers[name].write_batch(batch.rows)
+                picks += len(batch.rows) if batch.table is PICKS else 0
+    messages = list(dict.fromkeys(_sentence(note["message"]) for note in notes))
+    return replace(
+        document,
+        message=" ".join(messages[:MAX_NOTES]) or None,
+        rows_set_aside=sum(note["rows_set_aside"] or 0 for note in notes),
+        picks=picks,
+        tables=tuple(writers),
+    )
+
+
+def _cards(reader: CardReader, entry: Entry) -> Iterator[Batch]:
+    good = bad = 0
+    with entry.document.open() as stream:
+        found = reader.read(stream)
+        while some := list(islice(found, 10_000)):
+            rows = [_printing_row(printing) for printing in some if printing]
+            good, bad = good + len(rows), bad + len(some) - len(rows)
+            yield Batch(PRINTINGS, pa.RecordBatch.from_pylist(rows, PRINTINGS.schema))
+    if bad > good:
+        raise RefusedFileError(f"{bad:,} of its {good + bad:,} entries are not cards. Download it again.")
+    if bad:
+        message = f"Entries set aside, for a missing name or a field of the wrong kind: {bad:,}."
+        yield batch_of(NOTES, message=[message], rows_set_aside=[bad])
+
+
+def _printing_row(printing: Printing) -> dict[str, object]:
+    return vars(printing.card) | vars(printing)
+
+
+def _parquet(folder: Path, number: int, table: str) -> Path:
+    return folder / f"{number}.{table}.parquet"
+
+
+def _last_part(path: Path, head: bytes) -> str:
+    return recorded_path(path.absolute(), head).rpartition("/")[2]
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,26 @@
+-- The analysts' views that draw on calibrations.
+CREATE VIEW rating_history AS
+SELECT run_id, set_code, pod_type, card, rating, human_apn, target_apn, bot_apn, origin
+FROM run_ratings;
+
+CREATE VIEW ratings AS
+SELECT set_code, pod_type, card, rating, human_apn, target_apn, bot_apn, origin
+FROM run_ratings
+JOIN live_runs USING (set_code, run_id);
+
+CREATE VIEW card_stats AS
+SELECT
+    set_code, card, times_picked, apn, apn_se, apn_adjusted, alsa,
+    wheel_rate, times_seen, apn_low, apn_high
+FROM cohort_card_stats
+LEFT JOIN (
+    SELECT set_code, card, apn_adjusted
+    FROM run_ratings
+    JOIN live_runs USING (set_code, run_id)
+    WHERE pod_type = 'skilled'
+) USING (set_code, card);
+
+CREATE VIEW pair_values AS
+SELECT set_code, card, pair, coalesce(times_picked, 0) AS times_picked, apn, value, apn_se, apn_low, apn_high
+FROM pair_stats
+FULL JOIN (FROM run_pair_values JOIN live_runs USING (set_code, run_id)) USING (set_code, card, pair);

@@ -1,0 +1,36 @@
+-- One row for each seat's draft.
+CREATE OR REPLACE TABLE drafts AS
+WITH pairs AS (
+    -- A hash draws one of the tied pairs, so that ties are split over many drafts.
+    SELECT draft_key, arg_min(pair, md5(draft_id || pair)) AS pair
+    FROM pool_pairs
+    JOIN stated USING (draft_key)
+    GROUP BY draft_key
+),
+skill AS (
+    SELECT
+        draft_key,
+        coalesce(games, account_games) AS games,
+        round(coalesce(win_rate, account_win_rate), 6) AS win_rate
+    FROM stated
+    LEFT JOIN account_skill USING (draft_key)
+)
+SELECT
+    draft_id, coded.set_code, source, event_type, drafted_at, rank, skill.games, skill.win_rate,
+    skill.games >= min_games AND skill.win_rate >= min_win_rate AS is_skilled,
+    ('0x' || left(md5(coalesce(pod_id, draft_id)), 8))::UINTEGER % 10 = 0 AS is_holdout,
+    picks >= shapes.rounds * (shapes.pack_size - shapes.cards_left) AS is_complete,
+    pair,
+    shapes.pack_size, shapes.pod_size, shapes.rounds, shapes.cards_per_pick, shapes.cards_left,
+    picks, is_against_bots, is_cube,
+    greatest(event_wins, course_scores.wins) AS event_wins,
+    greatest(event_losses, course_scores.losses) AS event_losses,
+    draft_key, set_key
+FROM stated
+JOIN coded USING (draft_key)
+JOIN shapes USING (draft_key)
+JOIN skill USING (draft_key)
+LEFT JOIN pairs USING (draft_key)
+LEFT JOIN course_scores USING (course_id)
+CROSS JOIN cohort_settings
+ORDER BY draft_key;

@@ -1,0 +1,20 @@
+-- The picks of drafts whose records differ. The leading record wins, and the others fill its gaps.
+CREATE OR REPLACE TABLE merged_picks AS
+WITH stated AS (
+    SELECT
+        *,
+        count(spelling_id) OVER (PARTITION BY record_id, pack_number, pick_number) AS cards_taken,
+        arg_min(pack_spellings, precedence) OVER one_pick AS best_pack,
+        bool_or(is_auto_pick) OVER one_pick AS is_auto_anywhere
+    FROM draft_records
+    JOIN listed_picks USING (pick_list_id)
+    WHERE is_merged
+    WINDOW one_pick AS (PARTITION BY draft_key, pack_number, pick_number)
+)
+SELECT
+    draft_key, pack_number, pick_number, position, spelling_id,
+    best_pack AS pack_spellings,
+    is_auto_anywhere AS is_auto_pick
+FROM stated
+WHERE spelling_id IS NOT NULL
+QUALIFY rank() OVER (PARTITION BY draft_key, pack_number, pick_number ORDER BY cards_taken DESC, precedence) = 1;

@@ -1,0 +1,13 @@
+-- The pairs in which most of each pool's coloured spells are castable. Ties are split.
+CREATE OR REPLACE TABLE pool_pairs AS
+WITH counts AS (
+    SELECT draft_key, pair, count(*) AS castable
+    FROM draft_picks
+    JOIN (SELECT spelling_id, unnest(castable_in) AS pair FROM colored_spells) USING (spelling_id)
+    GROUP BY draft_key, pair
+),
+best AS (
+    FROM counts SEMI JOIN (SELECT draft_key, max(castable) AS castable FROM counts GROUP BY draft_key) USING (draft_key, castable)
+)
+SELECT draft_key, pair::VARCHAR AS pair, 1 / count(*) OVER (PARTITION BY draft_key) AS share
+FROM best;

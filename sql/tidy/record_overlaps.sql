@@ -1,0 +1,60 @@
+-- Pairs of records that saw the same pack at the same pick, or share an id, and how far their picks agree.
+-- One record stands for all that have its pick list. 17Lands' rows have ids and are many, so only
+-- their second picks are looked at, and only when there is another source to compare them with.
+WITH lists AS (
+    SELECT pick_list_id, min(record_id) AS record_id, bool_and(source = '17lands') AS is_bulk
+    FROM records
+    WHERE EXISTS (FROM records WHERE source <> '17lands')
+    GROUP BY pick_list_id
+),
+sightings AS (
+    SELECT pick_list_id, is_bulk, hash(
+        pack_number,
+        pick_number,
+        list_sort(list_select((SELECT list(card_id ORDER BY spelling_id) FROM spelling_cards), pack_spellings))
+    ) AS sighting
+    FROM listed_picks
+    JOIN lists USING (pick_list_id)
+    WHERE len(pack_spellings) >= 5 AND (pick_number = 2 OR NOT is_bulk)
+),
+telling_sightings AS (
+    FROM sightings
+    SEMI JOIN (
+        SELECT sighting FROM sightings GROUP BY sighting HAVING count(*) BETWEEN 2 AND 200
+    ) USING (sighting)
+),
+candidates AS (
+    SELECT a.pick_list_id AS one, b.pick_list_id AS other
+    FROM telling_sightings a
+    JOIN telling_sightings b USING (sighting)
+    WHERE a.pick_list_id < b.pick_list_id AND NOT (a.is_bulk AND b.is_bulk)
+    UNION
+    SELECT a.pick_list_id, b.pick_list_id
+    FROM records a
+    JOIN records b USING (source, source_id)
+    WHERE a.pick_list_id < b.pick_list_id AND source <> '17lands'
+),
+taken AS (
+    SELECT pick_list_id, pack_number, pick_number, list(card_id) AS cards
+    FROM listed_picks
+    JOIN spelling_cards USING (spelling_id)
+    WHERE pick_list_id IN (SELECT unnest([one, other]) FROM candidates)
+    GROUP BY ALL
+),
+compared AS (
+    SELECT
+        one,
+        other,
+        count(*) AS shared,
+        count(*) FILTER (NOT list_has_all(a.cards, b.cards) AND NOT list_has_all(b.cards, a.cards)) AS differing
+    FROM candidates
+    JOIN taken a ON a.pick_list_id = one
+    JOIN taken b ON (b.pick_list_id, b.pack_number, b.pick_number) = (other, a.pack_number, a.pick_number)
+    GROUP BY one, other
+)
+SELECT a.record_id, b.record_id, coalesce(shared, 0) AS shared, coalesce(differing, 0) AS differing
+FROM candidates
+LEFT JOIN compared USING (one, other)
+JOIN lists a ON a.pick_list_id = one
+JOIN lists b ON b.pick_list_id = other
+ORDER BY shared DESC, a.record_id, b.record_id;
