@@ -3,7 +3,9 @@
 import io
 from collections import defaultdict
 from dataclasses import dataclass
+from pathlib import Path
 
+import duckdb
 import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Drafts, Shape
@@ -88,3 +90,19 @@ def read_log(content, name="log.txt"):
     for batch in reader.read(Document(name, lambda: io.BytesIO(data))):
         tables[batch.table.name] += batch.rows.to_pylist()
     return Log(reader.format, tables)
+
+
+def everything_in(folder):
+    """All the text under a folder: names, bytes, and the compressed contents of databases and Parquet."""
+    found = []
+    for path in filter(Path.is_file, folder.rglob("*")):
+        found += [path.relative_to(folder).as_posix(), path.read_bytes().decode("latin-1")]
+        if path.suffix == ".parquet":
+            found.append(repr(duckdb.read_parquet(str(path)).fetchall()))
+        elif path.suffix == ".duckdb":
+            with duckdb.connect(path.resolve(), read_only=True) as database:
+                tables = database.sql("SELECT schema_name, table_name FROM duckdb_tables()").fetchall()
+                found += [
+                    repr(database.sql(f'FROM "{schema}"."{name}"').fetchall()) for schema, name in tables
+                ]
+    return "\n".join(found)

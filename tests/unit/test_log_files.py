@@ -12,6 +12,7 @@ from pipeline.errors import RefusedFileError, UsageError
 from pipeline.logs import archives
 from pipeline.logs.archives import entries
 from pipeline.logs.files import find_files, recorded_path
+from pipeline.logs.read import read_logs
 from tests.logs import read_log
 
 TEXT = random.Random(0).randbytes(50_000).hex().encode()
@@ -220,3 +221,10 @@ def test_a_mutated_archive_gives_its_members_or_a_refusal(unpack, pack):
 def test_a_file_that_is_no_log_is_refused_with_the_cause(data, cause):
     with pytest.raises(RefusedFileError, match=cause):
         read_log(data)
+
+
+def test_each_log_in_an_archive_goes_to_its_own_reader(tmp_path):
+    logs = {"a": "Pack 1 pick 1:\n--> Oak\n\n", "b": "DETAILED LOGS: DISABLED"}
+    (tmp_path / "file").write_bytes(zipped(logs))
+    tables = [{batch.table.name for batch in batches} for batches in read_logs(tmp_path / "file")]
+    assert tables == [{"drafts", "spellings", "picks"}, {"notes"}]
