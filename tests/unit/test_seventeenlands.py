@@ -1,6 +1,8 @@
 import csv
 import datetime as dt
+import gzip
 import io
+import tarfile
 import unicodedata
 from dataclasses import replace
 
@@ -10,6 +12,7 @@ import pytest
 from pipeline.bots.drafts import NO_CARD, Shape
 from pipeline.demo.seventeenlands import Games, write_drafts, write_games
 from pipeline.errors import RefusedFileError
+from pipeline.logs.read import read_logs
 from pipeline.logs.schema import Document
 from pipeline.logs.seventeenlands import DRAFT_READER, GAME_READER, wide
 from tests.unit.seventeenlands_files import NAMES, file_of, parsing_with, random_drafts, read, rows_of, seats
@@ -116,6 +119,7 @@ SAVED_AS = {
     "UTF-16": lambda data: data.decode().encode("utf-16"),
     "cp1252": lambda data: data.decode().encode("cp1252"),
     "decomposed accents": lambda data: edited(data, "pick", lambda cell: unicodedata.normalize("NFD", cell)),
+    "no-break spaces": lambda data: edited(data, "pick", lambda cell: cell.replace(" ", "\xa0")),
     "CRLF": lambda data: data.replace(b"\n", b"\r\n"),
     "CR": lambda data: data.replace(b"\n", b"\r"),
     "no last line end": lambda data: data.rstrip(),
@@ -188,6 +192,7 @@ def test_a_first_pack_that_holds_only_the_pick_was_not_seen(write):
         ("pick_number", "77", "number is impossible"),
         ("pack_number", "", "number is impossible"),
         ("draft_id", "", "is missing"),
+        ("draft_id", "#N/A", "is missing"),
     ],
 )
 def test_an_inconsistent_row_is_set_aside_and_counted(clean, column, cell, cause):
@@ -227,6 +232,29 @@ REFUSALS = {
 def test_a_damaged_file_is_refused_by_cause(clean, cause):
     with pytest.raises(RefusedFileError, match=cause):
         read(REFUSALS[cause](clean))
+
+
+def batches_in(path, data):
+    path.write_bytes(data)
+    return [batch.rows for batches in read_logs(path) for batch in batches]
+
+
+def tarred(data):
+    packed, member = io.BytesIO(), tarfile.TarInfo("draft_data.csv")
+    member.size = len(data)
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        archive.addfile(member, io.BytesIO(data))
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize("wrap", [bytes, tarred])
+def test_a_gzip_reads_as_the_plain_file_unless_it_is_cut_off_or_fails_its_checksum(clean, tmp_path, wrap):
+    path, packed = tmp_path / "file", gzip.compress(wrap(clean))
+    assert batches_in(path, packed) == batches_in(path, clean)
+    with pytest.raises(RefusedFileError, match="gzip file is cut off"):
+        batches_in(path, packed[:-20])
+    with pytest.raises(RefusedFileError, match="gzip file is damaged"):
+        batches_in(path, packed[:-8] + bytes(4) + packed[-4:])
 
 
 def test_an_open_quote_never_swallows_the_rows_after_it(clean):

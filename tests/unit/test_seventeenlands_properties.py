@@ -18,7 +18,7 @@ from tests.unit.seventeenlands_files import NAMES, parsing_with, random_drafts, 
 
 seeded = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 fragments = st.sampled_from(
-    [b"", b",", b'"', b"\n", b"\r", b"0", b"7", b".", b".0", b" ", b"\0", b"\xe9", b"x"]
+    [b"", b",", b'"', b"\n", b"\r", b"0", b"7", b":", b".", b".0", b" ", b"\0", b"\xe9", b"x"]
 )
 edits = st.lists(st.tuples(st.integers(0, 1 << 20), st.integers(0, 3), fragments), max_size=4)
 
@@ -51,8 +51,7 @@ def outcome(data, reader, parser):
 
 def scan(chunk, layout):
     """With no byte to spare in any buffer."""
-    buffer = bytearray(chunk + b"0," * (scanner.PADDING // 2))
-    return scanner.Scanner(layout, len(chunk)).parse(memoryview(buffer)[: len(chunk)])
+    return scanner.Scanner(layout, len(chunk)).parse(memoryview(bytearray(chunk)))
 
 
 def plain(cells):

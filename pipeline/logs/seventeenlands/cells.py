@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -29,6 +30,10 @@ class Cells:
 
     def __len__(self) -> int:
         return len(self.starts) - 1
+
+    def text_rows(self, rows: Ints) -> pa.RecordBatch:
+        """A copy, which outlives the parser's buffers."""
+        return pa.record_batch(dict(self.texts)).take(rows)
 
     def has_unreadable_count(self) -> Mask:
         found = np.zeros(len(self), bool)
@@ -75,6 +80,7 @@ class CardLists:
         return pa.ListArray.from_arrays(starts, cards).take(rows)
 
 
+@lru_cache(maxsize=4096)
 def clean(cell: bytes) -> str:
     """A cell's text. Both parsers leave the quotes on one that follows a space."""
     text = decode_fragment(cell).strip()

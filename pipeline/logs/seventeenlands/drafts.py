@@ -16,6 +16,7 @@ from pipeline.logs.seventeenlands.layout import Kind, Layout
 from pipeline.logs.seventeenlands.names import Names
 from pipeline.logs.seventeenlands.values import ABSENT, DRAFTER_COLUMNS, Values, integers, label, whole
 from pipeline.logs.seventeenlands.wide import open_wide
+from pipeline.text.numbers import is_missing
 
 KIND = Kind(
     "draft",
@@ -50,7 +51,7 @@ class _DraftFile:
         self._layout, self._values, self._names = layout, values, Names(layout.spellings)
         self._keys: dict[str, int] = {}
         self._state = np.zeros(0, _STATE)
-        self._descriptions: list[pa.Table] = []
+        self._first_rows: list[pa.RecordBatch] = []
         self._first_picks: dict[int, list[int]] = {}  # from the pool at the second pick
         self._repeats = 0
 
@@ -94,15 +95,20 @@ class _DraftFile:
         )
 
     def finish(self) -> Iterator[Batch]:
-        yield from self._values.notes(self._repeats)
         yield from self._recovered_first_picks()
         yield from self._names.spellings()
-        if self._descriptions:
+        if self._first_rows:
             yield self._drafts()
+        yield from self._values.notes(self._repeats)
 
     def _draft_keys(self, cells: Cells) -> Ints:
         keys = self._keys
-        draft = integers(cells, "draft_id", lambda id: keys.setdefault(id, len(keys)) if label(id) else None)
+
+        def key_of(text: str) -> int | None:
+            source_id = None if is_missing(text) else label(text)
+            return keys.setdefault(source_id, len(keys)) if source_id else None
+
+        draft = integers(cells, "draft_id", key_of)
         if len(keys) > len(self._state):
             self._state = np.append(self._state, np.zeros(len(keys), _STATE))
         return draft
@@ -116,18 +122,13 @@ class _DraftFile:
         return fresh
 
     def _record(self, cells: Cells, rows: Ints, draft: Ints, pack: Ints, pick: Ints) -> None:
-        """Mark the picks as seen, and describe each new draft from its first row."""
+        """Mark the picks as seen, and keep each new draft's first row, which describes it."""
         seen = self._state["picks_seen"]
         firsts = rows[np.unique(draft[rows], return_index=True)[1]]
         firsts = firsts[~seen[draft[firsts]].any(axis=1)]
         np.bitwise_or.at(seen, (draft[rows], pack[rows]), np.uint32(1) << pick[rows].astype(np.uint32))
         if len(firsts):
-            results = {
-                f"event_{name}": self._values.column(cells, firsts, f"event_match_{name}", whole, pa.int16())
-                for name in ("wins", "losses")
-            }
-            columns = {"draft": draft[firsts], **self._values.drafter(cells, firsts), **results}
-            self._descriptions.append(pa.table(columns))
+            self._first_rows.append(cells.text_rows(firsts).append_column("draft", pa.array(draft[firsts])))
 
     def _vote_on_shape(self, rows: Ints, draft: Ints, pick: Ints, has_second: Mask, sizes: Ints) -> None:
         self._state["is_pick_two"][draft[rows[has_second[rows]]]] = True
@@ -162,16 +163,20 @@ class _DraftFile:
             )
 
     def _drafts(self) -> Batch:
-        table = pa.concat_tables(self._descriptions)
-        state = self._state[table["draft"].to_numpy()]
+        texts = pa.concat_batches(self._first_rows)
+        state = self._state[texts["draft"].to_numpy()]
         pack_size = state["size_votes"].argmax(axis=1)
+        drafter = self._values.drafter(texts)
         return batch_of(
             DRAFTS,
-            **{name: table[name].combine_chunks() for name in table.column_names},
-            source=pa.repeat("17lands", len(table)),
-            is_against_bots=pc.match_substring_regex(table["event_type"].combine_chunks(), "(?i)quick|bot"),
+            draft=texts["draft"],
+            source=pa.repeat("17lands", len(texts)),
+            **drafter,
+            is_against_bots=pc.match_substring_regex(drafter["event_type"], "(?i)quick|bot"),
             pack_size=pa.array(pack_size, pa.int16(), mask=pack_size == 0),
             cards_per_pick=1 + state["is_pick_two"],
+            event_wins=self._values.column(texts, "event_match_wins", whole, pa.int16()),
+            event_losses=self._values.column(texts, "event_match_losses", whole, pa.int16()),
         )
 
 

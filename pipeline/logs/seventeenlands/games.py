@@ -21,7 +21,7 @@ from pipeline.logs.seventeenlands.values import (
     whole,
 )
 from pipeline.logs.seventeenlands.wide import open_wide
-from pipeline.text.numbers import parse_flag
+from pipeline.text.numbers import is_missing, parse_flag
 
 MAX_DECK_SIZE = 250
 
@@ -54,12 +54,16 @@ def read(document: Document) -> Iterator[Batch]:
     yield from names.spellings()
 
 
+def _is_no_id(text: str) -> bool:
+    return is_missing(text) or not label(text)
+
+
 def _games(cells: Cells, layout: Layout, values: Values, names: Names) -> Batch:
     lists = {group: cells.lists(layout.cards[group]) for group in _LISTS}
     sizes = {group: cards.sizes() for group, cards in lists.items()}
     won = integers(cells, "won", parse_flag)
     faults = {
-        "the draft id is missing": integers(cells, "draft_id", lambda id: label(id) is not None) == 0,
+        "the draft id is missing": integers(cells, "draft_id", _is_no_id) == 1,
         "the result is missing": won == ABSENT,
         "the deck is empty": sizes["deck"] == 0,
         "it counts impossibly many cards": np.max(list(sizes.values()), axis=0) > MAX_DECK_SIZE,
@@ -69,10 +73,11 @@ def _games(cells: Cells, layout: Layout, values: Values, names: Names) -> Batch:
         lists = {group: cards[rows] for group, cards in lists.items()}
     for cards in lists.values():
         names.use(cards.cards)
-    column = partial(values.column, cells, rows)
+    texts = cells.text_rows(rows)
+    column = partial(values.column, texts)
     return batch_of(
         GAMES,
-        **values.drafter(cells, rows),
+        **values.drafter(texts),
         **{
             ours: column(name, parse, GAMES.schema.field(ours).type) for ours, (name, parse) in _FACTS.items()
         },

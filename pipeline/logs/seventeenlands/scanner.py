@@ -1,10 +1,9 @@
-"""The fast parser: one pass over the bytes, which steps over four zero cells at a time.
+"""The fast parser: one pass over the bytes, which takes one-digit counts four at a time.
 
 It reads only plain lines, as 17Lands writes them, and declines a chunk that holds anything else. The strict
 parser then reads that chunk, or says what is wrong with it.
 
-A chunk ends in a line end, at which every loop stops. So no index passes the chunk's end, but for the
-eight-byte look-ahead, which is why PADDING bytes must follow it.
+A chunk ends in a line end, at which every byte loop stops, so no index passes the chunk's end.
 """
 
 import numpy as np
@@ -15,11 +14,15 @@ from numpy.typing import NDArray
 from pipeline.logs.seventeenlands.cells import Cells
 from pipeline.logs.seventeenlands.layout import COUNT, Layout
 
-PADDING = 8
 DECLINED = -1
 LF, CR, QUOTE, POINT, ZERO, NINE = b'\n\r".09'
+CELLS_A_WORD = 4  # a 64-bit word holds "0,0,0,0,", first cell lowest
+LOW_NIBBLES = np.uint64(0x000F_000F_000F_000F)
+SIXES = np.uint64(0x0006_0006_0006_0006)  # added to a nibble above 9, this carries out of it
 
 Bytes = NDArray[np.uint8]
+Ints = NDArray[np.int32]
+Words = NDArray[np.uint64]
 
 
 class Scanner:
@@ -27,7 +30,8 @@ class Scanner:
 
     def __init__(self, layout: Layout, capacity: int) -> None:
         self._layout = layout
-        self._runs = _count_runs(layout.roles)
+        self._runs = _words_in_runs(layout.roles)
+        self._busy = np.empty_like(self._runs)
         self._zeros = np.frombuffer(f"0{layout.delimiter}".encode() * 4, np.uint64)[0]
         # A cell takes at least one byte, and a count above zero two. Pages never written cost no memory.
         rows = capacity // layout.width + 2
@@ -38,11 +42,9 @@ class Scanner:
         self._texts = np.empty((len(layout.texts), capacity), np.uint8)
 
     def parse(self, chunk: memoryview) -> Cells | None:
-        """`chunk` is the start of a buffer that is at least PADDING bytes longer."""
-        assert isinstance(chunk.obj, bytearray) and len(chunk.obj) >= len(chunk) + PADDING
         assert len(chunk) <= self._texts.shape[1] and chunk[-1] in (LF, CR)
-        data = np.frombuffer(chunk.obj, np.uint8, len(chunk))
-        words = np.ndarray(len(chunk) + 1, np.uint64, chunk.obj, strides=(1,))  # one at every byte
+        data = np.frombuffer(chunk, np.uint8)
+        words = np.ndarray(max(len(chunk) - 7, 0), np.uint64, chunk, strides=(1,))  # one at every byte
         rows = _scan(
             data,
             words,
@@ -50,6 +52,7 @@ class Scanner:
             self._zeros,
             self._layout.roles,
             self._runs,
+            self._busy,
             self._starts,
             self._columns,
             self._counts,
@@ -66,10 +69,12 @@ class Scanner:
         return Cells(texts, self._starts[: rows + 1], self._columns[:entries], self._counts[:entries])
 
 
-def _count_runs(roles: NDArray[np.int32]) -> NDArray[np.int32]:
-    """For each column, where the run of counts from it ends. The last column is in no run."""
-    stops = np.flatnonzero(np.append(roles[:-1] != COUNT, True))
-    return stops[np.searchsorted(stops, np.arange(len(roles)))].astype(np.int32)
+def _words_in_runs(roles: Ints) -> Ints:
+    """At the first column of each run of counts, the whole words in it. The last column is in no run."""
+    edges = np.flatnonzero(np.diff(roles[:-1] == COUNT, prepend=False, append=False))
+    words = np.zeros(len(roles), np.int32)
+    words[edges[::2]] = (edges[1::2] - edges[::2]) // CELLS_A_WORD
+    return words
 
 
 @njit(inline="always")
@@ -93,6 +98,49 @@ def _read_count(data: Bytes, at: int) -> tuple[int, int]:
     if at > start and _byte(data, at) == POINT and _byte(data, at + 1) == ZERO:
         at += 2
     return count, at
+
+
+@njit(inline="always")
+def _find_busy_words(words: Words, at: int, length: int, four_zeros: np.uint64, busy: Ints) -> int:
+    """List the words of a run that are not all zeros, and count them. There is no branch to mispredict."""
+    found = 0
+    for word in range(length):
+        busy[np.uint64(found)] = word
+        found += words[np.uint64(at + 8 * word)] != four_zeros
+    return found
+
+
+@njit(inline="always")
+def _add_digits(digits: np.uint64, column: int, columns: Ints, counts: Bytes, entry: int) -> int:
+    """Append one word's counts. A zero is written too, and then overwritten. Returns the next entry."""
+    for cell in range(CELLS_A_WORD):
+        count = np.uint8(digits >> np.uint64(16 * cell))
+        columns[np.uint64(entry)], counts[np.uint64(entry)] = column + cell, count
+        entry += count > 0
+    return entry
+
+
+@njit(inline="always")
+def _read_run(
+    words: Words,
+    at: int,
+    length: int,
+    four_zeros: np.uint64,
+    busy: Ints,
+    column: int,
+    columns: Ints,
+    counts: Bytes,
+    entry: int,
+) -> tuple[int, int]:
+    """Read up to `length` words, while they hold only one-digit counts. Returns how many, and the entry."""
+    length = min(length, (len(words) - at + 7) // 8)
+    for found in range(_find_busy_words(words, at, length, four_zeros, busy)):
+        word = busy[found]
+        digits = words[np.uint64(at + 8 * word)] ^ four_zeros
+        if (digits | (digits + SIXES)) & ~LOW_NIBBLES:
+            return word, entry
+        entry = _add_digits(digits, column + CELLS_A_WORD * word, columns, counts, entry)
+    return length, entry
 
 
 @njit(inline="always")
@@ -131,15 +179,16 @@ def _has_digit(data: Bytes, start: int, stop: int) -> bool:
 @njit(cache=True, nogil=True)
 def _scan(
     data: Bytes,
-    words: NDArray[np.uint64],
+    words: Words,
     delimiter: int,
     four_zeros: np.uint64,
-    roles: NDArray[np.int32],
-    runs: NDArray[np.int32],
-    starts: NDArray[np.int32],
-    columns: NDArray[np.int32],
+    roles: Ints,
+    runs: Ints,
+    busy: Ints,
+    starts: Ints,
+    columns: Ints,
     counts: Bytes,
-    text_starts: NDArray[np.int32],
+    text_starts: Ints,
     texts: Bytes,
 ) -> int:
     """Fill the last five arrays. Returns the number of rows, or DECLINED."""
@@ -151,9 +200,10 @@ def _scan(
             continue
         column, line = 0, at
         while column <= last:
-            run_end = runs[column]
-            while column + 4 <= run_end and words[np.uint64(at)] == four_zeros:
-                column, at = column + 4, at + 8
+            length = runs[column]
+            if length > 0:
+                read, entry = _read_run(words, at, length, four_zeros, busy, column, columns, counts, entry)
+                column, at = column + CELLS_A_WORD * read, at + 8 * read
             role = roles[column]
             if role == COUNT:
                 count, at = _read_count(data, at)

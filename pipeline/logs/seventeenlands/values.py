@@ -35,6 +35,7 @@ Parser = Callable[[str], Any]
 
 
 def label(text: str) -> str | None:
+    text = " ".join(text.split())
     return text if 0 < len(text) <= MAX_TEXT and text.isprintable() else None
 
 
@@ -65,7 +66,7 @@ def integers(cells: Cells, name: str, parse: Callable[[str], int | None]) -> Int
         return np.full(len(cells), ABSENT, np.int32)
     coded = cells.texts[name].dictionary_encode()
     values = [parse(clean(cell)) for cell in coded.dictionary.to_pylist()]
-    return np.array([ABSENT if value is None else value for value in values], np.int32)[coded.indices]
+    return np.array([ABSENT if value is None else value for value in values], np.int32).take(coded.indices)
 
 
 class Values:
@@ -78,21 +79,24 @@ class Values:
         self._first_row: dict[str, int] = {}
         self._unread: dict[str, str] = {}
 
-    def column(self, cells: Cells, rows: Ints, name: str, parse: Parser, kind: pa.DataType) -> pa.Array:
-        """Some rows of a column, with null for a cell that is empty or makes no sense."""
-        if name not in cells.texts:
-            return pa.nulls(len(rows), kind)
-        coded = cells.texts[name].take(rows).dictionary_encode()
-        values = []
+    def column(self, texts: pa.RecordBatch, name: str, parse: Parser, kind: pa.DataType) -> pa.Array:
+        """A column, with null for a cell that is empty or makes no sense."""
+        if name not in texts.column_names:
+            return pa.nulls(len(texts), kind)
+        coded = texts[name].dictionary_encode()
+        values: list[Any] = []
         for text in map(clean, coded.dictionary.to_pylist()):
-            values.append(None if is_missing(text) else parse(text))
-            if values[-1] is None and not is_missing(text):
+            if is_missing(text):
+                values.append(None)
+                continue
+            values.append(parse(text))
+            if values[-1] is None:
                 self._unread.setdefault(name, text)
         return pa.array(values, kind).take(coded.indices)
 
-    def drafter(self, cells: Cells, rows: Ints) -> dict[str, pa.Array]:
+    def drafter(self, texts: pa.RecordBatch) -> dict[str, pa.Array]:
         """The columns that draft files and game files share."""
-        column = partial(self.column, cells, rows)
+        column = partial(self.column, texts)
         return {
             "source_id": column("draft_id", label, pa.string()),
             "set_code": column("expansion", code, pa.string()),

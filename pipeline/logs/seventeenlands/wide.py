@@ -20,8 +20,7 @@ CHUNK_BYTES = 8 << 20
 MAX_LINE = 1 << 20
 SMALL_FILE_BYTES = 4 << 20  # the strict parser reads this much before numba could start
 
-_READ_BYTES = 256 << 10  # small enough to stay in the processor's cache
-_SPARE_BYTES = 16  # for a last line end, and the scanner's look-ahead
+_READ_BYTES = 1 << 20  # small enough to stay in the processor's cache
 _LINE = re.compile(rb"[^\r\n]*[\r\n]")
 
 
@@ -59,7 +58,7 @@ def _parse(chunks: Iterator[memoryview], layout: Layout, is_small: bool) -> Iter
     if not is_small:
         from pipeline.logs.seventeenlands.scanner import Scanner
 
-        scanner = Scanner(layout, CHUNK_BYTES + 1)
+        scanner = Scanner(layout, CHUNK_BYTES)
     row = 1
     for chunk in chunks:
         cells = scanner.parse(chunk) if scanner else None
@@ -72,10 +71,10 @@ def _parse(chunks: Iterator[memoryview], layout: Layout, is_small: bool) -> Iter
 
 def _chunks(stream: Any) -> Iterator[memoryview]:
     """Whole lines, each time at the start of one reused buffer."""
-    buffer = bytearray(CHUNK_BYTES + _SPARE_BYTES)
+    buffer = bytearray(CHUNK_BYTES)
     view, size = memoryview(buffer), 0
     while True:
-        while size < CHUNK_BYTES and (read := stream.readinto(view[size:CHUNK_BYTES][:_READ_BYTES])):
+        while size < CHUNK_BYTES and (read := stream.readinto(view[size : size + _READ_BYTES])):
             size += read
         is_last = size < CHUNK_BYTES
         if is_last:
