@@ -1,0 +1,107 @@
+"""What the bot knows of a set before it has any ratings: the strategies, and card facts as arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.bots.drafts import Flags, Floats
+from pipeline.cards.card import COLORS, PAIRS, Card
+from pipeline.cards.costs import costs, is_colored_spell, mana_colors
+from pipeline.cards.roles import CURVE, ROLES, curve_slot, is_fixer, roles
+
+JOBS = (*ROLES, *CURVE, "fixing")
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """A deck to draft towards: its colours, and perhaps the cards that define it."""
+
+    name: str
+    colors: str
+    key_cards: tuple[int, ...] = ()
+
+
+PAIR_STRATEGIES = tuple(Strategy(pair, pair) for pair in PAIRS)
+MANY_COLORS = Strategy("many colours", COLORS)
+
+
+class Reach(IntEnum):
+    """How a card's mana suits a strategy. Each class from SPLASH on has a fitted fraction."""
+
+    OFF = 0
+    ON = 1
+    SPLASH = 2  # its only coloured symbol is outside the strategy
+    GOLD_SPLASH = 3  # one of its several symbols is
+    HEAVY_SPLASH = 4  # more than one is, but not all
+    SPLASH_LAND = 5  # a land that joins one of the strategy's colours to another
+    WIDE_LIGHT = 6  # in a deck of three colours or more: no colour is needed twice
+    WIDE_HEAVY = 7  # there, some colour is
+
+
+@dataclass(frozen=True)
+class Features:
+    strategies: tuple[Strategy, ...]
+    reach: NDArray[np.int8]  # (cards, strategies): a Reach
+    jobs: Flags  # (cards, JOBS)
+    is_rare: Flags
+    is_basic: Flags
+    is_colored_spell: Flags
+
+    def __len__(self) -> int:
+        return len(self.reach)
+
+    @property
+    def is_key(self) -> Flags:
+        """(cards, strategies): whether the card is one of the strategy's key cards."""
+        keys = np.zeros(self.reach.shape, bool)
+        for k, strategy in enumerate(self.strategies):
+            keys[list(strategy.key_cards), k] = True
+        return keys
+
+    @property
+    def strategy_colors(self) -> Floats:
+        """(strategies, colours): 1 where the strategy plays the colour, less in a wide one. Rows sum to 2."""
+        plays = np.array([[color in s.colors for color in COLORS] for s in self.strategies], float)
+        return 2 * plays / plays.sum(1, keepdims=True)
+
+
+def features_of(
+    cards: Sequence[Card],
+    strategies: Sequence[Strategy] = PAIR_STRATEGIES,
+    corrected_roles: Mapping[int, Sequence[str]] | None = None,
+) -> Features:
+    """The strategies must begin with the ten pairs, in the order of PAIRS."""
+    corrected_roles = corrected_roles or {}
+    return Features(
+        strategies=tuple(strategies),
+        reach=np.array([[reach(card, s.colors) for s in strategies] for card in cards], np.int8),
+        jobs=np.array([_jobs(card, corrected_roles.get(c)) for c, card in enumerate(cards)]),
+        is_rare=np.array([card.is_rare for card in cards]),
+        is_basic=np.array([card.is_basic_land for card in cards]),
+        is_colored_spell=np.array([is_colored_spell(card) for card in cards]),
+    )
+
+
+def reach(card: Card, colors: str) -> Reach:
+    if card.is_land:
+        made = "" if card.is_basic_land else mana_colors(card)
+        shared = len(set(made) & set(colors))
+        return Reach.ON if shared >= min(2, len(made)) else Reach.SPLASH_LAND if shared else Reach.OFF
+    cost = min(costs(card), key=lambda cost: len(cost.missing(colors)))
+    missing = len(cost.missing(colors))
+    if missing == 0 and len(colors) > 2 and cost.pips:
+        return Reach.WIDE_LIGHT if len(set(cost.pips)) == len(cost.pips) else Reach.WIDE_HEAVY
+    if missing == 0:
+        return Reach.ON
+    if missing == 1:
+        return Reach.SPLASH if len(cost.pips) == 1 else Reach.GOLD_SPLASH
+    return Reach.HEAVY_SPLASH if missing < len(cost.pips) else Reach.OFF
+
+
+def _jobs(card: Card, corrected: Sequence[str] | None) -> list[bool]:
+    held = roles(card) if corrected is None else corrected
+    slot = curve_slot(card)
+    return [*(role in held for role in ROLES), *(slot == i for i in range(len(CURVE))), is_fixer(card)]

@@ -1,0 +1,134 @@
+"""A SIMD vector type for numba, so that kernels can say `seat.pool += card.worth`.
+
+numba leaves short loops scalar and makes array expressions allocate. A `Lanes` is 16 float32 values in
+registers, with the arithmetic of a NumPy vector; LLVM lowers it to whatever the processor has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16
+
+Lanes = Any  # in annotations: a vector
+Row = Any  # in annotations: a table's row, by reference, whose vector fields are Lanes
+
+_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_VECTOR = ir.VectorType(_FLOAT, LANES)
+
+
+def record(vectors: str, scalars: str = "") -> np.dtype:
+    """The type of a table whose rows have these float32 fields."""
+    fields = [(name, (LANES,)) for name in vectors.split()] + [(name, ()) for name in scalars.split()]
+    return np.dtype([(name, np.float32, shape) for name, shape in fields])
+
+
+class _LanesType(types.Type):
+    pass
+
+
+class _RowType(types.Record):
+    dtype = property(lambda self: np.dtype((np.void, self.size)))
+
+
+_lanes = _LanesType("lanes")
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+register_model(_RowType)(models.RecordModel)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+
+
+@intrinsic
+def row(_: Any, table: Any, index: Any) -> Any:
+    """`table[index]` of a contiguous one-dimensional table."""
+    fields = [
+        (
+            name,
+            {"type": _lanes if isinstance(field.type, types.Array) else field.type, "offset": field.offset},
+        )
+        for name, field in table.dtype.fields.items()
+    ]
+    signature = _RowType(fields, table.dtype.size, aligned=False)(table, types.intp)
+    return signature, lambda context, builder, _, args: _address(context, builder, table, *args)
+
+
+@intrinsic
+def load(_: Any, array: Any, start: Any) -> Any:
+    """`array[start : start + LANES]` of a contiguous float32 array."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.load(
+            builder.bitcast(_address(context, builder, array, *args), _VECTOR.as_pointer()), align=4
+        )
+
+    return _lanes(array, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
+        address = _address(context, builder, array, *args[:2])
+        builder.store(args[2], builder.bitcast(address, _VECTOR.as_pointer()), align=4)
+
+    return types.void(array, types.intp, _lanes), emit
+
+
+def _operation(result: Any, emit: Callable[..., Any]) -> Any:
+    """An intrinsic from `emit(builder, *vectors)`. A number among its operands fills every lane."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def widen(kind: Any, value: Any) -> Any:
+            if kind == _lanes:
+                return value
+            one = builder.insert_element(
+                _VECTOR(None), context.cast(builder, value, kind, types.float32), _INT(0)
+            )
+            return builder.shuffle_vector(one, one, ir.VectorType(_INT, LANES)(None))
+
+        return emit(builder, *map(widen, signature.args, args))
+
+    is_unary = emit.__code__.co_argcount == 2
+    return intrinsic(
+        (lambda _, a: (result(a), lower)) if is_unary else (lambda _, a, b: (result(a, b), lower))
+    )
+
+
+def _llvm(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
+    return builder.call(function, args, fastmath=("fast",))
+
+
+every = _operation(_lanes, lambda _, a: a)
+sqrt = _operation(_lanes, lambda build, a: _llvm(build, "sqrt", _VECTOR, a))
+maximum = _operation(_lanes, lambda build, a, b: _llvm(build, "maxnum", _VECTOR, a, b))
+total = _operation(types.float32, lambda build, a: _llvm(build, "vector.reduce.fadd", _FLOAT, _FLOAT(0), a))
+largest = _operation(types.float32, lambda build, a: _llvm(build, "vector.reduce.fmax", _FLOAT, a))
+
+
+def _define(symbol: str, instruction: str) -> None:
+    apply = _operation(_lanes, lambda build, a, b: getattr(build, instruction)(a, b, flags=("fast",)))
+
+    def choose(a, b):  # type: ignore[no-untyped-def]  # numba compares the two signatures, annotations included
+        return (lambda a, b: apply(a, b)) if _lanes in (a, b) else None
+
+    for name in (symbol, f"i{symbol}"):
+        overload(getattr(operator, name), jit_options={"forceinline": True})(choose)
+
+
+for _symbol, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define(_symbol, _instruction)
+
+
+@intrinsic
+def lane(_: Any, vector: Any, index: Any) -> Any:
+    """`vector[index]`."""
+    return types.float32(_lanes, types.intp), lambda _, builder, __, args: builder.extract_element(*args)
