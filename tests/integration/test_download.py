@@ -15,6 +15,7 @@ from pipeline.logs.files import find_files
 from pipeline.logs.schema import arena_placeholder
 from pipeline.settings import DownloadSettings, Settings
 from pipeline.steps.download import DownloadResult, download, download_cards
+from pipeline.steps.ingest import ingest
 from tests.integration.public_services import serving
 from tests.unit.seventeenlands_files import random_drafts, seats
 
@@ -31,7 +32,7 @@ def printing(name, code, rarity="common"):
 
 
 def draft_file(folder, count):
-    write_drafts(folder / DRAFTS, random_drafts(count, Shape()), NAMES, seats(count), "GEN")
+    write_drafts(folder / DRAFTS, random_drafts(3, Shape())[:count], NAMES, seats(count), "GEN")
     return (folder / DRAFTS).read_bytes()
 
 
@@ -95,6 +96,19 @@ def test_a_set_brings_its_drafts_games_ids_and_cards(run, home, services):
     assert saved(home)[DRAFTS] == services.files[f"draft_data/{DRAFTS}"]
     assert result.warnings == ()
     assert {request.status for request in services.requests} == {200}
+
+
+def test_what_is_downloaded_loads_and_a_newer_copy_adds_only_its_new_drafts(run, home, services, tmp_path):
+    services.files["cards/cards.csv"] = (
+        b"id,expansion,name,rarity,color_identity,mana_value,types,is_booster\n"
+        b"500,GEN,Card 1,common,,1,Instant,True\n"
+    )
+    run()
+    first = ingest(home, Settings())
+    assert (first.files_loaded, first.refusals, first.drafts_by_set) == (4, (), {"GEN": 2})
+    services.files[f"draft_data/{DRAFTS}"] = draft_file(tmp_path, 3)
+    run()
+    assert ingest(home, Settings()).drafts_by_set == {"GEN": 3}
 
 
 def test_cards_are_found_by_name_in_the_printing_that_the_packs_hold(run, home):

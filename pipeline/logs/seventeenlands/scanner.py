@@ -116,7 +116,7 @@ def _add_digits(digits: np.uint64, column: int, columns: Ints, counts: Bytes, en
     for cell in range(CELLS_A_WORD):
         count = np.uint8(digits >> np.uint64(16 * cell))
         columns[np.uint64(entry)], counts[np.uint64(entry)] = column + cell, count
-        entry += count > 0
+        entry += 1 if count > 0 else 0
     return entry
 
 
