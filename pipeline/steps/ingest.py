@@ -19,6 +19,7 @@ from pipeline.warehouse.staging import file_hash, stage
 from pipeline.warehouse.tidy import UNKNOWN_SET, refresh
 
 MAX_WARNINGS = 20
+MAX_SETS_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class IngestResult:
 
     @property
     def summary(self) -> str:
-        files = f"{self.files_loaded:,} loaded, {self.files_unchanged:,} unchanged, {len(self.refusals):,} refused"
+        files = f"{self.files_loaded:,} loaded, {self.files_unchanged:,} unchanged"
+        files += f", {len(self.refusals):,} refused"
         sets = ", ".join(f"{code} {drafts:,}" for code, drafts in self.drafts_by_set.items())
         return f"Files: {files}. New drafts: {self.new_drafts:,}. Drafts by set: {sets or 'none'}."
 
@@ -102,7 +104,8 @@ def _warn_of_files(outcomes: Sequence[Outcome]) -> None:
 
 
 def _warn_of_gaps(connection: Connection, drafts_by_set: dict[str, int]) -> None:
-    for set_code, count, examples, has_arena_ids in connection.execute(query("load/card_gaps")).fetchall():
+    gaps = connection.execute(query("load/card_gaps")).fetchall()
+    for set_code, count, examples, has_arena_ids in gaps[:MAX_SETS_NAMED]:
         log.warning(
             "Unknown cards in %s: %d, such as %s. Add %s; the table unknown_cards lists them.",
             set_code,
@@ -110,6 +113,8 @@ def _warn_of_gaps(connection: Connection, drafts_by_set: dict[str, int]) -> None
             ", ".join(map(repr, examples)),
             "17Lands' cards.csv" if has_arena_ids else "their Scryfall or MTGJSON file",
         )
+    if others := [set_code for set_code, *_ in gaps[MAX_SETS_NAMED:]]:
+        log.warning("There are unknown cards in these sets too: %s", ", ".join(others))
     if UNKNOWN_SET in drafts_by_set:
         log.warning(
             "Drafts whose set cannot be told: %d. Add their card file, or name their cube with --cube.",

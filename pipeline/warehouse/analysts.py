@@ -34,6 +34,12 @@ _COPIED = (
     "cohort",
     "sets",
 )
+# DuckDB 1.0 cannot read a stretch of a list column that holds no elements, so none may be stored.
+_COLUMNS = {
+    "games": "* EXCLUDE (deck, opening_hand, drawn, tutored)",
+    "draft_picks": "* REPLACE (coalesce(pack_spellings, [spelling_id]) AS pack_spellings), "
+    "pack_spellings IS NOT NULL AS is_pack_seen",
+}
 _DERIVED = (
     "analysis/t_975",
     "analysis/pick_error",
@@ -70,7 +76,8 @@ def write_analyst_database(
         try:
             release.execute("SET enable_progress_bar = false; USE new_release")
             for table in _COPIED:
-                release.execute(f'CREATE TABLE {table} AS FROM "{warehouse}".{table}')
+                columns = _COLUMNS.get(table, "*")
+                release.execute(f'CREATE TABLE {table} AS SELECT {columns} FROM "{warehouse}".{table}')
                 advance(1)
             for name in _DERIVED:
                 release.execute(query(name))

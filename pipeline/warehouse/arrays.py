@@ -35,9 +35,9 @@ def drafts_as_arrays(
     wanted = pa.table({"draft_key": pa.array(draft_keys, pa.int32()), "row": np.arange(len(draft_keys))})
     with registered(connection, "wanted", wanted):
         for batch in connection.sql(query("snapshot/picks")).to_arrow_reader(ROWS_AT_ONCE):
-            turn, fits = _turns(batch, shape)
+            turns, fits = _turns(batch, shape)
             batch = batch if fits.all() else batch.filter(fits)
-            where = batch["row"].to_numpy(), turn[fits]
+            where = batch["row"].to_numpy(), turns[fits]
             picks[where] = place_of[batch["spelling_id"].to_numpy()]
             packs[where] = _padded(batch["pack_spellings"], place_of, shape.pack_size)
             is_choice[where] = include_auto_picks | ~batch["is_auto_pick"].to_numpy(zero_copy_only=False)

@@ -15,11 +15,11 @@ from pipeline.errors import BusyError, DraftcalError, NewerFormatError, NotPubli
 Connection = duckdb.DuckDBPyConnection
 
 SQL = Path(__file__).parents[2] / "sql"
-MEMORY_LIMIT = "400MB"  # DuckDB spills the rest to disk
+MEMORY_LIMIT = "320MB"  # DuckDB spills the rest to disk
 MAX_THREADS = 4  # each needs memory of its own
 NO_EXTENSIONS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
-_LOCKED = {"enable_external_access": False, "temp_directory": "", "lock_configuration": True}
+_LOCKED: dict[str, Any] = {"enable_external_access": False, "temp_directory": "", "lock_configuration": True}
 
 
 @cache
@@ -51,7 +51,10 @@ def open_warehouse(path: Path) -> Iterator[Connection]:
             _create(path)
         with duckdb.connect(path, read_only=True, config=NO_EXTENSIONS) as connection:
             version = _checked_version(connection, path)
-        limits = {"memory_limit": MEMORY_LIMIT, "threads": min(os.cpu_count() or 1, MAX_THREADS)}
+        limits: dict[str, Any] = {
+            "memory_limit": MEMORY_LIMIT,
+            "threads": min(os.cpu_count() or 1, MAX_THREADS),
+        }
         with duckdb.connect(path, config=NO_EXTENSIONS | limits) as connection:
             connection.execute("SET enable_progress_bar = false")
             _migrate(connection, version)
@@ -128,6 +131,11 @@ def registered(connection: Connection, name: str, rows: Any) -> Iterator[None]:
     finally:
         with suppress(duckdb.Error):  # a failed transaction takes no more statements
             connection.unregister(name)
+
+
+def insert(connection: Connection, table: str, new_rows: Any) -> None:
+    """DuckDB finds the Arrow table by its variable's name. Registered, it would be held till the commit."""
+    connection.execute(f"INSERT INTO {table} BY NAME FROM new_rows")
 
 
 def add_comments(connection: Connection) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from pipeline.cards.names import name_key
-from pipeline.warehouse.database import Connection, query, registered
+from pipeline.warehouse.database import Connection, insert, query, registered
 
 MAX_SEATS = 16  # of one pod, which share Arena's draft id
 
@@ -120,9 +120,9 @@ def _natural_id(records: Sequence[Record]) -> str:
     for draft_id in [r.former_id for r in records] + [r.source_id for r in records]:
         if draft_id:
             return draft_id
-    first = next((record for record in records if record.opening), records[0])
-    keys = [name_key(name) for name in first.opening]
-    return f"{first.source}-{hashlib.sha256(repr((sorted(keys), keys[-1:])).encode()).hexdigest()[:16]}"
+    opening = next((record.opening for record in records if record.opening), ())
+    fronts = [name_key(name.partition("/")[0]) for name in opening]
+    return hashlib.sha256(repr((sorted(fronts), fronts[-1:])).encode()).hexdigest()[:20]
 
 
 def identify_drafts(connection: Connection) -> None:
@@ -137,5 +137,5 @@ def identify_drafts(connection: Connection) -> None:
         records = [Record(*row) for row in connection.execute(query("tidy/loose_records")).fetchall()]
     ids = draft_ids(records, overlaps)
     rows = pa.table({"record_id": pa.array(ids, pa.int32()), "draft_id": pa.array(ids.values(), pa.string())})
-    with registered(connection, "new_rows", rows):
-        connection.execute("DELETE FROM record_drafts; INSERT INTO record_drafts FROM new_rows")
+    connection.execute("DELETE FROM record_drafts")
+    insert(connection, "record_drafts", rows)

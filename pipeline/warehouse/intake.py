@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from pipeline.progress import progress
-from pipeline.warehouse.database import Connection, query, registered, transaction
+from pipeline.warehouse.database import Connection, insert, query, registered, transaction
 from pipeline.warehouse.loader import REFUSED, load
 from pipeline.warehouse.staging import (
     StagedFile,
@@ -111,5 +111,4 @@ def _size(path: Path) -> int:
 
 def _add_names(connection: Connection, names: Iterable[tuple[str, str]]) -> None:
     if rows := [{"sha256": sha256, "path": name} for sha256, name in sorted(names)]:
-        with registered(connection, "new_rows", pa.Table.from_pylist(rows)):
-            connection.execute("INSERT INTO file_paths BY NAME FROM new_rows")
+        insert(connection, "file_paths", pa.Table.from_pylist(rows))

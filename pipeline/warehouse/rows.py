@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pipeline.warehouse.database import Connection, registered, scalar
+from pipeline.warehouse.database import Connection, insert, scalar
 
 ROWS_AT_ONCE = 250_000
 
@@ -41,8 +41,7 @@ class Inserts:
         self._rows.clear()
         self._held = 0
         for name, rows in tables:
-            with registered(self._connection, "new_rows", rows.combine_chunks()):
-                self._connection.execute(f"INSERT INTO {name} BY NAME FROM new_rows")
+            insert(self._connection, name, rows.combine_chunks())
 
 
 class Spellings:
@@ -109,7 +108,7 @@ def with_ids(lists: pa.ListArray, ids: Ids) -> pa.ListArray:
 def summarise(
     batches: Iterable[pa.RecordBatch], ids: Ids, drafts: int
 ) -> tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.int64]]:
-    """Each draft's digest, cards taken, and packs seen. The order of rows, or within a pack, is of no account."""
+    """Each draft's digest, cards taken, and packs seen, whatever the order of rows and within packs."""
     card_hashes = _mix(ids.astype(np.uint64))
     digests, picks, packs_seen = np.zeros(drafts, np.uint64), np.zeros(drafts, int), np.zeros(drafts, int)
     for batch in batches:

@@ -16,10 +16,10 @@ from pipeline.settings import Settings
 from pipeline.warehouse.arrays import drafts_as_arrays
 from pipeline.warehouse.database import (
     Connection,
+    insert,
     open_analyst_database,
     open_warehouse,
     query,
-    registered,
     scalar,
 )
 from pipeline.warehouse.intake import take_in
@@ -72,8 +72,7 @@ def _borrow_cards(connection: Connection, home: Home, set_code: str) -> bool:
     with open_analyst_database(home.database) as release:
         printings = release.sql("SELECT * REPLACE (-file_id AS file_id) FROM printings").to_arrow_table()
         is_cube = scalar(release, "SELECT is_cube FROM sets WHERE set_code = ?", [set_code])
-    with registered(connection, "new_rows", printings):
-        connection.execute("INSERT INTO printings BY NAME FROM new_rows")
+    insert(connection, "printings", printings)
     return bool(is_cube)
 
 
@@ -90,7 +89,7 @@ def _mention_other_sets(connection: Connection, set_code: str, has_drafts: bool)
 def _places(
     connection: Connection, set_code: str, index: CardIndex
 ) -> tuple[dict[str, int], tuple[str, ...]]:
-    sql = "SELECT DISTINCT card FROM cards WHERE set_code IN (?, ?) AND card IN (SELECT card FROM spelling_cards)"
+    sql = "SELECT DISTINCT card FROM cards SEMI JOIN sets USING (set_code) WHERE set_code IN (?, ?)"
     names = sorted(name for (name,) in connection.execute(sql, [set_code, UNKNOWN_SET]).fetchall())
     places = {name: place for name in names if (place := index.find(name)) is not None}
     extra_names = tuple(name for name in names if name not in places)

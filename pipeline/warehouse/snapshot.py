@@ -154,7 +154,8 @@ def _summary(connection: Connection, set_code: str) -> tuple[Shape, Cohort, bool
     row = rows[0]
     shape = Shape(**{field.name: row[field.name] for field in fields(Shape) if row[field.name] is not None})
     counts = (row[key] for key in ("skilled_drafts", "other_drafts", "other_weight", "odd_shaped_drafts"))
-    return shape, replace(Cohort(*counts), sources=tuple(row["sources"])), row["is_cube"]
+    sources = tuple(row["sources"].split(", ")) if row["sources"] else ()
+    return shape, replace(Cohort(*counts), sources=sources), row["is_cube"]
 
 
 def _drafts(count: int) -> str:

@@ -1,8 +1,9 @@
-"""Derives the tidy tables from what was loaded. They are rebuilt whole, so the order of loading is of no account."""
+"""Derives the tidy tables from what was loaded: whole, so that the order of loading does not matter."""
 
 import hashlib
 from collections.abc import Mapping
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -47,13 +48,17 @@ _COHORT_STEPS = ("cohort_for", "cohort", "sets")
 
 
 def data_version(connection: Connection, settings: Settings) -> str:
-    """A hash of all that the tidy tables depend on: the files, the settings, and the code that derives them."""
+    """A hash of what the tidy tables depend on: files, settings, and the code that derives them."""
     digest = hashlib.sha256(scalar(connection, query("load/inputs")).encode())
     digest.update(repr((settings.cohort.model_dump(), sorted(settings.cards.aliases.items()))).encode())
-    code = [path for folder in (Path(__file__), Path(cards.__file__)) for path in folder.parent.glob("*.py")]
-    for path in sorted([*code, *SQL.rglob("*.*")]):
-        digest.update(path.read_bytes())
+    digest.update(_code_hash())
     return digest.hexdigest()
+
+
+@cache
+def _code_hash() -> bytes:
+    code = [path for module in (__file__, cards.__file__) for path in Path(module).parent.glob("*.py")]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted([*code, *SQL.rglob("*.*")]))).digest()
 
 
 def refresh(connection: Connection, settings: Settings) -> str:
@@ -95,9 +100,7 @@ def cards_from(rows: pa.Table) -> list[Card]:
 
 
 def _cohort_parameters(cohort: CohortSettings) -> dict[str, object]:
-    lists = {
-        key: [text.lower() for text in getattr(cohort, key)] for key in ("ranks", "event_types", "sources")
-    }
+    lists = {key: ", ".join(getattr(cohort, key)).lower() for key in ("ranks", "event_types", "sources")}
     return cohort.model_dump() | lists
 
 

@@ -2,7 +2,10 @@
 CREATE VIEW picks AS
 SELECT
     draft_id, set_code, pack_number, pick_number, card,
-    list_select((SELECT list(s.card ORDER BY s.spelling_id) FROM spelling_cards s), pack_spellings) AS pack,
+    list_select(
+        (SELECT list(s.card ORDER BY s.spelling_id) FROM spelling_cards s),
+        CASE WHEN is_pack_seen THEN pack_spellings END
+    ) AS pack,
     position, is_auto_pick
 FROM draft_picks
 JOIN drafts USING (draft_key)

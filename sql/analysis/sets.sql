@@ -8,7 +8,7 @@ SELECT
     count(*) FILTER (weight > 0 AND NOT c.is_skilled) AS other_drafts,
     coalesce(max(weight) FILTER (NOT c.is_skilled), 0) AS other_weight,
     count(*) FILTER (NOT is_usual_shape) AS odd_shaped_drafts,
-    coalesce(list_sort(list(DISTINCT source) FILTER (weight > 0)), []) AS sources,
+    string_agg(DISTINCT source, ', ' ORDER BY source) FILTER (weight > 0) AS sources,
     max(c.pack_size) FILTER (is_usual_shape) AS pack_size,
     max(c.pod_size) FILTER (is_usual_shape) AS pod_size,
     max(c.rounds) FILTER (is_usual_shape) AS rounds,

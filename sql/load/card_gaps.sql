@@ -6,4 +6,4 @@ SELECT
     bool_or(card LIKE 'Arena card %') AS has_arena_ids
 FROM unknown_cards
 GROUP BY set_code
-ORDER BY set_code;
+ORDER BY sum(times_picked) DESC, set_code;

@@ -3,9 +3,9 @@ CREATE OR REPLACE TABLE cohort_settings AS
 SELECT
     $min_games::INTEGER AS min_games,
     $min_win_rate::DOUBLE AS min_win_rate,
-    $ranks::VARCHAR[] AS ranks,
-    $event_types::VARCHAR[] AS event_types,
-    $sources::VARCHAR[] AS sources,
+    $ranks::VARCHAR AS ranks,
+    $event_types::VARCHAR AS event_types,
+    $sources::VARCHAR AS sources,
     $since::DATE AS since,
     $until::DATE AS until,
     $last_days::BIGINT AS last_days,

@@ -1,21 +1,21 @@
--- Where a log gives no pod size and a pack did not come round after the usual number of picks,
+-- Where a log gives no pod size and a pack did not first come round after the usual number of picks,
 -- the pod's size is the number of picks after which its packs do come round.
 UPDATE shapes
 SET pod_size = found.pod_size
 FROM (
     WITH probes AS (
-        SELECT draft_key, pick_number, pack_spellings
+        SELECT
+            draft_key,
+            any_value(pack_spellings) FILTER (pick_number = 2) AS passed,
+            any_value(pack_spellings) FILTER (pick_number = 2 + pod_size // 2) AS halfway,
+            any_value(pack_spellings) FILTER (pick_number = 2 + pod_size) AS wheeled
         FROM draft_picks
         JOIN shapes USING (draft_key)
-        WHERE is_pod_assumed AND pack_number = 1 AND pick_number IN (2, 2 + pod_size)
+        WHERE is_pod_assumed AND pack_number = 1 AND pick_number IN (2, 2 + pod_size // 2, 2 + pod_size)
+        GROUP BY draft_key
     ),
     doubted AS (
-        SELECT draft_key
-        FROM probes
-        GROUP BY draft_key
-        HAVING count(*) FILTER (pick_number > 2) = 0 OR NOT list_has_all(
-            any_value(pack_spellings) FILTER (pick_number = 2), any_value(pack_spellings) FILTER (pick_number > 2)
-        )
+        SELECT draft_key FROM probes WHERE list_has_all(passed, wheeled) IS NOT TRUE OR list_has_all(passed, halfway)
     ),
     packs AS MATERIALIZED (
         FROM draft_picks SEMI JOIN doubted USING (draft_key) WHERE position = 1 AND len(pack_spellings) >= 3
