@@ -89,14 +89,13 @@ class DownloadSettings(Section):
 class CalibrationSettings(Section):
     model: Literal["full", "core"] = "full"
     seed: int = Field(0, ge=0, lt=2**63)
-    pods: int = Field(8000, ge=100)
+    pods: int = Field(20_000, ge=100)
     max_rounds: int = Field(40, ge=1)
     gain: float = Field(0.6, gt=0, le=1)
     personalities: bool = True
     rails: bool = True
     field_pod: bool = True
     warm_start: bool = True
-    min_drafts: int = Field(1, ge=1)
     threads: int | None = Field(None, ge=1)
 
 

@@ -1,5 +1,6 @@
 """Drafts as integer arrays: what the warehouse hands to the maths, and what the simulator hands back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -74,4 +75,11 @@ class Drafts:
             packs=self.packs[rows],
             is_choice=self.is_choice[rows],
             weights=self.weights[rows],
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Drafts"]) -> Self:
+        arrays = ("picks", "packs", "is_choice", "weights")
+        return cls(
+            parts[0].shape, *(np.concatenate([getattr(part, name) for part in parts]) for name in arrays)
         )

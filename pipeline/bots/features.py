@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from pipeline.bots.drafts import Flags, Floats
 from pipeline.cards.card import COLORS, PAIRS, Card
-from pipeline.cards.costs import costs, is_colored_spell, mana_colors
+from pipeline.cards.costs import costs, is_castable, is_colored_spell, mana_colors
 from pipeline.cards.roles import CURVE, ROLES, curve_slot, is_fixer, roles
 
 JOBS = (*ROLES, *CURVE, "fixing")
+FACTS = ("uncommon", "rare", "mythic", "basic", "land", "colorless", "gold", "mana_value", *ROLES)
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Features:
     strategies: tuple[Strategy, ...]
     reach: NDArray[np.int8]  # (cards, strategies): a Reach
     jobs: Flags  # (cards, JOBS)
+    facts: Floats  # (cards, FACTS): what a rating is guessed from before any pick is seen
     is_rare: Flags
     is_basic: Flags
     is_colored_spell: Flags
@@ -75,10 +77,12 @@ def features_of(
 ) -> Features:
     """The strategies must begin with the ten pairs, in the order of PAIRS."""
     corrected_roles = corrected_roles or {}
+    jobs = np.array([_jobs(card, corrected_roles.get(c)) for c, card in enumerate(cards)])
     return Features(
         strategies=tuple(strategies),
         reach=np.array([[reach(card, s.colors) for s in strategies] for card in cards], np.int8),
-        jobs=np.array([_jobs(card, corrected_roles.get(c)) for c, card in enumerate(cards)]),
+        jobs=jobs,
+        facts=np.hstack([[_facts(card) for card in cards], jobs[:, : len(ROLES)]]),
         is_rare=np.array([card.is_rare for card in cards]),
         is_basic=np.array([card.is_basic_land for card in cards]),
         is_colored_spell=np.array([is_colored_spell(card) for card in cards]),
@@ -99,6 +103,18 @@ def reach(card: Card, colors: str) -> Reach:
     if missing == 1:
         return Reach.SPLASH if len(cost.pips) == 1 else Reach.GOLD_SPLASH
     return Reach.HEAVY_SPLASH if missing < len(cost.pips) else Reach.OFF
+
+
+def _facts(card: Card) -> list[float]:
+    slot = curve_slot(card)
+    return [
+        *(card.rarity == rarity for rarity in ("uncommon", "rare", "mythic")),
+        card.is_basic_land,
+        card.is_land and not card.is_basic_land,
+        slot is not None and not is_colored_spell(card),
+        not any(is_castable(card, color) for color in COLORS),
+        0.0 if slot is None else slot - 2.0,
+    ]
 
 
 def _jobs(card: Card, corrected: Sequence[str] | None) -> list[bool]:

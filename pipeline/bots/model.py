@@ -31,6 +31,10 @@ class Numbers:
             **{name: part.reshape(arrays[name].shape) for name, part in zip(arrays, parts, strict=True)}
         )
 
+    def only(self, names: tuple[str, ...]) -> Self:
+        """The named arrays as they are, and the others zero."""
+        return type(self)(**{name: array * (name in names) for name, array in self.arrays().items()})
+
     def filled(self, default: float, **values: float) -> Self:
         """The same shapes, each array filled with its value in `values`, or else with `default`."""
         return type(self)(**{n: np.full(a.shape, values.get(n, default)) for n, a in self.arrays().items()})

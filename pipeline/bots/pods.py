@@ -26,6 +26,10 @@ class Pods:
     def __len__(self) -> int:
         return len(self.packs)
 
+    def first(self, count: int) -> "Pods":
+        traits = self.personalities
+        return Pods(self.shape, self.packs[:count], None if traits is None else traits[:count])
+
     @property
     def picks(self) -> Cards:
         """(pods, pod_size, turns): what each seat took."""
@@ -46,7 +50,7 @@ class Pods:
         for turn in range(shape.turns):
             round_, place = divmod(turn, shape.cards_per_round)
             packs[:, :, turn, : shape.pack_size - place] = self.packs[:, round_, openers[:, turn], place:]
-        packs = packs.reshape(-1, shape.turns, shape.pack_size)
+        packs = packs.reshape(len(self) * len(openers), shape.turns, shape.pack_size)
         picks = packs[:, :, 0].copy()
         packs = -np.sort(-packs, axis=2)  # so that a card's position does not give the pick away
         return Drafts(shape, picks, packs, np.ones(picks.shape, bool), np.ones(len(picks)))

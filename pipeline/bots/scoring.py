@@ -196,6 +196,20 @@ def set_odds(desk: Desk, size: int) -> f32:
 
 
 @step
+def roll(desk: Desk, size: int, die: f32) -> int:
+    """The position that a uniform `die` picks from the softmax of the scores."""
+    mark = die * set_odds(desk, size)
+    reached, position = ZERO, 0
+    for i in range(size - 1):
+        reached += desk.odds[i]
+        position += reached <= mark
+    if desk.scores[position] == RULED_OUT:  # only rounding lands here
+        for i in range(size):
+            position = i if desk.scores[i] > desk.scores[position] else position
+    return position
+
+
+@step
 def take(desk: Desk, s: int, c: int, tables: Tables, turn: Row, style: Row) -> None:
     seat, card = row(desk.seats, s), row(tables.cards, c)
     keep = turn.keep + style.keep

@@ -6,21 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.bots.drafts import Floats
-from pipeline.bots.kernels import in_threads, kernel, slices, step
+from pipeline.bots.kernels import in_threads, kernel, slices
 from pipeline.bots.lanes import row
 from pipeline.bots.model import Bot
 from pipeline.bots.packs import Boosters
 from pipeline.bots.personality import TRAITS
 from pipeline.bots.pods import Pods, passing_order
 from pipeline.bots.scoring import (
-    RULED_OUT,
-    ZERO,
     Desk,
     apply_rails,
     look,
     new_desk,
+    roll,
     score_pack,
-    set_odds,
     sit_down,
     take,
 )
@@ -68,20 +66,6 @@ def simulate(
 
     in_threads(draft, slices(pods, BATCH), threads)
     return Pods(shape, packs, traits)
-
-
-@step
-def roll(desk: Desk, size: int, die: np.float32) -> int:
-    """The position that a uniform `die` picks from the softmax of the scores."""
-    mark = die * set_odds(desk, size)
-    reached, position = ZERO, 0
-    for i in range(size - 1):
-        reached += desk.odds[i]
-        position += reached <= mark
-    if desk.scores[position] == RULED_OUT:  # only rounding lands here
-        for i in range(size):
-            position = i if desk.scores[i] > desk.scores[position] else position
-    return position
 
 
 @kernel

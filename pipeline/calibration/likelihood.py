@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pipeline.bots.drafts import NO_CARD, Drafts
 from pipeline.bots.kernels import kernel, step
-from pipeline.bots.lanes import LANES, Lanes, Row, every, load, maximum, record, row, store, total
+from pipeline.bots.lanes import LANES, Lanes, Row, every, load, maximum, record, row, total
 from pipeline.bots.replay import size_of
 from pipeline.bots.scoring import (
     OFF_COLOR_WANT,

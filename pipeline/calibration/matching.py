@@ -1,0 +1,122 @@
+"""The two pods, each as something for the loop to measure."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.bots.drafts import Drafts, Floats
+from pipeline.bots.model import Bot
+from pipeline.bots.packs import Boosters
+from pipeline.bots.pods import Pods
+from pipeline.bots.simulator import simulate
+from pipeline.calibration.loop import Gap, Iteration, Round, iterate
+from pipeline.calibration.pools import pool_pairs
+from pipeline.calibration.tally import Tally
+from pipeline.calibration.targets import pack_groups, reachable, shrunk
+from pipeline.cards.card import COLORS, PAIRS
+
+FIRST_SEAT = slice(0, 1)
+PAIR_SAMPLE = 2500  # pods from which pair shares are read
+PAIR_ROUNDS = 10  # after these, preferences rest so that the ratings can settle
+PAIR_PULL = 1.5  # preference moved for each unit of log(human share / bot share) that remains
+PAIR_PADDING = 0.03  # keeps the ratio of two rare pairs near 1
+PAIR_DRAFTS = 300  # with this many human drafts, their pair shares get half the pull
+
+
+@dataclass(frozen=True)
+class Venue:
+    """Where and how pods are drafted. Each use of it names a `stream`, so that no two share random numbers."""
+
+    boosters: Boosters
+    iteration: Iteration
+    seed: int
+    threads: int | None = None
+
+    def draft(self, bot: Bot, pods: int, stream: tuple[int, ...], first_seat: Bot | None = None) -> Pods:
+        seed = (self.seed, *stream)
+        return simulate(bot, self.boosters, pods, seed, first_seat=first_seat, threads=self.threads)
+
+    def tally(self, bot: Bot, pods: int, stream: tuple[int, ...]) -> Tally:
+        return Tally.of_pods(self.draft(bot, pods, stream), len(bot.features))
+
+
+@dataclass(frozen=True)
+class Matched:
+    bot: Bot
+    rounds: tuple[Round, ...] = ()
+    has_converged: bool = True
+
+
+def apn_gap(bots: Tally, humans: Tally, human_apn: Floats, boosters: Boosters) -> Gap:
+    """An all-bot pod's APN against the reachable form of `human_apn`."""
+    last, groups = bots.shape.picks_per_round, pack_groups(boosters, len(human_apn))
+    target = reachable(human_apn, bots.times_picked, bots.taken @ bots.numbers, groups, last)
+    return Gap(bots.apn, target, bots.apn_se, (1, last), humans.is_well_known)
+
+
+def match_skilled(
+    start: Bot,
+    fitted: Bot,
+    drafts: Drafts,
+    human_apn: Floats,
+    venue: Venue,
+    on_round: Callable[[Round], None],
+) -> Matched:
+    """Eight cohort bots, matched to the cohort's APN and, as far as it is cheap, to its pair shares."""
+    features, humans = fitted.features, Tally.of_drafts(drafts, len(fitted.features))
+    human_shares = np.average(pool_pairs(drafts.picks, features), axis=0, weights=drafts.weights)
+    pull = PAIR_PULL * drafts.weights.sum() / (drafts.weights.sum() + PAIR_DRAFTS)
+    pair_of = np.array([[s.colors == pair for pair in PAIRS] for s in features.strategies], float)
+    lean = (start.ratings.preference - fitted.ratings.preference)[: len(PAIRS)]
+
+    def measure(shift: Floats, pods: int, round_: int) -> Gap:
+        nonlocal bot, lean
+        bot = fitted.shifted(shift, pair_of @ lean)
+        drafted = venue.draft(bot, pods, (1, round_))
+        if round_ < PAIR_ROUNDS:
+            picks = drafted.first(PAIR_SAMPLE).picks
+            shares = pool_pairs(picks.reshape(-1, picks.shape[2]), features).mean(0)
+            lean = lean + _preference_step(lean, shares, human_shares, pull)
+        return apn_gap(Tally.of_pods(drafted, len(features)), humans, human_apn, venue.boosters)
+
+    bot, rating = fitted, fitted.ratings.rating
+    outcome = iterate(measure, rating, start.ratings.rating - rating, venue.iteration, on_round)
+    return Matched(bot, outcome.rounds, outcome.has_converged)
+
+
+def _preference_step(lean: Floats, shares: Floats, human_shares: Floats, pull: float) -> Floats:
+    """Towards the point where the preference moved is `pull` times the gap that is left.
+
+    A pod plays each colour about as often as it is opened. Preferring a whole colour would only be undone by
+    its cards' ratings, at a cost in accuracy, so that part of the gap is left alone.
+    """
+    gap = np.log((human_shares + PAIR_PADDING) / (shares + PAIR_PADDING))
+    colors = np.array([[color in pair for color in COLORS] for pair in PAIRS], float)
+    gap -= colors @ np.linalg.lstsq(colors, gap)[0]
+    return (pull * gap - lean) / (1 + 1.5 * pull)
+
+
+def match_field(
+    start: Bot, fitted: Bot, humans: Tally, venue: Venue, on_round: Callable[[Round], None]
+) -> Matched:
+    """Seven bots among whom the fitted cohort bot sees what the humans saw, by ALSA."""
+    cards, shape = len(fitted.features), venue.boosters.shape
+
+    def seen_among(field: Bot, pods: int, stream: tuple[int, ...]) -> Tally:
+        return Tally.of_drafts(venue.draft(field, pods, stream, first_seat=fitted).drafts(FIRST_SEAT), cards)
+
+    among_equals = venue.tally(fitted, venue.iteration.first_pods, (2,))
+    human_alsa = shrunk(humans.alsa, humans.times_met, among_equals.alsa)
+    never_taken = shape.picks_per_round - (min(shape.pod_size, shape.picks_per_round) - 1) / 2
+
+    def measure(shift: Floats, pods: int, round_: int) -> Gap:
+        seat = seen_among(fitted.shifted(shift), pods, (3, round_))
+        # The cards in view are as many whatever the field takes, so a gap that all of them share is not its doing.
+        offset = np.nansum(seat.times_met * (human_alsa - seat.alsa)) / seat.times_met.sum()
+        target = np.clip(human_alsa - offset, 1, never_taken)
+        return Gap(seat.alsa, target, seat.alsa_se, (1, never_taken), humans.is_well_known)
+
+    rating = fitted.ratings.rating
+    outcome = iterate(measure, rating, start.ratings.rating - rating, venue.iteration, on_round)
+    return Matched(fitted.shifted(outcome.shift), outcome.rounds, outcome.has_converged)

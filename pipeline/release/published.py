@@ -1,0 +1,34 @@
+"""Reading a set's files from the current release."""
+
+from pathlib import Path
+
+from pipeline.bots.packs import Boosters
+from pipeline.errors import NotPublishedError
+from pipeline.exports.boosters_npz import read_boosters
+from pipeline.exports.ratings_json import RatedSet, read_ratings
+from pipeline.home import Home
+
+RATINGS = "ratings.json"
+RATINGS_TABLE = "ratings.csv"
+BOOSTERS = "boosters.npz"
+
+
+def published_folder(home: Home, set_code: str) -> Path:
+    """The set's folder in one release, which stays the same if another is published meanwhile."""
+    folder = home.published(set_code).resolve()
+    if not (folder / RATINGS).exists():
+        sets = ", ".join(sorted(path.parent.name for path in home.current.glob(f"*/{RATINGS}"))) or "none"
+        raise NotPublishedError(
+            f"{home.root} has no ratings for {set_code} (sets with ratings: {sets}). "
+            f"Run `draftcal run`, or `draftcal calibrate --set {set_code}`."
+        )
+    return folder
+
+
+def published_ratings(home: Home, set_code: str) -> RatedSet:
+    return read_ratings(published_folder(home, set_code) / RATINGS)
+
+
+def published_pods(home: Home, set_code: str) -> tuple[RatedSet, Boosters]:
+    folder = published_folder(home, set_code)
+    return read_ratings(folder / RATINGS), read_boosters(folder / BOOSTERS)

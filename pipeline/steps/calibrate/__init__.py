@@ -1,0 +1,1 @@
+"""Calibrating one set. `job` is light to import; `step` does the work."""

@@ -1,0 +1,64 @@
+"""Calibrate one set: a snapshot in, a run out. It needs no database, so it can run on any worker."""
+
+import datetime as dt
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from pipeline.calibration.accuracy import accuracy
+from pipeline.calibration.archetypes import suggest_archetypes
+from pipeline.calibration.rarity import rarity_adjustment
+from pipeline.calibration.solve import solve
+from pipeline.cards.names import CardIndex
+from pipeline.cards.reviews import gather
+from pipeline.exports.ratings_json import read_ratings
+from pipeline.home import Home
+from pipeline.progress import progress
+from pipeline.release.runs import Run, RunRecord, new_run_id, writing
+from pipeline.settings import Settings
+from pipeline.steps.calibrate.job import Job, inputs_of, priors_of
+from pipeline.steps.calibrate.output import Findings, write_run
+from pipeline.steps.calibrate.problem import carried_over, problem_of
+from pipeline.steps.calibrate.tailoring import Tailoring
+from pipeline.warehouse.snapshot import read_snapshot
+
+
+def calibrate(home: Home, settings: Settings, job: Job) -> RunRecord:
+    started_at, inputs = dt.datetime.now(dt.UTC), inputs_of(home, settings, job)
+    snapshot = read_snapshot(job.snapshot(home))
+    index = CardIndex(snapshot.cards, settings.cards.aliases)
+    opinions = gather(priors_of(home, job.set_code), index)
+    tailoring = Tailoring.of(settings.for_set(job.set_code), index)
+    parent = read_ratings(Run.named(home, job.parent_run_id).calibrated) if job.parent_run_id else None
+    earlier = read_ratings(Run.named(home, job.weights_run_id).calibrated) if job.weights_run_id else None
+    problem = problem_of(snapshot, settings, tailoring, opinions, parent, earlier)
+    venue, holdout = problem.venue, problem.holdout
+
+    with threadpool_limits(1):  # idle BLAS threads would spin beside ours, and their number changes sums
+        solution = solve(problem, lambda label: progress(f"{job.set_code}: {label}"))
+        calibrated = {"skilled": solution.skilled} | ({"field": solution.field} if solution.field else {})
+        with progress(f"{job.set_code}: adjusting for rarity"):
+            kinds = [(card.printing_set, card.rarity, card.is_basic_land) for card in snapshot.cards]
+            slots = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
+            adjustment = rarity_adjustment(
+                solution.skilled.bot, venue.boosters, slots, venue.seed, venue.threads
+            )
+        live = parent and carried_over(parent, "skilled", snapshot.cards, problem.prior.mean)
+        findings = Findings(
+            snapshot=snapshot,
+            problem=problem,
+            solution=solution,
+            calibrated=calibrated,
+            published={
+                pod: tailoring.publish(result, solution, venue, pod) for pod, result in calibrated.items()
+            },
+            origins=tailoring.origins(solution.humans, opinions),
+            adjustment=adjustment,
+            accuracy_before=accuracy(solution.fitted, holdout, venue.threads),
+            accuracy=accuracy(solution.skilled.bot, holdout, venue.threads),
+            parent_accuracy=accuracy(live, holdout, venue.threads) if live else None,
+            archetypes=suggest_archetypes(problem.training.picks, solution.fitted.features),
+        )
+    run_id = new_run_id(job.set_code, started_at)
+    with writing(home, run_id) as run:
+        return write_run(run, run_id, findings, settings, job, inputs, started_at)
