@@ -1,0 +1,72 @@
+"""Seats a set's published bots at a table, as `simulate` and `draft` ask for them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.bots.drafts import Floats
+from pipeline.bots.model import Bot
+from pipeline.bots.packs import Boosters
+from pipeline.bots.personality import TRAITS
+from pipeline.errors import UsageError
+from pipeline.exports.ratings_json import RatedSet
+from pipeline.home import Home
+from pipeline.progress import log
+from pipeline.release.published import published_pods
+from pipeline.release.runs import Run
+from pipeline.settings import load_settings
+from pipeline.steps.personalities import personality_named
+
+
+@dataclass(frozen=True)
+class Table:
+    rated: RatedSet
+    boosters: Boosters
+    pod: str
+    bot: Bot
+    first_seat: Bot
+    personalities: Floats  # (pod_size, traits): NaN for a seat that draws its own
+    personality_names: Mapping[int, str]  # by seat, from 0
+    threads: int | None
+
+
+def set_table(
+    home: Home,
+    set_code: str,
+    pod: str,
+    personalities: Sequence[str] = (),
+    *,
+    is_flat: bool = False,
+    has_cohort_seat: bool = False,
+) -> Table:
+    """`personalities` are SEAT=NAME, with seats from 1, or NAME for every seat that is not named."""
+    settings = load_settings(home.settings_file)
+    rated, boosters = published_pods(home, set_code)
+    bot, seats = rated.bot(pod), boosters.shape.pod_size
+    names = _by_seat(personalities, seats)
+    traits = np.full((seats, len(TRAITS)), np.nan)
+    for seat, name in names.items():
+        traits[seat] = personality_named(name, bot, settings)
+    run = Run.named(home, rated.run_id)
+    if run.record_file.exists() and run.record.is_thin:
+        log.warning("%s is rated on few drafts: %s", set_code, run.record.cohort)
+    if is_flat:
+        boosters = Boosters.flat(rated.cards, boosters.shape)
+    first_seat = rated.bot("fitted") if has_cohort_seat else bot
+    return Table(rated, boosters, pod, bot, first_seat, traits, names, settings.calibration.threads)
+
+
+def _by_seat(wishes: Sequence[str], seats: int) -> dict[int, str]:
+    names: dict[int, str] = {}
+    for wish in sorted(wishes, key=lambda wish: "=" in wish):
+        seat, is_for_one, name = (part.strip() for part in wish.partition("="))
+        if not is_for_one:
+            names = dict.fromkeys(range(seats), seat)
+        elif seat in map(str, range(1, seats + 1)):
+            names[int(seat) - 1] = name
+        else:
+            raise UsageError(
+                f"--personality {wish!r} names no seat. Write SEAT=NAME, with a seat from 1 to {seats}."
+            )
+    return names

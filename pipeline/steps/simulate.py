@@ -1,0 +1,82 @@
+"""Writes bot drafts to a file, a few pods at a time, so that their number does not change the memory used."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from pipeline.bots.pods import Pods
+from pipeline.bots.simulator import simulate
+from pipeline.errors import UsageError
+from pipeline.progress import progress
+from pipeline.steps.seating import Table
+from pipeline.text.cells import safe_cell
+
+PODS_AT_ONCE = 2000
+SCHEMA = pa.schema(
+    dict.fromkeys(("pod", "seat", "pack_number", "pick_number"), pa.int32())
+    | {"card": pa.dictionary(pa.int16(), pa.string())}
+)
+
+
+def write_picks(table: Table, pods: int, seed: int, path: Path) -> Pods:
+    """Write one row for each card taken, and give the first pod."""
+    is_csv = path.suffix.lower() == ".csv"
+    if not is_csv and path.suffix.lower() != ".parquet":
+        raise UsageError(f"Cannot tell which format to write to {path}. End its name in .parquet or .csv.")
+    names = pa.array([safe_cell(card.name) if is_csv else card.name for card in table.rated.cards])
+    with (
+        replacing(path) as stream,
+        _writer(stream, is_csv) as writer,
+        progress(f"Drafting {pods:,} {table.pod} pod{'s' * (pods != 1)}", pods) as advance,
+    ):
+        for done in range(0, pods, PODS_AT_ONCE):
+            drafted = simulate(
+                table.bot,
+                table.boosters,
+                min(PODS_AT_ONCE, pods - done),
+                (done, seed),
+                first_seat=table.first_seat,
+                personalities=table.personalities,
+                threads=table.threads,
+            )
+            if not done:
+                first = drafted.first(1)
+            writer.write_table(_rows(drafted, done, names))
+            advance(len(drafted))
+    return first
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A stream that becomes `path` once it is whole. Until then, an older file stays as it is."""
+    if path.is_dir():
+        raise UsageError(f"{path} is a folder. Give the name of a file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f"{path.name}.part")
+    try:
+        with part.open("wb") as stream:
+            yield stream
+        part.replace(path)
+    finally:
+        part.unlink(missing_ok=True)
+
+
+def _writer(stream: BinaryIO, is_csv: bool) -> Any:
+    if is_csv:
+        return pa.csv.CSVWriter(stream, SCHEMA, write_options=pa.csv.WriteOptions(quoting_header="none"))
+    return pa.parquet.ParquetWriter(stream, SCHEMA, store_schema=False)  # so `card` is read as plain text
+
+
+def _rows(drafted: Pods, done: int, names: pa.Array) -> pa.Table:
+    picks, shape = drafted.picks, drafted.shape
+    pod, seat, turn = np.indices(picks.shape, np.int32).reshape(3, -1)
+    cards = pa.DictionaryArray.from_arrays(picks.ravel(), names)
+    return pa.table(
+        [done + pod + 1, seat + 1, shape.pack_numbers[turn], shape.pick_numbers[turn], cards], SCHEMA
+    )
