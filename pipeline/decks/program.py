@@ -1,0 +1,60 @@
+"""The integer program: the best spells for one plan, under soft targets."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+from pipeline.bots.drafts import Flags, Floats
+from pipeline.decks.plans import is_best
+from pipeline.decks.table import CardTable
+from pipeline.decks.wishes import Wishes
+
+
+@dataclass(frozen=True)
+class Targets:
+    """A deck pays `penalty` for each unit by which `counts @ deck` falls short of `least`."""
+
+    counts: Floats  # (targets, spells); negated, with `least`, for a target that is a ceiling
+    least: Floats
+    penalty: Floats
+
+    @classmethod
+    def of(cls, spells: CardTable, wishes: Wishes) -> Self:
+        creature, mana_value = spells.does("creature"), spells.mana_value
+        rows = [
+            (creature, 13, wishes.creatures),
+            (creature & (mana_value <= 2), 4, wishes.curve),
+            (creature & (mana_value <= 3), 7, wishes.curve),
+            (-1 * (mana_value >= 5), -5, wishes.curve),
+            (spells.does("removal"), 4, wishes.removal),
+        ]
+        return cls(*(np.array(column, float) for column in zip(*rows, strict=True)))
+
+    def cost(self, chosen: Flags) -> Floats:
+        """What each deck pays; `chosen` is (..., spells)."""
+        return np.maximum(self.least - chosen @ self.counts.T, 0) @ self.penalty
+
+
+def best_spells(worth: Floats, is_castable: Flags, count: int, targets: Targets) -> Flags:
+    """The `count` castable spells with the highest total of worth, less the targets' penalties."""
+    greedy = is_best(np.where(is_castable, worth, -np.inf), count)
+    if is_castable.sum() <= count or not targets.cost(greedy):
+        return greedy
+    spells, shortfalls = is_castable.sum(), len(targets.least)
+    is_spell = np.arange(spells + shortfalls) < spells
+    solution = milp(
+        np.concatenate([-worth[is_castable], targets.penalty]),
+        integrality=is_spell,
+        bounds=Bounds(0, np.where(is_spell, 1, np.inf)),
+        constraints=LinearConstraint(
+            np.vstack([is_spell, np.hstack([targets.counts[:, is_castable], np.eye(shortfalls)])]),
+            [count, *targets.least],
+            [count, *[np.inf] * shortfalls],
+        ),
+        options={"mip_rel_gap": 0},
+    )
+    chosen = np.zeros_like(is_castable)
+    chosen[is_castable] = solution.x[is_spell] > 0.5
+    return chosen

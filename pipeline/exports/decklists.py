@@ -1,0 +1,89 @@
+"""Decks with their cards' names, and the text that Arena, MTGO and Forge read."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from numpy.typing import NDArray
+
+from pipeline.bots.drafts import NO_CARD
+from pipeline.cards.card import Card
+from pipeline.cards.costs import LAND_TYPES
+from pipeline.cards.names import FACES
+from pipeline.decks.builder import Deck, build_deck
+from pipeline.decks.table import CardTable
+from pipeline.decks.wishes import Wishes
+from pipeline.exports.ratings_json import RatedSet
+
+
+@dataclass(frozen=True)
+class Decklist:
+    """Each mapping is from a card's name to its copies."""
+
+    title: str  # such as "DSK WUr"
+    deck: Deck
+    spells: Mapping[str, int]  # by mana value, then name
+    lands: Mapping[str, int]
+    sideboard: Mapping[str, int]
+
+    @classmethod
+    def of(cls, set_code: str, cards: Sequence[Card], pool: Sequence[int] | NDArray, deck: Deck) -> Self:
+        def named(places: Counter[int]) -> dict[str, int]:
+            order = sorted(places, key=lambda c: (cards[c].mana_value, cards[c].name))
+            return {cards[c].name: places[c] for c in order}
+
+        basics = {name: n for name, n in zip(LAND_TYPES.values(), deck.basics, strict=True) if n}
+        held = Counter(int(c) for c in pool if c != NO_CARD and not cards[c].is_basic_land)
+        return cls(
+            title=f"{set_code} {deck.label}",
+            deck=deck,
+            spells=named(Counter(deck.spells)),
+            lands=named(Counter(deck.lands)) | basics,
+            sideboard=named(held - Counter(deck.spells + deck.lands)),
+        )
+
+    @property
+    def main(self) -> dict[str, int]:
+        return {**self.spells, **self.lands}
+
+
+def card_table(rated: RatedSet, pod: str = "skilled") -> CardTable:
+    return CardTable.of(rated.cards, rated.bot(pod))
+
+
+def decklists(
+    rated: RatedSet,
+    pools: Sequence[Sequence[int]] | NDArray,
+    pod: str = "skilled",
+    wishes: Wishes | None = None,
+) -> list[Decklist]:
+    """The best deck of each pool."""
+    table = card_table(rated, pod)
+    return [Decklist.of(rated.set_code, rated.cards, pool, build_deck(table, pool, wishes)) for pool in pools]
+
+
+def arena_text(deck: Decklist) -> str:
+    sideboard = f"\nSideboard\n{_lines(deck.sideboard)}" if deck.sideboard else ""
+    return f"Deck\n{_lines(deck.main)}{sideboard}"
+
+
+def mtgo_text(deck: Decklist) -> str:
+    """MTGO writes a split card as `A/B`, and starts the sideboard at a blank line."""
+    return "\n".join(_lines(part) for part in (deck.main, deck.sideboard) if part).replace(FACES, "/")
+
+
+def forge_text(deck: Decklist) -> str:
+    title = " ".join(deck.title.split())
+    return f"[metadata]\nName={title}\n[Main]\n{_lines(deck.main)}[Sideboard]\n{_lines(deck.sideboard)}"
+
+
+WRITERS: Mapping[str, Callable[[Decklist], str]] = {
+    "arena": arena_text,
+    "mtgo": mtgo_text,
+    "forge": forge_text,
+}
+
+
+def _lines(cards: Mapping[str, int]) -> str:
+    return "".join(f"{copies} {' '.join(name.split())}\n" for name, copies in cards.items())
