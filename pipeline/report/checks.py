@@ -1,0 +1,94 @@
+"""The checks, labelled and judged for a reader."""
+
+from dataclasses import dataclass
+
+from pipeline.report.figures import number, signed
+from pipeline.report.findings import CheckRow, Findings
+
+PAIR_SHARE = "pair_share_"
+NOISE_MARGIN = 1.3  # a distance is taken for noise up to this many times what sampling alone would give
+LABELS = {
+    "apn": "Mean APN",
+    "alsa": "Mean ALSA",
+    "wheel_rate": "Wheel rate",
+    "apn_of_cards_opened": "APN of the cards opened",
+    "rares_passed": "Rares passed in a draft",
+    "best_cards_passed": "Top ten taken at pick 4 or later",
+    "duplicates": "Duplicates in a pool",
+    "picks_barred_by_rails": "Picks that the rails bar",
+    "target_apn_rmse": "APN, from the reachable target",
+    "apn_rmse": "APN, from the humans'",
+    "holdout_apn_rmse": "APN, from held-out humans'",
+    "alsa_rmse": "ALSA",
+    "wheel_rate_rmse": "Wheel rate",
+    "pair_apn_rmse": "APN within a pair",
+    "pair_share_distance": "Pair shares (total variation)",
+}
+SHARES = ("wheel_rate", "best_cards_passed", "picks_barred_by_rails", "share")
+
+
+@dataclass(frozen=True)
+class CheckLine:
+    label: str
+    human: str
+    bot: str
+    gap: str
+    noise: str  # 95% of the gap's sampling error, or the distance that sampling alone would give
+    is_off: bool  # by more than sampling explains
+
+
+@dataclass(frozen=True)
+class PodChecks:
+    pod_type: str
+    comparisons: list[CheckLine]
+    distances: list[CheckLine]
+    decks: list[CheckLine]
+    pair_shares: list[CheckRow]
+
+
+def checks_by_pod(findings: Findings) -> list[PodChecks]:
+    pods = []
+    for pod_type in dict.fromkeys(row.pod_type for row in findings.checks):
+        pod = PodChecks(pod_type, [], [], [], [])
+        for row in findings.checks:
+            if row.pod_type != pod_type or row.bot is None or row.name.endswith("_before"):
+                continue
+            if row.name.endswith(("_rmse", "_distance")):
+                pod.distances.append(_distance(row))
+            elif row.name.startswith(PAIR_SHARE):
+                pod.pair_shares.append(row)
+            else:
+                (pod.decks if row.name.startswith("deck_") else pod.comparisons).append(_comparison(row))
+        pods.append(pod)
+    return pods
+
+
+def _comparison(row: CheckRow) -> CheckLine:
+    spec, gap = _spec(row), None if row.human is None or row.bot is None else row.bot - row.human
+    noise = None if row.se is None else 1.96 * row.se
+    return CheckLine(
+        _label(row),
+        number(row.human, spec),
+        number(row.bot, spec),
+        signed(gap, spec),
+        "" if noise is None else f"±{number(noise, spec)}",
+        is_off=gap is not None and noise is not None and abs(gap) > noise,
+    )
+
+
+def _distance(row: CheckRow) -> CheckLine:
+    """Where other humans were measured the same way, the bots need only be as near as they are."""
+    spec, yardstick = _spec(row), max(row.se or 0, row.human or 0)
+    is_off = 0 < NOISE_MARGIN * yardstick < (row.bot or 0)
+    return CheckLine(
+        _label(row), number(row.human, spec), number(row.bot, spec), "", number(row.se, spec), is_off
+    )
+
+
+def _label(row: CheckRow) -> str:
+    words = row.name.removeprefix("deck_").replace("_", " ")
+    return LABELS.get(row.name, words[0].upper() + words[1:])
+
+
+def _spec(row: CheckRow) -> str:
+    return ".1%" if any(word in row.name for word in SHARES) else ".2f"

@@ -1,0 +1,208 @@
+"""What a set's report is made from: a run's folder, and the release that publishes it."""
+
+import datetime as dt
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pyarrow.parquet
+
+from pipeline.calibration.tally import WELL_KNOWN
+from pipeline.cards.card import Card
+from pipeline.warehouse.database import Connection, query, scalar
+
+Row = dict[str, Any]
+Kind = TypeVar("Kind")
+
+LISTED = 10  # cards in each short list
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """The part of run.json that the report quotes."""
+
+    run_id: str
+    set_code: str
+    parent_run_id: str | None
+    finished_at: str
+    seed: int
+    code_version: str
+    cohort: str
+    is_thin: bool
+    sources: list[str]
+    training_drafts: int
+    holdout_drafts: int
+    has_converged: bool
+    apn_rmse_before: float | None
+    apn_rmse: float | None
+    apn_surplus: float | None
+    holdout_top1_before: float | None
+    holdout_top1: float | None
+    holdout_top1_se: float | None
+    suggested_archetypes: list[Row]
+
+    @property
+    def finished(self) -> dt.datetime:
+        return dt.datetime.fromisoformat(self.finished_at).astimezone(dt.UTC)
+
+
+@dataclass(frozen=True)
+class CardFindings:
+    """One card in the skilled pod. A figure that the data cannot give is None."""
+
+    card: Card
+    rating: float
+    fitted_rating: float
+    calibrated_rating: float
+    origin: str
+    pair_values: Mapping[str, float]
+    human_picks: int
+    human_apn: float | None
+    human_apn_se: float | None
+    target_apn: float | None
+    bot_apn: float | None
+    bot_apn_se: float | None
+    bot_apn_before: float | None
+    seat_apn: float | None  # of the cohort's seat in the field pod
+    seat_apn_se: float | None
+    apn: float | None  # from here to wheel_rate, over the release's whole cohort
+    apn_adjusted: float | None
+    alsa: float | None
+    wheel_rate: float | None
+    earlier_rating: float | None  # in the parent run
+    earlier_human_apn: float | None
+
+    @property
+    def is_well_known(self) -> bool:
+        return self.human_picks >= WELL_KNOWN
+
+    @property
+    def gap(self) -> float | None:
+        return _difference(self.bot_apn, self.target_apn)
+
+    @property
+    def rarity_shift(self) -> float | None:
+        return _difference(self.apn_adjusted, self.apn)
+
+    @property
+    def movement(self) -> float | None:
+        return _difference(self.rating, self.earlier_rating)
+
+    @property
+    def tailoring(self) -> float:
+        """What overrides and the win-rate blend added after calibration."""
+        return self.rating - self.calibrated_rating
+
+
+@dataclass(frozen=True)
+class CheckRow:
+    pod_type: str
+    name: str
+    human: float | None
+    bot: float | None
+    se: float | None
+
+
+@dataclass(frozen=True)
+class RoundRow:
+    pod_type: str
+    round: int
+    pods: int
+    error: float | None
+
+
+@dataclass(frozen=True)
+class Findings:
+    run: RunSummary
+    cards: tuple[CardFindings, ...]  # best first
+    checks: tuple[CheckRow, ...]
+    rounds: tuple[RoundRow, ...]
+    notes: tuple[str, ...]  # on gates and rollbacks
+    uses_17lands: bool
+
+    @property
+    def scored(self) -> list[CardFindings]:
+        """The cards that the APN error covers, or all that humans took if none was taken often enough."""
+        taken = [each for each in self.cards if each.human_picks and each.gap is not None]
+        return [each for each in taken if each.is_well_known] or taken
+
+    @property
+    def worst_fits(self) -> list[CardFindings]:
+        return _largest(self.scored, "gap")
+
+    @property
+    def movers(self) -> list[CardFindings]:
+        return _largest(list(self.cards), "movement", at_least=0.005)
+
+    @property
+    def tailored(self) -> list[CardFindings]:
+        return _largest(list(self.cards), "tailoring", at_least=0.005)
+
+    def check(self, name: str, pod_type: str = "skilled") -> CheckRow | None:
+        return next((row for row in self.checks if (row.name, row.pod_type) == (name, pod_type)), None)
+
+
+def read_findings(connection: Connection, run_folder: Path) -> Findings:
+    run = _filled(RunSummary, json.loads((run_folder / "run.json").read_bytes()))
+    sources = scalar(connection, "SELECT sources FROM sets WHERE set_code = ?", [run.set_code]) or ""
+    has_games = scalar(connection, "SELECT count(*) > 0 FROM card_games WHERE set_code = ?", [run.set_code])
+    notes = connection.execute(
+        query("report/run_notes"), {"set_code": run.set_code, "run_id": run.run_id}
+    ).fetchall()
+    return Findings(
+        run=run,
+        cards=tuple(sorted(_cards(connection, run, run_folder), key=lambda each: -each.rating)),
+        checks=tuple(_filled(CheckRow, row) for row in _table(run_folder, "checks")),
+        rounds=tuple(_filled(RoundRow, row) for row in _table(run_folder, "rounds")),
+        notes=tuple(note.strip() for (note,) in notes),
+        uses_17lands="17lands" in run.sources or "17lands" in sources or has_games,
+    )
+
+
+def _cards(connection: Connection, run: RunSummary, folder: Path) -> list[CardFindings]:
+    answer = connection.execute(
+        query("report/cards"), {"set_code": run.set_code, "earlier_run_id": run.parent_run_id}
+    )
+    columns = [column[0] for column in answer.description or ()]
+    stated = {row[0]: dict(zip(columns, row, strict=True)) for row in answer.fetchall()}
+    values: dict[str, dict[str, float]] = {}
+    for row in _table(folder, "pair_values"):
+        values.setdefault(row["card"], {})[row["pair"]] = row["value"]
+    ratings = _table(folder, "ratings")
+    seats = {
+        row["card"]: {"seat_apn": row["bot_apn"], "seat_apn_se": row["bot_apn_se"]}
+        for row in ratings
+        if row["pod_type"] == "field"
+    }
+
+    def joined(row: Row) -> CardFindings:
+        name = row["card"]
+        known = stated.get(name, {})
+        card = Card(name, **{key: known[key] for key in Card.__annotations__ if known.get(key) is not None})
+        return _filled(
+            CardFindings, known | row | seats.get(name, {}) | {"card": card, "pair_values": values[name]}
+        )
+
+    return [joined(row) for row in ratings if row["pod_type"] == "skilled"]
+
+
+def _table(folder: Path, name: str) -> list[Row]:
+    with pyarrow.parquet.ParquetFile(folder / f"{name}.parquet") as file:
+        return file.read().to_pylist()
+
+
+def _filled(kind: type[Kind], row: Row) -> Kind:
+    return kind(**{field.name: row.get(field.name) for field in fields(kind)})  # type: ignore[arg-type]
+
+
+def _difference(left: float | None, right: float | None) -> float | None:
+    return None if left is None or right is None else left - right
+
+
+def _largest(cards: list[CardFindings], figure: str, at_least: float = 0) -> list[CardFindings]:
+    def size(each: CardFindings) -> float:
+        return abs(getattr(each, figure) or 0)
+
+    return sorted((each for each in cards if size(each) >= at_least), key=size, reverse=True)[:LISTED]

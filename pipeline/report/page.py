@@ -1,0 +1,129 @@
+"""report.html: one file that needs no network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from statistics import fmean
+
+from pipeline.calibration.tally import WELL_KNOWN
+from pipeline.cards.card import PAIRS, RARITIES
+from pipeline.cards.costs import is_castable
+from pipeline.report.charts import Axis, Frame
+from pipeline.report.checks import checks_by_pod
+from pipeline.report.findings import CardFindings, Findings
+from pipeline.report.rendering import card_facts, render
+from pipeline.report.summary import cautions, headlines, verdict
+
+HEAT_STEP = 0.15  # of rating, for each shade
+HEAT_SHADES = 4
+
+
+@dataclass(frozen=True)
+class Dot:
+    card: CardFindings
+    x: float
+    y: float
+    x_se: float | None = None
+    y_se: float | None = None
+
+
+@dataclass(frozen=True)
+class Scatter:
+    frame: Frame
+    dots: list[Dot]
+    guide: Sequence[tuple[float, float]] = ()
+
+
+def write_report(findings: Findings, path: Path) -> None:
+    page = render(
+        "report.html",
+        findings=findings,
+        run=findings.run,
+        verdict=verdict(findings),
+        cautions=cautions(findings),
+        headlines=headlines(findings),
+        apn_charts=_apn_charts(findings),
+        convergence=_convergence(findings),
+        rarity_charts=_rarity_charts(findings),
+        rarity_shifts=_rarity_shifts(findings),
+        pods=checks_by_pod(findings),
+        heat=_heat,
+        facts=card_facts(each.card for each in findings.cards),
+        places={each.card.name: place for place, each in enumerate(findings.cards)},
+        pairs=PAIRS,
+        rarities=RARITIES,
+        well_known=WELL_KNOWN,
+    )
+    path.write_text(page, encoding="utf-8")
+
+
+def _apn_charts(findings: Findings) -> dict[str, Scatter]:
+    """Before, after, and in the field pod, on the same axes."""
+
+    def dots(apn: str, se: str) -> list[Dot]:
+        return [
+            Dot(each, each.human_apn, getattr(each, apn), each.human_apn_se, getattr(each, se))
+            for each in findings.cards
+            if each.human_apn is not None and getattr(each, apn) is not None
+        ]
+
+    sides = {
+        "before": dots("bot_apn_before", "bot_apn_se"),
+        "after": dots("bot_apn", "bot_apn_se"),
+        "field": dots("seat_apn", "seat_apn_se"),
+    }
+    picks = [1, *(value for side in sides.values() for dot in side for value in (dot.x, dot.y))]
+    frame = Frame(Axis.over("Human APN", picks, 1), Axis.over("Bot APN", picks, 1))
+    target = sorted(
+        (c.human_apn, c.target_apn)
+        for c in findings.cards
+        if c.is_well_known and c.human_apn and c.target_apn
+    )
+    return {
+        name: Scatter(frame, side, () if name == "field" else target) for name, side in sides.items() if side
+    }
+
+
+def _convergence(findings: Findings) -> tuple[Frame, dict[str, list[tuple[int, float]]]] | None:
+    rounds = [(each.pod_type, each.round, each.error) for each in findings.rounds if each.error]
+    if not rounds:
+        return None
+    _, numbers, errors = zip(*rounds, strict=True)
+    frame = Frame(
+        Axis.over("Round", numbers, 1), Axis.logarithmic("Error, in picks", list(errors)), height=250
+    )
+    return frame, {pod: [each[1:] for each in group] for pod, group in groupby(rounds, lambda each: each[0])}
+
+
+def _rarity_charts(findings: Findings) -> list[Scatter]:
+    dots = [
+        Dot(each, each.apn, each.apn_adjusted) for each in findings.cards if each.apn and each.apn_adjusted
+    ]
+    if not dots:
+        return []
+    picks = [1, *(value for dot in dots for value in (dot.x, dot.y))]
+    raw, shifts = Axis.over("Raw APN", picks, 1), [Dot(dot.card, dot.x, dot.y - dot.x) for dot in dots]
+    return [
+        Scatter(Frame(raw, Axis.over("Adjusted APN", picks, 1)), dots),
+        Scatter(Frame(raw, Axis.over("Adjusted less raw", [0, *(dot.y for dot in shifts)], 0.05)), shifts),
+    ]
+
+
+def _rarity_shifts(findings: Findings) -> dict[str, list[float]]:
+    """The count of cards and their mean shift, for each rarity."""
+    shifts = {
+        rarity: [
+            c.rarity_shift for c in findings.cards if c.card.rarity == rarity and c.rarity_shift is not None
+        ]
+        for rarity in RARITIES
+    }
+    return {rarity: [len(values), fmean(values)] for rarity, values in shifts.items() if values}
+
+
+def _heat(each: CardFindings, pair: str) -> str:
+    """The CSS class of a cell in the heat map."""
+    if not is_castable(each.card, pair):
+        return "off"
+    shade = round((each.pair_values[pair] - each.rating) / HEAT_STEP)
+    return f"h{max(-HEAT_SHADES, min(shade, HEAT_SHADES))}"

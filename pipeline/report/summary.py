@@ -1,0 +1,112 @@
+"""A run in a few lines: the top of its report, and the whole of its Prefect artifact."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from pipeline.report.checks import checks_by_pod
+from pipeline.report.figures import number, percent, signed
+from pipeline.report.findings import Findings
+
+CREDIT = "Data from 17Lands (17lands.com), CC BY 4.0. 17Lands does not endorse these ratings."
+
+
+@dataclass(frozen=True)
+class Headline:
+    label: str
+    value: str
+    remark: str
+
+
+def verdict(findings: Findings) -> str:
+    run = findings.run
+    if not run.training_drafts or run.apn_rmse is None:
+        has_prior = any("prior" in each.origin for each in findings.cards)
+        basis = "priors and card facts" if has_prior else "card facts alone"
+        return f"{run.set_code} has no drafts to learn from yet, so its ratings rest on {basis} and are unchecked."
+    distance = f"{number(run.apn_rmse)} picks from the humans' reachable APN"
+    if not run.has_converged:
+        return f"The calibration of {run.set_code} did not converge: it stopped with the bots {distance}."
+    sentence = f"Calibrated bots take {run.set_code}'s cards {distance}"
+    if run.holdout_top1 is not None:
+        sentence += f", and make the human's pick {run.holdout_top1:.0%} of the time in held-out drafts"
+    if run.is_thin:
+        sentence += ", but the drafts are too few for the ratings to have settled"
+    return f"{sentence}."
+
+
+def cautions(findings: Findings) -> list[str]:
+    notes = list(findings.notes)
+    if findings.tailored:
+        notes.append(
+            "Overrides or win rates changed the ratings after calibration. "
+            "The verdict and the checks are of the ratings before that."
+        )
+    if unknown := sum(not each.card.is_known for each in findings.cards):
+        notes.append(f"No card file describes {unknown} of the cards, so the bots take them for colourless.")
+    return notes
+
+
+def headlines(findings: Findings) -> list[Headline]:
+    run, raw, lines = findings.run, findings.check("apn_rmse"), []
+    if run.apn_rmse is not None:
+        before = f"{number(run.apn_rmse_before)} before calibration"
+        lines.append(Headline("APN error, reachable target", number(run.apn_rmse), before))
+    if raw:
+        surplus = f"the humans' surplus is {signed(run.apn_surplus)}"
+        lines.append(Headline("APN error, raw human APN", number(raw.bot), surplus))
+    if run.holdout_top1 is not None:
+        margin = f"±{percent(1.96 * run.holdout_top1_se)}; " if run.holdout_top1_se else ""
+        before = f"{margin}{percent(run.holdout_top1_before)} before calibration"
+        lines.append(Headline("Held-out top-1", percent(run.holdout_top1), before))
+    return [
+        *lines,
+        Headline("Drafts fitted", f"{run.training_drafts:,}", f"{run.holdout_drafts:,} more held out"),
+    ]
+
+
+def summary_markdown(findings: Findings) -> str:
+    run, pods = findings.run, checks_by_pod(findings)
+    blocks = [
+        f"# {_text(run.set_code)}",
+        f"**{_text(verdict(findings))}**",
+        *map(_text, [f"Cohort: {run.cohort}", *cautions(findings)]),
+        _table("", ["Figure", "Value", "Note"], [(h.label, h.value, h.remark) for h in headlines(findings)]),
+        _table(
+            "Checks",
+            ["Pod", "Check", "Humans", "Bots", "Gap"],
+            [
+                (p.pod_type, c.label, c.human, c.bot, f"{c.gap} {c.noise}")
+                for p in pods
+                for c in p.comparisons + p.decks
+            ],
+        ),
+        _table(
+            "Cards that fit worst",
+            ["Card", "Target APN", "Bot APN", "Gap"],
+            [
+                (c.card.name, number(c.target_apn), number(c.bot_apn), signed(c.gap))
+                for c in findings.worst_fits
+            ],
+        ),
+        _table(
+            "Movers since the last run",
+            ["Card", "Rating", "Change"],
+            [(c.card.name, number(c.rating), signed(c.movement)) for c in findings.movers],
+        ),
+        _text(f"Run {run.run_id}. {CREDIT * findings.uses_17lands}"),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(map(_text, row))} |" for row in rows]
+    head = [f"## {title}\n"] * bool(title) + [f"| {' | '.join(header)} |", "|---" * len(header) + "|"]
+    return "\n".join(head + lines) if lines else ""
+
+
+def _text(text: str) -> str:
+    """One line that Markdown shows as it is."""
+    return re.sub(
+        r"[\\`*_\[\]<>|&~#$@]|:(?=//)|(?<=www)\.", lambda mark: f"&#{ord(mark[0])};", " ".join(text.split())
+    )
