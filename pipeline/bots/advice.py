@@ -20,7 +20,7 @@ TERMS = {
     "card_value": ("card_values",),
     "pair_value": ("pair_values",),
     "speculation": ("speculation", "off_color", "gamble"),
-    "commitment": ("hedge", "long_shot", "pool_gain"),
+    "commitment": ("hedge", "pool_gain"),
     "preference": ("preference",),
     "stubbornness": ("keep",),
     "signals_received": ("received",),

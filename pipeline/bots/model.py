@@ -56,10 +56,9 @@ class Weights(Numbers):
     forgetting: Floats  # curve: the share of evidence for a strategy that is lost each turn
     received: Floats  # curve: weight of good cards that arrived late
     given: Floats  # curve: weight of good cards passed
-    cutting: Floats  # curve: bonus for taking a strategy's only good card from the pack
+    cutting: Floats  # curve: bonus for a card whose strategies are thin in this pack, so few are passed on
     pool_gain: Floats  # curve: bonus for a card that backs the pool's better strategies
     hedge: Floats  # curve: bonus at an even chance of casting the card
-    long_shot: Floats  # curve: bonus at a small chance
     rare: Floats  # curve: bonus for rares and mythics
     rare_off_color: Floats  # curve: further bonus for one that will not be cast
     pace: Floats  # for each job: how far the urge for it grows over the draft

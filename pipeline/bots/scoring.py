@@ -28,13 +28,13 @@ from pipeline.bots.lanes import (
 from pipeline.bots.tables import Tables
 
 ZERO, ONE = f32(0), f32(1)
-TINY = f32(1e-3)  # keeps roots away from 0, where their slope is infinite
+TINY = f32(1e-3)  # keeps a root away from 0, where its slope is infinite
 RULED_OUT = f32(-1e4)
 OFF_COLOR_WANT = f32(0.3)  # the share of a need or a synergy that a card meets if it will not be cast
 PLAYABLE = f32(0.75)  # the chance of casting a bomb above which it may not be passed for filler
 
 # What a seat remembers, and then what `look` derives from that and the pack.
-SEAT = record("pool seen passed theme" + " signal offer lean chance lead cut filled need")
+SEAT = record("pool seen passed theme" + " offer lean chance lead cut filled need")
 
 
 class Desk(NamedTuple):
@@ -82,7 +82,7 @@ def read_signals(seat: Row, pack: NDArray, cards: NDArray, turn: Row) -> None:
     signal = every(TINY)
     for i in range(len(pack)):
         signal += row(cards, pack[i]).signal
-    seat.signal, seat.offer = signal, sqrt(sqrt(signal))
+    seat.offer = sqrt(sqrt(signal))
     seat.seen += turn.lateness * seat.offer
 
 
@@ -101,10 +101,10 @@ def weigh_strategies(seat: Row, turn: Row, style: Row) -> None:
 
 @step
 def weigh_needs(seat: Row, jobs_done: NDArray, turn: Row, style: Row) -> None:
-    """How far each strategy leads, how exposed it is in this pack, and which jobs the deck still wants."""
+    """How far each strategy leads, how little of it this pack would pass on, and which jobs the deck still wants."""
     chance, filled = seat.chance, every(0)
     seat.lead = chance * (seat.lean - total(chance * seat.lean))
-    seat.cut = chance / seat.signal
+    seat.cut = chance * (total(chance * seat.offer) - seat.offer)
     for k in range(LANES):
         filled += lane(chance, k) * load(jobs_done[k], 0)
     seat.filled, seat.need = filled, turn.urge + style.urge - turn.satiety * filled
@@ -143,8 +143,8 @@ def want_share(casting: f32) -> f32:
 @step
 def further_terms(seat: Row, card: Row, turn: Row, style: Row, casting: f32, copies: int) -> f32:
     missing = ONE - casting
-    backing = total(turn.pool_gain * seat.lead * card.castable + turn.cutting * seat.cut * card.signal)
-    staying_open = turn.hedge * casting * missing + turn.long_shot * (np.sqrt(casting + TINY) - casting)
+    backing = total((turn.pool_gain * seat.lead + turn.cutting * seat.cut) * card.castable)
+    staying_open = turn.hedge * casting * missing
     rarity = card.is_rare * (turn.rare + style.rare + turn.rare_off_color * missing)
     timing = card.late_draft * turn.late_draft + card.late_pack * turn.late_pack
     gamble = turn.gamble * card.gamble * missing

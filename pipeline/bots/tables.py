@@ -28,7 +28,7 @@ CARD = record(
 )
 TURN = record(
     scalars="sharpness commit speculation off_color pair_values keep received given cutting pool_gain "
-    "hedge long_shot rare rare_off_color synergy duplicate gamble late_draft late_pack lateness "
+    "hedge rare rare_off_color synergy duplicate gamble late_draft late_pack lateness "
     "is_opening is_early",
     vectors="preference urge satiety",
 )
@@ -94,7 +94,7 @@ def knot_basis(knots: int, shape: Shape) -> Floats:
 # Weights whose curve is, unchanged, the TURN field of the same name.
 PLAIN_CURVES = (
     *("speculation", "off_color", "received", "given", "cutting", "pool_gain"),
-    *("hedge", "long_shot", "rare", "rare_off_color", "duplicate"),
+    *("hedge", "rare", "rare_off_color", "duplicate"),
 )
 
 

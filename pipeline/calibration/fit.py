@@ -19,7 +19,7 @@ BATCHES = 16  # fixed, so that the number of threads does not change the sums
 CURVATURE_BATCHES = 96
 STAGES = (15, 40, 150, 400, 400)  # iterations between fresh estimates of the curvature
 PATIENCE = 10
-TOLERANCE = 1e-5
+TOLERANCE = 5e-5
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 
 from pipeline.bots.drafts import NO_CARD, Drafts
 from pipeline.bots.kernels import kernel, step
-from pipeline.bots.lanes import LANES, Lanes, Row, every, load, maximum, record, row, total
+from pipeline.bots.lanes import LANES, Row, every, load, record, row, total
 from pipeline.bots.replay import size_of
 from pipeline.bots.scoring import (
     OFF_COLOR_WANT,
     ONE,
-    TINY,
     ZERO,
     Desk,
     look,
@@ -31,7 +30,7 @@ from pipeline.bots.scoring import (
 )
 from pipeline.bots.tables import STYLE, Tables
 
-D_SEAT = record("pool seen passed theme signal lean chance lead cut need")
+D_SEAT = record("pool seen passed theme offer lean chance lead cut need")
 MEMORY = record("pool seen passed offer")
 
 
@@ -72,7 +71,7 @@ def log_loss(tables: Tables, drafts: Drafts) -> Loss:
 
 @step
 def clear(d: Row) -> None:
-    d.pool = d.seen = d.passed = d.theme = d.signal = d.lean = d.chance = d.lead = d.cut = d.need = every(0)
+    d.pool = d.seen = d.passed = d.theme = d.offer = d.lean = d.chance = d.lead = d.cut = d.need = every(0)
 
 
 @step
@@ -102,20 +101,19 @@ def back_further_terms(
     d_turn: Row,
 ) -> f32:
     """Add the slopes of what the terms read, and return that of `casting`."""
-    missing, root = ONE - casting, np.sqrt(casting + TINY)
+    missing = ONE - casting
     d_want = slope * want_share(casting)
     d_seat.lead += slope * turn.pool_gain * card.castable
     d_card.castable += slope * turn.pool_gain * seat.lead
     d_turn.pool_gain += slope * total(seat.lead * card.castable)
-    d_seat.cut += slope * turn.cutting * card.signal
-    d_card.signal += slope * turn.cutting * seat.cut
-    d_turn.cutting += slope * total(seat.cut * card.signal)
+    d_seat.cut += slope * turn.cutting * card.castable
+    d_card.castable += slope * turn.cutting * seat.cut
+    d_turn.cutting += slope * total(seat.cut * card.castable)
     d_seat.need += d_want * card.jobs
     d_seat.theme += d_want * turn.synergy * card.rewards
     d_card.rewards += d_want * turn.synergy * seat.theme
     d_turn.duplicate += d_want * turn.synergy * f32(copies)
     d_turn.hedge += slope * casting * missing
-    d_turn.long_shot += slope * (root - casting)
     d_turn.rare += slope * card.is_rare
     d_turn.rare_off_color += slope * card.is_rare * missing
     d_card.late_draft += slope * turn.late_draft
@@ -123,7 +121,6 @@ def back_further_terms(
     d_card.gamble += slope * missing
     return slope * (
         turn.hedge * (missing - casting)
-        + turn.long_shot * (f32(0.5) / root - ONE)
         - card.is_rare * turn.rare_off_color
         - card.gamble
         + (ONE - OFF_COLOR_WANT) * want(seat, card, turn, copies)
@@ -136,8 +133,10 @@ def back_weigh_needs(
 ) -> None:
     d_lead = d_seat.lead - total(seat.chance * d_seat.lead)
     d_seat.lean += seat.chance * d_lead
-    d_seat.chance += d_lead * (seat.lean - total(seat.chance * seat.lean)) + d_seat.cut / seat.signal
-    d_seat.signal -= d_seat.cut * seat.cut / seat.signal
+    d_seat.chance += d_lead * (seat.lean - total(seat.chance * seat.lean))
+    d_cut = d_seat.cut - total(seat.chance * d_seat.cut)
+    d_seat.chance -= d_cut * (seat.offer - total(seat.chance * seat.offer))
+    d_seat.offer -= seat.chance * d_cut
     d_turn.urge += d_seat.need
     d_turn.satiety -= d_seat.need * seat.filled
     for k in range(LANES):
@@ -190,12 +189,6 @@ def back_choice(
 
 
 @step
-def offer_slope(offer: Lanes) -> Lanes:
-    """d offer / d signal, where the offer is the signal's fourth root."""
-    return 0.25 / maximum(offer * offer * offer, TINY)
-
-
-@step
 def back_take(memory: Row, card: Row, turn: Row, d_seat: Row, d_later: Row, d_card: Row, d_turn: Row) -> None:
     """Carry `d_later` from after the pick to before it."""
     d_turn.keep += total(
@@ -208,14 +201,15 @@ def back_take(memory: Row, card: Row, turn: Row, d_seat: Row, d_later: Row, d_ca
     d_later.passed *= turn.keep
     d_card.worth += d_later.pool - d_later.passed
     d_card.enables += d_later.theme
-    d_seat.signal += d_later.passed * offer_slope(memory.offer)
+    d_seat.offer += d_later.passed
 
 
 @step
 def back_read_signals(
     memory: Row, pack: NDArray, turn: Row, d_seat: Row, d_later: Row, d_cards: NDArray
 ) -> None:
-    d_signal = d_seat.signal + turn.lateness * d_later.seen * offer_slope(memory.offer)
+    d_offer = d_seat.offer + turn.lateness * d_later.seen
+    d_signal = d_offer / (4 * memory.offer * memory.offer * memory.offer)
     for i in range(len(pack)):
         row(d_cards, pack[i]).signal += d_signal
 

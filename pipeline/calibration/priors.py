@@ -9,18 +9,19 @@ from pipeline.bots.drafts import Floats
 from pipeline.bots.features import FACTS, Features, Reach
 from pipeline.bots.model import CORE_RATINGS, CORE_WEIGHTS, Bot, Ratings, Weights
 from pipeline.calibration.fit import Prior
+from pipeline.cards.card import PAIRS
 
 # Standard deviations. They were chosen on training drafts that were kept out of the fit.
 WEIGHT_SPREADS = {"sharpness": 0.2, "late_sharpness": 0.2, "speculation": 0.2, "worth": 0.1, "commit": 0.3}
-WEIGHT_SPREADS |= {"forgetting": 0.05, "pace": 0.5, "satiety": 0.1, "received": 0.3, "given": 0.3}
+WEIGHT_SPREADS |= {"forgetting": 0.03, "pace": 0.4, "satiety": 0.06, "received": 0.2, "given": 0.2}
 OTHER_WEIGHT_SPREAD = 1.0
-RATING_SPREADS = {"offset": 0.3, "preference": 1.0, "gamble": 0.3, "late_draft": 0.3, "late_pack": 0.3}
-RATING_SPREADS |= {"enables": 0.15, "rewards": 0.15}
+RATING_SPREADS = {"offset": 0.5, "preference": 1.0, "gamble": 0.45, "late_draft": 0.35, "late_pack": 0.35}
+RATING_SPREADS |= {"enables": 0.24, "rewards": 0.24}
 UNGRADED_SPREAD = 1.5
 GRADED_SPREAD = 1.0
 
 KEY_CARD_OFFSET = 1.5
-ARCHETYPE_PREFERENCE = -1.0
+MINORITY_PREFERENCE = -1.0
 
 
 def prior_ratings(features: Features, grades: Floats) -> Floats:
@@ -30,13 +31,21 @@ def prior_ratings(features: Features, grades: Floats) -> Floats:
     return np.where(np.isnan(grades), plain, graded + GRADED_FACT_WEIGHTS["grade"] * grades)
 
 
+def prior_preference(features: Features) -> Floats:
+    """A set shows which pairs it supports by its gold cards. Any other strategy starts as a minority taste."""
+    is_on = features.reach[:, : len(PAIRS)] == Reach.ON
+    gold_cards = is_on[is_on.sum(1) == 1].sum(0) + 1.0
+    others = len(features.strategies) - len(PAIRS)
+    return np.concatenate([np.log(gold_cards / gold_cards.mean()), np.full(others, MINORITY_PREFERENCE)])
+
+
 def prior_for(features: Features, weights: Weights, grades: Floats, is_core: bool = False) -> Prior:
     ratings = Ratings.plain(prior_ratings(features, grades), len(features.strategies))
-    is_archetype = features.is_key.any(0)
     ratings = replace(
-        ratings, offset=KEY_CARD_OFFSET * features.is_key, preference=ARCHETYPE_PREFERENCE * is_archetype
+        ratings, offset=KEY_CARD_OFFSET * features.is_key, preference=prior_preference(features)
     )
     weight_spread = weights.filled(OTHER_WEIGHT_SPREAD, **WEIGHT_SPREADS)
+    weight_spread.rare[0] = 0  # a liking for rares that never varied could not be told from their ratings
     rating_spread = ratings.filled(0.0, **RATING_SPREADS)
     rating_spread = replace(
         rating_spread,
