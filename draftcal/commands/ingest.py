@@ -18,14 +18,16 @@ def ingest(
     offline: OfflineOption = False,
 ) -> None:
     """Load logs and card files, and publish the database."""
+    from pipeline.release.lock import locked
     from pipeline.settings import load_settings
     from pipeline.steps import ingest as step
     from pipeline.steps.publish import publish
 
     place = home_at(home)
     settings = load_settings(place.settings_file)
-    result = step.ingest(place, settings, paths or (), cube)
-    is_published = publish(place, settings)
+    with locked(place):
+        result = step.ingest(place, settings, paths or (), cube)
+        is_published = publish(place, settings)
     print(result.summary)
     print(f"Published {place.database}" if is_published else "Nothing changed, so the release stands.")
     if result.refusals:

@@ -1,36 +1,33 @@
-"""Publishes the warehouse as a new release, by swapping one link."""
+"""Publishes the warehouse and the ledger's live runs as a new release."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 
-from pipeline.home import Home
+from pipeline.home import Home, folder_name
+from pipeline.release.history import add_runs
+from pipeline.release.ledger import read_ledger
+from pipeline.release.releases import building, is_up_to_date, prune
+from pipeline.release.runs import Run
 from pipeline.settings import Settings
 from pipeline.warehouse.analysts import write_analyst_database
-from pipeline.warehouse.database import open_analyst_database, open_warehouse, scalar
+from pipeline.warehouse.database import open_warehouse
 from pipeline.warehouse.tidy import refresh
 
 
 def publish(home: Home, settings: Settings) -> Path | None:
     """The new release's folder, or None if nothing has changed since the current one."""
+    ledger = read_ledger(home)
     with open_warehouse(home.warehouse) as connection:
-        if refresh(connection, settings) == _published_version(home):
-            return None
-        number = 1 + max((int(path.name) for path in home.releases.glob("[0-9]" * 6)), default=0)
-        folder, part = home.releases / f"{number:06}", home.releases / "next.part"
-        shutil.rmtree(part, ignore_errors=True)
-        part.mkdir(parents=True)
-        write_analyst_database(connection, settings, part / home.database.name)
-    (part / home.database.name).chmod(0o444)
-    part.rename(folder)
-    link = home.current.with_suffix(".part")
-    link.unlink(missing_ok=True)
-    link.symlink_to(folder.relative_to(home.processed), target_is_directory=True)
-    link.replace(home.current)
-    return folder
-
-
-def _published_version(home: Home) -> str | None:
-    if not home.database.exists():
-        return None
-    with open_analyst_database(home.database) as release:
-        return scalar(release, "FROM tidy_state")
+        data_version = refresh(connection, settings)
+        is_needed = not is_up_to_date(home, data_version, ledger)
+        if is_needed:
+            with building(home, data_version, ledger) as folder:
+                database = folder / home.database.name
+                write_analyst_database(
+                    connection, settings, database, partial(add_runs, home=home, ledger=ledger)
+                )
+                for set_code, run_id in ledger.live_runs.items():
+                    shutil.copytree(Run.named(home, run_id).published, folder / folder_name(set_code))
+    prune(home, ledger, settings.release.keep)
+    return home.current.resolve() if is_needed else None

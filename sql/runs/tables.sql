@@ -7,7 +7,31 @@ CREATE TABLE runs (
     status VARCHAR,
     cohort VARCHAR,
     apn_rmse DOUBLE,
-    holdout_top1 DOUBLE
+    holdout_top1 DOUBLE,
+    message VARCHAR,
+    parent_run_id VARCHAR,
+    sources VARCHAR,
+    is_thin BOOLEAN,
+    training_drafts INTEGER,
+    holdout_drafts INTEGER,
+    fit_iterations INTEGER,
+    has_converged BOOLEAN,
+    apn_rmse_before DOUBLE,
+    apn_surplus DOUBLE,
+    holdout_top1_before DOUBLE,
+    holdout_top1_se DOUBLE,
+    holdout_log_loss DOUBLE,
+    seed BIGINT,
+    code_version VARCHAR,
+    inputs VARCHAR,
+    settings VARCHAR
+);
+
+CREATE TABLE gates (
+    run_id VARCHAR NOT NULL,
+    name VARCHAR NOT NULL,
+    status VARCHAR NOT NULL,
+    message VARCHAR
 );
 
 CREATE TABLE checks (
@@ -21,7 +45,8 @@ CREATE TABLE checks (
 
 CREATE TABLE live_runs (
     set_code VARCHAR NOT NULL,
-    run_id VARCHAR NOT NULL
+    run_id VARCHAR NOT NULL,
+    is_held BOOLEAN NOT NULL
 );
 
 CREATE TABLE run_ratings (
@@ -34,7 +59,13 @@ CREATE TABLE run_ratings (
     target_apn DOUBLE,
     bot_apn DOUBLE,
     origin VARCHAR,
-    apn_adjusted DOUBLE
+    fitted_rating DOUBLE,
+    calibrated_rating DOUBLE,
+    human_picks BIGINT,
+    human_apn_se DOUBLE,
+    bot_apn_se DOUBLE,
+    bot_apn_before DOUBLE,
+    rarity_adjustment DOUBLE
 );
 
 CREATE TABLE run_pair_values (
@@ -43,4 +74,21 @@ CREATE TABLE run_pair_values (
     card VARCHAR NOT NULL,
     pair VARCHAR NOT NULL,
     value DOUBLE
+);
+
+CREATE TABLE run_rounds (
+    run_id VARCHAR NOT NULL,
+    pod_type VARCHAR NOT NULL,
+    round INTEGER NOT NULL,
+    pods INTEGER,
+    gain DOUBLE,
+    error DOUBLE,
+    noise_ratio DOUBLE
+);
+
+CREATE TABLE run_traits (
+    run_id VARCHAR NOT NULL,
+    trait VARCHAR NOT NULL,
+    spread DOUBLE,
+    is_measured BOOLEAN
 );

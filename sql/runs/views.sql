@@ -1,20 +1,19 @@
 -- The analysts' views that draw on calibrations.
 CREATE VIEW rating_history AS
-SELECT run_id, set_code, pod_type, card, rating, human_apn, target_apn, bot_apn, origin
 FROM run_ratings;
 
 CREATE VIEW ratings AS
-SELECT set_code, pod_type, card, rating, human_apn, target_apn, bot_apn, origin
+SELECT * EXCLUDE (run_id)
 FROM run_ratings
-JOIN live_runs USING (set_code, run_id);
+SEMI JOIN live_runs USING (set_code, run_id);
 
 CREATE VIEW card_stats AS
 SELECT
-    set_code, card, times_picked, apn, apn_se, apn_adjusted, alsa,
+    set_code, card, times_picked, apn, apn_se, apn + rarity_adjustment AS apn_adjusted, alsa,
     wheel_rate, times_seen, apn_low, apn_high
 FROM cohort_card_stats
 LEFT JOIN (
-    SELECT set_code, card, apn_adjusted
+    SELECT set_code, card, rarity_adjustment
     FROM run_ratings
     JOIN live_runs USING (set_code, run_id)
     WHERE pod_type = 'skilled'

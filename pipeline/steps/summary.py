@@ -1,0 +1,53 @@
+"""What a run says when it ends."""
+
+from collections.abc import Sequence
+
+from pipeline.home import Home
+from pipeline.release.runs import RunRecord
+from pipeline.steps.refit import Outcome, Result
+
+TOP_CARDS = 5
+
+_HEADLINES = {
+    Result.published: "new ratings are live",
+    Result.forced: "new ratings are live, forced past a failed gate",
+    Result.unchanged: "unchanged",
+    Result.held: "held",
+    Result.skipped: "skipped",
+    Result.failed: "FAILED",
+}
+
+
+def summary(home: Home, outcomes: Sequence[Outcome], is_published: bool) -> str:
+    ending = f"Published {home.database}" if is_published else "Nothing changed, so the release stands."
+    return "\n\n".join([*(_of_set(home, outcome) for outcome in outcomes), ending])
+
+
+def _of_set(home: Home, outcome: Outcome) -> str:
+    rows = _figures(outcome.record) if outcome.record else {}
+    if outcome.result in (Result.published, Result.forced):
+        folder = home.published(outcome.set_code)
+        rows["Files"] = f"{folder}: {', '.join(sorted(path.name for path in folder.iterdir()))}"
+    headline = f"{outcome.set_code}: {_HEADLINES[outcome.result]}. {outcome.message}".rstrip()
+    lines = [headline, *(f"  {label:<15} {text}" for label, text in rows.items())]
+    return "\n".join(map(printable, lines))
+
+
+def _figures(record: RunRecord) -> dict[str, str]:
+    rows = {"Cohort": record.cohort}
+    if record.apn_rmse is not None and record.apn_rmse_before is not None:
+        rows["APN error"] = (
+            f"{record.apn_rmse_before:.3f} picks before calibration, {record.apn_rmse:.3f} after "
+            "(RMS, against the reachable target)"
+        )
+    if record.holdout_top1 is not None:
+        rows["Hold-out top-1"] = (
+            f"{record.holdout_top1_before:.1%} before, {record.holdout_top1:.1%} after "
+            f"(± {1.96 * (record.holdout_top1_se or 0):.1%}; drafts: {record.holdout_drafts:,})"
+        )
+    return rows | {"Top cards": "; ".join(record.top_cards[:TOP_CARDS])}
+
+
+def printable(line: str) -> str:
+    """Names come from logs, and must not steer a terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)

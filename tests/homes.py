@@ -1,0 +1,45 @@
+"""Small generated sets, and homes that calibrate them in seconds."""
+
+import shutil
+
+from pipeline.demo.files import write_logs
+from pipeline.demo.world import invent_world
+from pipeline.home import Home
+from pipeline.release.lock import locked
+from pipeline.settings import load_settings
+from pipeline.steps.ingest import ingest
+from pipeline.steps.publish import publish
+from pipeline.steps.refit import Wishes, calibrate_set
+from pipeline.warehouse.database import open_analyst_database
+
+SET = "DEMO"
+
+
+def configure(home, calibration="", rest=""):
+    quick = "pods = 300\nfield_pod = false\npersonalities = false"
+    home.root.mkdir(parents=True, exist_ok=True)
+    home.settings_file.write_text(f"[calibration]\n{quick}\n{calibration}\n{rest}\n")
+
+
+def add_logs(home, set_code=SET, drafts=200, seed=0):
+    """Each seed gives other drafts, in a file of their own."""
+    write_logs(home.raw, invent_world(set_code), skilled=drafts, crowd=0, mtgo=0, seed=seed)
+
+
+def update(home, set_code=SET, **wishes):
+    """What `draftcal ingest` and `draftcal calibrate` do, in this process."""
+    settings = load_settings(home.settings_file)
+    with locked(home):
+        ingest(home, settings)
+        outcome = calibrate_set(home, settings, set_code, Wishes(is_named=True, **wishes))
+        publish(home, settings)
+    return outcome
+
+
+def copy_home(home, folder):
+    return Home(shutil.copytree(home.root, folder, symlinks=True, dirs_exist_ok=True))
+
+
+def rows(home, sql):
+    with open_analyst_database(home.database) as release:
+        return release.execute(sql).fetchall()

@@ -1,0 +1,21 @@
+import pytest
+
+from pipeline.home import Home
+from tests.homes import add_logs, configure, copy_home, update
+
+
+@pytest.fixture(scope="session")
+def calibrated_home(tmp_path_factory):
+    """200 drafts of `invent_world()`, the set DEMO, calibrated and published. Only read it."""
+    home = Home(tmp_path_factory.mktemp("calibrated"))
+    configure(home)
+    add_logs(home)
+    outcome = update(home)
+    assert outcome.result == "published", outcome.message
+    return home
+
+
+@pytest.fixture
+def own_home(calibrated_home, tmp_path):
+    """A copy of `calibrated_home`, to change."""
+    return copy_home(calibrated_home, tmp_path / "home")
