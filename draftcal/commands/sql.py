@@ -1,3 +1,4 @@
+import io
 import sys
 from enum import StrEnum
 from typing import Annotated
@@ -22,4 +23,8 @@ def sql(
     """Query the current release."""
     from pipeline.warehouse.answers import write_answer
 
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # a pipe's own encoding may lack the letters of a card's name
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     write_answer(home_at(home).database, query, output.value, sys.stdout)

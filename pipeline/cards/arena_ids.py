@@ -1,5 +1,6 @@
 """17Lands' cards.csv, the table of Arena's ids. It has no costs, so colour identity stands in for colour."""
 
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -32,7 +33,7 @@ def _printing(cells: dict[str, str]) -> Printing | None:
     mana_value = parse_number(cells.get("mana_value") or "0")
     if arena_id is None or not 0 <= arena_id < 2**53 or not 0 < len(name) <= MAX_NAME or mana_value is None:
         return None
-    type_line = cells.get("types", "").replace(" - ", " — ")
+    type_line = re.sub(r"\s[-–]\s", " — ", cells.get("types", ""))
     identity = in_order(cells.get("color_identity", "").upper())
     card = Card(
         name=name,

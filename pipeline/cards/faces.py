@@ -35,6 +35,9 @@ class Fields:
         value = self._get(key, str, int)
         return "" if value is None else str(value).strip().encode(errors="replace").decode()
 
+    def word(self, key: str) -> str:
+        return self.text(key).lower()
+
     def name(self, key: str) -> str:
         if not 0 < len(name := self.text(key)) <= MAX_NAME:
             raise BadFieldError(key)

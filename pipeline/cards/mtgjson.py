@@ -33,15 +33,15 @@ def read(stream: BinaryIO) -> Iterator[Printing | None]:
             printings[str(face.get("name")), str(face.get("number", "")).rstrip("ab")].append(Fields(face))
         for faces in printings.values():
             try:
-                if faces[0].text("layout") not in NOT_IN_DECKS:
+                if faces[0].word("layout") not in NOT_IN_DECKS:
                     yield _printing(faces, Fields(one_set).text("code"))
             except BadFieldError:
                 yield None
 
 
 def _printing(entries: list[Fields], set_code: str) -> Printing:
-    sides = [side for _, side in sorted({entry.text("side"): entry for entry in entries}.items())]
-    front, layout = sides[0], sides[0].text("layout")
+    sides = [side for _, side in sorted({entry.word("side"): entry for entry in entries}.items())]
+    front, layout = sides[0], sides[0].word("layout")
     ids = front.object("identifiers")
     return Printing(
         card_of(

@@ -28,16 +28,16 @@ def read(stream: BinaryIO) -> Iterator[Printing | None]:
         page = value.get("data")
         for entry in page if isinstance(page, list) else [value]:
             try:
-                if not isinstance(entry, dict) or entry.get("object", "card") != "card":
+                if not isinstance(entry, dict) or Fields(entry).word("object") not in ("", "card"):
                     raise BadFieldError("object")
-                if Fields(entry).text("layout") not in NOT_IN_DECKS:
+                if Fields(entry).word("layout") not in NOT_IN_DECKS:
                     yield _printing(Fields(entry))
             except BadFieldError:
                 yield None
 
 
 def _printing(card: Fields) -> Printing:
-    layout, sides = card.text("layout"), card.objects("card_faces")
+    layout, sides = card.word("layout"), card.objects("card_faces")
     if layout == "reversible_card" and sides:  # one card, printed on both sides
         card = Fields({**card.values, **sides[0].values})
         sides = []

@@ -25,6 +25,7 @@ class Record:
     course_id: str | None
     former_id: str | None  # of the draft that it belonged to before
     opening: Sequence[str]  # its earliest pack, and then the card taken from it
+    is_superseded: bool  # its file has been read again; it only passes its id on
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ def draft_ids(records: Sequence[Record], overlaps: Sequence[Overlap]) -> dict[in
         drafts.join(overlap.one, overlap.other)
 
     members = [sorted(d.records, key=lambda r: r.record_id) for d in dict.fromkeys(drafts.of.values())]
+    members = [group for group in members if not all(record.is_superseded for record in group)]
     ids: dict[int, str] = {}
     uses = defaultdict[str, int](int)
     taken = set()
@@ -107,7 +109,7 @@ def draft_ids(records: Sequence[Record], overlaps: Sequence[Overlap]) -> dict[in
             uses[stem] += 1
             draft_id = f"{stem}-{uses[stem] + 1}"
         taken.add(draft_id)
-        ids.update((record.record_id, draft_id) for record in group)
+        ids.update((record.record_id, draft_id) for record in group if not record.is_superseded)
     return ids
 
 
@@ -137,5 +139,5 @@ def identify_drafts(connection: Connection) -> None:
         records = [Record(*row) for row in connection.execute(query("tidy/loose_records")).fetchall()]
     ids = draft_ids(records, overlaps)
     rows = pa.table({"record_id": pa.array(ids, pa.int32()), "draft_id": pa.array(ids.values(), pa.string())})
-    connection.execute("DELETE FROM record_drafts")
+    connection.execute("DELETE FROM record_drafts; DELETE FROM records WHERE file_id = 0")
     insert(connection, "record_drafts", rows)

@@ -31,8 +31,11 @@ candidates AS (
             SELECT set_code, arena_id FROM sightings JOIN spellings USING (spelling_id) WHERE arena_id IS NOT NULL
         ) IS TRUE AS is_seen,
         count(DISTINCT card) OVER (PARTITION BY set_code, printing_set) AS cards_from_its_set
-    FROM members
-    JOIN listed USING (card)
+    FROM (
+        FROM (SELECT DISTINCT set_code, card FROM sightings) JOIN listed USING (card)
+        UNION ALL BY NAME
+        FROM (SELECT coalesce(file_set, printing_set) AS set_code, * FROM listed) ANTI JOIN coded USING (set_code)
+    )
 ),
 in_packs AS (
     SELECT set_code, card, rarity, printing_set, collector_number

@@ -23,7 +23,8 @@ SELECT
     account,
     course_id,
     coalesce(draft_id, if(source = '17lands', source_id, NULL)) AS former_id,
-    coalesce(list_select((SELECT list(spelling ORDER BY spelling_id) FROM spellings), opening), []) AS opening
+    coalesce(list_select((SELECT list(spelling ORDER BY spelling_id) FROM spellings), opening), []) AS opening,
+    file_id = 0 AS is_superseded
 FROM loose
 LEFT JOIN record_drafts USING (record_id)
 LEFT JOIN openings USING (pick_list_id)

@@ -8,7 +8,7 @@ WITH distinct_records AS (
         min(record_id) AS record_id,
         list_sort(any_value(earlier_pool)) AS earlier_pool
     FROM records
-    WHERE source <> '17lands'
+    WHERE source <> '17lands' AND file_id <> 0
     GROUP BY ALL
 ),
 list_spans AS (

@@ -14,7 +14,7 @@ from pipeline.logs import read
 from pipeline.steps.ingest import stage_files, unread_files
 from pipeline.warehouse import database, staging
 from tests.logs import NAMES, random_pod
-from tests.warehouses import Warehouse, random_pods
+from tests.warehouses import Warehouse, random_pods, without
 
 POD = random_pod()
 
@@ -87,6 +87,18 @@ def test_a_mended_reader_reads_its_own_files_and_the_refused_ones_again(warehous
     assert (mended.files_loaded, mended.files_unchanged, mended.drafts_by_set) == (1, 1, {"GEN": 1})
     with_mtgo_reader(monkeypatch, read=lambda _: iter(()), version=1000)
     assert warehouse.ingest().drafts_by_set == {}
+
+
+def test_a_draft_keeps_its_id_when_its_files_are_read_again(warehouse, monkeypatch):
+    warehouse.add("b.log", mtgo_log(without(POD, slice(10)), 0, NAMES, "GEN"))
+    warehouse.ingest()
+    before = warehouse.column("SELECT draft_id FROM drafts")
+    warehouse.add("a.log", mtgo_log(without(POD, slice(10, None)), 0, NAMES, "GEN"))
+    warehouse.ingest()
+    with_mtgo_reader(monkeypatch, version=1000)
+    assert warehouse.ingest().files_loaded == 2
+    assert warehouse.column("SELECT draft_id FROM drafts") == before
+    assert warehouse.column("SELECT count(*) FROM records") == [2]
 
 
 def test_what_workers_staged_is_loaded_without_reading_it_again(warehouse, monkeypatch):
