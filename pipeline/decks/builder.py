@@ -1,21 +1,23 @@
 """The best 40 cards of a pool: an integer program for each plan that could win, and then the lands."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.bots.drafts import NO_CARD, Flags
+from pipeline.bots.drafts import NO_CARD, Flags, Floats
 from pipeline.decks.lands import basic_lands, drafted_lands, land_count
-from pipeline.decks.mana import COLOR_COUNT, DECK_SIZE, MASKS, colors_of
+from pipeline.decks.mana import DECK_SIZE, Ints, colors_of, fewest_colors
 from pipeline.decks.plans import USUAL_SPELLS, Plans, is_best, values_in
 from pipeline.decks.program import Targets, best_spells
 from pipeline.decks.table import CardTable
 from pipeline.decks.wishes import Wishes
 
-MISSING_SPELL = 6.0  # what a deck loses for each land that stands in for a spell
+MISSING_SPELL = 8.0  # what a deck loses for each land that stands in for a spell
 CUTS = 5
+
+Pool = Sequence[int] | NDArray  # cards, once for each copy, in any order; NO_CARD is passed over
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Deck:
     cuts: tuple[int, ...]  # the best castable spells left out
     playables: int  # the pool's spells that the main colours can cast
     missing_spells: int  # lands that stand in for spells, in a thin pool
-    score: float
+    score: float  # before the land count is chosen, so that a pool's decks can be compared
 
     @property
     def label(self) -> str:
@@ -38,102 +40,95 @@ class Deck:
         return self.main_colors + self.splash.lower()
 
 
-def build_deck(table: CardTable, pool: Sequence[int] | NDArray, wishes: Wishes | None = None) -> Deck:
+@dataclass(frozen=True)
+class _Solved:
+    plan: int
+    chosen: Flags  # of the pool's spells
+    score: float
+
+
+def build_deck(table: CardTable, pool: Pool, wishes: Wishes | None = None) -> Deck:
     return build_decks(table, pool, wishes, 1)[0]
 
 
-def build_decks(
-    table: CardTable, pool: Sequence[int] | NDArray, wishes: Wishes | None = None, count: int = 4
-) -> list[Deck]:
-    """The best deck and its runners-up, each in other colours. The order of the pool changes nothing."""
+def build_decks(table: CardTable, pool: Pool, wishes: Wishes | None = None, count: int = 4) -> list[Deck]:
+    """The best deck and its runners-up, each in other colours."""
+    search = _Search(table, sorted_pool(pool), wishes or Wishes())
+    return [search.deck(solved) for solved in search.best(count)]
+
+
+def sorted_pool(pool: Pool) -> Ints:
     cards = np.sort(np.asarray(pool, np.int64))
-    search = _Search(table, cards[cards != NO_CARD], wishes or Wishes())
-    return [search.deck(plan, score) for plan, score in search.best_plans(count)]
+    return cards[cards != NO_CARD]
 
 
 class _Search:
-    def __init__(self, table: CardTable, cards: NDArray, wishes: Wishes) -> None:
-        self.cards, self.wishes, self.pool = cards, wishes, table[cards]
+    def __init__(self, table: CardTable, cards: Ints, wishes: Wishes) -> None:
+        self.cards, self.pool = cards, table[cards]
         self.spell_cards = cards[self.pool.is_spell]
         self.spells = table[self.spell_cards]
-        plans = Plans.of(self.pool, wishes)
-        self.plans = replace(
-            plans, worth=plans.worth + wishes.tribe_bonus * np.isin(self.spell_cards, wishes.tribe)
-        )
-        self.targets = Targets.of(self.spells, wishes)
         self.castable = self.spells.needs.castable
+        self.plans, self.targets = Plans.of(table, cards, wishes), Targets.of(self.spells, wishes)
         self.size = USUAL_SPELLS if wishes.lands is None else DECK_SIZE - wishes.lands
-        self._solved: dict[tuple[int, int], Flags] = {}
+        self.chooses_size = wishes.lands is None
 
-    def best_plans(self, count: int) -> list[tuple[int, float]]:
+    def best(self, count: int) -> list[_Solved]:
         """Plans are solved in the order of a bound on their score, until no other can reach the list."""
-        best: dict[int, tuple[int, float]] = {}
-        for plan, bound in self._bounds():
-            scores = sorted((score for _, score in best.values()), reverse=True)
-            if len(scores) >= count and bound <= scores[count - 1]:
+        bounds, ranked = self._bounds(), list[_Solved]()
+        by_colors: dict[int, _Solved] = {}
+        for plan in np.argsort(-bounds, kind="stable")[: self.plans.is_allowed.sum()].tolist():
+            if len(ranked) == count and bounds[plan] <= ranked[-1].score:
                 break
-            chosen = self._chosen(plan, self.size)
-            score = float(self._totals(chosen)[plan] - self.targets.cost(chosen))
-            colors = self._colors_needed(plan, chosen)
-            if colors not in best or score > best[colors][1]:
-                best[colors] = plan, score
-        return sorted(best.values(), key=lambda found: -found[1])[:count]
+            chosen = self._solve(plan, self.size)
+            solved = _Solved(plan, chosen, float(self._totals(chosen)[plan] - self.targets.cost(chosen)))
+            colors = self._colors(plan, chosen)
+            if colors not in by_colors or solved.score > by_colors[colors].score:
+                by_colors[colors] = solved
+                ranked = sorted(by_colors.values(), key=lambda each: -each.score)[:count]
+        return ranked
 
-    def deck(self, plan: int, score: float) -> Deck:
-        size, chosen = self.size, self._chosen(plan, self.size)
-        if self.wishes.lands is None and chosen.sum() == size:
+    def deck(self, solved: _Solved) -> Deck:
+        plan, chosen = solved.plan, solved.chosen
+        missing = self.size - int(chosen.sum())
+        if self.chooses_size and not missing:
             size = DECK_SIZE - land_count(self.spells[chosen])
-            chosen = self._chosen(plan, size)
-            size = int(chosen.sum())
-        colors = self._colors_needed(plan, chosen)
+            chosen = chosen if size == self.size else self._solve(plan, size)
+        colors, slots = self._colors(plan, chosen), DECK_SIZE - int(chosen.sum())
         main = int(self.plans.main[plan]) & colors or colors
-        value = values_in(self.pool, np.array([main]), np.array([colors]))[0]
-        bar = value[self.pool.is_spell][chosen].min(initial=np.inf)
-        slots = DECK_SIZE - int(chosen.sum())
-        is_land = drafted_lands(self.pool, value, colors, bar, slots)
-        in_deck = is_land.copy()
+        in_deck = np.zeros(len(self.cards), bool)
         in_deck[self.pool.is_spell] = chosen
+        value = values_in(self.pool, np.array([main]), np.array([colors]))[0]
+        is_land = drafted_lands(self.pool, value, colors, value[in_deck].min(initial=np.inf), slots)
+        basics = basic_lands(self.pool[in_deck | is_land], colors, slots - int(is_land.sum()))
         order = np.argsort(-self.plans.worth[plan], kind="stable")
-        is_cut = self.castable[colors] & ~chosen
+        ranked, is_cut = self.spell_cards[order], self.castable[colors] & ~chosen
         return Deck(
             main_colors=colors_of(main),
             splash=colors_of(colors & ~main),
-            spells=tuple(self.spell_cards[order][chosen[order]].tolist()),
+            spells=tuple(ranked[chosen[order]].tolist()),
             lands=tuple(self.cards[is_land].tolist()),
-            basics=tuple(basic_lands(self.pool[in_deck], colors, slots - int(is_land.sum())).tolist()),
-            cuts=tuple(self.spell_cards[order][is_cut[order]][:CUTS].tolist()),
+            basics=tuple(basics.tolist()),
+            cuts=tuple(ranked[is_cut[order]][:CUTS].tolist()),
             playables=int(self.castable[main].sum()),
-            missing_spells=size - int(chosen.sum()),
-            score=score,
+            missing_spells=missing,
+            score=solved.score,
         )
 
-    def _bounds(self) -> Iterator[tuple[int, float]]:
-        """A plan can do no better than its best spells, paying only for targets that it cannot meet."""
+    def _bounds(self) -> Floats:
+        """No plan beats its best spells, less the targets that all of its spells together cannot meet."""
         plans, targets = self.plans, self.targets
-        greedy = is_best(np.where(plans.is_castable, plans.worth, -np.inf), self.size)
+        greedy = is_best(plans.worth, plans.is_castable, self.size)
         unmet = np.maximum(targets.least - plans.is_castable @ np.maximum(targets.counts, 0).T, 0)
-        bounds = self._totals(greedy) - unmet @ targets.penalty
-        return ((int(p), bounds[p]) for p in np.argsort(-bounds, kind="stable") if plans.is_allowed[p])
+        return np.where(plans.is_allowed, self._totals(greedy) - unmet @ targets.penalty, -np.inf)
 
-    def _totals(self, chosen: Flags) -> NDArray:
+    def _totals(self, chosen: Flags) -> Floats:
         """Each plan's score with these spells, targets aside."""
-        extra_colors = np.maximum(COLOR_COUNT[self.plans.colors] - 2, 0)
         missing = self.size - chosen.sum(-1)
-        return (
-            (self.plans.worth * chosen).sum(-1) - self.wishes.splash * extra_colors - MISSING_SPELL * missing
-        )
+        return (self.plans.worth * chosen).sum(-1) + self.plans.bonus - MISSING_SPELL * missing
 
-    def _chosen(self, plan: int, size: int) -> Flags:
-        if (plan, size) not in self._solved:
-            plans = self.plans
-            self._solved[plan, size] = best_spells(
-                plans.worth[plan], plans.is_castable[plan], size, self.targets
-            )
-        return self._solved[plan, size]
+    def _solve(self, plan: int, size: int) -> Flags:
+        return best_spells(self.plans.worth[plan], self.plans.is_castable[plan], size, self.targets)
 
-    def _colors_needed(self, plan: int, chosen: Flags) -> int:
-        """The fewest of the plan's colours that cast all of the spells."""
-        fits = MASKS[(MASKS > 0) & (MASKS & ~self.plans.colors[plan] == 0) & self.castable[:, chosen].all(1)]
-        return int(
-            min(fits, key=lambda mask: (COLOR_COUNT[mask & ~self.plans.main[plan]], COLOR_COUNT[mask]))
-        )
+    def _colors(self, plan: int, chosen: Flags) -> int:
+        """A plan's best spells may leave one of its colours unused."""
+        return fewest_colors(self.castable[:, chosen], self.plans.colors[plan], self.plans.main[plan])

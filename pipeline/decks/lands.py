@@ -7,57 +7,50 @@ import numpy as np
 
 from pipeline.bots.drafts import Flags, Floats
 from pipeline.cards.card import COLORS
-from pipeline.decks.mana import COLOR_COUNT, HAS_COLOR, Ints, sources_from
+from pipeline.decks.mana import COLOR_COUNT, HAS_COLOR, MASKS, SINGLES, USUAL_LANDS, Ints, sources_from
 from pipeline.decks.plans import is_best, is_dual
 from pipeline.decks.table import CardTable
 
 FEWEST_LANDS, MOST_LANDS = 15, 18
-NEVER_CAST = 1e-4  # stands in for a chance of 0 under a logarithm
+USUAL_MANA_VALUE = 3.0
+CHEAP_RAMP = 0.1  # the part of a land that each such spell stands in for
+NEVER_CAST = 1e-9  # stands in for a chance of 0 under a logarithm
 
 
 def land_count(spells: CardTable) -> int:
-    """17, unless the curve is far from the usual one. Cheap ramp stands in for part of a land."""
+    """One land more for each unit of mean mana value above the usual, and one fewer for each below."""
     cheap_ramp = (spells.does("ramp") & (spells.mana_value <= 2)).sum()
-    wanted = 17.2 + 1.3 * (spells.mana_value.mean() - 3) - 0.25 * cheap_ramp
+    wanted = USUAL_LANDS + spells.mana_value.mean() - USUAL_MANA_VALUE - CHEAP_RAMP * cheap_ramp
     return int(np.clip(np.rint(wanted), FEWEST_LANDS, MOST_LANDS))
 
 
-def drafted_lands(pool: CardTable, value: Floats, colors: int, bar: float, most: int) -> Flags:
-    """The duals, and other lands that are rated above `bar`: on colour, or one without colour."""
+def drafted_lands(pool: CardTable, value: Floats, colors: int, bar: float, slots: int) -> Flags:
+    """The duals, and lands of a value above `bar`: any that make only the deck's colours, and one that makes none.
+
+    A slot is kept for a basic land of each colour.
+    """
     is_good = pool.is_nonbasic_land & (value > bar)
-    is_played = is_dual(pool, np.array([colors]))[0] | is_good & (pool.makes & colors > 0) & (
-        pool.strength == 1
+    is_played = is_dual(pool, np.array([colors]))[0] | is_good & (pool.makes > 0) & (
+        pool.makes & ~colors == 0
     )
     if COLOR_COUNT[colors] <= 2:
-        is_played |= is_best(np.where(is_good & (pool.makes == 0), value, -np.inf), 1)
-    return is_best(np.where(is_played, value, -np.inf), most)
+        is_played |= is_best(value, is_good & (pool.makes == 0), 1)
+    return is_best(value, is_played, slots - COLOR_COUNT[colors])
 
 
 def basic_lands(deck: CardTable, colors: int, count: int) -> Ints:
-    """(colours,): of all ways to share out `count` basics, the one likeliest to cast every spell on time."""
+    """For each of WUBRG: of all ways to share out `count` basics, the one likeliest to cast every spell in time."""
     splits = _splits(colors, count)
-    findable = (splits > 0) @ (1 << np.arange(len(COLORS)))
-    sources = (
-        splits @ HAS_COLOR.T
-        + np.array(
-            [
-                sources_from(np.where(deck.fetches, deck.makes & mask, deck.makes), deck.strength)
-                for mask in range(32)
-            ]
-        )[findable]
+    others = np.array(  # by which basics there are to fetch
+        [sources_from(deck.makes & np.where(deck.fetches, mask, colors), deck.strength) for mask in MASKS]
     )
-    chance = deck.needs[deck.is_spell].chance(sources)
+    chance = deck.needs[deck.is_spell].chance(splits @ HAS_COLOR.T + others[(splits > 0) @ SINGLES])
     return splits[np.argmax(np.log(chance + NEVER_CAST).sum(1))]
 
 
 @cache
 def _splits(colors: int, count: int) -> Ints:
     """Every split, the most even first, so that it wins a tie."""
-    played = np.flatnonzero(HAS_COLOR[colors])
-    splits = np.array(
-        [
-            np.bincount(np.array(way, int), minlength=len(COLORS))
-            for way in combinations_with_replacement(played, count)
-        ]
-    )
+    ways = combinations_with_replacement(np.flatnonzero(HAS_COLOR[colors]).tolist(), count)
+    splits = np.array([[way.count(color) for color in range(len(COLORS))] for way in ways])
     return splits[np.argsort(np.square(splits).sum(1), kind="stable")]

@@ -96,3 +96,9 @@ class Needs:
 def sources_from(makes: Ints, strength: Floats) -> Floats:
     """(..., masks): the sources that cards supply, given the colours that each makes and how well."""
     return strength @ (makes[:, None] & MASKS > 0)
+
+
+def fewest_colors(castable: NDArray[np.bool_], within: int = MASKS[-1], preferred: int = 0) -> int:
+    """The smallest set of colours, of at least one, that casts every card. `castable` is (masks, cards)."""
+    fits = MASKS[(MASKS > 0) & (MASKS & ~within == 0) & castable.all(1)]
+    return int(min(fits, key=lambda mask: (COLOR_COUNT[mask & ~preferred], COLOR_COUNT[mask])))

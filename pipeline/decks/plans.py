@@ -18,6 +18,7 @@ from pipeline.decks.mana import (
     USUAL_LANDS,
     Ints,
     mask_of,
+    sources_from,
 )
 from pipeline.decks.table import CardTable
 from pipeline.decks.wishes import Wishes
@@ -27,6 +28,16 @@ SPLASH_SOURCES = 3
 MOST_SPLASH_BASICS = 4  # a plan that needs more has too little fixing
 PAIR_MASKS = np.array([mask_of(pair) for pair in PAIRS])
 
+# What a plan loses, or gains, beside its spells' worth
+SPLASH_BASIC = 0.8  # for each basic land that a splash takes
+THIRD_MAIN_COLOR = 8.0
+PREFERENCE = 0.8  # on the drafters' fitted preference for the pair
+
+WIDE_SHARE = 0.1  # of a card's five-colour value, for each colour after the second
+LEAST_CHANCE = 0.02  # added to a chance before its logarithm is taken
+COUNTED_COPIES = 3
+EVEN_SOURCES = USUAL_LANDS / 2 * COLOR_COUNT[None]
+
 
 @dataclass(frozen=True)
 class Plans:
@@ -35,35 +46,46 @@ class Plans:
     main: Ints  # (plans,)
     colors: Ints  # (plans,): main and splashed
     worth: Floats  # (plans, spells)
+    bonus: Floats  # (plans,): what the plan scores whatever its spells
     is_castable: Flags  # (plans, spells)
     is_allowed: Flags  # (plans,): whether the pool has the fixing for it
 
     @classmethod
-    def of(cls, pool: CardTable, wishes: Wishes) -> Self:
-        """Columns are the pool's spells, in its order."""
+    def of(cls, table: CardTable, cards: Ints, wishes: Wishes) -> Self:
+        """`cards` is a sorted pool, and the columns are its spells."""
         main, colors = _every_plan(mask_of(wishes.colors))
-        spells = pool[pool.is_spell]
-        castable = pool.needs.castable
+        pool, spell_cards = table[cards], cards[table.is_spell[cards]]
+        spells, castable = table[spell_cards], pool.needs.castable
         is_castable = castable[:, pool.is_spell][colors]
         sources, splash_basics = _sources(pool, castable[main], main, colors)
-        worth = values_in(spells, main, colors) - wishes.casting * (1 - spells.needs.chance(sources))
-        core = is_best(np.where(is_castable, worth, -np.inf), USUAL_SPELLS)
-        worth += wishes.synergy * _synergy(spells, core)
+        chance, usual = (spells.needs.chance(each) + LEAST_CHANCE for each in (sources, EVEN_SOURCES))
+        earlier_copies = np.arange(len(spell_cards)) - np.searchsorted(spell_cards, spell_cards)
+        worth = (
+            values_in(spells, main, colors)
+            + wishes.casting * np.log(chance / usual)
+            + wishes.tribe_bonus * np.isin(spell_cards, wishes.tribe)
+            - wishes.copies * np.minimum(earlier_copies, COUNTED_COPIES)
+        )
+        worth += wishes.synergy * _synergy(spells, is_best(worth, is_castable, USUAL_SPELLS))
+        bonus = (
+            PREFERENCE * pair_shares(main) @ table.preference
+            - wishes.splash * _extra_colors(colors)
+            - SPLASH_BASIC * splash_basics
+            - THIRD_MAIN_COLOR * _extra_colors(main)
+        )
         is_allowed = (splash_basics <= MOST_SPLASH_BASICS) | bool(wishes.colors)
-        return cls(main, colors, worth, is_castable, is_allowed)
+        return cls(main, colors, worth, bonus, is_castable, is_allowed)
 
 
 def values_in(cards: CardTable, main: Ints, colors: Ints) -> Floats:
-    """(plans, cards): the mean over the pairs nearest the main colours, tending to the five-colour value."""
-    shared = COLOR_COUNT[main[:, None] & PAIR_MASKS]
-    is_near = shared == shared.max(1, keepdims=True)
-    width = np.maximum(COLOR_COUNT[colors, None] - 2, 0) / 3
-    return (1 - width) * (is_near / is_near.sum(1, keepdims=True) @ cards.value.T) + width * cards.wide_value
+    """(plans, cards): the value in the main colours' pair, tending to the five-colour value."""
+    width = WIDE_SHARE * _extra_colors(colors)[:, None]
+    return (1 - width) * (pair_shares(main) @ cards.value.T) + width * cards.wide_value
 
 
-def is_best(worth: Floats, count: int) -> Flags:
-    """The `count` highest of each row, save those at minus infinity."""
-    return (np.argsort(np.argsort(-worth, kind="stable")) < count) & (worth > -np.inf)
+def is_best(worth: Floats, among: Flags, count: int) -> Flags:
+    """Up to `count` of each row: those worth the most, of the ones that are `among`."""
+    return among & (np.argsort(np.argsort(np.where(among, -worth, np.inf), kind="stable")) < count)
 
 
 def is_dual(cards: CardTable, colors: Ints) -> Flags:
@@ -84,11 +106,22 @@ def _every_plan(only: int) -> tuple[Ints, Ints]:
     return main, colors
 
 
+def _extra_colors(colors: Ints) -> Ints:
+    return np.maximum(COLOR_COUNT[colors] - 2, 0)
+
+
+def pair_shares(main: Ints) -> Floats:
+    """(plans, PAIRS): one colour, or three, count as the mean of the pairs nearest to them."""
+    shared = COLOR_COUNT[main[:, None] & PAIR_MASKS]
+    is_near = shared == shared.max(1, keepdims=True)
+    return is_near / is_near.sum(1, keepdims=True)
+
+
 def _sources(pool: CardTable, is_on_main: Flags, main: Ints, colors: Ints) -> tuple[Floats, Floats]:
     """Each plan's sources for each mask, and the basic lands that its splashes take."""
     duals = is_dual(pool, colors)
     helpers = pool.is_spell & is_on_main & (pool.value.mean(1) > 0)
-    free = (pool.strength * (duals | helpers)) @ (pool.makes[:, None] & MASKS > 0)
+    free = sources_from(pool.makes, pool.strength * (duals | helpers))
     splashed = HAS_COLOR[colors & ~main] * np.maximum(SPLASH_SOURCES - free[:, SINGLES], 0)
     left = np.maximum(USUAL_LANDS - duals.sum(1) - splashed.sum(1), 0)
     basics = splashed + HAS_COLOR[main] * (left / COLOR_COUNT[main])[:, None]

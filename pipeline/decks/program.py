@@ -1,6 +1,7 @@
 """The integer program: the best spells for one plan, under soft targets."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -24,11 +25,12 @@ class Targets:
     def of(cls, spells: CardTable, wishes: Wishes) -> Self:
         creature, mana_value = spells.does("creature"), spells.mana_value
         rows = [
-            (creature, 13, wishes.creatures),
+            (creature, 14, wishes.roles),
             (creature & (mana_value <= 2), 4, wishes.curve),
             (creature & (mana_value <= 3), 7, wishes.curve),
             (-1 * (mana_value >= 5), -5, wishes.curve),
-            (spells.does("removal"), 4, wishes.removal),
+            (spells.does("removal"), 5, wishes.roles),
+            (-1 * spells.does("trick"), -1, wishes.roles),
         ]
         return cls(*(np.array(column, float) for column in zip(*rows, strict=True)))
 
@@ -39,22 +41,24 @@ class Targets:
 
 def best_spells(worth: Floats, is_castable: Flags, count: int, targets: Targets) -> Flags:
     """The `count` castable spells with the highest total of worth, less the targets' penalties."""
-    greedy = is_best(np.where(is_castable, worth, -np.inf), count)
+    greedy = is_best(worth, is_castable, count)
     if is_castable.sum() <= count or not targets.cost(greedy):
         return greedy
     spells, shortfalls = is_castable.sum(), len(targets.least)
     is_spell = np.arange(spells + shortfalls) < spells
-    solution = milp(
+    program = partial(
+        milp,
         np.concatenate([-worth[is_castable], targets.penalty]),
-        integrality=is_spell,
         bounds=Bounds(0, np.where(is_spell, 1, np.inf)),
         constraints=LinearConstraint(
             np.vstack([is_spell, np.hstack([targets.counts[:, is_castable], np.eye(shortfalls)])]),
             [count, *targets.least],
             [count, *[np.inf] * shortfalls],
         ),
-        options={"mip_rel_gap": 0},
     )
+    taken = program().x[is_spell]  # the relaxation is quicker, and nearly always comes out whole
+    if not np.allclose(taken, np.rint(taken)):
+        taken = program(integrality=is_spell, options={"mip_rel_gap": 0}).x[is_spell]
     chosen = np.zeros_like(is_castable)
-    chosen[is_castable] = solution.x[is_spell] > 0.5
+    chosen[is_castable] = taken > 0.5
     return chosen

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -34,23 +34,23 @@ class CardTable:
     makes: Ints  # the colours that the card makes or fetches
     strength: Floats  # how much of a source it is
     fetches: Flags  # whether it needs a basic land to find
+    preference: Floats  # (PAIRS,): the one field that is not by card
 
     @classmethod
     def of(cls, cards: Sequence[Card], bot: Bot, learned: Floats | None = None) -> Self:
-        """`learned` is what real decks add to each card's value."""
+        """`learned` is (cards, PAIRS): what real decks add to the values."""
         ratings, strategies = bot.ratings, bot.features.strategies
         is_spell = np.array([card.is_known and not card.is_land for card in cards])
         is_land = np.array([card.is_land and not card.is_basic_land for card in cards])
-        value = ratings.value + (0 if learned is None else learned[:, None])
-        value -= np.median(ratings.rating[is_spell]) if is_spell.any() else 0
+        value = ratings.value - (np.median(ratings.rating[is_spell]) if is_spell.any() else 0)
         in_pairs = value[:, : len(PAIRS)]
+        wide = value[:, strategies.index(MANY_COLORS)] if MANY_COLORS in strategies else in_pairs.mean(1)
+        learned = np.zeros_like(in_pairs) if learned is None else learned
         is_source = is_land | bot.features.jobs[:, JOBS.index("fixing")] & is_spell
         charges = np.array([bool(re.search(r"Add \{C\}", card.oracle_text)) for card in cards])
         return cls(
-            value=in_pairs,
-            wide_value=value[:, strategies.index(MANY_COLORS)]
-            if MANY_COLORS in strategies
-            else in_pairs.mean(1),
+            value=in_pairs + learned,
+            wide_value=wide + learned.mean(1),
             enables=ratings.enables,
             rewards=ratings.rewards,
             jobs=bot.features.jobs,
@@ -60,13 +60,13 @@ class CardTable:
             makes=np.array([mask_of(mana_colors(card)) for card in cards]) * is_source,
             strength=np.where(is_land & ~charges, 1.0, PART_SOURCE) * is_source,
             fetches=np.array([bool(re.search("(?i)search your library", c.oracle_text)) for c in cards]),
+            preference=ratings.preference[: len(PAIRS)],
         )
 
-    def __len__(self) -> int:
-        return len(self.value)
-
     def __getitem__(self, cards: NDArray) -> Self:
-        return type(self)(*(getattr(self, field.name)[cards] for field in fields(self)))
+        return replace(
+            self, **{name: rows[cards] for name, rows in vars(self).items() if name != "preference"}
+        )
 
     def does(self, *jobs: str) -> Flags:
         """Whether each card does any of the jobs."""
