@@ -30,13 +30,21 @@ def simulate(
 ) -> None:
     """Write all-bot drafts, one row for each card taken."""
     from pipeline.steps.seating import set_table
-    from pipeline.steps.simulate import write_picks
+    from pipeline.steps.simulate import check_writable, replacing, write_picks
 
     if replay and replay.resolve() == out.resolve():
         raise UsageError("--out and --replay name the same file. Give the replay a name of its own.")
     table = set_table(
         home_at(home), set_code, pod.value, personality or (), is_flat=flat, has_cohort_seat=cohort_seat
     )
-    write_picks(table, pods, seed, out)
+    if replay:
+        check_writable(replay)
+    first = write_picks(table, pods, seed, out)
     shape = table.boosters.shape
     print(f"Wrote {pods * shape.pod_size * shape.turns:,} picks to {out}")
+    if replay:
+        from pipeline.steps.replay import decks_of, replay_of
+
+        with replacing(replay) as page:
+            page.write(replay_of(table, first, decks_of(table, first), seed))
+        print(f"Wrote the first pod's replay to {replay}")

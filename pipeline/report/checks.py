@@ -1,7 +1,9 @@
 """The checks, labelled and judged for a reader."""
 
+import math
 from dataclasses import dataclass
 
+from pipeline.calibration.loop import NOISE_FLOOR
 from pipeline.report.figures import number, signed
 from pipeline.report.findings import CheckRow, Findings
 
@@ -79,6 +81,8 @@ def _comparison(row: CheckRow) -> CheckLine:
 def _distance(row: CheckRow) -> CheckLine:
     """Where other humans were measured the same way, the bots need only be as near as they are."""
     spec, yardstick = _spec(row), max(row.se or 0, row.human or 0)
+    if row.name == "target_apn_rmse":  # judged as the loop judges it
+        yardstick = math.hypot(yardstick, NOISE_FLOOR)
     is_off = 0 < NOISE_MARGIN * yardstick < (row.bot or 0)
     return CheckLine(
         _label(row), number(row.human, spec), number(row.bot, spec), "", number(row.se, spec), is_off
@@ -91,4 +95,6 @@ def _label(row: CheckRow) -> str:
 
 
 def _spec(row: CheckRow) -> str:
-    return ".1%" if any(word in row.name for word in SHARES) else ".2f"
+    if not any(word in row.name for word in SHARES):
+        return ".2f"
+    return ".2%" if abs(row.bot or 0) < 0.01 else ".1%"

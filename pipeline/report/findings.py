@@ -111,6 +111,7 @@ class RoundRow:
     round: int
     pods: int
     error: float | None
+    noise_ratio: float | None
 
 
 @dataclass(frozen=True)

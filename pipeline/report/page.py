@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
@@ -35,6 +35,12 @@ class Scatter:
     guide: Sequence[tuple[float, float]] = ()
 
 
+@dataclass(frozen=True)
+class Curves:
+    frame: Frame
+    lines: dict[str, list[tuple[int, float]]]  # by pod type
+
+
 def write_report(findings: Findings, path: Path) -> None:
     page = render(
         "report.html",
@@ -44,7 +50,8 @@ def write_report(findings: Findings, path: Path) -> None:
         cautions=cautions(findings),
         headlines=headlines(findings),
         apn_charts=_apn_charts(findings),
-        convergence=_convergence(findings),
+        errors=_convergence(findings, "error", "Error, in picks"),
+        noise_ratios=_convergence(findings, "noise_ratio", "Error ÷ simulation noise"),
         rarity_charts=_rarity_charts(findings),
         rarity_shifts=_rarity_shifts(findings),
         pods=checks_by_pod(findings),
@@ -85,15 +92,18 @@ def _apn_charts(findings: Findings) -> dict[str, Scatter]:
     }
 
 
-def _convergence(findings: Findings) -> tuple[Frame, dict[str, list[tuple[int, float]]]] | None:
-    rounds = [(each.pod_type, each.round, each.error) for each in findings.rounds if each.error]
-    if not rounds:
+def _convergence(findings: Findings, figure: str, label: str) -> Curves | None:
+    """A line for each pod, of one figure of its rounds."""
+    lines: dict[str, list[tuple[int, float]]] = {}
+    for each in findings.rounds:
+        if value := getattr(each, figure):
+            lines.setdefault(each.pod_type, []).append((each.round, value))
+    if not lines:
         return None
-    _, numbers, errors = zip(*rounds, strict=True)
-    frame = Frame(
-        Axis.over("Round", numbers, 1), Axis.logarithmic("Error, in picks", list(errors)), height=250
+    numbers, values = zip(*chain(*lines.values()), strict=True)
+    return Curves(
+        Frame(Axis.over("Round", numbers, 1), Axis.logarithmic(label, list(values)), height=250), lines
     )
-    return frame, {pod: [each[1:] for each in group] for pod, group in groupby(rounds, lambda each: each[0])}
 
 
 def _rarity_charts(findings: Findings) -> list[Scatter]:

@@ -24,12 +24,12 @@ def verdict(findings: Findings) -> str:
         has_prior = any("prior" in each.origin for each in findings.cards)
         basis = "priors and card facts" if has_prior else "card facts alone"
         return f"{run.set_code} has no drafts to learn from yet, so its ratings rest on {basis} and are unchecked."
-    distance = f"{number(run.apn_rmse)} picks from the humans' reachable APN"
+    distance = f"the bots' APN is {number(run.apn_rmse)} picks from the reachable target"
     if not run.has_converged:
-        return f"The calibration of {run.set_code} did not converge: it stopped with the bots {distance}."
-    sentence = f"Calibrated bots take {run.set_code}'s cards {distance}"
+        return f"The calibration of {run.set_code} did not converge: {distance}."
+    sentence = f"{run.set_code} is calibrated: {distance}"
     if run.holdout_top1 is not None:
-        sentence += f", and make the human's pick {run.holdout_top1:.0%} of the time in held-out drafts"
+        sentence += f", and they make the human's pick {run.holdout_top1:.0%} of the time in held-out drafts"
     if run.is_thin:
         sentence += ", but the drafts are too few for the ratings to have settled"
     return f"{sentence}."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -12,7 +13,7 @@ import pyarrow.parquet
 
 from pipeline.bots.pods import Pods
 from pipeline.bots.simulator import simulate
-from pipeline.errors import UsageError
+from pipeline.errors import DraftcalError, UsageError
 from pipeline.progress import progress
 from pipeline.steps.seating import Table
 from pipeline.text.cells import safe_cell
@@ -52,12 +53,23 @@ def write_picks(table: Table, pods: int, seed: int, path: Path) -> Pods:
     return first
 
 
+def check_writable(path: Path) -> None:
+    """Make the file's folder, and fail now rather than when the work is done."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise DraftcalError(
+            f"Cannot write {path} ({error.strerror}). Name a file in another folder."
+        ) from error
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path} is not an ordinary file. Name another.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream that becomes `path` once it is whole. Until then, an older file stays as it is."""
-    if path.is_dir():
-        raise UsageError(f"{path} is a folder. Give the name of a file.")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    check_writable(path)
     part = path.with_name(f"{path.name}.part")
     try:
         with part.open("wb") as stream:

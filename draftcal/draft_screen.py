@@ -1,0 +1,164 @@
+"""What a person sees and types in `draftcal draft`. It all goes to standard error; the deck is the result."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+
+from rich.padding import Padding
+from rich.text import Text
+
+from pipeline.bots.live import LivePod
+from pipeline.cards.card import COLORS, RARITIES, Card
+from pipeline.cards.names import name_key
+from pipeline.progress import stderr
+from pipeline.report.rendering import color_class, stats
+from pipeline.steps.summary import printable
+
+HELP = """\
+  3 or a name  take that card (two numbers, where a pick is two cards)
+  ?3 or ?name  read a card in the pack or in your pool
+  t            show or hide the full text of every card
+  p            your pool
+  h            a hint: the bot's three best cards
+  a            let the bot make this pick
+  f            let the bot finish your draft
+  q            leave the draft"""
+STYLES = {"W": "bold", "U": "bright_blue", "B": "magenta", "R": "red", "G": "green", "M": "yellow", "C": ""}
+SHORTEST_NAME = 3  # so that a slip of one key takes no card
+HINTS = 3
+
+
+class Screen:
+    def __init__(self, pod: LivePod, cards: Sequence[Card]) -> None:
+        self.pod, self.cards = pod, cards
+        self.shows_text = self.is_leaving = False
+
+    def play(self) -> None:
+        """Until the draft is over or the person leaves. EOFError if the input ends first."""
+        _say("Type a card's number to take it, ?3 to read card 3, or ? for all the keys.", "dim")
+        shown = None
+        while not (self.pod.is_over or self.is_leaving):
+            if shown != (shown := (self.pod.turn, self.shows_text)):
+                self._show_pack()
+            stderr.print("pick> ", end="", style="bold")
+            if not (line := sys.stdin.readline()):
+                raise EOFError
+            self._obey(line.strip().lstrip("\ufeff"))
+
+    @property
+    def _pack(self) -> list[int]:
+        """Rarest first, and then by colour, which gives no rating away."""
+
+        def order(c: int) -> tuple[bool, int, int, str]:
+            card = self.cards[c]
+            rarity = RARITIES.index(card.rarity) if card.rarity in RARITIES else 0
+            return card.is_basic_land, -rarity, f"{COLORS}MC".index(color_class(card)), card.name
+
+        return sorted(self.pod.pack, key=order)
+
+    @property
+    def _cards_due(self) -> int:
+        """How many more cards this pick takes."""
+        shape = self.pod.shape
+        place = self.pod.turn % shape.cards_per_round
+        return min(shape.cards_per_pick - place % shape.cards_per_pick, shape.cards_per_round - place)
+
+    def _obey(self, line: str) -> None:
+        match line.lower():
+            case "?" | "help":
+                stderr.print(HELP)
+            case "q" | "quit":
+                self.is_leaving = True
+            case "t" | "text":
+                self.shows_text = not self.shows_text
+            case "p" | "pool":
+                self._show_pool()
+            case "h" | "hint":
+                self._show_hint()
+            case "a" | "auto":
+                self._take_best(self._cards_due)
+            case "f" | "finish":
+                self._take_best(self.pod.shape.turns - self.pod.turn)
+            case "" if len(self._pack) == 1:
+                self._take(self._pack[0])
+            case _ if line.startswith("?"):
+                for card in self._meant(line[1:], [*self._pack, *self.pod.pool]):
+                    self._show_card(self.cards[card], "", is_full=True)
+            case _:
+                chosen = self._meant(line, self._pack)
+                if len(chosen) > self._cards_due:
+                    _say(f"This pick takes {self._cards_due}, and that was {len(chosen)} cards.", "yellow")
+                    return
+                for card in chosen:
+                    self._take(card)
+
+    def _meant(self, text: str, among: list[int]) -> list[int]:
+        """The cards with those numbers in the pack, or the one whose name holds the text. Says why if none."""
+        pack, words, key = self._pack, text.replace(",", " ").split(), name_key(text)
+        numbered = {str(number): card for number, card in enumerate(pack, 1)}
+        if words and len(set(words) & set(numbered)) == len(words):
+            return [numbered[word] for word in words]
+        keys = {c: name_key(self.cards[c].name) for c in among}
+        exact = [c for c in keys if key and keys[c] == key]
+        named = exact or [c for c in keys if len(key) >= SHORTEST_NAME and key in keys[c]]
+        if len(named) == 1:
+            return named
+        if named:
+            _say(f"That could be {' or '.join(self.cards[c].name for c in named)}.", "yellow")
+        else:
+            _say(f"Type a number from 1 to {len(pack)} or part of a card's name, or ? for help.", "yellow")
+        return []
+
+    def _take(self, card: int) -> None:
+        self.pod.take(card)
+        _say(f"You take {self.cards[card].name}.")
+
+    def _take_best(self, count: int) -> None:
+        for _ in range(count):
+            self._take(self.pod.pack[self.pod.advice().best])
+
+    def _show_pack(self) -> None:
+        shape, turn = self.pod.shape, self.pod.turn
+        title = f"Pack {shape.pack_numbers[turn]}, pick {shape.pick_numbers[turn]}"
+        notes = [f"passing {'left' if shape.pack_numbers[turn] % 2 else 'right'}"]
+        if shape.cards_per_pick > 1:
+            notes.append(f"take {self._cards_due}")
+        if colors := Counter(color for c in self.pod.pool for color in self.cards[c].colors):
+            notes.append("you have " + " ".join(f"{count}{color}" for color, count in colors.most_common()))
+        stderr.print(Text.assemble("\n", (title, "bold"), (f"  ({'; '.join(notes)})", "dim")))
+        for number, card in enumerate(self._pack, 1):
+            self._show_card(self.cards[card], str(number), self.shows_text)
+
+    def _show_pool(self) -> None:
+        pool = Counter(self.cards[c] for c in self.pod.pool)
+        _say(f"Your pool: {pool.total()} of {self.pod.shape.turns} cards", "bold")
+        for card in sorted(pool, key=lambda card: (card.colors, card.mana_value, card.name)):
+            self._show_card(card, f"{pool[card]}x", is_full=False)
+
+    def _show_hint(self) -> None:
+        chances: Counter[int] = Counter()
+        for card, chance in zip(self.pod.pack, self.pod.advice().probabilities, strict=True):
+            chances[card] += chance
+        best = (
+            f"{self._pack.index(c) + 1} {self.cards[c].name} ({p:.0%})" for c, p in chances.most_common(HINTS)
+        )
+        _say(f"The bot would take: {', '.join(best)}")
+
+    def _show_card(self, card: Card, label: str, is_full: bool) -> None:
+        facts = " ".join(filter(None, (card.mana_cost, card.type_line, stats(card))))
+        line = Text.assemble(
+            f"{label:>3} ",
+            (printable(card.rarity[:1].upper() or " "), "dim"),
+            (f" {printable(card.name):<28} ", STYLES[color_class(card)]),
+            printable(facts or "(no card file describes it)"),
+        )
+        rules = [printable(paragraph) for paragraph in card.oracle_text.splitlines()]
+        if not is_full:
+            line.append(f"  {' '.join(rules)}".rstrip(), "dim")
+        stderr.print(line, no_wrap=not is_full, overflow="fold" if is_full else "ellipsis")
+        if is_full and rules:
+            stderr.print(Padding.indent(Text("\n".join(rules)), 8))
+
+
+def _say(text: str, style: str = "") -> None:
+    stderr.print(Text(printable(text), style), soft_wrap=True)

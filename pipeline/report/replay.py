@@ -1,0 +1,140 @@
+"""The replay page: what each seat of one pod took and why, its personality, its colours and its deck."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from pipeline.bots.advice import TERMS, Advisor, Situation
+from pipeline.bots.drafts import NO_CARD, Cards, Floats
+from pipeline.bots.model import Bot
+from pipeline.bots.personality import ASSUMED_POPULATION, FORCING, TRAITS
+from pipeline.bots.pods import Pods
+from pipeline.cards.card import COLORS
+from pipeline.exports.decklists import Decklist
+from pipeline.exports.ratings_json import RatedSet
+from pipeline.report.charts import Axis, Frame
+from pipeline.report.rendering import card_facts, render
+
+COLOR_NAMES = dict(zip(COLORS, ("white", "blue", "black", "red", "green"), strict=True))
+LIKELY_STRATEGIES = 3
+
+
+@dataclass(frozen=True)
+class Player:
+    name: str
+    bot: Bot  # for a person, the bot whose opinion is shown
+    deck: Decklist
+    is_person: bool = False
+
+
+@dataclass(frozen=True)
+class Option:
+    card: int
+    chance: float | None  # of being taken; None where a rail bars the card
+    terms: list[int]  # in hundredths, in the order of TERMS
+
+
+@dataclass(frozen=True)
+class Turn:
+    taken: int
+    options: list[Option]  # best first
+    chances: Floats  # of each strategy, before the pick
+
+
+@dataclass(frozen=True)
+class SeatStory:
+    player: Player
+    turns: list[Turn]
+    traits: dict[str, float]  # in standard deviations
+    forced_colors: str
+    colors: dict[str, list[tuple[int, float]]]  # the chance that each is a main colour, by turn
+    curve: dict[int, list[tuple[str, int]]]  # the deck's spells, by mana value
+
+
+def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: str) -> str:
+    """The page for the first of `pod`'s pods."""
+    shape, drafts = pod.shape, pod.first(1).drafts()
+    traits = np.zeros((shape.pod_size, len(TRAITS))) if pod.personalities is None else pod.personalities[0]
+    seats = [
+        _story(rated, player, Advisor(player.bot, shape), *arrays)
+        for player, *arrays in zip(players, drafts.picks, drafts.packs, traits, strict=True)
+    ]
+    firsts = tuple(range(1, shape.turns + 1, shape.cards_per_round))
+    chance = Axis("Chance of a main colour", 0, 1, (0, 0.25, 0.5, 0.75, 1), ".0%")
+    return render(
+        "replay.html",
+        rated=rated,
+        caption=caption,
+        seats=seats,
+        frame=Frame(Axis("Card", 1, max(shape.turns, 2), (*firsts, shape.turns)), chance, height=220),
+        color_names=COLOR_NAMES,
+        places={card.name: place for place, card in enumerate(rated.cards)},
+        facts=card_facts(rated.cards),
+        draft={
+            "terms": [term.replace("_", " ") for term in TERMS],
+            "picks": shape.pick_numbers.tolist(),
+            "packs": shape.pack_numbers.tolist(),
+            "seats": [_for_script(seat) for seat in seats],
+        },
+    )
+
+
+def _story(
+    rated: RatedSet, player: Player, advisor: Advisor, picks: Cards, packs: Cards, traits: Floats
+) -> SeatStory:
+    pool, seen = picks.tolist(), [pack[pack != NO_CARD].tolist() for pack in packs]
+    turns = [
+        _turn(advisor, Situation(seen[t], pool[:t], seen[:t], traits), pool[t]) for t in range(len(pool))
+    ]
+    plays = np.array([turn.chances for turn in turns]) @ player.bot.features.strategy_colors
+    forced = "".join(color for color, liking in zip(COLORS, traits, strict=False) if liking > FORCING / 2)
+    spread = (player.bot.population or ASSUMED_POPULATION).spread
+    deviations = np.divide(traits, spread, out=np.zeros(len(TRAITS)), where=spread > 0)
+    labels = [*(f"likes {name}" for name in COLOR_NAMES.values()), *TRAITS[len(COLORS) :]]
+    cost = {card.name: int(card.mana_value) for card in rated.cards}
+    return SeatStory(
+        player=player,
+        turns=turns,
+        traits={
+            label.replace("_", " "): size for label, size in zip(labels, deviations.tolist(), strict=True)
+        },
+        forced_colors=forced,
+        colors={color: list(enumerate(plays[:, k].tolist(), 1)) for k, color in enumerate(COLORS)},
+        curve={
+            n: list(spells) for n, spells in groupby(player.deck.spells.items(), lambda spell: cost[spell[0]])
+        },
+    )
+
+
+def _turn(advisor: Advisor, situation: Situation, taken: int) -> Turn:
+    advice, explained = advisor.advise(situation), advisor.explain(situation)
+    chances = advice.probabilities
+    options = [
+        Option(
+            situation.pack[i],
+            round(float(chances[i]), 3) if advice.is_allowed[i] else None,
+            [round(100 * explained[term][i]) for term in TERMS],
+        )
+        for i in np.lexsort((-advice.scores, ~advice.is_allowed))
+    ]
+    return Turn(taken, options, advice.chances)
+
+
+def _for_script(seat: SeatStory) -> dict[str, object]:
+    strategies = seat.player.bot.features.strategies
+    return {
+        "isPerson": seat.player.is_person,
+        "turns": [
+            {
+                "taken": turn.taken,
+                "options": [[option.card, option.chance, *option.terms] for option in turn.options],
+                "plans": [
+                    [strategies[k].name, round(turn.chances[k], 2)]
+                    for k in np.argsort(-turn.chances)[:LIKELY_STRATEGIES]
+                ],
+            }
+            for turn in seat.turns
+        ],
+    }

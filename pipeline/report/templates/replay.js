@@ -1,0 +1,111 @@
+// Shows one seat's view of one pick.
+const REASONS = 3;
+const NOTABLE = 5; // hundredths
+const byId = (id) => document.getElementById(id);
+const seatButtons = [...byId("seats").children];
+const stories = [...document.querySelectorAll(".seat")];
+const view = { seat: 0, turn: 0 };
+
+const signed = (hundredths) => `${hundredths < 0 ? "−" : "+"}${(Math.abs(hundredths) / 100).toFixed(2)}`;
+const percent = (chance) => (chance === null ? "barred" : chance < 0.005 ? "<1%" : `${Math.round(100 * chance)}%`);
+const unpacked = ([card, chance, ...terms]) => ({ card, chance, terms });
+
+function holding(tag, ...children) {
+  const parent = element(tag);
+  parent.append(...children);
+  return parent;
+}
+
+function cardName(place) {
+  const name = element("span", cards[place].name, `card ${cards[place].color}`);
+  name.dataset.card = place;
+  return name;
+}
+
+function reasons(taken, rival, sign) {
+  return draft.terms
+    .map((term, i) => [term, taken.terms[i] - rival.terms[i]])
+    .filter(([, lead]) => sign * lead >= NOTABLE)
+    .sort(([, a], [, b]) => sign * (b - a))
+    .slice(0, REASONS)
+    .map(([term, lead]) => `${term} ${signed(lead)}`)
+    .join(", ");
+}
+
+function why(seat, turn, options, taken) {
+  const rival = options.find((option) => option.card !== taken.card);
+  const words = [seat.isPerson ? "You took " : "It took ", cardName(taken.card)];
+  if (rival) {
+    const [pros, cons] = [reasons(taken, rival, 1), reasons(taken, rival, -1)];
+    words.push(` (${percent(taken.chance)}) over `, cardName(rival.card), ` (${percent(rival.chance)}).`);
+    words.push(pros && ` For it: ${pros}.`, cons && ` Against it: ${cons}.`);
+  } else {
+    words.push(", the only choice.");
+  }
+  const plans = turn.plans.filter(([, chance]) => chance > 0).map(([name, chance]) => `${name} ${percent(chance)}`);
+  return [holding("p", ...words), element("p", `Heading for ${plans.join(", ")}.`, "faint")];
+}
+
+function showPack(options, taken) {
+  const used = [...draft.terms.keys()].filter((i) => options.some((option) => option.terms[i]));
+  const titles = ["Card", "Chance", "Score", ...used.map((i) => draft.terms[i])];
+  const term = (size) => element("td", size ? signed(size) : "", Math.abs(size) < 4 * NOTABLE ? "faint" : size > 0 ? "for" : "against");
+  const row = (option) => {
+    const name = Object.assign(cardName(option.card), { tabIndex: 0 });
+    const score = option.terms.reduce((a, b) => a + b);
+    const figures = [element("td", percent(option.chance)), element("td", signed(score))];
+    const cells = [holding("td", name), ...figures, ...used.map((i) => term(option.terms[i]))];
+    return Object.assign(holding("tr", ...cells), { className: option === taken ? "taken" : "" });
+  };
+  byId("pack").tHead.replaceChildren(holding("tr", ...titles.map((title) => element("th", title))));
+  byId("pack").tBodies[0].replaceChildren(...options.map(row));
+}
+
+function listPicks(story, seat) {
+  const rounds = story.querySelector(".picks");
+  seat.turns.forEach((turn, t) => {
+    if (draft.packs[t] !== draft.packs[t - 1]) {
+      rounds.append(Object.assign(holding("div", element("h3", `Pack ${draft.packs[t]}`)), { className: "panel" }));
+    }
+    const button = holding("button", element("span", draft.picks[t], "copies"), cardName(turn.taken));
+    button.addEventListener("click", () => {
+      show({ turn: t });
+      byId("seats").scrollIntoView();
+    });
+    rounds.lastChild.append(button);
+  });
+}
+
+function show(change) {
+  const last = draft.packs.length - 1;
+  Object.assign(view, change);
+  view.turn = Math.max(0, Math.min(view.turn, last));
+  const [seat, story] = [draft.seats[view.seat], stories[view.seat]];
+  const turn = seat.turns[view.turn];
+  const options = turn.options.map(unpacked);
+  const taken = options.find((option) => option.card === turn.taken);
+
+  seatButtons.forEach((button, s) => button.setAttribute("aria-pressed", s === view.seat));
+  stories.forEach((each) => (each.hidden = each !== story));
+  byId("label").textContent = `Pack ${draft.packs[view.turn]}, pick ${draft.picks[view.turn]}`;
+  byId("turn").value = view.turn;
+  byId("back").disabled = view.turn === 0;
+  byId("next").disabled = view.turn === last;
+  byId("why").replaceChildren(...why(seat, turn, options, taken));
+  showPack(options, taken);
+  story.querySelectorAll(".picks button").forEach((button, t) => (button.ariaCurrent = t === view.turn ? "step" : null));
+  const now = story.querySelector(".now");
+  const [left, right] = [Number(now.dataset.first), Number(now.dataset.last)];
+  now.setAttribute("transform", `translate(${left + ((right - left) * view.turn) / (last || 1)})`);
+}
+
+stories.forEach((story, s) => listPicks(story, draft.seats[s]));
+seatButtons.forEach((button, seat) => button.addEventListener("click", () => show({ seat })));
+byId("back").addEventListener("click", () => show({ turn: view.turn - 1 }));
+byId("next").addEventListener("click", () => show({ turn: view.turn + 1 }));
+byId("turn").addEventListener("input", (event) => show({ turn: Number(event.target.value) }));
+addEventListener("keydown", (event) => {
+  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (step && event.target !== byId("turn") && !event.altKey && !event.metaKey) show({ turn: view.turn + step });
+});
+show({});
