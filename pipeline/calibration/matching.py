@@ -11,17 +11,12 @@ from pipeline.bots.packs import Boosters
 from pipeline.bots.pods import Pods
 from pipeline.bots.simulator import simulate
 from pipeline.calibration.loop import Gap, Iteration, Round, iterate
-from pipeline.calibration.pools import pool_pairs
+from pipeline.calibration.pair_shares import PairPull
 from pipeline.calibration.tally import Tally
 from pipeline.calibration.targets import pack_groups, reachable, shrunk
-from pipeline.cards.card import COLORS, PAIRS
 
 FIRST_SEAT = slice(0, 1)
-PAIR_SAMPLE = 2500  # pods from which pair shares are read
-PAIR_ROUNDS = 10  # after these, preferences rest so that the ratings can settle
-PAIR_PULL = 1.5  # preference moved for each unit of log(human share / bot share) that remains
-PAIR_PADDING = 0.03  # keeps the ratio of two rare pairs near 1
-PAIR_DRAFTS = 300  # with this many human drafts, their pair shares get half the pull
+PAIR_ROUNDS = 12  # after these, preferences rest so that the ratings can settle
 
 
 @dataclass(frozen=True)
@@ -64,37 +59,21 @@ def match_skilled(
     on_round: Callable[[Round], None],
 ) -> Matched:
     """Eight cohort bots, matched to the cohort's APN and, as far as it is cheap, to its pair shares."""
-    features, humans = fitted.features, Tally.of_drafts(drafts, len(fitted.features))
-    human_shares = np.average(pool_pairs(drafts.picks, features), axis=0, weights=drafts.weights)
-    pull = PAIR_PULL * drafts.weights.sum() / (drafts.weights.sum() + PAIR_DRAFTS)
-    pair_of = np.array([[s.colors == pair for pair in PAIRS] for s in features.strategies], float)
-    lean = (start.ratings.preference - fitted.ratings.preference)[: len(PAIRS)]
+    cards = len(fitted.features)
+    humans, pairs = Tally.of_drafts(drafts, cards), PairPull(fitted, drafts, venue.threads)
+    lean = start.ratings.preference - fitted.ratings.preference
 
     def measure(shift: Floats, pods: int, round_: int) -> Gap:
         nonlocal bot, lean
-        bot = fitted.shifted(shift, pair_of @ lean)
+        bot = fitted.shifted(shift, lean)
         drafted = venue.draft(bot, pods, (1, round_))
         if round_ < PAIR_ROUNDS:
-            picks = drafted.first(PAIR_SAMPLE).picks
-            shares = pool_pairs(picks.reshape(-1, picks.shape[2]), features).mean(0)
-            lean = lean + _preference_step(lean, shares, human_shares, pull)
-        return apn_gap(Tally.of_pods(drafted, len(features)), humans, human_apn, venue.boosters)
+            lean = pairs.next_lean(bot, drafted)
+        return apn_gap(Tally.of_pods(drafted, cards), humans, human_apn, venue.boosters)
 
     bot, rating = fitted, fitted.ratings.rating
     outcome = iterate(measure, rating, start.ratings.rating - rating, venue.iteration, on_round)
     return Matched(bot, outcome.rounds, outcome.has_converged)
-
-
-def _preference_step(lean: Floats, shares: Floats, human_shares: Floats, pull: float) -> Floats:
-    """Towards the point where the preference moved is `pull` times the gap that is left.
-
-    A pod plays each colour about as often as it is opened. Preferring a whole colour would only be undone by
-    its cards' ratings, at a cost in accuracy, so that part of the gap is left alone.
-    """
-    gap = np.log((human_shares + PAIR_PADDING) / (shares + PAIR_PADDING))
-    colors = np.array([[color in pair for color in COLORS] for pair in PAIRS], float)
-    gap -= colors @ np.linalg.lstsq(colors, gap)[0]
-    return (pull * gap - lean) / (1 + 1.5 * pull)
 
 
 def match_field(
