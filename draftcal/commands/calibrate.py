@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from draftcal.nightly_options import ForceOption, RefitOption
 from draftcal.options import HERE, HomeOption, OfflineOption, SetOption, home_at
 from pipeline.errors import DraftcalError, UsageError
 
@@ -22,8 +23,8 @@ def calibrate(
     forget_priors: Annotated[
         bool, typer.Option("--forget-priors", help="Drop the priors that are remembered.")
     ] = False,
-    force: Annotated[bool, typer.Option("--force", help="Publish even if a gate fails.")] = False,
-    refit: Annotated[bool, typer.Option("--refit", help="Fit even if nothing has changed.")] = False,
+    force: ForceOption = False,
+    refit: RefitOption = False,
     home: HomeOption = HERE,
     offline: OfflineOption = False,
 ) -> None:
@@ -32,7 +33,8 @@ def calibrate(
     from pipeline.settings import load_settings
     from pipeline.steps.publish import publish
     from pipeline.steps.refit import Result, Wishes, calibrate_set
-    from pipeline.steps.summary import printable, summary
+    from pipeline.steps.summary import summary
+    from pipeline.text.terminal import printable
 
     if priors and forget_priors:
         raise UsageError("Give --prior or --forget-priors, not both.")

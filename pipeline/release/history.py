@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from pipeline.home import Home
 from pipeline.release.disk import flush_tree
-from pipeline.release.ledger import Entry, Ledger
+from pipeline.release.ledger import Entry, Ledger, remembered
 from pipeline.release.runs import Run, RunRecord
 from pipeline.warehouse.database import Connection, insert
 
@@ -19,16 +19,12 @@ _KEPT = {"ratings": "run_ratings", "checks": "checks", "rounds": "run_rounds", "
 _LISTS = {"sources", "top_cards", "suggested_archetypes"}
 
 
-def remembered(home: Home, run_id: str) -> Run:
-    """The run's record and small tables, which outlive its folder."""
-    return Run(home.processed / "history" / run_id)
-
-
 def remember(home: Home, run: Run) -> None:
     copy = remembered(home, run.folder.name)
     copy.folder.mkdir(parents=True, exist_ok=True)
     for path in (run.record_file, *map(run.table, _KEPT)):
-        shutil.copyfile(path, copy.folder / path.name)
+        if path.exists():  # some tables are written only when there is something to say
+            shutil.copyfile(path, copy.folder / path.name)
     flush_tree(run.folder)
     flush_tree(copy.folder)
 
@@ -75,7 +71,11 @@ def _add_rows(release: Connection, table: str, rows: list[dict[str, Any]]) -> No
 
 
 def _add_tables(release: Connection, table: str, name: str, runs: list[tuple[str, Run]]) -> None:
-    parts = [_labelled(run.table(name), set_code=code, run_id=run.folder.name) for code, run in runs]
+    parts = [
+        _labelled(run.table(name), set_code=code, run_id=run.folder.name)
+        for code, run in runs
+        if run.table(name).exists()
+    ]
     if parts:
         _add(release, table, pa.concat_tables(parts, promote_options="permissive"))
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from pipeline.home import Home
 from pipeline.release.disk import read_model, write_model
-from pipeline.release.runs import Frozen
+from pipeline.release.runs import Frozen, Run
 
 RunStatus = Literal["published", "forced", "failed", "rolled_back"]
 
@@ -91,3 +91,13 @@ def editing(home: Home, set_code: str) -> Iterator[SetState]:
     yield ledger.sets.setdefault(set_code, SetState())
     ledger.sets = {code: state for code, state in ledger.sets.items() if state.runs or state.failure}
     write_model(home.processed / LEDGER, ledger)
+
+
+def remembered(home: Home, run_id: str) -> Run:
+    """The run's record and small tables, which outlive its folder."""
+    return Run(home.processed / "history" / run_id)
+
+
+def restorable(home: Home, state: SetState) -> list[Entry]:
+    """The runs that were live once, and are not yet pruned."""
+    return [e for e in state.runs if e.status != "failed" and Run.named(home, e.run_id).published.exists()]

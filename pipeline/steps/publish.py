@@ -4,15 +4,19 @@ import shutil
 from functools import partial
 from pathlib import Path
 
+from pipeline.errors import DraftcalError
 from pipeline.home import Home, folder_name
+from pipeline.progress import log
 from pipeline.release.history import add_runs
 from pipeline.release.ledger import read_ledger
 from pipeline.release.releases import building, is_up_to_date, prune
 from pipeline.release.runs import Run
 from pipeline.settings import Settings
 from pipeline.warehouse.analysts import write_analyst_database
-from pipeline.warehouse.database import open_warehouse
+from pipeline.warehouse.database import open_analyst_database, open_warehouse
 from pipeline.warehouse.tidy import refresh
+
+REPORT = "report.html"
 
 
 def publish(home: Home, settings: Settings) -> Path | None:
@@ -28,6 +32,34 @@ def publish(home: Home, settings: Settings) -> Path | None:
                     connection, settings, database, partial(add_runs, home=home, ledger=ledger)
                 )
                 for set_code, run_id in ledger.live_runs.items():
-                    shutil.copytree(Run.named(home, run_id).published, folder / folder_name(set_code))
+                    _add_set(database, set_code, Run.named(home, run_id))
     prune(home, ledger, settings.release.keep)
     return home.current.resolve() if is_needed else None
+
+
+def markdown_summaries(home: Home) -> dict[str, str]:
+    """The summary of each live set's report."""
+    from pipeline.report.findings import read_findings
+    from pipeline.report.summary import summary_markdown
+
+    with open_analyst_database(home.database) as release:
+        return {
+            set_code: summary_markdown(read_findings(release, Run.named(home, run_id).folder))
+            for set_code, run_id in read_ledger(home).live_runs.items()
+        }
+
+
+def _add_set(database: Path, set_code: str, run: Run) -> None:
+    """A report that cannot be drawn holds back no set's ratings."""
+    from pipeline.report.findings import read_findings  # not needed by a home without ratings
+    from pipeline.report.page import write_report
+
+    folder = database.parent / folder_name(set_code)
+    shutil.copytree(run.published, folder)
+    try:
+        with open_analyst_database(database) as release:
+            write_report(read_findings(release, run.folder), folder / REPORT)
+    except (DraftcalError, OSError):
+        raise
+    except Exception as error:
+        log.warning("%s has no report (%r). Please report this as a bug.", set_code, error)

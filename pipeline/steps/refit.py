@@ -1,6 +1,7 @@
 """Around each calibration: which sets need one, and whether its ratings go live. The caller holds the lock."""
 
 import glob
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,10 +10,11 @@ from pathlib import Path
 
 from pipeline.errors import DraftcalError, NotPublishedError, SettingsError
 from pipeline.home import Home, folder_name
+from pipeline.progress import log
 from pipeline.release import gates
 from pipeline.release.disk import discard
-from pipeline.release.history import remember, remembered
-from pipeline.release.ledger import Entry, editing, read_ledger
+from pipeline.release.history import remember
+from pipeline.release.ledger import Entry, editing, read_ledger, remembered
 from pipeline.release.runs import Run, RunRecord
 from pipeline.settings import Settings
 from pipeline.steps.calibrate.job import Job, inputs_of, remember_priors, snapshot_folder
@@ -74,7 +76,7 @@ def plan(home: Home, settings: Settings, set_code: str, wishes: Wishes) -> Job |
     if wishes.refit:
         return job
     inputs = inputs_of(home, settings, job)
-    if state.live_run_id and remembered(home, state.live_run_id).record.inputs == inputs:
+    if job.parent_run_id and remembered(home, job.parent_run_id).record.inputs == inputs:
         with editing(home, set_code) as state:
             state.confirm()
         return Outcome(
@@ -111,7 +113,12 @@ def adopt(home: Home, run_id: str, *, force: bool = False) -> Outcome:
 
 def fail(home: Home, set_code: str, error: BaseException) -> Outcome:
     """Record why a set could not be calibrated. A mistyped code leaves no trace."""
-    message = str(error) if isinstance(error, DraftcalError | OSError) else f"{type(error).__name__}: {error}"
+    message = str(error)
+    if not isinstance(error, DraftcalError | OSError):
+        message = f"{type(error).__name__}: {error}"
+        log.warning(
+            "%s failed unexpectedly:\n%s", set_code, "".join(traceback.format_exception(error)).rstrip()
+        )
     with editing(home, set_code) as state:
         if state.runs or snapshot_folder(home, set_code).exists():
             state.failure = message
@@ -168,7 +175,7 @@ def _job(home: Home, settings: Settings, set_code: str) -> Job:
 def _lack_of_a_stray_set(home: Home, settings: Settings, job: Job) -> str | None:
     snapshot = read_snapshot(job.snapshot(home))
     if len(snapshot.drafts) < STRAY_BELOW and snapshot.unknown_share > settings.cards.max_unknown_share:
-        return f"Too few drafts to count as a failure ({len(snapshot.drafts)}), and no card file. Add it to data/raw."
+        return f"It has under {STRAY_BELOW} drafts, and unknown cards. To rate it, add its card file to data/raw."
     return None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pipeline.home import Home
 from pipeline.release.runs import RunRecord
 from pipeline.steps.refit import Outcome, Result
+from pipeline.text.terminal import printable
 
 TOP_CARDS = 5
 
@@ -21,6 +22,19 @@ _HEADLINES = {
 def summary(home: Home, outcomes: Sequence[Outcome], is_published: bool) -> str:
     ending = f"Published {home.database}" if is_published else "Nothing changed, so the release stands."
     return "\n\n".join([*(_of_set(home, outcome) for outcome in outcomes), ending])
+
+
+def faults(home: Home, outcomes: Sequence[Outcome], refusals: int) -> str:
+    """Why the run as a whole has failed; empty if it has not."""
+    found = [f"{each.set_code} failed. {each.message}" for each in outcomes if each.result is Result.failed]
+    if all(each.result is Result.skipped for each in outcomes):
+        found.append(
+            f"No set could be calibrated. Put logs and their card files in {home.raw}, or name a set to "
+            "download with --set. If drafts are loaded, check that [cohort] in draftcal.toml lets some pass."
+        )
+    if refusals:
+        found.append(f"Files refused: {refusals}. The table source_files says why; the others were loaded.")
+    return "\n".join(map(printable, found))
 
 
 def _of_set(home: Home, outcome: Outcome) -> str:
@@ -46,8 +60,3 @@ def _figures(record: RunRecord) -> dict[str, str]:
             f"(± {1.96 * (record.holdout_top1_se or 0):.1%}; drafts: {record.holdout_drafts:,})"
         )
     return rows | {"Top cards": "; ".join(record.top_cards[:TOP_CARDS])}
-
-
-def printable(line: str) -> str:
-    """Names come from logs, and must not steer a terminal."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)

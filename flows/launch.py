@@ -1,0 +1,63 @@
+"""Running the nightly flow: once, or on a schedule."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from pydantic import SecretStr
+
+from flows.session import configure, connected
+from pipeline.errors import UsageError
+from pipeline.home import Home
+from pipeline.logs.files import find_files
+from pipeline.progress import log
+from pipeline.release.lock import locked
+from pipeline.settings import load_settings
+
+
+def run_once(home: Home, paths: Sequence[Path] = (), *, is_local: bool = False, **options: Any) -> None:
+    """`options` are the flow's. What can be refused is refused before Prefect's slow start."""
+    load_settings(home.settings_file)
+    find_files(paths)
+    with locked(home):
+        configure(home, is_local=is_local)
+        with connected(home):
+            from flows.nightly import nightly
+
+            nightly(home.root, [SecretStr(str(path.absolute())) for path in paths], **options)
+
+
+def run_on_schedule(home: Home, cron: str, timezone: str, **options: Any) -> None:
+    """Serve the flow until the process is stopped. Each run is a new process, which reads the settings again."""
+    load_settings(home.settings_file)
+    try:
+        ZoneInfo(timezone)
+    except (LookupError, ValueError, OSError):
+        raise UsageError(f"{timezone!r} is not a time zone. Give one such as UTC or Europe/Paris.") from None
+    configure(home)
+
+    from prefect.schedules import Cron
+    from prefect.types.entrypoint import EntrypointType
+
+    try:
+        schedule = Cron(cron, timezone=timezone)
+    except ValueError:
+        raise UsageError(f'{cron!r} is not a cron schedule. For 3:00 each night, give "0 3 * * *".') from None
+    home.prefect.mkdir(parents=True, exist_ok=True)
+    os.chdir(home.prefect)  # runs import from the working folder first, where the user may keep other flows
+    with connected(home, with_scheduler=True):
+        from flows.nightly import nightly
+
+        log.info("Running %s at %r (%s). Leave this open; Ctrl-C stops it.", home.root, cron, timezone)
+        nightly.serve(
+            name=f"home-{hashlib.sha256(bytes(home.root)).hexdigest()[:8]}",
+            description=f"The nightly run of {home.root}",
+            schedule=schedule,
+            parameters={"folder": str(home.root), **options},
+            entrypoint_type=EntrypointType.MODULE_PATH,
+            limit=1,
+            print_starting_message=False,
+        )

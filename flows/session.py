@@ -1,0 +1,117 @@
+"""Prefect's surroundings: its settings, and a server to report to. Prefect reads its settings when imported."""
+
+import os
+import subprocess
+import sys
+import tomllib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx
+
+from pipeline.errors import DraftcalError
+from pipeline.home import Home
+from pipeline.progress import progress
+
+START_SECONDS = 300
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+_DEFAULTS = {
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
+    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",  # the server still gets every line
+}
+_SERVER_DEFAULTS = {
+    "PREFECT_SERVER_UI_ENABLED": "false",
+    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
+}
+
+
+def configure(home: Home, *, is_local: bool = False) -> None:
+    """Call this before importing Prefect. The user's own values stand, but `is_local` passes over a far server."""
+    for name, value in _DEFAULTS.items():
+        os.environ.setdefault(name, value)
+    url = os.environ.get("PREFECT_API_URL") or _url_in_profile()
+    if url and (urlsplit(url).hostname in LOOPBACK or not is_local):
+        os.environ["PREFECT_API_URL"] = url
+    else:
+        os.environ.pop("PREFECT_API_URL", None)
+        os.environ.setdefault("PREFECT_HOME", str(home.prefect))
+        home.prefect.mkdir(parents=True, exist_ok=True)
+    unproxied = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
+    if unproxied != "*":
+        os.environ["no_proxy"] = f"{unproxied},127.0.0.1".lstrip(",")
+
+
+@contextmanager
+def connected(home: Home, *, with_scheduler: bool = False) -> Iterator[None]:
+    """Flows in the block report to the user's Prefect server, or else to one that ends with the block."""
+    with ExitStack() as stack:
+        url = os.environ.get("PREFECT_API_URL") or stack.enter_context(own_server(home, with_scheduler))
+
+        from prefect.client.orchestration import get_client
+        from prefect.events.worker import EventsWorker
+        from prefect.logging.handlers import APILogWorker
+        from prefect.settings import PREFECT_API_URL, temporary_settings
+
+        stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
+        try:
+            with get_client(sync_client=True) as client:
+                client.hello()
+        except (httpx.HTTPError, httpx.InvalidURL, RuntimeError) as error:
+            raise DraftcalError(
+                f"The Prefect server at {url} does not answer ({type(error).__name__}). Start it, or unset "
+                "PREFECT_API_URL, in the environment and in your Prefect profile, and draftcal starts its own."
+            ) from error
+        for sender in (EventsWorker, APILogWorker):
+            stack.callback(sender.drain_all, timeout=10)
+        yield
+
+
+@contextmanager
+def own_server(home: Home, with_scheduler: bool) -> Iterator[str]:
+    """Start a server, and give its address."""
+    home.prefect.mkdir(parents=True, exist_ok=True)
+    log_file = home.prefect / "server.log"
+    with (
+        log_file.open("wb") as log,
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "flows.server", *["--scheduler"] * with_scheduler],
+            env={"PREFECT_HOME": str(home.prefect)} | _DEFAULTS | os.environ | _SERVER_DEFAULTS,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            start_new_session=True,  # so that Ctrl-C reaches the flow first, which has a state to report
+        ) as server,
+    ):
+        with progress("Starting a Prefect server, which takes half a minute; PREFECT_API_URL names your own"):
+            assert server.stdout
+            try:
+                url = f"http://127.0.0.1:{int(server.stdout.readline())}/api"
+                import_module("prefect.flow_engine")  # slow too, so do it meanwhile
+                httpx.get(f"{url}/health", timeout=START_SECONDS, trust_env=False).raise_for_status()
+            except BaseException as error:
+                server.kill()
+                if isinstance(error, httpx.HTTPError | ValueError):
+                    raise DraftcalError(
+                        f"Prefect's server did not start; {log_file} says why. Check the free disk space, "
+                        f"or delete {home.prefect}, which holds only Prefect's own records."
+                    ) from error
+                raise
+        yield url
+
+
+def _url_in_profile() -> str | None:
+    folder = Path(os.environ.get("PREFECT_HOME", "~/.prefect"))
+    path = Path(os.environ.get("PREFECT_PROFILES_PATH", folder / "profiles.toml"))
+    try:
+        stored = tomllib.loads(path.expanduser().read_text(encoding="utf-8"))
+        return stored["profiles"][os.environ.get("PREFECT_PROFILE") or stored["active"]]["PREFECT_API_URL"]
+    except (OSError, ValueError, LookupError, RuntimeError):
+        return None
