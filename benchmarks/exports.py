@@ -1,0 +1,74 @@
+"""How each simulator's bot drafts from draftcal's export, from plain APN, and from other files.
+
+python -m benchmarks.exports HOME SET [FORMAT=FILE]...
+"""
+
+import argparse
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from draftcal.grades import shown
+from pipeline.calibration.tally import WELL_KNOWN, Tally
+from pipeline.exports.bench import Bench, Graded
+from pipeline.exports.format import FORMAT_NAMES, format_named
+from pipeline.home import Home
+from pipeline.settings import load_settings
+from pipeline.steps.exports import grade_file, live_bench
+
+COLUMNS = (
+    *("Rule", "Ratings", "APN error, training", "APN error, hold-out", "Top-1", "Top-1, first pick"),
+    *("Order, all cards", "Order, one-colour cards", "Pair distance"),
+)
+
+
+def row(bench: Bench, rule: str, ratings: str, graded: Graded) -> str:
+    scores, yardstick = graded.scorecard, bench.yardstick
+    is_known = (yardstick.times_picked >= WELL_KNOWN) & ~bench.bot.features.is_basic
+    has_one_color = np.array([len(card.colors) == 1 for card in bench.subject.cards])
+    orders = (
+        spearmanr(graded.reading.numbers[cards], -yardstick.apn[cards]).statistic
+        for cards in (is_known, is_known & has_one_color)
+    )
+    errors = map(shown, (scores.training_error, scores.holdout_error))
+    top1 = (shown(share, "{:.1%}") for share in (scores.top1, scores.first_pick_top1))
+    return line([rule, ratings, *errors, *top1, *map(shown, orders), shown(scores.pair_distance)])
+
+
+def line(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("home", type=Path, help="a home in which the set is calibrated")
+    parser.add_argument("set_code", type=str.upper)
+    parser.add_argument("files", nargs="*", metavar="FORMAT=FILE", type=lambda text: text.split("=", 1))
+    options = parser.parse_args()
+    home = Home(options.home)
+    bench = live_bench(home, load_settings(home.settings_file), options.set_code, "skilled")
+    print(line(COLUMNS), line(["---"] * len(COLUMNS)), sep="\n")
+    seconds, apn = {}, bench.human_apn
+    for name in FORMAT_NAMES:
+        format_, started = format_named(name), time.process_time()
+        texts = {"**draftcal**": bench.calibrated(format_)}
+        seconds[format_.simulator] = time.process_time() - started
+        texts["APN order"] = bench.in_apn_order(format_)
+        texts["linear in APN"] = format_.write(bench.subject, (apn.max() - apn) / np.ptp(apn))
+        for label, text in texts.items():
+            print(row(bench, format_.simulator, label, bench.grade(format_, text)), flush=True)
+        for path in (Path(path) for kind, path in options.files if kind == name):
+            print(row(bench, format_.simulator, path.name, grade_file(bench, format_, path)))
+    holdout = bench.yardstick.holdout
+    print(
+        f"\n{(bench.yardstick.times_picked >= WELL_KNOWN).sum()} cards are scored on the training drafts, and "
+        f"{Tally.of_drafts(holdout, len(apn)).is_well_known.sum()} on the {len(holdout):,} held out. "
+        f"CPU seconds to calibrate: {', '.join(f'{name} {each:.0f}' for name, each in seconds.items())}."
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+"""The bots being served, which follow the current release."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+
+from pipeline.bots.advice import Advisor, Situation
+from pipeline.bots.drafts import Floats
+from pipeline.bots.personality import MEAN_PERSONALITY
+from pipeline.cards.names import CardIndex
+from pipeline.exports.ratings_json import RatedSet, read_ratings
+from pipeline.home import Home
+from pipeline.progress import log
+from pipeline.release.published import RATINGS
+
+POLL_SECONDS = 0.5
+
+
+class ServedSet:
+    """One set's bots, ready to answer."""
+
+    def __init__(self, rated: RatedSet, aliases: Mapping[str, str]) -> None:
+        self.rated = rated
+        self.index = CardIndex(rated.cards, aliases)
+        self.by_oracle_id = {
+            card.oracle_id.lower(): c for c, card in enumerate(rated.cards) if card.oracle_id
+        }
+        self.advisors = {pod: Advisor(bot, rated.shape) for pod, bot in rated.bots.items() if pod != "fitted"}
+        for advisor in self.advisors.values():  # the first pick compiles the kernel, and tries the ratings
+            trial = Situation(range(min(len(rated.cards), 15)), [0], personality=drawn(advisor, 0))
+            if not np.isfinite(advisor.advise(trial).scores).all():
+                raise ValueError("its bot gives scores that are not numbers")
+
+
+def drawn(advisor: Advisor, seed: int) -> Floats:
+    """The personality of a seat in the pods that were calibrated."""
+    population = advisor.bot.population
+    return population.seeded(seed) if population else MEAN_PERSONALITY
+
+
+@dataclass(frozen=True)
+class Stock:
+    """Replaced whole, so that a request sees one release."""
+
+    release: str | None = None
+    sets: Mapping[str, ServedSet] = field(default_factory=dict)  # by code, in upper case
+    problems: tuple[str, ...] = ()
+
+
+class Shelf:
+    def __init__(self, home: Home, pod: str, aliases: Mapping[str, str]) -> None:
+        self.home, self.pod, self.aliases = home, pod, aliases
+        self.stock = Stock()
+        self._loaded: object = None
+
+    def refresh(self) -> None:
+        """Load the current release if it has changed. A set that cannot be loaded keeps its old ratings."""
+        release = self.home.current.resolve()
+        files = {
+            unquote(folder.name).upper(): folder / RATINGS for folder in release.glob("*") if folder.is_dir()
+        }
+        is_whole = (release / self.home.database.name).exists()
+        if (version := (release, is_whole, sorted(map(_stamp, files.values())))) == self._loaded:
+            return
+        old = self.stock
+        sets = {code: served for code, served in old.sets.items() if code in files or not is_whole}
+        problems = [] if is_whole else [f"{self.home.current} does not lead to a whole release"]
+        for code, path in files.items():
+            try:
+                rated = read_ratings(path)
+                rated.bot(self.pod)
+                sets[code] = ServedSet(rated, self.aliases)
+            except Exception as error:  # whatever is wrong with one file, the server must go on
+                problems.append(f"{code} was not loaded: {error}")
+        self.stock, self._loaded = (
+            Stock(release.name if is_whole else old.release, sets, tuple(problems)),
+            version,
+        )
+        for problem in problems:
+            log.warning("%s", problem)
+        log.info(
+            "Serving %s", ", ".join(f"{code} ({s.rated.run_id})" for code, s in sets.items()) or "no sets"
+        )
+
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        """Keep refreshing, away from the thread that answers requests."""
+        is_over = threading.Event()
+
+        def follow() -> None:
+            while not is_over.wait(POLL_SECONDS):
+                try:
+                    self.refresh()
+                except (OSError, RuntimeError) as error:  # RuntimeError is a loop of links
+                    log.warning("Cannot read %s: %s", self.home.current, error)
+
+        threading.Thread(target=follow, daemon=True).start()
+        try:
+            yield
+        finally:
+            is_over.set()
+
+
+def _stamp(path: Path) -> tuple[Path, int, int]:
+    try:
+        status = path.stat()
+    except OSError:
+        return path, 0, 0
+    return path, status.st_mtime_ns, status.st_size

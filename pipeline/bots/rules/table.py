@@ -1,0 +1,107 @@
+"""What the pick rules share: pods and replays for any of them, and colours as bits."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.bots.drafts import NO_CARD, Cards, Drafts, Floats
+from pipeline.bots.kernels import in_threads, kernel, slices
+from pipeline.bots.packs import Boosters
+from pipeline.bots.pods import Pods, passing_order
+from pipeline.bots.simulator import BATCH, Seed
+from pipeline.cards.card import COLORS
+
+Places = NDArray[np.int64]
+Masks = NDArray[np.int64]  # sets of colours: bit i stands for COLORS[i]
+
+COLOR_SETS = tuple(
+    "".join(color for bit, color in enumerate(COLORS) if mask >> bit & 1) for mask in range(2 ** len(COLORS))
+)
+
+
+def mask_of(colors: str) -> int:
+    return sum(1 << bit for bit, color in enumerate(COLORS) if color in colors)
+
+
+class Seats(Protocol):
+    """Many bots of one kind, each in a draft of its own. Row i of every argument belongs to bot i."""
+
+    def choose(self, packs: Cards) -> Places:
+        """The place in its pack of the card that each bot wants. Packs may hold NO_CARD anywhere."""
+
+    def take(self, cards: Cards) -> None:
+        """Add a card to each pool. NO_CARD adds none."""
+
+
+# Seats a number of bots, given the number that the simulator holds for each card.
+Rule = Callable[[Floats, int], Seats]
+
+
+def simulate_rule(
+    rule: Rule, numbers: Floats, boosters: Boosters, pods: int, seed: Seed, threads: int | None = None
+) -> Pods:
+    """Draft `pods` pods. Ties fall to pack order, which logs do not keep, so packs are shuffled."""
+    shape, openers = boosters.shape, passing_order(boosters.shape)
+
+    def draft(batch: slice) -> Cards:
+        rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[batch.start]))
+        packs = rng.permuted(boosters.open(batch.stop - batch.start, rng), axis=3).astype(np.int16)
+        seats = rule(numbers, len(packs) * shape.pod_size)
+        for turn in range(shape.turns):
+            round_, place = divmod(turn, shape.cards_per_round)
+            hands = np.empty((len(packs) * shape.pod_size, shape.pack_size - place), np.int16)
+            _hand_out(packs, round_, openers[:, turn], place, hands)
+            taken = np.empty(len(hands), np.int16)
+            _swap_to_front(packs, round_, openers[:, turn], place, seats.choose(hands), taken)
+            seats.take(taken)
+        return packs
+
+    return Pods(shape, np.concatenate(in_threads(draft, slices(pods, BATCH), threads)))
+
+
+def replay_rule(rule: Rule, numbers: Floats, drafts: Drafts) -> Cards:
+    """(drafts, turns): the card that the bot would take, had it made the human's earlier picks."""
+    seats, rng = rule(numbers, len(drafts)), np.random.default_rng(0)
+    wanted = np.empty_like(drafts.picks)
+    for turn in range(drafts.shape.turns):
+        packs = rng.permuted(drafts.packs[:, turn], axis=1).astype(np.int16)
+        wanted[:, turn] = packs[np.arange(len(packs)), seats.choose(packs)]
+        seats.take(drafts.picks[:, turn].astype(np.int16))
+    return wanted
+
+
+def first_best(packs: Cards, scores: Floats, rows: Masks) -> Places:
+    """For each pack, the first card with the top score in its own row of `scores`."""
+    places = np.zeros(len(packs), np.int64)
+    _first_best(packs, scores, rows, places)
+    return places
+
+
+@kernel
+def _first_best(packs: NDArray, scores: NDArray, rows: NDArray, places: NDArray) -> None:
+    for s in range(len(packs)):
+        top = -1e30
+        for i in range(packs.shape[1]):
+            if packs[s, i] != NO_CARD and scores[rows[s], packs[s, i]] > top:
+                top, places[s] = scores[rows[s], packs[s, i]], i
+
+
+@kernel
+def _hand_out(packs: NDArray, round_: int, openers: NDArray, place: int, hands: NDArray) -> None:
+    for pod in range(len(packs)):
+        for seat, opener in enumerate(openers):
+            for i in range(hands.shape[1]):
+                hands[pod * len(openers) + seat, i] = packs[pod, round_, opener, place + i]
+
+
+@kernel
+def _swap_to_front(
+    packs: NDArray, round_: int, openers: NDArray, place: int, chosen: NDArray, taken: NDArray
+) -> None:
+    for pod in range(len(packs)):
+        for seat, opener in enumerate(openers):
+            s, pack = pod * len(openers) + seat, packs[pod, round_, opener, place:]
+            pack[0], pack[chosen[s]] = pack[chosen[s]], pack[0]
+            taken[s] = pack[0]

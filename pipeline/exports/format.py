@@ -1,0 +1,94 @@
+"""What another simulator's format must provide. Each is the FORMAT of a module named in `ExportFormat`."""
+
+import importlib
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from pipeline.bots.drafts import Floats
+from pipeline.bots.packs import Boosters
+from pipeline.bots.rules.table import Rule
+from pipeline.cards.card import Card
+from pipeline.errors import UsageError
+from pipeline.home import folder_name
+from pipeline.settings import ExportFormat
+
+FORMAT_NAMES: tuple[str, ...] = get_args(ExportFormat)
+NOT_LISTED = "the file has no row for it"
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """The set that a file rates."""
+
+    set_code: str
+    cards: tuple[Card, ...]
+    boosters: Boosters
+    provenance: tuple[str, ...] = ()  # sentences for the file's comments
+    has_basic_lands: bool = True  # whether to write the basic-land rows that fix a file's scale
+
+    @property
+    def sets(self) -> tuple[str, ...]:
+        """A draft of several sets is coded by its rounds."""
+        return tuple(dict.fromkeys(self.set_code.split("-")))
+
+    @property
+    def stem(self) -> str:
+        return folder_name(self.set_code).lower()
+
+    @property
+    def comments(self) -> list[str]:
+        return [" ".join(sentence.split()) for sentence in self.provenance if sentence]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A file as the simulator would understand it."""
+
+    numbers: Floats  # what its bot holds for each card, rated or not
+    unrated: Mapping[str, str]  # the set's cards that get no rating from the file, and why
+    unmatched: tuple[str, ...]  # the file's names that rate no card of the set
+    notes: tuple[str, ...] = ()  # lines that were skipped
+
+
+@dataclass(frozen=True)
+class Format:
+    simulator: str
+    suffix: str
+    rule: Callable[[Sequence[Card]], Rule]
+    write: Callable[
+        [Subject, Floats], str
+    ]  # from a level for each card: 0 is the worst, and 1 the most allowed
+    read: Callable[[Subject, str], Reading]  # raises RefusedFileError where the simulator would give up
+    installation: Callable[[Subject], str]
+    limits: str  # what the rule leaves out of the real bot
+
+
+def format_named(name: str) -> Format:
+    if name.lower() not in FORMAT_NAMES:
+        raise UsageError(f"There is no format named {name!r}. Use one of {', '.join(FORMAT_NAMES)}.")
+    return importlib.import_module(f"{__package__}.{name.lower()}").FORMAT
+
+
+def without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return "".join(
+        letter for letter in unicodedata.normalize("NFD", text) if not unicodedata.combining(letter)
+    )
+
+
+def java_lines(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def java_split(line: str, separator: str) -> list[str]:
+    """As Java splits, which drops empty fields from the end. The fields are then trimmed."""
+    return [field.strip(" \t") for field in line.rstrip(separator).split(separator)]
+
+
+def java_integer(text: str) -> int | None:
+    digits = text[1:] if text.startswith(("+", "-")) else text
+    is_valid = digits.isdecimal() and len(digits) <= 10 and -(2**31) <= int(text) < 2**31
+    return int(text) if is_valid else None

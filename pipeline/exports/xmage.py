@@ -1,0 +1,87 @@
+"""XMage's ratings: rows of `Name:integer`, in a file that is named .csv but is not CSV."""
+
+import numpy as np
+
+from pipeline.bots.drafts import Floats
+from pipeline.bots.rules.xmage import unrated_number, xmage_rule
+from pipeline.errors import RefusedFileError
+from pipeline.exports.format import (
+    NOT_LISTED,
+    Format,
+    Reading,
+    Subject,
+    java_integer,
+    java_lines,
+    java_split,
+    without_accents,
+)
+
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+def write(subject: Subject, levels: Floats) -> str:
+    """Every card that can be named is written, since XMage rates a missing one above a bad one."""
+    rows = [
+        (1 + round(999 * level), _folded(card.name))
+        for card, level in zip(subject.cards, levels.tolist(), strict=True)
+        if ":" not in card.name and card.name.isprintable()
+    ]
+    comments = (f"# {line.replace(':', ' ')}" for line in subject.comments)  # one colon would make it a row
+    rows.sort(key=lambda row: -row[0])
+    return "\n".join([*comments, *(f"{name}:{rating}" for rating, name in rows), ""])
+
+
+def read(subject: Subject, text: str) -> Reading:
+    ratings, notes = _ratings(text)
+    low, high = min(ratings.values(), default=0), max(ratings.values(), default=0)
+    numbers, unrated = np.empty(len(subject.cards)), {}
+    names = [_folded(card.name) for card in subject.cards]
+    for c, (card, name) in enumerate(zip(subject.cards, names, strict=True)):
+        if name in ratings:
+            numbers[c] = 1 + 99 * (ratings[name] - low) // max(high - low, 1)
+        else:
+            numbers[c] = unrated_number(card)
+            if not card.is_basic_land:
+                unrated[card.name] = "a row cannot hold a name with a colon" if ":" in name else NOT_LISTED
+    return Reading(numbers, unrated, tuple(sorted(ratings.keys() - names)), notes)
+
+
+def installation(subject: Subject) -> str:
+    code = subject.sets[0].lower()
+    return (
+        f"Save it as Mage/src/main/resources/ratings/{code}.csv in XMage's source, see that {code} is a line "
+        "of setsWithRatings.csv there, then rebuild (or patch the jar) and restart the server."
+    )
+
+
+def _ratings(text: str) -> tuple[dict[str, int], tuple[str, ...]]:
+    ratings, notes = {}, []
+    for number, line in enumerate(java_lines(text), 1):
+        if len(fields := java_split(line, ":")) != 2:
+            if line.strip() and not line.startswith("#"):
+                notes.append(
+                    f"line {number} ({line[:60]!r}) is skipped, as it does not have exactly one colon"
+                )
+        elif (rating := java_integer(fields[1])) is None:
+            raise RefusedFileError(
+                f"line {number} ({line[:60]!r}) would make XMage abandon the file. Every line with one colon, "
+                "even a comment, must be Name:integer."
+            )
+        else:
+            ratings[_folded(fields[0])] = rating
+    return ratings, tuple(notes)
+
+
+def _folded(name: str) -> str:
+    return without_accents(name).translate(_STRAIGHT_QUOTES)
+
+
+FORMAT = Format(
+    simulator="XMage",
+    suffix=".csv",
+    rule=xmage_rule,
+    write=write,
+    read=read,
+    installation=installation,
+    limits="it is the 2026 scoring in the older pick loop, as the 2026 choice of colours is not known",
+)
