@@ -49,7 +49,7 @@ class Decklist:
 
 
 def card_table(rated: RatedSet, pod: str = "skilled") -> CardTable:
-    return CardTable.of(rated.cards, rated.bot(pod))
+    return CardTable.of(rated.cards, rated.bot(pod), rated.deck_values)
 
 
 def decklists(

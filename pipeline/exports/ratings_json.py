@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.bots.drafts import Shape
+from pipeline.bots.drafts import Floats, Shape
 from pipeline.bots.features import JOBS, Strategy, features_of
 from pipeline.bots.lanes import LANES
 from pipeline.bots.model import Bot, Numbers, Ratings, Weights
 from pipeline.bots.personality import TRAITS, Population
-from pipeline.cards.card import Card
+from pipeline.cards.card import PAIRS, Card
 from pipeline.errors import NewerFormatError, NotPublishedError, RefusedFileError
 
 FORMAT_VERSION = 1
@@ -30,6 +30,7 @@ class RatedSet:
     shape: Shape
     cards: tuple[Card, ...]
     bots: Mapping[str, Bot]  # by pod type, and "fitted" for the cohort's bot before calibration
+    deck_values: Floats | None = None  # (cards, PAIRS): what real decks add to the values, for deck building
 
     def bot(self, pod: str = "skilled") -> Bot:
         if pod not in self.bots:
@@ -62,6 +63,7 @@ def write_ratings(path: Path, rated: RatedSet) -> None:
             pod: _lists(each.ratings) | {"tier": None if each.tiers is None else each.tiers.tolist()}
             for pod, each in rated.bots.items()
         },
+        "deck_values": None if rated.deck_values is None else np.round(rated.deck_values, DECIMALS).tolist(),
     }
     path.write_text(json.dumps(document, ensure_ascii=False, separators=(",", ":")), encoding="utf-8")
 
@@ -113,4 +115,6 @@ def _rated_set(document: Any) -> RatedSet:
             raise ValueError(f"the {pod} ratings are not finite")
         bots[pod] = Bot(features, weights, ratings, document["model"] == "core", population, tiers)
     shape = Shape(**document["shape"])
-    return RatedSet(document["set_code"], document["run_id"], document["credit"], shape, cards, bots)
+    if (learned := document.get("deck_values")) is not None:
+        learned = np.asarray_chkfinite(learned, float).reshape(len(cards), len(PAIRS))
+    return RatedSet(document["set_code"], document["run_id"], document["credit"], shape, cards, bots, learned)

@@ -15,7 +15,13 @@ from pipeline.release.ledger import Entry, Ledger, remembered
 from pipeline.release.runs import Run, RunRecord
 from pipeline.warehouse.database import Connection, insert
 
-_KEPT = {"ratings": "run_ratings", "checks": "checks", "rounds": "run_rounds", "traits": "run_traits"}
+_KEPT = {
+    "ratings": "run_ratings",
+    "checks": "checks",
+    "rounds": "run_rounds",
+    "traits": "run_traits",
+    "deck_quality": "deck_quality",
+}
 _LISTS = {"sources", "top_cards", "suggested_archetypes"}
 
 

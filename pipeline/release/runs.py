@@ -82,7 +82,10 @@ class Run:
         return self.folder / "published"
 
     def table(self, name: str) -> Path:
-        """One of: ratings, pair_values, checks, rounds, holdout, traits."""
+        """One of ratings, pair_values, checks, rounds, holdout and traits.
+
+        Some runs also have blend, blend_costs and deck_quality.
+        """
         return self.folder / f"{name}.parquet"
 
 

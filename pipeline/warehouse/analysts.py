@@ -50,6 +50,9 @@ _DERIVED = (
     "analysis/picks",
     "analysis/pair_shares",
     "analysis/source_comparison",
+    "analysis/wilson",
+    "analysis/card_win_rates",
+    "analysis/pair_win_rates",
     "runs/tables",
     "runs/views",
 )

@@ -6,11 +6,13 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline.bots.drafts import NO_CARD, Cards, Drafts, Flags, Shape
+from pipeline.decks.played import NO_DRAFT, PlayedDecks
 from pipeline.errors import DraftcalError
 from pipeline.warehouse.database import Connection, query, registered
 from pipeline.warehouse.rows import integers
 
 ROWS_AT_ONCE = 100_000
+LARGEST_DECK = 48  # a bigger one is left out
 
 
 def drafts_as_arrays(
@@ -27,8 +29,7 @@ def drafts_as_arrays(
     """
     if len(places) > np.iinfo(np.int16).max:
         raise DraftcalError(f"One set has {len(places):,} different cards. Check its logs for damage.")
-    names = connection.execute("SELECT card FROM spelling_cards ORDER BY spelling_id").fetchall()
-    place_of = np.array([NO_CARD] + [places.get(name, NO_CARD) for (name,) in names], np.int16)
+    place_of = _place_of_spellings(connection, places)
     picks = np.full((len(draft_keys), shape.turns), NO_CARD, np.int16)
     packs = np.full((*picks.shape, shape.pack_size), NO_CARD, np.int16)
     is_choice = np.ones(picks.shape, bool)
@@ -45,6 +46,29 @@ def drafts_as_arrays(
         earlier = turn % shape.cards_per_round % shape.cards_per_pick
         is_choice[:, turn] &= _settle(packs[:, turn], picks[:, turn], picks[:, turn - earlier : turn])
     return Drafts(shape, picks, packs, is_choice, np.ones(len(picks)))
+
+
+def decks_as_arrays(
+    connection: Connection, set_code: str, draft_ids: Sequence[str], places: Mapping[str, int]
+) -> PlayedDecks:
+    """The decks of the set's game files, each tied to its draft if that is among `draft_ids`."""
+    rows = connection.sql(query("snapshot/decks"), params={"set_code": set_code}).to_arrow_table()
+    decks, row_of = rows["deck"].combine_chunks(), {draft_id: row for row, draft_id in enumerate(draft_ids)}
+    width = min(integers(decks.value_lengths()).max(initial=0), LARGEST_DECK)
+    played = PlayedDecks(
+        cards=np.sort(_padded(decks, _place_of_spellings(connection, places), width))[:, ::-1],
+        **{key: rows[key].to_numpy() for key in ("games", "wins", "event")},
+        **{key: rows[key].to_numpy().astype(float) for key in ("pilot_games", "pilot_win_rate")},
+        draft=np.array(
+            [row_of.get(draft_id, NO_DRAFT) for draft_id in rows["draft_id"].to_pylist()], np.int64
+        ),
+    )
+    return played[(played.cards != NO_CARD).any(1)]
+
+
+def _place_of_spellings(connection: Connection, places: Mapping[str, int]) -> Cards:
+    names = connection.execute("SELECT card FROM spelling_cards ORDER BY spelling_id").fetchall()
+    return np.array([NO_CARD] + [places.get(name, NO_CARD) for (name,) in names], np.int16)
 
 
 def _turns(batch: pa.RecordBatch, shape: Shape) -> tuple[np.ndarray, Flags]:

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from pipeline.bots.drafts import NO_CARD, Drafts, Flags, Shape
 from pipeline.cards.card import Card
+from pipeline.decks.played import PlayedDecks
 from pipeline.errors import NotEnoughDataError
 from pipeline.settings import Settings
-from pipeline.warehouse.arrays import drafts_as_arrays
+from pipeline.warehouse.arrays import decks_as_arrays, drafts_as_arrays
 from pipeline.warehouse.database import Connection, query
 from pipeline.warehouse.tidy import UNKNOWN_SET, cards_from, refresh
 
@@ -64,6 +65,7 @@ class Snapshot:
     is_cube: bool
     games_in_hand: NDArray[np.int64]  # (cards,); all 0 without game files
     wins_in_hand: NDArray[np.int64]
+    played: PlayedDecks  # from game files, by all players
     fingerprint: str  # changes only when the rest does
 
     @property
@@ -102,11 +104,13 @@ def write_snapshot(connection: Connection, set_code: str, settings: Settings, fo
     places = {card.name: place for place, card in enumerate(cards)}
     keys = members["draft_key"].to_pylist()
     drafts = drafts_as_arrays(connection, keys, shape, places, settings.cohort.include_auto_picks)
+    draft_ids = members["draft_id"].to_pylist()
+    played = decks_as_arrays(connection, set_code, draft_ids, places)
     facts = {
         "set_code": set_code,
         "cards": [asdict(card) for card in cards],
         "shape": asdict(shape),
-        "draft_ids": members["draft_id"].to_pylist(),
+        "draft_ids": draft_ids,
         "cohort": asdict(cohort),
         "is_cube": is_cube,
     }
@@ -117,6 +121,7 @@ def write_snapshot(connection: Connection, set_code: str, settings: Settings, fo
         "is_choice": drafts.is_choice,
         **{key: members[key].to_numpy() for key in ("weight", "is_holdout")},
         **{key: rows[key].to_numpy() for key in ("games_in_hand", "wins_in_hand")},
+        **{f"played_{key}": column for key, column in vars(played).items()},
     }
     digest = hashlib.sha256()
     for array in arrays.values():
@@ -143,6 +148,7 @@ def read_snapshot(folder: Path) -> Snapshot:
             is_cube=facts["is_cube"],
             games_in_hand=stored["games_in_hand"],
             wins_in_hand=stored["wins_in_hand"],
+            played=PlayedDecks(*(stored[f"played_{field.name}"] for field in fields(PlayedDecks))),
             fingerprint=str(stored["fingerprint"]),
         )
 

@@ -92,3 +92,14 @@ CREATE TABLE run_traits (
     spread DOUBLE,
     is_measured BOOLEAN
 );
+
+CREATE TABLE deck_quality (
+    run_id VARCHAR NOT NULL,
+    set_code VARCHAR NOT NULL,
+    term VARCHAR NOT NULL,
+    estimate DOUBLE,
+    se DOUBLE,
+    is_supported BOOLEAN,
+    games BIGINT,
+    decks BIGINT
+);

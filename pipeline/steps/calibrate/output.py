@@ -41,6 +41,8 @@ class Findings:
     accuracy: Accuracy
     parent_accuracy: Accuracy | None
     archetypes: list[Candidate]
+    deck_values: Floats | None
+    more_tables: Mapping[str, pl.DataFrame]  # those that only some runs have
 
     @property
     def names(self) -> list[str]:
@@ -61,11 +63,17 @@ def write_run(
     for path, results in ((run.calibrated, found.calibrated), (run.published / RATINGS, found.published)):
         bots = {pod: result.bot for pod, result in results.items()} | {"fitted": found.solution.fitted}
         write_ratings(
-            path, RatedSet(job.set_code, run_id, credit, snapshot.drafts.shape, snapshot.cards, bots)
+            path,
+            RatedSet(
+                job.set_code, run_id, credit, snapshot.drafts.shape, snapshot.cards, bots, found.deck_values
+            ),
         )
     write_boosters(run.published / BOOSTERS, found.problem.venue.boosters)
-    for table in (ratings, pair_values, checks, rounds, holdout, traits):
-        table(found).fill_nan(None).write_parquet(run.table(table.__name__))
+    tables = {
+        table.__name__: table(found) for table in (ratings, pair_values, checks, rounds, holdout, traits)
+    }
+    for name, rows in {**tables, **found.more_tables}.items():
+        rows.fill_nan(None).write_parquet(run.table(name))
     with (run.published / RATINGS_TABLE).open("w", newline="", encoding="utf-8") as stream:
         sheet = _spreadsheet(found)
         csv.writer(stream).writerows(

@@ -16,10 +16,13 @@ from pipeline.home import Home
 from pipeline.progress import progress
 from pipeline.release.runs import Run, RunRecord, new_run_id, writing
 from pipeline.settings import Settings
+from pipeline.steps.calibrate.blend import Blend
+from pipeline.steps.calibrate.decks import study_decks
 from pipeline.steps.calibrate.job import Job, inputs_of, priors_of
 from pipeline.steps.calibrate.output import Findings, write_run
 from pipeline.steps.calibrate.problem import carried_over, problem_of
 from pipeline.steps.calibrate.tailoring import Tailoring
+from pipeline.steps.exports import write_exports
 from pipeline.warehouse.snapshot import read_snapshot
 
 
@@ -28,7 +31,8 @@ def calibrate(home: Home, settings: Settings, job: Job) -> RunRecord:
     snapshot = read_snapshot(job.snapshot(home))
     index = CardIndex(snapshot.cards, settings.cards.aliases)
     opinions = gather(priors_of(home, job.set_code), index)
-    tailoring = Tailoring.of(settings.for_set(job.set_code), index)
+    wanted = settings.for_set(job.set_code)
+    tailoring = Tailoring.of(wanted, index)
     parent = read_ratings(Run.named(home, job.parent_run_id).calibrated) if job.parent_run_id else None
     earlier = read_ratings(Run.named(home, job.weights_run_id).calibrated) if job.weights_run_id else None
     problem = problem_of(snapshot, settings, tailoring, opinions, parent, earlier)
@@ -36,7 +40,9 @@ def calibrate(home: Home, settings: Settings, job: Job) -> RunRecord:
 
     with threadpool_limits(1):  # idle BLAS threads would spin beside ours, and their number changes sums
         solution = solve(problem, lambda label: progress(f"{job.set_code}: {label}"))
-        calibrated = {"skilled": solution.skilled} | ({"field": solution.field} if solution.field else {})
+        with progress(f"{job.set_code}: building decks"):
+            decks = study_decks(snapshot, problem, solution)
+        blend = Blend.of(wanted.optimise, snapshot, opinions, solution.skilled.bot.ratings.rating)
         with progress(f"{job.set_code}: adjusting for rarity"):
             kinds = [(card.printing_set, card.rarity, card.is_basic_land) for card in snapshot.cards]
             slots = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
@@ -48,17 +54,22 @@ def calibrate(home: Home, settings: Settings, job: Job) -> RunRecord:
             snapshot=snapshot,
             problem=problem,
             solution=solution,
-            calibrated=calibrated,
+            calibrated=decks.pods,
             published={
-                pod: tailoring.publish(result, solution, venue, pod) for pod, result in calibrated.items()
+                pod: tailoring.publish(result, blend, solution, venue, pod)
+                for pod, result in decks.pods.items()
             },
-            origins=tailoring.origins(solution.humans, opinions),
+            origins=tailoring.origins(solution.humans, opinions, blend),
             adjustment=adjustment,
             accuracy_before=accuracy(solution.fitted, holdout, venue.threads),
             accuracy=accuracy(solution.skilled.bot, holdout, venue.threads),
             parent_accuracy=accuracy(live, holdout, venue.threads) if live else None,
             archetypes=suggest_archetypes(problem.training.picks, solution.fitted.features),
+            deck_values=decks.learned,
+            more_tables=decks.tables | (blend.tables(index.names, problem, solution) if blend else {}),
         )
     run_id = new_run_id(job.set_code, started_at)
     with writing(home, run_id) as run:
-        return write_run(run, run_id, findings, settings, job, inputs, started_at)
+        record = write_run(run, run_id, findings, settings, job, inputs, started_at)
+        write_exports(run, problem.training, holdout, settings)
+    return record

@@ -17,6 +17,7 @@ from pipeline.cards.names import CardIndex
 from pipeline.cards.reviews import Opinions
 from pipeline.errors import DraftcalError, SettingsError
 from pipeline.settings import Override, SetSettings
+from pipeline.steps.calibrate.blend import Blend
 
 MOST_ARCHETYPES = LANES - len((*PAIR_STRATEGIES, MANY_COLORS))
 SIGHTINGS_THAT_DECIDE = 100  # from here on, a card's prior hardly moves its rating
@@ -55,11 +56,13 @@ class Tailoring:
             pairs=settings.pairs,
         )
 
-    def publish(self, result: PodResult, solution: Solution, venue: Venue, pod: str) -> PodResult:
-        """The pod with the overrides in, and its APN measured again if there are any."""
-        if not self.cards and not self.pairs:
+    def publish(
+        self, result: PodResult, blend: Blend | None, solution: Solution, venue: Venue, pod: str
+    ) -> PodResult:
+        """The pod with the blend and then the overrides in, and its APN measured again if either applies."""
+        if not (blend or self.cards or self.pairs):
             return result
-        bot, pods = self._overridden(result.bot), venue.iteration.pods
+        bot, pods = self._overridden(blend.apply(result.bot) if blend else result.bot), venue.iteration.pods
         if pod == "field":
             seat = venue.draft(bot, pods, (6,), first_seat=solution.fitted).drafts(FIRST_SEAT)
             tally = Tally.of_drafts(seat, len(bot.features))
@@ -67,7 +70,7 @@ class Tailoring:
             tally = venue.tally(bot, pods, (6,))
         return replace(result, bot=bot, bot_apn=tally.apn, bot_apn_se=tally.apn_se)
 
-    def origins(self, humans: Tally, opinions: Opinions) -> list[str]:
+    def origins(self, humans: Tally, opinions: Opinions, blend: Blend | None) -> list[str]:
         """What each published rating rests on."""
         origins = []
         for c, (sightings, grade) in enumerate(zip(humans.times_met, opinions.grades, strict=True)):
@@ -75,6 +78,8 @@ class Tailoring:
             origin = (
                 "logs" if sightings >= SIGHTINGS_THAT_DECIDE else f"logs and {prior}" if sightings else prior
             )
+            if blend and blend.shift[c]:
+                origin = f"{origin}, blended with win rates"
             if override := self.cards.get(c):
                 origin = "override" if override.pin is not None else f"{origin}, with an override"
             origins.append(origin)

@@ -1,0 +1,136 @@
+"""A pool as people keep it: Arena, MTGO, Forge or XMage lists, plain names with counts, or a CSV."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pipeline.cards.costs import LAND_TYPES
+from pipeline.cards.names import CardIndex, name_key
+from pipeline.errors import DraftcalError, RefusedFileError
+from pipeline.text.numbers import parse_whole
+from pipeline.text.table import Table, column_key, is_blank, read_table
+
+MAX_BYTES = 1_000_000
+MAX_CARDS = 1000
+MAX_LINE = 300
+UNKNOWN_SHOWN = 10
+
+NAME_COLUMNS = ("name", "card_name", "card", "cardname")
+COUNT_COLUMNS = ("quantity", "qty", "count", "copies", "amount", "total_qty")
+
+_BASICS = {
+    name_key(snow + name) for name in (*LAND_TYPES.values(), "Wastes") for snow in ("", "Snow-Covered ")
+}
+_SECTIONS = (
+    "deck|main|main ?deck|mainboard|side ?board|pool|companion|commander|about|name|card|card name|"
+    "creatures?|spells?|lands?|instants?|sorcer(?:y|ies)|artifacts?|enchantments?|planeswalkers?|other"
+)
+_HEADING = re.compile(rf"\[([\w ]+)\]|({_SECTIONS}) ?(?:\(\d+\))?:?", re.IGNORECASE)
+_FACT_SECTIONS = ("about", "metadata")  # a deck's name and such, in Arena's and Forge's files
+_COMMENT = re.compile(r"#|//|NAME:|LAYOUT ")
+_COUNTED = (
+    re.compile(r"(?P<count>-?\d+(?:\.\d+)?) ?[x×]?[\s,;]+(?P<name>.+)", re.IGNORECASE),
+    re.compile(r"(?P<name>.+?)(?:\s[x×] ?|\s*[,;\t]\s*)(?P<count>-?\d+(?:\.\d+)?)", re.IGNORECASE),
+)
+_PRINTING = re.compile(r"\|.*|\[[^\]]*\]|\*\w\*|\s\(\w{2,6}\)(?: \S+)?")
+_DEK_CARD = re.compile(r"<Cards\s[^<>]*>")
+
+
+@dataclass(frozen=True)
+class Entry:
+    line: int
+    name: str
+    count: str = "1"
+
+
+def read_pool(text: str, index: CardIndex) -> list[int]:
+    """The place of each copy in the set, main deck and sideboard together. Basic lands are free, and left out."""
+    pool: Counter[int] = Counter()
+    unknown: dict[str, int] = {}
+    for entry in _entries(text, index):
+        count = parse_whole(entry.count)
+        if count is None or count < 0:
+            raise RefusedFileError(
+                f"line {entry.line} has {entry.count[:20]!r} copies of {entry.name[:60]!r}. Write a whole number."
+            )
+        name = entry.name if index.find(entry.name) is not None else _bare(entry.name)
+        if not count or name_key(name) in _BASICS:
+            continue
+        if (place := index.find(name)) is None:
+            unknown.setdefault(name, entry.line)
+        else:
+            pool[place] += count
+    if unknown:
+        raise RefusedFileError(_describe(unknown, index, bool(pool)))
+    if pool.total() > MAX_CARDS:
+        raise RefusedFileError(
+            f"it holds {pool.total():,} cards, and a pool can have {MAX_CARDS:,}. Check its counts."
+        )
+    if not pool:
+        raise RefusedFileError(
+            "it holds no cards but basic lands. Write one card a line, such as `2 Card Name`."
+        )
+    return list(pool.elements())
+
+
+def _entries(text: str, index: CardIndex) -> Iterator[Entry]:
+    if text.lstrip().startswith("<"):
+        return _dek_entries(text)
+    table = read_table(text, lambda keys: len(keys) > 1 and any(key in NAME_COLUMNS for key in keys))
+    return _table_entries(table) if table else _list_entries(text, index)
+
+
+def _dek_entries(text: str) -> Iterator[Entry]:
+    """MTGO's .dek files are XML, with one flat element a card."""
+    line, counted = 1, 0
+    for card in _DEK_CARD.finditer(text):
+        line, counted = line + text.count("\n", counted, card.start()), card.start()
+        facts = dict(re.findall(r'\s(\w+)="([^"]*)"', card[0]))
+        yield Entry(line, html.unescape(facts.get("Name", ""))[:MAX_LINE], facts.get("Quantity", "1"))
+
+
+def _table_entries(table: Table) -> Iterator[Entry]:
+    keys = table.header.keys
+    name, count = (next((key for key in known if key in keys), "") for known in (NAME_COLUMNS, COUNT_COLUMNS))
+    for row in table.rows:
+        if column_key(row.cells[name]) not in ("", name):  # two files joined have two headers
+            yield Entry(row.line, row.cells[name][:MAX_LINE], row.cells[count] if count else "1")
+
+
+def _list_entries(text: str, index: CardIndex) -> Iterator[Entry]:
+    section = ""
+    for number, line in enumerate(text.split("\n"), 1):
+        line = re.sub(r"^(?:SB:|[-*•]\s)\s*", "", line.strip()[:MAX_LINE])
+        if is_blank(line) or _COMMENT.match(line):
+            continue
+        counted = next((match for pattern in _COUNTED if (match := pattern.fullmatch(line))), None)
+        if _is_card(line, index) and not (counted and _is_card(counted["name"], index)):
+            yield Entry(number, line)  # a name can look like a heading, or begin with a number
+        elif heading := _HEADING.fullmatch(line):
+            section = (heading[1] or heading[2]).casefold()
+        elif section not in _FACT_SECTIONS:
+            yield Entry(number, counted["name"], counted["count"]) if counted else Entry(number, line)
+
+
+def _is_card(name: str, index: CardIndex) -> bool:
+    return index.find(name) is not None
+
+
+def _bare(name: str) -> str:
+    """Without the printing that other programs add: `Name|SET|1`, `[SET:12] Name`, `Name (SET) 12 *F*`."""
+    return _PRINTING.sub("", name).strip(' "')
+
+
+def _describe(unknown: dict[str, int], index: CardIndex, has_known: bool) -> str:
+    lines = []
+    for name, line in list(unknown.items())[:UNKNOWN_SHOWN]:
+        try:
+            index.require(name)
+        except DraftcalError as error:
+            lines.append(f"\n  line {line}: {error}")
+    if len(unknown) > UNKNOWN_SHOWN:
+        lines.append(f"\n  and {len(unknown) - UNKNOWN_SHOWN:,} more")
+    cause = "some of its names are unknown" if has_known else "none of its names is known; is --set right?"
+    return cause + "".join(lines)
