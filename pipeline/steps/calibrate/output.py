@@ -42,6 +42,7 @@ class Findings:
     parent_accuracy: Accuracy | None
     archetypes: list[Candidate]
     deck_values: Floats | None
+    has_win_rates: bool  # from game files or a ratings export, both of which are 17Lands'
     more_tables: Mapping[str, pl.DataFrame]  # those that only some runs have
 
     @property
@@ -59,7 +60,7 @@ def write_run(
     started_at: dt.datetime,
 ) -> RunRecord:
     snapshot = found.snapshot
-    credit = CREDIT if "17lands" in snapshot.cohort.sources else ""
+    credit = CREDIT if "17lands" in snapshot.cohort.sources or found.has_win_rates else ""
     for path, results in ((run.calibrated, found.calibrated), (run.published / RATINGS, found.published)):
         bots = {pod: result.bot for pod, result in results.items()} | {"fitted": found.solution.fitted}
         write_ratings(

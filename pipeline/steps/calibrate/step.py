@@ -66,6 +66,7 @@ def calibrate(home: Home, settings: Settings, job: Job) -> RunRecord:
             parent_accuracy=accuracy(live, holdout, venue.threads) if live else None,
             archetypes=suggest_archetypes(problem.training.picks, solution.fitted.features),
             deck_values=decks.learned,
+            has_win_rates=bool(snapshot.games_in_hand.any() or opinions.games_in_hand.any()),
             more_tables=decks.tables | (blend.tables(index.names, problem, solution) if blend else {}),
         )
     run_id = new_run_id(job.set_code, started_at)
