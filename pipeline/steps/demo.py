@@ -4,12 +4,19 @@ import shutil
 from pathlib import Path
 
 from pipeline.errors import UsageError
+from pipeline.exports import credits
 from pipeline.home import Home
 from pipeline.progress import progress
 
 FOLDER = "draftcal-demo"
-NOTICE = "The demo's cards, drafters and drafts are all generated. They say nothing about real Magic."
+NOTICE = credits.GENERATED
+CROWD_ERROR = 0.35  # how far the crowd misjudges cards: enough to leave the loop a gap like a real set's
 _NOTICE_FILE = "GENERATED.txt"
+_SETTINGS = """\
+# Change a setting, run `draftcal run` in this folder, and the set is fitted again.
+[calibration]
+pods = 3000  # fewer than the default, to be quick
+"""
 
 
 def demo_home(root: Path, *, may_use_root: bool) -> Home:
@@ -23,9 +30,16 @@ def demo_home(root: Path, *, may_use_root: bool) -> Home:
     return Home(root / FOLDER)
 
 
+def is_demo(home: Home) -> bool:
+    return (home.root / _NOTICE_FILE).exists()
+
+
 def mark(home: Home) -> None:
+    """Make the folder the demo's home."""
     home.root.mkdir(parents=True, exist_ok=True)
     (home.root / _NOTICE_FILE).write_text(f"{NOTICE}\n", encoding="utf-8")
+    if not home.settings_file.exists():
+        home.settings_file.write_text(_SETTINGS, encoding="utf-8")
 
 
 def generate(home: Home) -> None:
@@ -37,7 +51,7 @@ def generate(home: Home) -> None:
     if not folder.exists():
         with progress("Inventing a set and its drafters, and writing their logs"):
             shutil.rmtree(part, ignore_errors=True)
-            write_logs(part, invent_world())
+            write_logs(part, invent_world(crowd_error=CROWD_ERROR))
             part.rename(folder)
 
 

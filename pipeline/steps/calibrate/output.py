@@ -24,7 +24,6 @@ from pipeline.steps.calibrate.job import Job, code_version, settings_of
 from pipeline.text.cells import safe_cell
 from pipeline.warehouse.snapshot import Snapshot
 
-CREDIT = "Draft data from 17Lands (17lands.com), CC BY 4.0. 17Lands does not endorse these ratings."
 TOP_CARDS = 10
 
 
@@ -42,7 +41,7 @@ class Findings:
     parent_accuracy: Accuracy | None
     archetypes: list[Candidate]
     deck_values: Floats | None
-    has_win_rates: bool  # from game files or a ratings export, both of which are 17Lands'
+    credit: str
     more_tables: Mapping[str, pl.DataFrame]  # those that only some runs have
 
     @property
@@ -59,8 +58,7 @@ def write_run(
     inputs: dict[str, str],
     started_at: dt.datetime,
 ) -> RunRecord:
-    snapshot = found.snapshot
-    credit = CREDIT if "17lands" in snapshot.cohort.sources or found.has_win_rates else ""
+    snapshot, credit = found.snapshot, found.credit
     for path, results in ((run.calibrated, found.calibrated), (run.published / RATINGS, found.published)):
         bots = {pod: result.bot for pod, result in results.items()} | {"fitted": found.solution.fitted}
         write_ratings(

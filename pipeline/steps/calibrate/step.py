@@ -10,7 +10,8 @@ from pipeline.calibration.archetypes import suggest_archetypes
 from pipeline.calibration.rarity import rarity_adjustment
 from pipeline.calibration.solve import solve
 from pipeline.cards.names import CardIndex
-from pipeline.cards.reviews import gather
+from pipeline.cards.reviews import Opinions, gather
+from pipeline.exports.credits import GENERATED, SEVENTEEN_LANDS
 from pipeline.exports.ratings_json import read_ratings
 from pipeline.home import Home
 from pipeline.progress import progress
@@ -22,8 +23,9 @@ from pipeline.steps.calibrate.job import Job, inputs_of, priors_of
 from pipeline.steps.calibrate.output import Findings, write_run
 from pipeline.steps.calibrate.problem import carried_over, problem_of
 from pipeline.steps.calibrate.tailoring import Tailoring
+from pipeline.steps.demo import is_demo
 from pipeline.steps.exports import write_exports
-from pipeline.warehouse.snapshot import read_snapshot
+from pipeline.warehouse.snapshot import Snapshot, read_snapshot
 
 
 def calibrate(home: Home, settings: Settings, job: Job) -> RunRecord:
@@ -66,7 +68,7 @@ def calibrate(home: Home, settings: Settings, job: Job) -> RunRecord:
             parent_accuracy=accuracy(live, holdout, venue.threads) if live else None,
             archetypes=suggest_archetypes(problem.training.picks, solution.fitted.features),
             deck_values=decks.learned,
-            has_win_rates=bool(snapshot.games_in_hand.any() or opinions.games_in_hand.any()),
+            credit=_credit(home, snapshot, opinions),
             more_tables=decks.tables | (blend.tables(index.names, problem, solution) if blend else {}),
         )
     run_id = new_run_id(job.set_code, started_at)
@@ -74,3 +76,11 @@ def calibrate(home: Home, settings: Settings, job: Job) -> RunRecord:
         record = write_run(run, run_id, findings, settings, job, inputs, started_at)
         write_exports(run, problem.training, holdout, settings)
     return record
+
+
+def _credit(home: Home, snapshot: Snapshot, opinions: Opinions) -> str:
+    """Win rates are 17Lands' too, whether from game files or from a ratings export."""
+    if is_demo(home) and snapshot.set_code == "DEMO":
+        return GENERATED
+    has_win_rates = snapshot.games_in_hand.any() or opinions.games_in_hand.any()
+    return SEVENTEEN_LANDS if "17lands" in snapshot.cohort.sources or has_win_rates else ""
