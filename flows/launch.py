@@ -10,18 +10,24 @@ from zoneinfo import ZoneInfo
 from pydantic import SecretStr
 
 from flows.session import configure, connected
-from pipeline.errors import UsageError
+from pipeline.errors import NotEnoughDataError, UsageError
 from pipeline.home import Home
 from pipeline.logs.files import find_files
 from pipeline.progress import log
 from pipeline.release.lock import locked
 from pipeline.settings import load_settings
+from pipeline.steps.fetch import with_downloads
 
 
 def run_once(home: Home, paths: Sequence[Path] = (), *, is_local: bool = False, **options: Any) -> None:
     """`options` are the flow's. What can be refused is refused before Prefect's slow start."""
-    load_settings(home.settings_file)
-    find_files(paths)
+    settings = load_settings(home.settings_file)
+    may_download = not options.get("offline") and (options.get("sets") or settings.download.sets)
+    if not (_has_input(home, paths) or may_download):
+        raise NotEnoughDataError(
+            f"There are no logs in {', '.join(map(str, paths or [home.raw]))}. Put logs and their card files "
+            "there, download a set with `draftcal run --set DSK` (without --offline), or try `draftcal demo`."
+        )
     with locked(home):
         configure(home, is_local=is_local)
         with connected(home):
@@ -61,3 +67,9 @@ def run_on_schedule(home: Home, cron: str, timezone: str, **options: Any) -> Non
             limit=1,
             print_starting_message=False,
         )
+
+
+def _has_input(home: Home, paths: Sequence[Path]) -> bool:
+    """A path that does not exist is an error."""
+    paths = with_downloads(home, paths) or [home.raw] * home.raw.exists()
+    return bool(find_files(paths)) or home.warehouse.exists()

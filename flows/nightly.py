@@ -20,7 +20,8 @@ from pipeline.steps.calibrate.job import Job
 from pipeline.steps.fetch import with_downloads
 from pipeline.steps.ingest import IngestResult, unread_files
 from pipeline.steps.refit import Outcome, Wishes, fail, sets_to_check
-from pipeline.steps.summary import faults, summary
+from pipeline.steps.summary import file_faults, set_faults, summary
+from pipeline.text.terminal import printable
 
 SHARES_A_WORKER = 4  # of the files to read, so that one large file does not hold up many small ones
 
@@ -44,7 +45,7 @@ def nightly(
     """Bring the home's ratings up to date. It fails if any set does, once the others are published."""
     show_progress()
     home, inputs = Home(folder), [Path(path.get_secret_value()) for path in paths]
-    with locked(home), watched(home):
+    with locked(home), watched(home) as faults:
         settings = load_settings(home.settings_file)
         with workers_at(dask_scheduler or settings.nightly.dask_scheduler) as workers:
             if not offline:
@@ -53,6 +54,7 @@ def nightly(
             if not offline and (card_files := tasks.download_cards(home, settings)):
                 refusals = tasks.ingest(home, settings, card_files).refusals
                 loaded = replace(loaded, refusals=loaded.refusals + refusals)
+            faults += file_faults(loaded.refusals)
             wishes = Wishes(is_named=bool(sets), force=force, refit=refit)
             outcomes = [
                 outcome
@@ -60,10 +62,11 @@ def nightly(
                 for outcome in _calibrate(home, settings, wave, wishes, workers)
             ]
         release = tasks.publish(home, settings)
-        tasks.report(home, return_state=True)
+        if not (state := tasks.report(home, return_state=True)).is_completed():
+            log.warning("The summaries were not stored as Prefect artifacts. %s", state.message)
     print(f"{loaded.summary}\n\n{summary(home, outcomes, release is not None)}", flush=True)
-    if trouble := faults(home, outcomes, len(loaded.refusals)):
-        raise DraftcalError(trouble)
+    if trouble := [*set_faults(home, outcomes), *faults]:
+        raise DraftcalError("\n".join(map(printable, trouble)))
 
 
 def _load(home: Home, settings: Settings, paths: Sequence[Path], workers: Workers) -> IngestResult:
@@ -91,7 +94,7 @@ def _calibrate(
             yield planned
     fitted = workers.each(tasks.calibrate, [{"home": home, "settings": settings, "job": job} for job in jobs])
     for job, result in zip(jobs, fitted, strict=True):
-        if isinstance(result, BaseException):
-            yield fail(home, job.set_code, result)
-        else:
-            yield tasks.check(home, result, force=wishes.force)
+        if not isinstance(result, BaseException):
+            state = tasks.check(home, result, force=wishes.force, return_state=True)
+            result = state.result(raise_on_failure=False)
+        yield fail(home, job.set_code, result) if isinstance(result, BaseException) else result

@@ -1,6 +1,7 @@
 """Prefect's surroundings: its settings, and a server to report to. Prefect reads its settings when imported."""
 
 import os
+import secrets
 import subprocess
 import sys
 import tomllib
@@ -26,7 +27,8 @@ _DEFAULTS = {
     "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",  # the server still gets every line
 }
-_SERVER_DEFAULTS = {
+_OWN_SERVER = {
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_SERVER_UI_ENABLED": "false",
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
@@ -53,7 +55,10 @@ def configure(home: Home, *, is_local: bool = False) -> None:
 def connected(home: Home, *, with_scheduler: bool = False) -> Iterator[None]:
     """Flows in the block report to the user's Prefect server, or else to one that ends with the block."""
     with ExitStack() as stack:
-        url = os.environ.get("PREFECT_API_URL") or stack.enter_context(own_server(home, with_scheduler))
+        if not (url := os.environ.get("PREFECT_API_URL", "")):
+            # A server can make its runner run code, so other users and web pages must not reach it.
+            password = os.environ["PREFECT_API_AUTH_STRING"] = f"draftcal:{secrets.token_hex()}"
+            url = stack.enter_context(own_server(home, password, with_scheduler=with_scheduler))
 
         from prefect.client.orchestration import get_client
         from prefect.events.worker import EventsWorker
@@ -75,22 +80,23 @@ def connected(home: Home, *, with_scheduler: bool = False) -> Iterator[None]:
 
 
 @contextmanager
-def own_server(home: Home, with_scheduler: bool) -> Iterator[str]:
+def own_server(home: Home, password: str, *, with_scheduler: bool) -> Iterator[str]:
     """Start a server, and give its address."""
     home.prefect.mkdir(parents=True, exist_ok=True)
     log_file = home.prefect / "server.log"
+    defaults = _DEFAULTS | {"PREFECT_HOME": str(home.prefect)}
     with (
         log_file.open("wb") as log,
         subprocess.Popen(
             [sys.executable, "-P", "-m", "flows.server", *["--scheduler"] * with_scheduler],
-            env={"PREFECT_HOME": str(home.prefect)} | _DEFAULTS | os.environ | _SERVER_DEFAULTS,
+            env=defaults | os.environ | _OWN_SERVER | {"PREFECT_SERVER_API_AUTH_STRING": password},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
             start_new_session=True,  # so that Ctrl-C reaches the flow first, which has a state to report
         ) as server,
     ):
-        with progress("Starting a Prefect server, which takes half a minute; PREFECT_API_URL names your own"):
+        with progress("Starting a Prefect server, which can take half a minute"):
             assert server.stdout
             try:
                 url = f"http://127.0.0.1:{int(server.stdout.readline())}/api"

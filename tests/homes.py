@@ -1,10 +1,12 @@
 """Small generated sets, and homes that calibrate them in seconds."""
 
+import json
 import shutil
 
 from pipeline.demo.files import write_logs
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
+from pipeline.release.ledger import current_manifest
 from pipeline.release.lock import locked
 from pipeline.settings import load_settings
 from pipeline.steps.ingest import ingest
@@ -43,3 +45,30 @@ def copy_home(home, folder):
 def rows(home, sql):
     with open_analyst_database(home.database) as release:
         return release.execute(sql).fetchall()
+
+
+def load(home):
+    """What `draftcal ingest` does, in this process."""
+    settings = load_settings(home.settings_file)
+    with locked(home):
+        ingest(home, settings)
+        return publish(home, settings)
+
+
+def live_run(home, set_code=SET):
+    return json.loads((home.published(set_code) / "ratings.json").read_bytes())["run_id"]
+
+
+def drafts_in_whole_release(home):
+    """Assert that every file is there, and that all tell of the same runs. Give the number of drafts."""
+    manifest = current_manifest(home)
+    assert all((home.current / name).stat().st_size for name in manifest.files)
+    assert dict(rows(home, "SELECT set_code, run_id FROM live_runs")) == manifest.live_runs
+    for set_code, run_id in manifest.live_runs.items():
+        assert live_run(home, set_code) == run_id
+        assert "</html>" in (home.published(set_code) / "report.html").read_text(encoding="utf-8")
+    ((drafts, ids, picks),) = rows(
+        home, "SELECT count(*), count(DISTINCT draft_id), (SELECT count(*) FROM picks) FROM drafts"
+    )
+    assert (ids, picks) == (drafts, 42 * drafts)
+    return drafts

@@ -48,18 +48,21 @@ class Status(Frozen):
 
 
 @contextmanager
-def watched(home: Home) -> Iterator[None]:
-    """Record a run's start and its end, so that one that was killed shows too."""
-    path, started_at, fault = home.processed / LAST_RUN, _now(), None
+def watched(home: Home) -> Iterator[list[str]]:
+    """Record a run's start and its end, so that one that was killed shows too. The block can add faults."""
+    path, started_at = home.processed / LAST_RUN, _now()
+    faults: list[str] = []
     write_model(path, LastRun(started_at=started_at))
     try:
-        yield
+        yield faults
     except BaseException as error:
-        fault = str(error) or type(error).__name__
+        faults.append((str(error) or repr(error)) if isinstance(error, Exception) else "It was interrupted.")
         raise
     finally:
         with suppress(OSError):  # a full disk leaves the run unfinished, which also shows
-            write_model(path, LastRun(started_at=started_at, finished_at=_now(), error=fault))
+            write_model(
+                path, LastRun(started_at=started_at, finished_at=_now(), error=" ".join(faults) or None)
+            )
 
 
 def read_status(home: Home, stale_hours: float) -> Status:

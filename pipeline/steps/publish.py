@@ -54,6 +54,11 @@ def _add_set(database: Path, set_code: str, run: Run) -> None:
     from pipeline.report.findings import read_findings  # not needed by a home without ratings
     from pipeline.report.page import write_report
 
+    if not run.published.exists():
+        raise DraftcalError(
+            f"{run.folder}, the live run of {set_code}, is gone, so the current release stands. "
+            "Restore it, or fit the set afresh with `draftcal run`."
+        )
     folder = database.parent / folder_name(set_code)
     shutil.copytree(run.published, folder)
     try:

@@ -159,7 +159,9 @@ def _known_sets(home: Home) -> set[str]:
 
 
 def _job(home: Home, settings: Settings, set_code: str) -> Job:
-    live, donor = read_ledger(home).live_runs, settings.for_set(set_code).weights_from
+    """A live run whose folder was deleted is no parent, so its set is fitted afresh."""
+    live = {code: run for code, run in read_ledger(home).live_runs.items() if (home.runs / run).exists()}
+    donor = settings.for_set(set_code).weights_from
     with open_warehouse(home.warehouse) as connection:
         fingerprint = write_snapshot(connection, set_code, settings, snapshot_folder(home, set_code))
     if donor == set_code:

@@ -24,17 +24,19 @@ def summary(home: Home, outcomes: Sequence[Outcome], is_published: bool) -> str:
     return "\n\n".join([*(_of_set(home, outcome) for outcome in outcomes), ending])
 
 
-def faults(home: Home, outcomes: Sequence[Outcome], refusals: int) -> str:
-    """Why the run as a whole has failed; empty if it has not."""
+def file_faults(refusals: Sequence[str]) -> list[str]:
+    remedy = "The table source_files says why; the others were loaded."
+    return [f"Files refused: {len(refusals)}. {remedy}"] if refusals else []
+
+
+def set_faults(home: Home, outcomes: Sequence[Outcome]) -> list[str]:
     found = [f"{each.set_code} failed. {each.message}" for each in outcomes if each.result is Result.failed]
     if all(each.result is Result.skipped for each in outcomes):
         found.append(
             f"No set could be calibrated. Put logs and their card files in {home.raw}, or name a set to "
             "download with --set. If drafts are loaded, check that [cohort] in draftcal.toml lets some pass."
         )
-    if refusals:
-        found.append(f"Files refused: {refusals}. The table source_files says why; the others were loaded.")
-    return "\n".join(map(printable, found))
+    return found
 
 
 def _of_set(home: Home, outcome: Outcome) -> str:

@@ -31,6 +31,7 @@ class Services(ThreadingHTTPServer):
         self.faults = defaultdict(list)  # by the end of a path: a status, "cut" or "stall" for each request
         self.requests = []
         self.has_etags = True
+        self.has_rate_limit = True  # only a client on this clock can keep to it
         self.link_base = self.url
         self.time = 1e9
         self.allowed_at = 0
@@ -60,7 +61,7 @@ class Handler(BaseHTTPRequestHandler):
             self.bucket(server.files.get(path.removeprefix("/analysis_data/")))
         elif not (self.headers["User-Agent"].startswith("draftcal/") and self.headers["Accept"]):
             self.answer(400)
-        elif server.time < server.allowed_at:
+        elif server.has_rate_limit and server.time < server.allowed_at:
             self.answer(429)
         else:
             server.allowed_at = server.time + 0.5

@@ -1,0 +1,122 @@
+"""Whenever a command dies, `current` is whole, no draft is lost or doubled, and the next run finishes."""
+
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from pipeline.release.status import read_status
+from pipeline.settings import load_settings
+from pipeline.steps.refit import Wishes, fit, plan
+from tests.homes import SET, add_logs, copy_home, drafts_in_whole_release, live_run, load, rows, update
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these need POSIX signals and limits")
+
+ROOT = Path(__file__).parents[2]
+# A module, a function as that module knows it, and the call to die at.
+IN_INGEST = {
+    "staging a file": "pipeline.warehouse.staging _move_into_place 1",
+    "between two files": "pipeline.warehouse.intake stage 2",
+    "inside the load's transaction": "pipeline.warehouse.loader _columns 2",
+    "after the load": "pipeline.warehouse.intake _add_names 1",
+    "merging drafts": "pipeline.warehouse.tidy query 12",
+    "after the merge": "pipeline.warehouse.tidy add_comments 1",
+    "writing the database": "pipeline.warehouse.analysts query 3",
+    "before its checkpoint": "pipeline.warehouse.analysts add_comments 1",
+    "writing the manifest": "pipeline.release.disk flush 1",
+    "before the new link": "pipeline.release.releases point 1",
+    "before pruning": "pipeline.steps.publish prune 1",
+}
+IN_THE_FIT = {
+    "the snapshot": "numpy savez 1",
+    "the loop": "pipeline.calibration.loop _full_step 1",
+    "writing the run": "pipeline.steps.calibrate.output write_boosters 1",
+}
+AFTER_THE_FIT = {
+    "the gates": "pipeline.release.gates no_worse 1",
+    "copying the history": "shutil copyfile 3",
+    "before the ledger": "pipeline.release.ledger write_model 1",
+    "after the ledger": "pipeline.steps.publish refresh 1",
+    "filling the run tables": "pipeline.release.history insert 4",
+    "the report": "pipeline.report.page write_report 1",
+    "flushing the release": "pipeline.release.releases flush_tree 1",
+    "between the new link and the swap": "os.path lexists 1",
+    "just after the swap": "pipeline.release.disk _remove 2",
+}
+
+
+def points(*tables):
+    return [pytest.param(point, id=name) for table in tables for name, point in table.items()]
+
+
+def kill_at(point, home, *command):
+    doomed = [sys.executable, "-m", "tests.integration.doomed", *point.split()]
+    result = subprocess.run(
+        [*doomed, *command, "--offline", "--home", home.root], cwd=ROOT, capture_output=True
+    )
+    assert result.returncode == -signal.SIGKILL, result.stderr.decode()
+
+
+@pytest.fixture(scope="module")
+def with_new_logs(calibrated_home, tmp_path_factory):
+    home = copy_home(calibrated_home, tmp_path_factory.mktemp("new-logs"))
+    add_logs(home, drafts=25, seed=1)
+    add_logs(home, drafts=25, seed=2)
+    return home
+
+
+@pytest.fixture(scope="module")
+def loaded(with_new_logs, tmp_path_factory):
+    home = copy_home(with_new_logs, tmp_path_factory.mktemp("loaded"))
+    load(home)
+    return home
+
+
+@pytest.fixture(scope="module")
+def fitted(loaded, tmp_path_factory):
+    """`calibrate` finds its fit done here, and goes straight on."""
+    home = copy_home(loaded, tmp_path_factory.mktemp("fitted"))
+    settings = load_settings(home.settings_file)
+    fit(home, settings, plan(home, settings, SET, Wishes()))
+    return home
+
+
+@pytest.mark.parametrize("point", points(IN_INGEST))
+def test_ingest_survives_kill_9(point, with_new_logs, tmp_path):
+    home = copy_home(with_new_logs, tmp_path)
+    kill_at(point, home, "ingest")
+    assert drafts_in_whole_release(home) in (200, 250)
+    load(home)
+    assert drafts_in_whole_release(home) == 250
+    assert not list(home.processed.rglob("*.part"))
+
+
+@pytest.mark.parametrize("point", points(IN_THE_FIT, AFTER_THE_FIT))
+def test_calibrate_survives_kill_9(point, loaded, fitted, tmp_path):
+    home = copy_home(loaded if point in IN_THE_FIT.values() else fitted, tmp_path)
+    old_run = live_run(home)
+    kill_at(point, home, "calibrate", "--set", SET)
+    assert drafts_in_whole_release(home) == 250
+    update(home)
+    assert drafts_in_whole_release(home) == 250
+    assert rows(home, "SELECT run_id FROM runs ORDER BY started_at") == [(old_run,), (live_run(home),)]
+    assert read_status(home, 36).is_ok
+    assert not list(home.processed.rglob("*.part"))
+
+
+def test_a_full_disk_is_a_clear_error_and_loses_nothing(with_new_logs, tmp_path):
+    """On a small tmpfs that only the test sees, where one is permitted; else under a limit on file size."""
+    mounted = ["unshare", "-Urm", "sh", "-c", 'mount -t tmpfs -o size=96m tmpfs "$0" && exec "$@"', tmp_path]
+    has_tmpfs = (
+        shutil.which("unshare") and not subprocess.run([*mounted, "true"], capture_output=True).returncode
+    )
+    command = [sys.executable, "-m", "tests.integration.cramped", with_new_logs.root, tmp_path]
+    command = [*mounted, *command, "tmpfs"] if has_tmpfs else [*command, "limit"]
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    errors = result.stdout.splitlines()
+    assert {error.split()[0] for error in errors} == {"load", "update"}
+    assert all("disk space" in error for error in errors), errors
