@@ -13,9 +13,12 @@ from pipeline.bots.advice import Advisor, Situation
 from pipeline.bots.drafts import Floats
 from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.cards.names import CardIndex
+from pipeline.errors import DraftcalError
 from pipeline.exports.ratings_json import RatedSet, read_ratings
-from pipeline.home import Home
+from pipeline.home import Home, folder_name
 from pipeline.progress import log
+from pipeline.release.disk import read_model
+from pipeline.release.ledger import MANIFEST, Manifest
 from pipeline.release.published import RATINGS
 
 POLL_SECONDS = 0.5
@@ -61,26 +64,25 @@ class Shelf:
     def refresh(self) -> None:
         """Load the current release if it has changed. A set that cannot be loaded keeps its old ratings."""
         release = self.home.current.resolve()
-        files = {
-            unquote(folder.name).upper(): folder / RATINGS for folder in release.glob("*") if folder.is_dir()
-        }
-        is_whole = (release / self.home.database.name).exists()
-        if (version := (release, is_whole, sorted(map(_stamp, files.values())))) == self._loaded:
+        folders = {unquote(folder.name) for folder in release.glob("*") if folder.is_dir()}
+        watched = (release / MANIFEST, *(_ratings_file(release, code) for code in sorted(folders)))
+        if (version := [*map(_stamp, watched)]) == self._loaded:
             return
-        old = self.stock
-        sets = {code: served for code, served in old.sets.items() if code in files or not is_whole}
-        problems = [] if is_whole else [f"{self.home.current} does not lead to a whole release"]
-        for code, path in files.items():
+        old, listed = self.stock, _listed_sets(release)
+        problems = [f"{self.home.current} does not lead to a whole release"] * (listed is None)
+        # Only a manifest can withdraw a set: a folder may be missing by accident.
+        sets = {
+            code: each for code, each in old.sets.items() if listed is None or each.rated.set_code in listed
+        }
+        for code in sorted(folders if listed is None else listed):
             try:
-                rated = read_ratings(path)
+                rated = read_ratings(_ratings_file(release, code))
                 rated.bot(self.pod)
-                sets[code] = ServedSet(rated, self.aliases)
+                sets[code.upper()] = ServedSet(rated, self.aliases)
             except Exception as error:  # whatever is wrong with one file, the server must go on
                 problems.append(f"{code} was not loaded: {error}")
-        self.stock, self._loaded = (
-            Stock(release.name if is_whole else old.release, sets, tuple(problems)),
-            version,
-        )
+        self.stock = Stock(old.release if listed is None else release.name, sets, tuple(problems))
+        self._loaded = version
         for problem in problems:
             log.warning("%s", problem)
         log.info(
@@ -104,6 +106,19 @@ class Shelf:
             yield
         finally:
             is_over.set()
+
+
+def _listed_sets(release: Path) -> set[str] | None:
+    """The sets that the release should hold, or None if it has no readable manifest."""
+    try:
+        manifest = read_model(release / MANIFEST, Manifest)
+    except (DraftcalError, OSError):
+        return None
+    return set(manifest.live_runs) if manifest else None
+
+
+def _ratings_file(release: Path, set_code: str) -> Path:
+    return release / folder_name(set_code) / RATINGS
 
 
 def _stamp(path: Path) -> tuple[Path, int, int]:

@@ -115,8 +115,8 @@ def _ranks(text: str) -> tuple[Ranks, dict[str, int], tuple[str, ...]]:
 
 
 def _why_unrated(card: Card, edition: str, editions: dict[str, str]) -> str:
-    if "|" in card.name:
-        return "a row cannot hold a name with |"
+    if not _is_ranked(card):
+        return "a row cannot hold a name with | or a control character"
     if _name(card) in editions:
         return f"it is ranked under {editions[_name(card)]!r}, but the packs hold its {edition} printing"
     if without_accents(card.name) in editions:

@@ -57,9 +57,7 @@ class Format:
     simulator: str
     suffix: str
     rule: Callable[[Sequence[Card]], Rule]
-    write: Callable[
-        [Subject, Floats], str
-    ]  # from a level for each card: 0 is the worst, and 1 the most allowed
+    write: Callable[[Subject, Floats], str]  # from a level for each card, 0 (the worst) to 1
     read: Callable[[Subject, str], Reading]  # raises RefusedFileError where the simulator would give up
     installation: Callable[[Subject], str]
     limits: str  # what the rule leaves out of the real bot

@@ -35,7 +35,8 @@ class RatedSet:
     def bot(self, pod: str = "skilled") -> Bot:
         if pod not in self.bots:
             raise NotPublishedError(
-                f"{self.set_code} has no ratings for the {pod} pod. Set calibration.field_pod = true and calibrate it again."
+                f"{self.set_code} has no ratings for the {pod} pod. "
+                "Set calibration.field_pod = true and calibrate it again."
             )
         return self.bots[pod]
 

@@ -16,6 +16,7 @@ from pipeline.exports.format import (
     without_accents,
 )
 
+_UNFIT = "a row cannot hold a name with a colon or a control character"
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
@@ -24,7 +25,7 @@ def write(subject: Subject, levels: Floats) -> str:
     rows = [
         (1 + round(999 * level), _folded(card.name))
         for card, level in zip(subject.cards, levels.tolist(), strict=True)
-        if ":" not in card.name and card.name.isprintable()
+        if _fits_a_row(card.name)
     ]
     comments = (f"# {line.replace(':', ' ')}" for line in subject.comments)  # one colon would make it a row
     rows.sort(key=lambda row: -row[0])
@@ -42,15 +43,15 @@ def read(subject: Subject, text: str) -> Reading:
         else:
             numbers[c] = unrated_number(card)
             if not card.is_basic_land:
-                unrated[card.name] = "a row cannot hold a name with a colon" if ":" in name else NOT_LISTED
+                unrated[card.name] = NOT_LISTED if _fits_a_row(name) else _UNFIT
     return Reading(numbers, unrated, tuple(sorted(ratings.keys() - names)), notes)
 
 
 def installation(subject: Subject) -> str:
-    code = subject.sets[0].lower()
+    names = " and ".join(f"{code.lower()}.csv" for code in subject.sets)
     return (
-        f"Save it as Mage/src/main/resources/ratings/{code}.csv in XMage's source, see that {code} is a line "
-        "of setsWithRatings.csv there, then rebuild (or patch the jar) and restart the server."
+        f"Save it as {names} in Mage/src/main/resources/ratings/ of XMage's source, and see that the set's "
+        "code is a line of setsWithRatings.csv. Then rebuild (or patch the jar) and restart the server."
     )
 
 
@@ -70,6 +71,10 @@ def _ratings(text: str) -> tuple[dict[str, int], tuple[str, ...]]:
         else:
             ratings[_folded(fields[0])] = rating
     return ratings, tuple(notes)
+
+
+def _fits_a_row(name: str) -> bool:
+    return ":" not in name and name.isprintable()
 
 
 def _folded(name: str) -> str:

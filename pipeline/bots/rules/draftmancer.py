@@ -24,9 +24,8 @@ def draftmancer_rule(cards: Sequence[Card]) -> Rule:
 class _Seats:
     def __init__(self, colors: Masks, numbers: Floats, count: int) -> None:
         self.colors, self.numbers = colors, numbers
-        self.shared = np.zeros(
-            (count, len(COLOR_SETS)), np.int16
-        )  # with the pool, for a card of those colours
+        # The colours that a card of each set of colours would share with the pool.
+        self.shared = np.zeros((count, len(COLOR_SETS)), np.int16)
 
     def choose(self, packs: Cards) -> Places:
         places = np.zeros(len(packs), np.int64)

@@ -1,0 +1,129 @@
+"""The bot of docs/ratings-json.md, step by step. It uses only that page and the standard library."""
+
+from collections import defaultdict
+from math import exp, log, sqrt
+
+CURVE_URGE = {"one": 1, "two": 0.6, "three": 0.2, "four": -0.2, "five": -0.6, "six_plus": -1}
+
+
+def dot(a, b):
+    return sum(x * y for x, y in zip(a, b, strict=True))
+
+
+class PlainBot:
+    """One seat. Each turn, call `look` and then `take`."""
+
+    def __init__(self, file, pod="skilled", traits=()):
+        self.cards, self.shape, self.is_full = file["cards"], file["shape"], file["model"] == "full"
+        self.w, self.b, self.p = w, b, p = file["weights"], file["bots"][pod], defaultdict(float, traits)
+        self.liking = [
+            2 / len(colors) * sum(p[f"prefers_{x}"] for x in colors) + p["fixing"] * (len(colors) > 2)
+            for colors in (strategy["colors"] for strategy in file["strategies"])
+        ]
+        urge = {"creature": p["roles"], "fixing": p["fixing"]}
+        self.urge = [urge.get(job, p["curve"] * CURVE_URGE.get(job, 0)) for job in file["jobs"]]
+        self.castable = [
+            [r if r < 2 else 1 / (1 + exp(-w["reach"][r - 2])) for r in card["reach"]] for card in self.cards
+        ]
+        self.ks, (base, slope) = range(len(self.liking)), w["worth"]
+        self.worth = [
+            [castable[k] * log(1 + exp(base + slope * (rating + offset[k]))) for k in self.ks]
+            for castable, rating, offset in zip(self.castable, b["rating"], b["offset"], strict=True)
+        ]
+        self.per_round = self.shape["pack_size"] - self.shape["cards_left"]
+        self.turns = self.shape["rounds"] * self.per_round
+        self.scale = sqrt(sum(self.raw_sharpness(t) ** 2 for t in range(self.turns)) / self.turns)
+        self.pool, self.seen, self.passed = ([0.0 for _ in self.ks] for _ in range(3))
+        self.taken = []
+
+    @property
+    def t(self):
+        return min(len(self.taken), self.turns - 1)
+
+    def progress(self, t):
+        return t / max(self.turns - 1, 1)
+
+    def late(self, t):
+        return t % self.per_round / max(self.shape["pack_size"] - 1, 1)
+
+    def curve(self, name, t=None):
+        knots = self.w[name]
+        place = self.progress(self.t if t is None else t) * (len(knots) - 1)
+        i = min(int(place), len(knots) - 2)
+        return knots[i] + (place - i) * (knots[i + 1] - knots[i])
+
+    def raw_sharpness(self, t):
+        return exp(
+            self.curve("sharpness", t) + dot(self.w["late_sharpness"], [self.late(t), self.late(t) ** 2])
+        )
+
+    def look(self, pack):
+        """The cards' scores, and whether the rails allow each."""
+        p, w = self.p, self.curve
+        self.offer = [(0.001 + sum(self.worth[c][k] ** 4 for c in pack)) ** 0.25 for k in self.ks]
+        self.lean = []
+        for k in self.ks:
+            self.seen[k] += self.late(self.t) * self.offer[k]
+            lean = (
+                self.b["preference"][k] + self.liking[k] + exp(w("commit") + p["commitment"]) * self.pool[k]
+            )
+            if self.is_full:
+                lean += (w("received") + p["signals_received"]) * self.seen[k]
+                lean -= (w("given") + p["signals_given"]) * self.passed[k]
+            self.lean.append(lean)
+        odds = [exp(lean - max(self.lean)) for lean in self.lean]
+        self.chance = [each / sum(odds) for each in odds]
+        sharpness = self.raw_sharpness(self.t) / self.scale
+        return [sharpness * (self.core(c) + self.is_full * self.further(c)) for c in pack], self.allowed(pack)
+
+    def casting(self, c):
+        return dot(self.chance, self.castable[c])
+
+    def core(self, c):
+        rating = self.b["rating"][c] * (1 + self.p["card_values"])
+        uncast = (self.curve("speculation") - 1) * rating + self.curve("off_color") + self.p["speculation"]
+        in_pairs = sum(self.chance[k] * self.castable[c][k] * self.b["offset"][c][k] for k in self.ks)
+        return rating + in_pairs + (1 - self.casting(c)) * uncast
+
+    def need(self, j):
+        doers = [self.cards[x] for x in self.taken if self.cards[x]["jobs"][j]]
+        filled = sum(self.chance[k] for card in doers for k in self.ks if card["reach"][k] in (1, 6, 7))
+        return self.progress(self.t) * self.w["pace"][j] + self.urge[j] - self.w["satiety"][j] * filled
+
+    def further(self, c):
+        b, w, t, chance, card = self.b, self.curve, self.t, self.chance, self.cards[c]
+        casting, missing = self.casting(c), 1 - self.casting(c)
+        lead = [chance[k] * (self.lean[k] - dot(chance, self.lean)) for k in self.ks]
+        cut = [chance[k] * (dot(chance, self.offer) - self.offer[k]) for k in self.ks]
+        synergy = sum(dot(b["enables"][x], b["rewards"][c]) + w("duplicate") * (x == c) for x in self.taken)
+        want = sum(self.need(j) for j, does in enumerate(card["jobs"]) if does) + synergy / sqrt(t + 3)
+        is_rare = card["rarity"] in ("rare", "mythic")
+        return (
+            w("pool_gain") * dot(self.castable[c], lead)
+            + w("cutting") * dot(self.castable[c], cut)
+            + w("hedge") * casting * missing
+            + is_rare * (w("rare") + self.p["rare_drafting"] + w("rare_off_color") * missing)
+            + b["late_draft"][c] * (self.progress(t) - 0.5)
+            + b["late_pack"][c] * (self.late(t) - 0.5)
+            + b["gamble"][c] * missing
+            + (0.3 + 0.7 * casting) * want
+        )
+
+    def allowed(self, pack):
+        def is_basic(c):
+            front = self.cards[c]["type_line"].split(" // ")[0]
+            return "Basic" in front and "Land" in front
+
+        if (tier := self.b["tier"]) is None:
+            return [True] * len(pack)
+        bars_filler = any(tier[c] == 1 and (self.t < 3 or self.casting(c) >= 0.75) for c in pack)
+        bars_basics = self.late(self.t) < 0.5 and not all(map(is_basic, pack))
+        return [not ((bars_filler and tier[c] == -1) or (bars_basics and is_basic(c))) for c in pack]
+
+    def take(self, c):
+        keep = 1 - self.curve("forgetting") + self.p["stubbornness"]
+        for k in self.ks:
+            self.pool[k] = keep * (self.pool[k] + self.worth[c][k])
+            self.passed[k] = keep * (self.passed[k] + self.offer[k] - self.worth[c][k])
+            self.seen[k] *= keep
+        self.taken.append(c)

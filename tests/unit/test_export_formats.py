@@ -1,0 +1,243 @@
+"""Writing each simulator's file, and reading it as that simulator does."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pipeline.bots.drafts import Shape
+from pipeline.bots.packs import Boosters
+from pipeline.cards.card import Card
+from pipeline.demo.world import invent_world
+from pipeline.errors import RefusedFileError, UsageError
+from pipeline.exports import draftmancer
+from pipeline.exports.format import FORMAT_NAMES, Subject, format_named
+
+FORGE, XMAGE, DRAFTMANCER = map(format_named, ("forge", "xmage", "draftmancer"))
+WORLD = invent_world()
+
+
+def card(name, **facts):
+    usual = {"rarity": "common", "colors": "G", "mana_cost": "{1}{G}", "type_line": "Creature — Bear"}
+    return Card(name, **usual | {"printing_set": "TST", "full_name": name} | facts)
+
+
+def subject_of(*cards, set_code="TST", is_cube=False, **options):
+    pack = np.arange(len(cards), dtype=np.int16)[None]
+    return Subject(set_code, cards, Boosters(Shape(len(cards)), (pack,) * 3, is_cube), **options)
+
+
+PLAINS = card("Plains", colors="", mana_cost="", type_line="Basic Land — Plains")
+TWO = subject_of(card("Bear"), card("Wolf"))
+AWKWARD = subject_of(
+    card("Attic // Cellar", mana_cost="{G} // {2}{G}", type_line="Enchantment — Room // Enchantment — Room"),
+    card("Squire", full_name="Squire // Knight"),
+    card("Dûm's Éclair"),
+    card('Kong, "Sleeping Ox"'),
+    card("Curly’s Gift"),
+    card("Summon: Moth"),
+    card("Either|Or"),
+    card("Suit (Used)"),
+    card("1996 Champion"),
+    card("[Settings]"),
+    card("Two\nLines"),
+    card("Guest", printing_set="SPG"),
+    PLAINS,
+    provenance=("See https://example.org at 12:30.", "One: colon\n\nand an empty line"),
+)
+LEVELS = np.linspace(0.95, 0, len(AWKWARD.cards))
+
+
+@pytest.mark.parametrize(
+    ("format_", "inexpressible", "low", "high", "step"),
+    [
+        (FORGE, {"Either|Or", "Two\nLines"}, 0, 100, 100 / 300),
+        (XMAGE, {"Summon: Moth", "Two\nLines"}, 1, 1 + 99 / 0.95, 1.1),
+        (DRAFTMANCER, {"Suit (Used)", "Two\nLines"}, 0, 5, 0.001),
+    ],
+    ids=FORMAT_NAMES,
+)
+def test_awkward_names_keep_their_ratings_or_are_listed(format_, inexpressible, low, high, step):
+    reading = format_.read(AWKWARD, format_.write(AWKWARD, LEVELS))
+    assert set(reading.unrated) == inexpressible
+    assert all("cannot hold" in reason for reason in reading.unrated.values())
+    assert (reading.unmatched, reading.notes) == ((), ())
+    is_rated = [each.name not in inexpressible and not each.is_basic_land for each in AWKWARD.cards]
+    assert reading.numbers[is_rated] == pytest.approx((low + (high - low) * LEVELS)[is_rated], abs=step)
+
+
+@pytest.mark.parametrize("name", FORMAT_NAMES)
+@settings(deadline=None, max_examples=60)
+@given(st.text('aÉ\u0301 #/:|()[]"\\1F\r\n\u2028', min_size=1, max_size=6))
+def test_no_name_spoils_the_rating_of_another_card(name, text):
+    format_, subject = format_named(name), subject_of(card("Bear"), card(text), card("Wolf"), PLAINS)
+    plain = subject_of(card("Bear"), card("Elk"), card("Wolf"), PLAINS)
+    found, usual = (format_.read(s, format_.write(s, np.array([1, 0.7, 0.4, 0]))) for s in (subject, plain))
+    assert found.numbers[[0, 2]].tolist() == usual.numbers[[0, 2]].tolist()
+    assert text in found.unrated or found.numbers[1] == usual.numbers[1]
+
+
+def test_an_unknown_format_is_a_wrong_call():
+    with pytest.raises(UsageError, match="forge, xmage, draftmancer"):
+        format_named("cockatrice")
+
+
+def test_forge_rows_have_the_names_and_editions_that_forge_looks_up():
+    rows = FORGE.write(AWKWARD, LEVELS).splitlines()
+    assert {"#100|Attic Cellar|C|TST", "#258|Squire|C|TST", "#417|Dum's Eclair|C|TST"} <= set(rows)
+    assert rows[-3:] == ["#2000|Plains|C|TST", "#276|Guest|C|SPG", "#300|Plains|C|SPG"]
+    assert all(row.startswith(("//", "#")) for row in rows)
+
+
+def test_without_basic_lands_forges_worst_card_fixes_the_scale():
+    subject = replace(TWO, has_basic_lands=False)
+    text = FORGE.write(subject, np.array([0.6, 0.1]))
+    assert "Plains" not in text
+    assert FORGE.read(subject, text).numbers == pytest.approx([60, 0])
+
+
+def test_forge_has_its_own_code_for_conflux():
+    subject = subject_of(card("Bear", printing_set="CON"), set_code="CON")
+    assert "#1000|Bear|C|CFX" in FORGE.write(subject, np.array([0.5]))
+    assert "cfx.rnk" in FORGE.installation(subject)
+
+
+def test_a_forge_cube_is_ranked_under_custom_where_cards_score_from_50():
+    subject = subject_of(card("Bear"), card("Wolf", printing_set="OLD"), is_cube=True)
+    text = FORGE.write(subject, np.array([0.8, 0.2]))
+    assert "#400|Bear|C|CUSTOM" in text
+    assert FORGE.read(subject, text).numbers == pytest.approx([90, 60])
+    assert FORGE.read(subject, "#1|Bear|C|CUSTOM\n#4|X|C|CUSTOM\n#1|Wolf|C|OLD\n#2|Y|C|OLD").numbers[1] == 25
+    assert "CustomRankings" in FORGE.installation(subject)
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers", "note"),
+    [
+        ("//Note\r\n#4|Wolf|C|TST\r\n#1|Bear|?|TST\r\n", [75, 0], None),
+        ("#1|Bear|C|TST\n#4|Wolf|C|TST\n#2|Bear|C|TST", [50, 0], None),
+        ("#1|Béar|C|TST\n#4|wolf|C|TST", [75, -100], None),
+        ("#1|Bear|C|TST\n#4|Elk|C|TST\n#400|Wolf|C|OLD", [75, -100], None),
+        ("#1|Bear|C|TST\n#2|Elk|C|TST\n\n#4|Wolf|C|TST", [50, -100], "line 3 is empty"),
+        ("#1|Bear|C|TST\n#2|Elk|C|TST\n#4.0|Wolf|C|TST", [50, -100], "line 3 is skipped"),
+    ],
+)
+def test_forge_files_are_read_by_forges_rules(text, numbers, note):
+    reading = FORGE.read(TWO, text)
+    assert reading.numbers.tolist() == numbers
+    assert list(reading.unrated) == ["Wolf"] * (numbers[1] == -100)
+    assert [note in each for each in reading.notes] == [True] * bool(note)
+
+
+def test_forge_says_why_a_near_miss_does_not_match():
+    reading = FORGE.read(AWKWARD, "#1|Attic // Cellar|C|TST\n#2|Guest|C|TST\n#3|Plains|C|TST")
+    assert "one space" in reading.unrated["Attic // Cellar"]
+    assert "SPG" in reading.unrated["Guest"]
+    assert reading.unmatched == ("Attic // Cellar (TST)", "Guest (TST)")
+    assert reading.numbers[-1] == -100
+
+
+def test_xmage_rows_are_ascii_and_no_comment_can_be_taken_for_a_row():
+    lines = XMAGE.write(AWKWARD, LEVELS).splitlines()
+    assert {"Attic // Cellar:950", "Squire:871", "Dum's Eclair:792", "Curly's Gift:634"} <= set(lines)
+    assert [line.count(":") for line in lines] == [0, 0, *[1] * 11]
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers", "notes"),
+    [
+        ("# no colon\nWolf:10\r\nBear: 20 \nElk:40", [34, 1], 0),
+        ("# https://example.org:80\nBéar:7\nWolf:-3", [100, 1], 0),
+        ("Bear:1\nElk:5\nWolf,3\nWolf:3:1", [1, 29], 2),
+    ],
+)
+def test_xmage_files_are_read_by_xmages_rules(text, numbers, notes):
+    reading = XMAGE.read(TWO, text)
+    assert (reading.numbers.tolist(), len(reading.notes)) == (numbers, notes)
+
+
+def test_a_draftmancer_card_without_a_rating_gets_0_and_one_without_an_entry_is_listed():
+    text = '[CustomCards]\r\n[{"name": "Bear"},\r\n{"name": "Elk", "rating": 9}]\r\n[Common(14)]\r\n3 Bear (TST) 1'
+    reading = DRAFTMANCER.read(TWO, text)
+    assert (reading.numbers.tolist(), list(reading.unrated), reading.unmatched) == (
+        [0, 0.5],
+        ["Wolf"],
+        ("Elk",),
+    )
+
+
+@pytest.mark.parametrize(
+    ("format_", "text", "cause"),
+    [
+        (FORGE, "#1|Bear|C|TST\n#2|Wolf|C", "line 2 .* crash Forge"),
+        (FORGE, "#1|Bear|C|", "line 1 .* crash Forge"),
+        (XMAGE, "Bear:1\n# source: me", "line 2 .* abandon"),
+        (XMAGE, "Bear:1.5", "line 1 .* abandon"),
+        (XMAGE, "Bear:3000000000", "line 1 .* abandon"),
+        (DRAFTMANCER, '[CustomCards]\n[{"name": "Bear"\n[A]\nBear', "not valid JSON"),
+        (DRAFTMANCER, '[CustomCards]\n[{"name": "Bear", "rating": "2"}]\n[A]\nBear', "without quotes"),
+        (DRAFTMANCER, '[CustomCards]\n[{"name": "Bear", "rating": NaN}]\n[A]\nBear', "Give a number"),
+        (DRAFTMANCER, '[CustomCards]\n[{"rating": 2}]\n[A]\nBear', "card 1 .* no name"),
+        (DRAFTMANCER, '[CustomCards]\n{"name": "Bear"}\n[A]\nBear', "one JSON array"),
+        (DRAFTMANCER, '[CustomCards]\n[{"name": "Bear"}]', "no sheet"),
+        (DRAFTMANCER, '[Settings]\n{"layouts": {"P": {"slots": {"B": 1}}}}\n[A]\nBear', "'B', which is not"),
+        (DRAFTMANCER, "[A]\nBear\n(Wolf", "line 3"),
+        (DRAFTMANCER, "[CustomCards]\n" + "[" * 5000, "nested"),
+    ],
+    ids=lambda value: getattr(value, "simulator", None) or value[:20],
+)
+def test_a_file_that_the_simulator_would_give_up_on_is_refused(format_, text, cause):
+    with pytest.raises(RefusedFileError, match=cause):
+        format_.read(TWO, text)
+
+
+def card_list(cards, boosters):
+    return draftmancer.parse(DRAFTMANCER.write(Subject("DEMO", cards, boosters), np.zeros(len(cards))))
+
+
+def copies_a_pack(listed, layouts):
+    """How often a pack made from these layouts holds each card."""
+    layouts = [listed.settings["layouts"][name] for name in layouts]
+    packs, copies = sum(layout["weight"] for layout in layouts), Counter()
+    for layout in layouts:
+        for name, count in layout["slots"].items():
+            sheet = listed.sheets[name]
+            for card_name, weight in sheet.items():
+                copies[card_name] += layout["weight"] / packs * count * weight / sum(sheet.values())
+    return copies
+
+
+def test_draftmancers_packs_hold_each_card_as_often_as_the_logged_ones():
+    listed, packs = card_list(WORLD.cards, WORLD.boosters), WORLD.boosters.by_round[0]
+    opened = {WORLD.names[c]: times / len(packs) for c, times in Counter(packs.ravel().tolist()).items()}
+    assert copies_a_pack(listed, listed.settings["layouts"]) == pytest.approx(opened)
+    assert listed.settings["withReplacement"] is True
+    for layout in listed.settings["layouts"].values():
+        slots = Counter(layout["slots"])
+        assert (slots.total(), slots["DEMORare"] + slots["DEMOMythic"], slots["DEMOUncommon"]) == (14, 1, 3)
+
+
+def test_each_round_of_a_draft_of_two_sets_opens_its_own_set():
+    cards = tuple(card(f"{code} {n}", printing_set=code) for code in ("NEW", "OLD") for n in range(3))
+    new, old = np.arange(6, dtype=np.int16).reshape(2, 1, 3)
+    listed = card_list(cards, Boosters(Shape(3), (new, new, old)))
+    rounds = [sorted(copies_a_pack(listed, each)) for each in listed.settings["predeterminedLayouts"]]
+    assert rounds == [[f"{code} {n}" for n in range(3)] for code in ("NEW", "NEW", "OLD")]
+
+
+def test_a_cube_is_one_sheet_that_is_dealt_without_replacement():
+    listed = card_list(WORLD.cards, replace(WORLD.boosters, is_cube=True))
+    assert listed.sheets == {"Cube": dict.fromkeys(WORLD.names, 1)}
+    assert listed.settings["withReplacement"] is False
+
+
+def test_draftmancers_sheets_name_its_custom_cards_and_fill_every_pack():
+    text = DRAFTMANCER.write(AWKWARD, LEVELS)
+    entry, listed = json.JSONDecoder().raw_decode(text, len("[CustomCards]\n"))[0][1], draftmancer.parse(text)
+    assert (entry["name"], entry["set"], entry["type"]) == ("Squire // Knight", "tst", "Creature")
+    assert {name for sheet in listed.sheets.values() for name in sheet} == set(listed.ratings)
+    assert [sum(layout["slots"].values()) for layout in listed.settings["layouts"].values()] == [13]

@@ -1,0 +1,140 @@
+"""Each simulator's pick rule, against a plain statement of it."""
+
+import numpy as np
+import pytest
+
+from pipeline.bots.drafts import NO_CARD, Shape
+from pipeline.bots.packs import Boosters
+from pipeline.bots.rules.draftmancer import draftmancer_rule
+from pipeline.bots.rules.forge import forge_rule
+from pipeline.bots.rules.table import replay_rule, simulate_rule
+from pipeline.bots.rules.xmage import unrated_number, xmage_rule
+from pipeline.cards.card import Card
+from pipeline.demo.world import invent_world
+
+
+def spell(name, colors, cost, kind="Creature — Elf", **facts):
+    return Card(name, "common", colors, cost, type_line=kind, **{"color_identity": colors} | facts)
+
+
+# Each card, the colours that Forge says it needs, and its ways to be cast: a text for each coloured symbol.
+FACTS = [
+    *((spell(f"One {c}", c, f"{{1}}{{{c}}}"), c, [[c]]) for c in "WUBRG"),
+    *((spell(f"Two {c}", c, f"{{{c}}}{{{c}}}"), c, [[c, c]]) for c in "WUBRG"),
+    (spell("Gold", "UB", "{U}{B}"), "UB", [["U", "B"]]),
+    (spell("Other gold", "RG", "{R}{G}{G}"), "RG", [["R", "G", "G"]]),
+    (spell("Wide", "WBG", "{W}{B}{G}"), "WBG", [["W", "B", "G"]]),
+    (spell("Hybrid", "WR", "{1}{R/W}"), "WR", [["WR"]]),
+    (spell("Left // Right", "UR", "{U} // {R}", "Instant // Instant"), "UR", [["U"], ["R"]]),
+    (spell("Adventurer", "G", "{G}", "Creature // Sorcery — Adventure", color_identity="WG"), "WG", [["G"]]),
+    (spell("Relic", "", "{2}", "Artifact"), "", [[]]),
+    (Card("Dual", type_line="Land", color_identity="WU"), "WU", None),
+    (Card("Fetch", type_line="Land", oracle_text="Search your library for a Swamp or Forest."), "BG", None),
+    (Card("Island", type_line="Basic Land — Island", color_identity="U"), "U", None),
+]
+CARDS, NEEDS, COSTS = zip(*FACTS, strict=True)
+
+
+def forge_pick(numbers, pool, pack):
+    held = []
+    for taken in pool:
+        for color in "WUBRG":
+            if color in NEEDS[taken] and color not in held and len(held) < 2:
+                held.append(color)
+    return max(pack, key=lambda c: numbers[c] - 50 * (len(held) == 2 and not set(NEEDS[c]) <= set(held)))
+
+
+def xmage_colors(numbers, pool):
+    for size in range(3, len(pool) + 1):
+        held = set()
+        for c in sorted(pool[:size], key=lambda c: (-numbers[c], -len((COSTS[c] or [[]])[0]))):
+            colors = set(CARDS[c].colors)
+            if len(colors) in (1, 2) and len(held) + len(colors) <= 3:
+                held |= colors
+            if len(held) >= 2:
+                return held
+    return set()
+
+
+def xmage_pick(numbers, pool, pack):
+    def is_off_color(c):
+        if CARDS[c].is_land:
+            return CARDS[c].is_basic_land or not held & set(CARDS[c].color_identity)
+        return not any(all(held & set(symbol) for symbol in cost) for cost in COSTS[c])
+
+    held = xmage_colors(numbers, pool)
+    best = max(pack, key=lambda c: numbers[c] - 100 * bool(held and is_off_color(c)))
+    of_any_color = max(pack, key=lambda c: numbers[c])
+    return of_any_color if numbers[best] <= 30 and numbers[of_any_color] >= 80 else best
+
+
+def draftmancer_pick(numbers, pool, pack):
+    def shared(c):
+        return sum(color in CARDS[taken].colors for color in CARDS[c].colors for taken in pool)
+
+    return max(pack, key=lambda c: numbers[c] + 0.35 * shared(c))
+
+
+RULES = {
+    "forge": (forge_rule, forge_pick, np.arange(0.0, 101, 5)),
+    "xmage": (xmage_rule, xmage_pick, np.array([1.0, 30, 31, 50, 79, 80, 100])),
+    "draftmancer": (draftmancer_rule, draftmancer_pick, np.linspace(0, 5, 12)),
+}
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_every_pick_is_that_of_the_plain_rule_and_ties_fall_to_pack_order(name):
+    (rule_of, plain_pick, scale), rng = RULES[name], np.random.default_rng(0)
+    for _ in range(10):
+        numbers, pools = rng.choice(scale, len(CARDS)), [[] for _ in range(20)]
+        seats = rule_of(CARDS)(numbers, len(pools))
+        for _ in range(10):
+            packs = rng.integers(len(CARDS), size=(len(pools), 5), dtype=np.int16)
+            packs[::2, 0] = packs[::3, 3] = NO_CARD
+            wanted = packs[np.arange(len(packs)), seats.choose(packs)]
+            offers = zip(pools, packs, strict=True)
+            assert wanted.tolist() == [plain_pick(numbers, pool, pack[pack >= 0]) for pool, pack in offers]
+            taken = np.where(rng.random(len(pools)) < 0.7, wanted, packs[:, 0])  # as in a human's draft
+            seats.take(taken)
+            for pool, card in zip(pools, taken.tolist(), strict=True):
+                pool += [card] * (card != NO_CARD)
+
+
+@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("shape", [Shape(8, 4), Shape(9, 3, cards_per_pick=2, cards_left=1)])
+def test_each_seat_of_a_simulated_pod_follows_the_rule_through_the_packs_passed_to_it(name, shape):
+    rule_of, plain_pick, scale = RULES[name]
+    numbers = np.random.default_rng(1).permutation(np.linspace(scale[0], scale[-1], len(CARDS)))
+    drafts = simulate_rule(rule_of(CARDS), numbers, Boosters.flat(CARDS, shape), 5, seed=2).drafts()
+    for picks, packs in zip(drafts.picks.tolist(), drafts.packs, strict=True):
+        assert picks == [plain_pick(numbers, picks[:t], pack[pack >= 0]) for t, pack in enumerate(packs)]
+    assert (replay_rule(rule_of(CARDS), numbers, drafts) == drafts.picks).all()
+
+
+def test_cards_that_tie_are_taken_equally_early_whatever_their_place_in_the_logged_pack():
+    relics = [spell(f"Relic {n}", "", "{1}", "Artifact") for n in range(4)]
+    boosters = Boosters(Shape(4, 4, rounds=1), (np.arange(4, dtype=np.int16)[None],))
+    pods = simulate_rule(draftmancer_rule(relics), np.ones(4), boosters, 1000, seed=0)
+    assert pods.times_at_place(4) == pytest.approx(np.full((4, 4), 1000), rel=0.12)
+
+
+def test_threads_change_no_pick():
+    world = invent_world()
+    rule, numbers = forge_rule(world.cards), 10 * world.skilled.ratings.rating
+    one, two = (simulate_rule(rule, numbers, world.boosters, 300, 3, threads) for threads in (1, 2))
+    assert (one.packs == two.packs).all()
+
+
+@pytest.mark.parametrize(
+    ("card", "number"),
+    [
+        (Card("Bear", "common", "G", "{1}{G}", 2, "Creature — Bear"), (40 + 20 - 2) // 2),
+        (Card("Angel", "rare", "W", "{3}{W}{W}", 5, "Creature — Angel"), (75 + 20 - 4) // 2),
+        (
+            Card("End", "uncommon", "B", "{B}", 1, "Instant", "Destroy target creature."),
+            (60 + 14 - 2 + 40) // 2,
+        ),
+    ],
+)
+def test_xmage_rates_an_unlisted_card_by_rarity_type_symbols_and_removal(card, number):
+    assert unrated_number(card) == number
