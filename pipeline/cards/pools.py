@@ -10,7 +10,7 @@ from pipeline.cards.costs import LAND_TYPES
 from pipeline.cards.names import CardIndex, name_key
 from pipeline.errors import DraftcalError, RefusedFileError
 from pipeline.text.numbers import parse_whole
-from pipeline.text.table import Table, column_key, is_blank, read_table
+from pipeline.text.table import Header, Row, Table, column_key, is_blank, read_table
 
 MAX_BYTES = 1_000_000
 MAX_CARDS = 1000
@@ -18,7 +18,7 @@ MAX_LINE = 300
 UNKNOWN_SHOWN = 10
 
 NAME_COLUMNS = ("name", "card_name", "card", "cardname")
-COUNT_COLUMNS = ("quantity", "qty", "count", "copies", "amount", "total_qty")
+COUNT_WORDS = ("quantity", "qty", "count", "copies", "amount")
 
 _BASICS = {
     name_key(snow + name) for name in (*LAND_TYPES.values(), "Wastes") for snow in ("", "Snow-Covered ")
@@ -30,9 +30,15 @@ _SECTIONS = (
 _HEADING = re.compile(rf"\[([\w ]+)\]|({_SECTIONS}) ?(?:\(\d+\))?:?", re.IGNORECASE)
 _FACT_SECTIONS = ("about", "metadata")  # a deck's name and such, in Arena's and Forge's files
 _COMMENT = re.compile(r"#|//|NAME:|LAYOUT ")
-_COUNTED = (
-    re.compile(r"(?P<count>-?\d+(?:\.\d+)?) ?[x×]?[\s,;]+(?P<name>.+)", re.IGNORECASE),
-    re.compile(r"(?P<name>.+?)(?:\s[x×] ?|\s*[,;\t]\s*)(?P<count>-?\d+(?:\.\d+)?)", re.IGNORECASE),
+_COUNT = r"(?P<count>-?\d+(?:\.\d+)?)"
+_COUNTED = tuple(
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf'"?{_COUNT}"? ?[x×]?[\s,;]+(?P<name>.+)',
+        rf'(?P<name>.+?)(?:\s[x×] ?|\s*[,;:\t]\s*)"?{_COUNT}"?',
+        rf"(?P<name>.+?)\s+\([x×]?(?=\d\d?\)){_COUNT}\)",  # three digits would be a set's code
+        rf"(?P<name>[^()\[\]|#]+?)\s+(?=\d\d?[x×]?$){_COUNT}[x×]?",  # after a printing, it is the card's number
+    )
 )
 _PRINTING = re.compile(r"\|.*|\[[^\]]*\]|\*\w\*|\s\(\w{2,6}\)(?: \S+)?")
 _DEK_CARD = re.compile(r"<Cards\s[^<>]*>")
@@ -56,7 +62,7 @@ def read_pool(text: str, index: CardIndex) -> list[int]:
                 f"line {entry.line} has {entry.count[:20]!r} copies of {entry.name[:60]!r}. Write a whole number."
             )
         name = entry.name if index.find(entry.name) is not None else _bare(entry.name)
-        if not count or name_key(name) in _BASICS:
+        if not count or name_key(_bare(name)) in _BASICS:
             continue
         if (place := index.find(name)) is None:
             unknown.setdefault(name, entry.line)
@@ -92,11 +98,25 @@ def _dek_entries(text: str) -> Iterator[Entry]:
 
 
 def _table_entries(table: Table) -> Iterator[Entry]:
-    keys = table.header.keys
-    name, count = (next((key for key in known if key in keys), "") for known in (NAME_COLUMNS, COUNT_COLUMNS))
-    for row in table.rows:
-        if column_key(row.cells[name]) not in ("", name):  # two files joined have two headers
-            yield Entry(row.line, row.cells[name][:MAX_LINE], row.cells[count] if count else "1")
+    name = next(key for key in NAME_COLUMNS if key in table.header.keys)
+    rows = [row for row in table.rows if column_key(row.cells[name]) not in ("", name)]  # or a second header
+    count = _count_column(table.header, rows)
+    return (Entry(row.line, row.cells[name][:MAX_LINE], row.cells[count] if count else "1") for row in rows)
+
+
+def _count_column(header: Header, rows: list[Row]) -> str | None:
+    """Without one, each row is one copy; but a column that only looks like counts is not passed over."""
+    named = [key for key in COUNT_WORDS if key in header.keys]
+    named += [key for key in header.keys if set(key.split("_")) & set(COUNT_WORDS)]
+    if named:
+        return named[0]
+    for key, title in zip(header.keys, header.names, strict=True):
+        numbers = [parse_whole(row.cells[key]) for row in rows]
+        if None not in numbers and len(rows) / 2 <= numbers.count(1) < len(rows):
+            raise RefusedFileError(
+                f"its column {title[:40]!r} may hold counts. Name it `Quantity` if it does, or else remove it."
+            )
+    return None
 
 
 def _list_entries(text: str, index: CardIndex) -> Iterator[Entry]:
@@ -110,6 +130,8 @@ def _list_entries(text: str, index: CardIndex) -> Iterator[Entry]:
             yield Entry(number, line)  # a name can look like a heading, or begin with a number
         elif heading := _HEADING.fullmatch(line):
             section = (heading[1] or heading[2]).casefold()
+        elif section == "companion":  # Arena lists it again in the sideboard
+            section = ""
         elif section not in _FACT_SECTIONS:
             yield Entry(number, counted["name"], counted["count"]) if counted else Entry(number, line)
 

@@ -12,7 +12,7 @@ from pipeline.calibration.accuracy import accuracy
 from pipeline.calibration.solve import Problem, Solution
 from pipeline.calibration.tally import rms
 from pipeline.cards.reviews import Opinions
-from pipeline.decks.blend import win_ratings
+from pipeline.decks.blend import FEWEST_CARDS, win_ratings
 from pipeline.progress import log
 from pipeline.warehouse.snapshot import Snapshot
 
@@ -42,9 +42,9 @@ class Blend:
         games, wins = (
             1.0 * is_spell * n for n in (sources[source].games_in_hand, sources[source].wins_in_hand)
         )
-        if not games.any():
+        if np.count_nonzero(games) < FEWEST_CARDS:
             log.warning(
-                "%s: `optimise` is set, but there are no win rates to blend in. Ingest a 17Lands game file, "
+                "%s: `optimise` is set, but too few cards have win rates. Ingest a 17Lands game file, "
                 "or give a 17Lands ratings export with `calibrate --prior`.",
                 snapshot.set_code,
             )

@@ -1,0 +1,113 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pipeline.decks.blend import win_ratings
+from pipeline.decks.builder import build_deck
+from pipeline.decks.learning import learn_values
+from pipeline.decks.quality import deck_effects
+from pipeline.decks.table import CardTable
+from pipeline.demo.world import invent_world
+from tests.games import Truth, play, random_pools
+
+
+def with_synergy(world):
+    enables, rewards = np.random.default_rng(1).normal(0, 0.5, (2, *world.skilled.ratings.enables.shape))
+    ratings = replace(world.skilled.ratings, enables=enables, rewards=rewards)
+    return replace(world, skilled=replace(world.skilled, ratings=ratings))
+
+
+WORLD = with_synergy(invent_world())
+TABLE = CardTable.of(WORLD.cards, WORLD.skilled)
+POOLS = random_pools(WORLD, 12_000)
+
+
+def effects(decks):
+    return {effect.term: effect for effect in deck_effects(TABLE, decks)}
+
+
+def supported(decks):
+    return {term for term, effect in effects(decks).items() if effect.is_supported}
+
+
+def test_the_quality_model_recovers_what_wins_generated_games():
+    true = {"card_values": 0.6, "removal": 0.06, "cheap_creatures": 0.04, "synergy": 0.4}
+    found = effects(play(WORLD, POOLS, Truth(**true)).decks)
+    true["skill"] = 1.0
+    assert {term for term, effect in found.items() if effect.is_supported} == set(true)
+    for term, effect in found.items():
+        assert effect.estimate == pytest.approx(true.get(term, 0), abs=3 * effect.se), term
+
+
+def test_what_good_pilots_like_is_not_taken_for_what_wins():
+    decks = play(WORLD, POOLS, Truth(card_values=0.6, experts_like_removal=6)).decks
+    assert supported(decks) == {"skill", "card_values"}
+    assert "removal" in supported(replace(decks, pilot_win_rate=np.full(len(decks), np.nan)))
+
+
+def test_a_short_career_is_not_taken_for_skill():
+    decks = play(WORLD, POOLS[:500], Truth()).decks
+    assert "skill" not in effects(
+        replace(decks, pilot_games=1.0 * decks.games, pilot_win_rate=decks.wins / 6)
+    )
+
+
+def test_small_samples_get_honest_errors_though_a_pilots_games_go_together():
+    """Skill is hidden, and each deck plays many games, so errors that took games as independent would be too small."""
+    decks = play(WORLD, POOLS, Truth(card_values=0.6), games_each=60).decks
+    decks = replace(decks, pilot_games=np.full(len(decks), np.nan))
+    samples = [effects(decks[start : start + 150]) for start in range(0, len(decks), 150)]
+    misses = [
+        abs(effect.estimate - 0.6 * (term == "card_values")) > 1.96 * effect.se
+        for sample in samples
+        for term, effect in sample.items()
+    ]
+    assert 0.02 < np.mean(misses) < 0.08
+
+
+def test_too_few_decks_or_no_losses_support_nothing():
+    decks = play(WORLD, POOLS[:200], Truth()).decks
+    assert effects(decks[:49]) == effects(decks[:0]) == effects(replace(decks, wins=decks.games)) == {}
+
+
+def test_values_are_learned_from_what_people_play():
+    loved, shunned = (WORLD.names.index(name) for name in ("Brass Kettle", "Brass Lantern"))
+    table = CardTable.of(WORLD.cards, (world := invent_world()).skilled)
+    decks = play(world, POOLS[:900], Truth(liked={"Brass Kettle": 3, "Brass Lantern": -3})).decks.cards
+    learned = learn_values(table, POOLS[:800], decks[:800])
+    assert (learned.mean(1).argmax(), learned.mean(1).argmin()) == (loved, shunned)
+
+    def shared(table):
+        built = (build_deck(table, pool).spells for pool in POOLS[800:900])
+        return sum(np.isin(ours, theirs).sum() for ours, theirs in zip(built, decks[800:], strict=True))
+
+    assert shared(CardTable.of(world.cards, world.skilled, learned)) > shared(table)
+
+
+def test_nothing_is_learned_from_few_decks_or_from_decks_of_other_pools():
+    decks = play(WORLD, POOLS[:100], Truth()).decks.cards
+    assert learn_values(TABLE, POOLS[:20], decks[:20]) is None
+    assert learn_values(TABLE, POOLS[:100], np.full_like(decks, -1)) is None
+
+
+def win_rates(games, seed=0):
+    """Ratings, the cards' true strength on the same scale, and games and wins."""
+    rng = np.random.default_rng(seed)
+    rating = rng.normal(0, 2, 250)
+    strength = 0.8 * rating + rng.normal(0, 1.2, 250)
+    games = np.broadcast_to(games, 250)
+    return rating, strength, 1.0 * games, 1.0 * rng.binomial(games, 0.55 + 0.02 * strength)
+
+
+@pytest.mark.parametrize(("games", "error_left"), [(20, 1.02), (300, 0.85), (20_000, 0.25)])
+def test_win_rates_bring_ratings_as_near_to_the_truth_as_their_games_allow(games, error_left):
+    rating, strength, *results = win_rates(games)
+    assert np.std(win_ratings(rating, *results) - strength) < error_left * np.std(rating - strength)
+
+
+def test_a_card_with_few_games_or_none_keeps_its_rating():
+    rating, _, games, wins = win_rates(5000)
+    games[:2], wins[:2] = (0, 3), (0, 3)
+    moved = win_ratings(rating, games, wins) - rating
+    assert moved[0] == 0 and 0 < moved[1] < 0.3 < np.std(moved)
