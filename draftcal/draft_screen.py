@@ -4,15 +4,14 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 
-from rich.padding import Padding
 from rich.text import Text
 
+from draftcal.draft_cards import pack_order, show_briefly, show_fully
 from pipeline.bots.live import LivePod
-from pipeline.cards.card import COLORS, RARITIES, Card
+from pipeline.cards.card import Card
 from pipeline.cards.names import name_key
 from pipeline.progress import stderr
-from pipeline.report.rendering import color_class, stats
-from pipeline.steps.summary import printable
+from pipeline.text.terminal import printable
 
 HELP = """\
   3 or a name  take that card (two numbers, where a pick is two cards)
@@ -23,7 +22,6 @@ HELP = """\
   a            let the bot make this pick
   f            let the bot finish your draft
   q            leave the draft"""
-STYLES = {"W": "bold", "U": "bright_blue", "B": "magenta", "R": "red", "G": "green", "M": "yellow", "C": ""}
 SHORTEST_NAME = 3  # so that a slip of one key takes no card
 HINTS = 3
 
@@ -47,14 +45,7 @@ class Screen:
 
     @property
     def _pack(self) -> list[int]:
-        """Rarest first, and then by colour, which gives no rating away."""
-
-        def order(c: int) -> tuple[bool, int, int, str]:
-            card = self.cards[c]
-            rarity = RARITIES.index(card.rarity) if card.rarity in RARITIES else 0
-            return card.is_basic_land, -rarity, f"{COLORS}MC".index(color_class(card)), card.name
-
-        return sorted(self.pod.pack, key=order)
+        return sorted(self.pod.pack, key=lambda c: pack_order(self.cards[c]))
 
     @property
     def _cards_due(self) -> int:
@@ -83,7 +74,7 @@ class Screen:
                 self._take(self._pack[0])
             case _ if line.startswith("?"):
                 for card in self._meant(line[1:], [*self._pack, *self.pod.pool]):
-                    self._show_card(self.cards[card], "", is_full=True)
+                    show_fully([self.cards[card]], [""])
             case _:
                 chosen = self._meant(line, self._pack)
                 if len(chosen) > self._cards_due:
@@ -126,14 +117,18 @@ class Screen:
         if colors := Counter(color for c in self.pod.pool for color in self.cards[c].colors):
             notes.append("you have " + " ".join(f"{count}{color}" for color, count in colors.most_common()))
         stderr.print(Text.assemble("\n", (title, "bold"), (f"  ({'; '.join(notes)})", "dim")))
-        for number, card in enumerate(self._pack, 1):
-            self._show_card(self.cards[card], str(number), self.shows_text)
+        show, pack = show_fully if self.shows_text else show_briefly, self._pack
+        show([self.cards[c] for c in pack], [str(number) for number in range(1, len(pack) + 1)])
 
     def _show_pool(self) -> None:
         pool = Counter(self.cards[c] for c in self.pod.pool)
+        cards = sorted(pool, key=lambda card: (card.colors, card.mana_value, card.name))
         _say(f"Your pool: {pool.total()} of {self.pod.shape.turns} cards", "bold")
-        for card in sorted(pool, key=lambda card: (card.colors, card.mana_value, card.name)):
-            self._show_card(card, f"{pool[card]}x", is_full=False)
+        show_briefly(cards, [f"{pool[card]}x" for card in cards])
+        if curve := Counter(int(card.mana_value) for card in pool.elements() if card.mana_cost):
+            creatures = sum("Creature" in card.front_type for card in pool.elements())
+            costs = ", ".join(f"{count} at {cost}" for cost, count in sorted(curve.items()))
+            _say(f"Creatures: {creatures}. Spells by mana value: {costs}.")
 
     def _show_hint(self) -> None:
         chances: Counter[int] = Counter()
@@ -143,21 +138,6 @@ class Screen:
             f"{self._pack.index(c) + 1} {self.cards[c].name} ({p:.0%})" for c, p in chances.most_common(HINTS)
         )
         _say(f"The bot would take: {', '.join(best)}")
-
-    def _show_card(self, card: Card, label: str, is_full: bool) -> None:
-        facts = " ".join(filter(None, (card.mana_cost, card.type_line, stats(card))))
-        line = Text.assemble(
-            f"{label:>3} ",
-            (printable(card.rarity[:1].upper() or " "), "dim"),
-            (f" {printable(card.name):<28} ", STYLES[color_class(card)]),
-            printable(facts or "(no card file describes it)"),
-        )
-        rules = [printable(paragraph) for paragraph in card.oracle_text.splitlines()]
-        if not is_full:
-            line.append(f"  {' '.join(rules)}".rstrip(), "dim")
-        stderr.print(line, no_wrap=not is_full, overflow="fold" if is_full else "ellipsis")
-        if is_full and rules:
-            stderr.print(Padding.indent(Text("\n".join(rules)), 8))
 
 
 def _say(text: str, style: str = "") -> None:

@@ -43,7 +43,7 @@ def draft(
     from pipeline.steps.replay import decks_of, replay_of
     from pipeline.steps.seating import set_table
     from pipeline.steps.simulate import check_writable, replacing
-    from pipeline.steps.summary import printable
+    from pipeline.text.terminal import printable
 
     if any(wish.replace(" ", "").startswith("1=") for wish in personality or ()):
         raise UsageError("Seat 1 is yours. Give --personality to a seat from 2 on.")

@@ -4,10 +4,12 @@ import math
 from dataclasses import dataclass
 
 from pipeline.calibration.loop import NOISE_FLOOR
+from pipeline.cards.roles import CURVE
 from pipeline.report.figures import number, signed
 from pipeline.report.findings import CheckRow, Findings
 
-PAIR_SHARE = "pair_share_"
+SERIES = ("pair_share", "deck_curve", "deck_color")  # drawn as bars
+COSTS = dict(zip(CURVE, ("≤1", "2", "3", "4", "5", "6+"), strict=True))
 NOISE_MARGIN = 1.3  # a distance is taken for noise up to this many times what sampling alone would give
 LABELS = {
     "apn": "Mean APN",
@@ -15,7 +17,7 @@ LABELS = {
     "wheel_rate": "Wheel rate",
     "apn_of_cards_opened": "APN of the cards opened",
     "rares_passed": "Rares passed in a draft",
-    "best_cards_passed": "Top ten taken at pick 4 or later",
+    "best_cards_passed": "Top ten taken after pick 3",
     "duplicates": "Duplicates in a pool",
     "picks_barred_by_rails": "Picks that the rails bar",
     "target_apn_rmse": "APN, from the reachable target",
@@ -25,8 +27,12 @@ LABELS = {
     "wheel_rate_rmse": "Wheel rate",
     "pair_apn_rmse": "APN within a pair",
     "pair_share_distance": "Pair shares (total variation)",
+    "deck_playables": "Playables in the pool",
+    "deck_mana_value": "Mean mana value",
+    "deck_colors": "Colours, with splashes",
+    "deck_splash_share": "Decks with a splash",
 }
-SHARES = ("wheel_rate", "best_cards_passed", "picks_barred_by_rails", "share")
+SHARES = ("wheel_rate", "best_cards_passed", "picks_barred_by_rails", "share", "deck_color_")
 
 
 @dataclass(frozen=True)
@@ -40,25 +46,36 @@ class CheckLine:
 
 
 @dataclass(frozen=True)
+class Bars:
+    label: str
+    human: float
+    bot: float
+    line: CheckLine
+
+
+@dataclass(frozen=True)
 class PodChecks:
     pod_type: str
     comparisons: list[CheckLine]
     distances: list[CheckLine]
     decks: list[CheckLine]
-    pair_shares: list[CheckRow]
+    series: dict[str, list[Bars]]
 
 
 def checks_by_pod(findings: Findings) -> list[PodChecks]:
     pods = []
     for pod_type in dict.fromkeys(row.pod_type for row in findings.checks):
-        pod = PodChecks(pod_type, [], [], [], [])
+        pod = PodChecks(pod_type, [], [], [], {name: [] for name in SERIES})
         for row in findings.checks:
             if row.pod_type != pod_type or row.bot is None or row.name.endswith("_before"):
                 continue
             if row.name.endswith(("_rmse", "_distance")):
                 pod.distances.append(_distance(row))
-            elif row.name.startswith(PAIR_SHARE):
-                pod.pair_shares.append(row)
+            elif series := next((name for name in SERIES if row.name.startswith(name)), None):
+                label = row.name.removeprefix(f"{series}_")
+                pod.series[series].append(
+                    Bars(COSTS.get(label, label), row.human or 0, row.bot, _comparison(row))
+                )
             else:
                 (pod.decks if row.name.startswith("deck_") else pod.comparisons).append(_comparison(row))
         pods.append(pod)
@@ -81,8 +98,10 @@ def _comparison(row: CheckRow) -> CheckLine:
 def _distance(row: CheckRow) -> CheckLine:
     """Where other humans were measured the same way, the bots need only be as near as they are."""
     spec, yardstick = _spec(row), max(row.se or 0, row.human or 0)
-    if row.name == "target_apn_rmse":  # judged as the loop judges it
-        yardstick = math.hypot(yardstick, NOISE_FLOOR)
+    if (
+        row.name == "target_apn_rmse"
+    ):  # the noise of the pods that set the ratings, and of those that check them
+        yardstick = math.sqrt(2) * math.hypot(yardstick, NOISE_FLOOR)
     is_off = 0 < NOISE_MARGIN * yardstick < (row.bot or 0)
     return CheckLine(
         _label(row), number(row.human, spec), number(row.bot, spec), "", number(row.se, spec), is_off
@@ -97,4 +116,4 @@ def _label(row: CheckRow) -> str:
 def _spec(row: CheckRow) -> str:
     if not any(word in row.name for word in SHARES):
         return ".2f"
-    return ".2%" if abs(row.bot or 0) < 0.01 else ".1%"
+    return ".2%" if row.name == "picks_barred_by_rails" else ".1%"

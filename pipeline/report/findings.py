@@ -2,21 +2,19 @@
 
 import datetime as dt
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
-
-import pyarrow.parquet
 
 from pipeline.calibration.tally import WELL_KNOWN
 from pipeline.cards.card import Card
+from pipeline.exports.credits import GENERATED, SEVENTEEN_LANDS
+from pipeline.report.results import Results, read_results
+from pipeline.report.rows import Row, filled, query_rows, run_rows
 from pipeline.warehouse.database import Connection, query, scalar
 
-Row = dict[str, Any]
-Kind = TypeVar("Kind")
-
 LISTED = 10  # cards in each short list
+LEAST_CHANGE = 0.005  # for a card to be listed as changed
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,6 @@ class RunSummary:
     code_version: str
     cohort: str
     is_thin: bool
-    sources: list[str]
     training_drafts: int
     holdout_drafts: int
     has_converged: bool
@@ -73,6 +70,7 @@ class CardFindings:
     wheel_rate: float | None
     earlier_rating: float | None  # in the parent run
     earlier_human_apn: float | None
+    blend_shift: float
 
     @property
     def is_well_known(self) -> bool:
@@ -91,9 +89,8 @@ class CardFindings:
         return _difference(self.rating, self.earlier_rating)
 
     @property
-    def tailoring(self) -> float:
-        """What overrides and the win-rate blend added after calibration."""
-        return self.rating - self.calibrated_rating
+    def override(self) -> float:
+        return self.rating - self.calibrated_rating - self.blend_shift
 
 
 @dataclass(frozen=True)
@@ -120,8 +117,13 @@ class Findings:
     cards: tuple[CardFindings, ...]  # best first
     checks: tuple[CheckRow, ...]
     rounds: tuple[RoundRow, ...]
+    results: Results
     notes: tuple[str, ...]  # on gates and rollbacks
-    uses_17lands: bool
+    credit: str
+
+    @property
+    def is_generated(self) -> bool:
+        return self.credit == GENERATED
 
     @property
     def scored(self) -> list[CardFindings]:
@@ -134,44 +136,54 @@ class Findings:
         return _largest(self.scored, "gap")
 
     @property
-    def movers(self) -> list[CardFindings]:
-        return _largest(list(self.cards), "movement", at_least=0.005)
+    def most_adjusted(self) -> list[CardFindings]:
+        return _largest(self.scored, "rarity_shift", LEAST_CHANGE)[: LISTED // 2]
 
     @property
-    def tailored(self) -> list[CardFindings]:
-        return _largest(list(self.cards), "tailoring", at_least=0.005)
+    def movers(self) -> list[CardFindings]:
+        return _largest(self.cards, "movement", LEAST_CHANGE)
+
+    @property
+    def blended(self) -> list[CardFindings]:
+        return _largest(self.cards, "blend_shift", LEAST_CHANGE)
+
+    @property
+    def overridden(self) -> list[CardFindings]:
+        return _largest(self.cards, "override", LEAST_CHANGE)
+
+    @property
+    def played(self) -> list[CardFindings]:
+        """The cards that have a win rate."""
+        return [each for each in self.cards if each.card.name in self.results.cards]
 
     def check(self, name: str, pod_type: str = "skilled") -> CheckRow | None:
         return next((row for row in self.checks if (row.name, row.pod_type) == (name, pod_type)), None)
 
 
 def read_findings(connection: Connection, run_folder: Path) -> Findings:
-    run = _filled(RunSummary, json.loads((run_folder / "run.json").read_bytes()))
-    sources = scalar(connection, "SELECT sources FROM sets WHERE set_code = ?", [run.set_code]) or ""
-    has_games = scalar(connection, "SELECT count(*) > 0 FROM card_games WHERE set_code = ?", [run.set_code])
-    notes = connection.execute(
-        query("report/run_notes"), {"set_code": run.set_code, "run_id": run.run_id}
-    ).fetchall()
+    run = filled(RunSummary, json.loads((run_folder / "run.json").read_bytes()))
+    results = read_results(connection, run.set_code, run_folder)
+    notes = query_rows(connection, "run_notes", set_code=run.set_code, run_id=run.run_id)
+    is_in_release = scalar(connection, query("report/uses_17lands"), {"set_code": run.set_code})
+    credit = json.loads((run_folder / "published" / "ratings.json").read_bytes())["credit"]
     return Findings(
         run=run,
-        cards=tuple(sorted(_cards(connection, run, run_folder), key=lambda each: -each.rating)),
-        checks=tuple(_filled(CheckRow, row) for row in _table(run_folder, "checks")),
-        rounds=tuple(_filled(RoundRow, row) for row in _table(run_folder, "rounds")),
-        notes=tuple(note.strip() for (note,) in notes),
-        uses_17lands="17lands" in run.sources or "17lands" in sources or has_games,
+        cards=tuple(sorted(_cards(connection, run, results, run_folder), key=lambda each: -each.rating)),
+        checks=tuple(filled(CheckRow, row) for row in run_rows(run_folder, "checks")),
+        rounds=tuple(filled(RoundRow, row) for row in run_rows(run_folder, "rounds")),
+        results=results,
+        notes=tuple(row["note"].strip() for row in notes),
+        credit=credit or (SEVENTEEN_LANDS if is_in_release else ""),
     )
 
 
-def _cards(connection: Connection, run: RunSummary, folder: Path) -> list[CardFindings]:
-    answer = connection.execute(
-        query("report/cards"), {"set_code": run.set_code, "earlier_run_id": run.parent_run_id}
-    )
-    columns = [column[0] for column in answer.description or ()]
-    stated = {row[0]: dict(zip(columns, row, strict=True)) for row in answer.fetchall()}
+def _cards(connection: Connection, run: RunSummary, results: Results, folder: Path) -> list[CardFindings]:
+    answer = query_rows(connection, "cards", set_code=run.set_code, earlier_run_id=run.parent_run_id)
+    stated = {row["card"]: row for row in answer}
     values: dict[str, dict[str, float]] = {}
-    for row in _table(folder, "pair_values"):
+    for row in run_rows(folder, "pair_values"):
         values.setdefault(row["card"], {})[row["pair"]] = row["value"]
-    ratings = _table(folder, "ratings")
+    ratings = run_rows(folder, "ratings")
     seats = {
         row["card"]: {"seat_apn": row["bot_apn"], "seat_apn_se": row["bot_apn_se"]}
         for row in ratings
@@ -182,27 +194,18 @@ def _cards(connection: Connection, run: RunSummary, folder: Path) -> list[CardFi
         name = row["card"]
         known = stated.get(name, {})
         card = Card(name, **{key: known[key] for key in Card.__annotations__ if known.get(key) is not None})
-        return _filled(
-            CardFindings, known | row | seats.get(name, {}) | {"card": card, "pair_values": values[name]}
-        )
+        shift = results.blended[name].shift if name in results.blended else 0
+        more = {"card": card, "pair_values": values[name], "blend_shift": shift}
+        return filled(CardFindings, known | row | seats.get(name, {}) | more)
 
     return [joined(row) for row in ratings if row["pod_type"] == "skilled"]
-
-
-def _table(folder: Path, name: str) -> list[Row]:
-    with pyarrow.parquet.ParquetFile(folder / f"{name}.parquet") as file:
-        return file.read().to_pylist()
-
-
-def _filled(kind: type[Kind], row: Row) -> Kind:
-    return kind(**{field.name: row.get(field.name) for field in fields(kind)})  # type: ignore[arg-type]
 
 
 def _difference(left: float | None, right: float | None) -> float | None:
     return None if left is None or right is None else left - right
 
 
-def _largest(cards: list[CardFindings], figure: str, at_least: float = 0) -> list[CardFindings]:
+def _largest(cards: Iterable[CardFindings], figure: str, at_least: float = 0) -> list[CardFindings]:
     def size(each: CardFindings) -> float:
         return abs(getattr(each, figure) or 0)
 

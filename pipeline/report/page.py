@@ -7,13 +7,13 @@ from pathlib import Path
 from statistics import fmean
 
 from pipeline.calibration.tally import WELL_KNOWN
-from pipeline.cards.card import PAIRS, RARITIES
+from pipeline.cards.card import RARITIES
 from pipeline.cards.costs import is_castable
 from pipeline.report.charts import Axis, Frame
 from pipeline.report.checks import checks_by_pod
 from pipeline.report.findings import CardFindings, Findings
 from pipeline.report.rendering import card_facts, render
-from pipeline.report.summary import cautions, headlines, verdict
+from pipeline.report.summary import blend_costs, blend_sentence, cautions, headlines, verdict
 
 HEAT_STEP = 0.15  # of rating, for each shade
 HEAT_SHADES = 4
@@ -55,10 +55,12 @@ def write_report(findings: Findings, path: Path) -> None:
         rarity_charts=_rarity_charts(findings),
         rarity_shifts=_rarity_shifts(findings),
         pods=checks_by_pod(findings),
+        win_chart=_win_chart(findings),
+        blend_sentence=blend_sentence(findings),
+        blend_costs=blend_costs(findings),
         heat=_heat,
         facts=card_facts(each.card for each in findings.cards),
         places={each.card.name: place for place, each in enumerate(findings.cards)},
-        pairs=PAIRS,
         rarities=RARITIES,
         well_known=WELL_KNOWN,
     )
@@ -71,7 +73,7 @@ def _apn_charts(findings: Findings) -> dict[str, Scatter]:
     def dots(apn: str, se: str) -> list[Dot]:
         return [
             Dot(each, each.human_apn, getattr(each, apn), each.human_apn_se, getattr(each, se))
-            for each in findings.cards
+            for each in sorted(findings.cards, key=lambda each: each.human_picks)  # the surest on top
             if each.human_apn is not None and getattr(each, apn) is not None
         ]
 
@@ -129,6 +131,18 @@ def _rarity_shifts(findings: Findings) -> dict[str, list[float]]:
         for rarity in RARITIES
     }
     return {rarity: [len(values), fmean(values)] for rarity, values in shifts.items() if values}
+
+
+def _win_chart(findings: Findings) -> Scatter | None:
+    """Of the cards with games enough that their win rates do not set the scale by chance."""
+    dots = [
+        Dot(each, each.rating, won.gih_wr, y_se=(won.gih_wr_high - won.gih_wr_low) / 2 / 1.96)
+        for each in findings.played
+        if (won := findings.results.cards[each.card.name]).games_in_hand >= WELL_KNOWN
+    ]
+    ratings, rates = (dot.x for dot in dots), (dot.y for dot in dots)
+    frame = Frame(Axis.over("Rating", ratings, 0.5), Axis.over("GIH win rate", rates, spec=".0%"))
+    return Scatter(frame, dots) if dots else None
 
 
 def _heat(each: CardFindings, pair: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pipeline.cards.card import Card
+from pipeline.cards.card import PAIRS, Card
 from pipeline.report.figures import number, percent, signed
 
 
@@ -35,8 +35,8 @@ def stats(card: Card) -> str:
 
 
 def color_class(card: Card) -> str:
-    """A colour's letter, M for several, or C for none."""
-    return "M" if len(card.colors) > 1 else card.colors or "C"
+    """The letters of one colour or two, M for more, or C for none."""
+    return "M" if len(card.colors) > 2 else card.colors or "C"
 
 
 @cache
@@ -54,5 +54,6 @@ def _environment() -> Environment:
         "percent": percent,
         "color_class": color_class,
     }
+    environment.globals["pairs"] = PAIRS
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment

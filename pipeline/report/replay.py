@@ -53,7 +53,7 @@ class SeatStory:
     curve: dict[int, list[tuple[str, int]]]  # the deck's spells, by mana value
 
 
-def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: str) -> str:
+def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: str, cohort: str) -> str:
     """The page for the first of `pod`'s pods."""
     shape, drafts = pod.shape, pod.first(1).drafts()
     traits = np.zeros((shape.pod_size, len(TRAITS))) if pod.personalities is None else pod.personalities[0]
@@ -67,6 +67,7 @@ def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: 
         "replay.html",
         rated=rated,
         caption=caption,
+        cohort=cohort,
         seats=seats,
         frame=Frame(Axis("Card", 1, max(shape.turns, 2), (*firsts, shape.turns)), chance, height=220),
         color_names=COLOR_NAMES,

@@ -1,14 +1,12 @@
 """A run in a few lines: the top of its report, and the whole of its Prefect artifact."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from pipeline.report.checks import checks_by_pod
 from pipeline.report.figures import number, percent, signed
-from pipeline.report.findings import Findings
-
-CREDIT = "Data from 17Lands (17lands.com), CC BY 4.0. 17Lands does not endorse these ratings."
+from pipeline.report.findings import LEAST_CHANGE, Findings
 
 
 @dataclass(frozen=True)
@@ -21,25 +19,28 @@ class Headline:
 def verdict(findings: Findings) -> str:
     run = findings.run
     if not run.training_drafts or run.apn_rmse is None:
-        has_prior = any("prior" in each.origin for each in findings.cards)
-        basis = "priors and card facts" if has_prior else "card facts alone"
+        basis = "priors and card facts" if _has_prior(findings) else "card facts alone"
         return f"{run.set_code} has no drafts to learn from yet, so its ratings rest on {basis} and are unchecked."
     distance = f"the bots' APN is {number(run.apn_rmse)} picks from the reachable target"
     if not run.has_converged:
         return f"The calibration of {run.set_code} did not converge: {distance}."
-    sentence = f"{run.set_code} is calibrated: {distance}"
+    doubt = ", on too few drafts for its ratings to have settled" if run.is_thin else ""
+    sentence = f"{run.set_code} is calibrated{doubt}: {distance}"
     if run.holdout_top1 is not None:
         sentence += f", and they make the human's pick {run.holdout_top1:.0%} of the time in held-out drafts"
-    if run.is_thin:
-        sentence += ", but the drafts are too few for the ratings to have settled"
     return f"{sentence}."
 
 
 def cautions(findings: Findings) -> list[str]:
     notes = list(findings.notes)
-    if findings.tailored:
+    if not findings.run.training_drafts and not _has_prior(findings):
         notes.append(
-            "Overrides or win rates changed the ratings after calibration. "
+            "Until there are logs, a set review is the best guide: give one to `draftcal calibrate --prior`."
+        )
+    changes = ["win rates"] * bool(findings.blended) + ["overrides"] * bool(findings.overridden)
+    if changes:
+        notes.append(
+            f"{' and '.join(changes).capitalize()} changed the ratings after calibration. "
             "The verdict and the checks are of the ratings before that."
         )
     if unknown := sum(not each.card.is_known for each in findings.cards):
@@ -65,13 +66,42 @@ def headlines(findings: Findings) -> list[Headline]:
     ]
 
 
+def blend_sentence(findings: Findings) -> str:
+    if not (cost := findings.results.blend_cost):
+        return ""
+    shifts = [abs(each.shift) for each in findings.results.blended.values()]
+    return (
+        f"With optimise = {cost.optimise:g}, win rates from the {cost.source} moved "
+        f"{sum(shift >= LEAST_CHANGE for shift in shifts)} ratings, by up to {number(max(shifts, default=0))}."
+    )
+
+
+def blend_costs(findings: Findings) -> list[Headline]:
+    """What the blend cost in human likeness, where there are humans to measure it by."""
+    if not (cost := findings.results.blend_cost):
+        return []
+    figures: tuple[tuple[str, float | None, float | None, Callable[[float | None], str]], ...] = (
+        ("APN error, once blended", cost.apn_rmse_before, cost.apn_rmse_after, number),
+        ("Held-out top-1, once blended", cost.top1_before, cost.top1_after, percent),
+    )
+    return [
+        Headline(label, written(after), f"{written(before)} as a pure mimic")
+        for label, before, after, written in figures
+        if after is not None
+    ]
+
+
 def summary_markdown(findings: Findings) -> str:
     run, pods = findings.run, checks_by_pod(findings)
     blocks = [
         f"# {_text(run.set_code)}",
         f"**{_text(verdict(findings))}**",
-        *map(_text, [f"Cohort: {run.cohort}", *cautions(findings)]),
-        _table("", ["Figure", "Value", "Note"], [(h.label, h.value, h.remark) for h in headlines(findings)]),
+        *map(_text, [f"Cohort: {run.cohort}", *cautions(findings), blend_sentence(findings)]),
+        _table(
+            "",
+            ["Figure", "Value", "Note"],
+            [(h.label, h.value, h.remark) for h in headlines(findings) + blend_costs(findings)],
+        ),
         _table(
             "Checks",
             ["Pod", "Check", "Humans", "Bots", "Gap"],
@@ -94,9 +124,13 @@ def summary_markdown(findings: Findings) -> str:
             ["Card", "Rating", "Change"],
             [(c.card.name, number(c.rating), signed(c.movement)) for c in findings.movers],
         ),
-        _text(f"Run {run.run_id}. {CREDIT * findings.uses_17lands}"),
+        _text(f"Run {run.run_id}. {findings.credit}"),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _has_prior(findings: Findings) -> bool:
+    return any("prior" in each.origin for each in findings.cards)
 
 
 def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

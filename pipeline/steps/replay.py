@@ -24,4 +24,4 @@ def replay_of(
 
     with progress("Writing the replay"):
         players = [player(seat, deck) for seat, deck in enumerate(decks)]
-        return replay_page(table.rated, pod, players, f"{table.pod} pod · seed {seed}").encode()
+        return replay_page(table.rated, pod, players, f"{table.pod} pod · seed {seed}", table.cohort).encode()

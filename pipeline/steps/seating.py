@@ -22,6 +22,7 @@ from pipeline.steps.personalities import personality_named
 @dataclass(frozen=True)
 class Table:
     rated: RatedSet
+    cohort: str
     boosters: Boosters
     pod: str
     bot: Bot
@@ -49,12 +50,14 @@ def set_table(
     for seat, name in names.items():
         traits[seat] = personality_named(name, bot, settings)
     run = Run.named(home, rated.run_id)
-    if run.record_file.exists() and run.record.is_thin:
-        log.warning("%s is rated on few drafts: %s", set_code, run.record.cohort)
+    record = run.record if run.record_file.exists() else None  # a release can be copied without its runs
+    cohort = f"Cohort: {record.cohort}" if record else ""
+    if record:
+        (log.warning if record.is_thin else log.info)("%s", cohort)
     if is_flat:
         boosters = Boosters.flat(rated.cards, boosters.shape)
     first_seat = rated.bot("fitted") if has_cohort_seat else bot
-    return Table(rated, boosters, pod, bot, first_seat, traits, names, settings.calibration.threads)
+    return Table(rated, cohort, boosters, pod, bot, first_seat, traits, names, settings.calibration.threads)
 
 
 def _by_seat(wishes: Sequence[str], seats: int) -> dict[int, str]:

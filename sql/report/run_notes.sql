@@ -1,5 +1,5 @@
 -- What a reader should know of a live run: that it was forced or is held, or that the newest run failed.
-SELECT 'This run was published with --force. ' || coalesce(message, '')
+SELECT 'This run was published with --force. ' || coalesce(message, '') AS note
 FROM runs
 WHERE run_id = $run_id AND status = 'forced'
 UNION ALL

@@ -17,6 +17,7 @@ function showTip(target) {
     element("b", `${card.name}  ${card.cost}`),
     element("span", [card.type || "No card file describes it", card.stats, card.rarity].filter(Boolean).join(" · ")),
     element("span", card.text),
+    element("b", anchor.dataset.note ?? ""),
   );
   const box = anchor.getBoundingClientRect();
   const fitsBelow = box.bottom + tip.offsetHeight + 12 < innerHeight;

@@ -10,7 +10,7 @@ function sortKey(cell) {
   if (cell.cellIndex === 0) return text;
   if (text === "–") return null;
   if (RARITIES.includes(text)) return RARITIES.indexOf(text);
-  const value = Number(text.replace("−", "-").replace(/[,%]/g, ""));
+  const value = parseFloat(text.replace("−", "-").replaceAll(",", "")); // an interval sorts by its lower end
   return Number.isNaN(value) ? text : value;
 }
 
@@ -38,7 +38,7 @@ function filter(form, table) {
     const card = cards[row.querySelector("[data-card]").dataset.card];
     const text = folded(`${card.name} ${card.type} ${card.text}`);
     const hasWords = folded(words).split(/\s+/).every((word) => text.includes(word));
-    row.hidden = !(hasWords && ["", card.color].includes(color) && ["", card.rarity].includes(rarity));
+    row.hidden = !(hasWords && ["", card.color.length > 1 ? "M" : card.color].includes(color) && ["", card.rarity].includes(rarity));
   }
   form.querySelector("output").textContent = `${rows.filter((row) => !row.hidden).length} of ${rows.length} cards`;
 }

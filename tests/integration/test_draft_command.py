@@ -1,0 +1,215 @@
+import io
+import os
+import re
+import signal
+import sys
+from collections import Counter
+
+import numpy as np
+import pexpect
+import polars as pl
+import pytest
+
+from draftcal.draft_screen import Screen
+from pipeline.bots.drafts import Shape
+from pipeline.bots.live import LivePod
+from pipeline.bots.personality import TRAITS
+from pipeline.cards.costs import LAND_TYPES
+from pipeline.text.cells import plain_cell
+from tests.conftest import run_draftcal
+from tests.pages import (
+    HOSTILE_NAMES,
+    HOSTILE_TEXT,
+    NARROW,
+    chromium,
+    figure,
+    home_with_bots,
+    hostile_world,
+    opened,
+    table_rows,
+)
+
+WORLD = hostile_world()
+PICK_TWO = Shape(pack_size=15, pod_size=4, rounds=2, cards_per_pick=2, cards_left=2)
+
+
+@pytest.fixture
+def home(tmp_path):
+    return home_with_bots(tmp_path, WORLD)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+def heed_ctrl_c():
+    """Tests that run as a background job inherit an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def terminal(home, *options):
+    arguments = ["-m", "draftcal", "draft", "--set", "DEMO", "--offline", "--home", str(home.root), *options]
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "160", "PYTHONUTF8": "1"}
+    return pexpect.spawn(
+        sys.executable, arguments, env=environment, encoding="utf-8", timeout=180, preexec_fn=heed_ctrl_c
+    )
+
+
+def plain(text):
+    return re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]|\r", "", text)
+
+
+def live_pod(world=WORLD, seed=0):
+    drawn = np.full((world.boosters.shape.pod_size, len(TRAITS)), np.nan)
+    return LivePod(world.skilled, world.skilled, world.boosters, drawn, seed)
+
+
+@pytest.fixture
+def typed(monkeypatch, capsys):
+    def play(pod, *lines, world=WORLD):
+        monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join([*lines, "q\n"])))
+        Screen(pod, world.cards).play()
+        return plain(capsys.readouterr().err)
+
+    return play
+
+
+def test_a_whole_draft_in_a_terminal_ends_with_a_deck_and_a_replay(home, browser):
+    child, taken = terminal(home, "--seed", "5", "--pod", "field", "--personality", "2=7"), []
+    for turn in range(42):
+        child.expect(f"Pack {turn // 14 + 1}, pick {turn % 14 + 1}")
+        child.expect("pick> ")
+        offered = re.findall(r"(?m)^ *\d+ [CURM] (.*)", plain(child.before))
+        assert len(offered) == 14 - turn % 14
+        child.sendline(str(turn % len(offered) + 1))
+        child.expect(r"You take (.*?)\.\r\n")
+        taken.append(child.match[1])
+        assert offered[turn % len(offered)].startswith(taken[-1])
+    ending = plain(child.read())
+    assert child.wait() == 0
+    main = re.search(r"(?s)\nDeck\n(.*?)\n\n", ending)[1]
+    deck = Counter({name: int(copies) for copies, name in re.findall(r"(\d+) (.*)", main)})
+    assert deck.total() == 40
+    assert set(deck - Counter(taken)) <= set(LAND_TYPES.values())
+
+    (replay,) = (home.processed / "replays").iterdir()
+    assert str(replay) in ending
+    with opened(browser, replay) as page:
+        assert page.locator(".seat:visible .picks .card").all_text_contents() == taken
+        assert page.locator("#why").inner_text().startswith(f"You took {taken[0]}")
+        assert "personality 7" in page.locator("#seats button").nth(1).inner_text()
+
+
+@pytest.mark.parametrize(("key", "cause"), [("c", "Interrupted"), ("d", "The input ended")])
+def test_ctrl_c_and_ctrl_d_leave_the_picks_so_far_and_the_seed(home, key, cause):
+    child = terminal(home, "--seed", "5")
+    child.expect("pick> ")
+    child.sendline("1")
+    child.expect(r"You take (.*?)\.\r\n")
+    card = child.match[1]
+    child.expect("pick> ")
+    child.sendcontrol(key)
+    ending = plain(child.read())
+    assert child.wait() == 1
+    assert f"1 {card}\nerror: {cause} after 1 of 42 cards" in ending
+    assert "--seed 5" in ending
+    assert "Traceback" not in ending
+
+
+def test_wrong_keys_take_nothing(typed):
+    pod = live_pod()
+    wrong = ["", "0", "15", "-1", "1.5", "x", "²", "\x1b[A", "no such card", "1 1", "9" * 5000, "?99"]
+    shown = typed(pod, *wrong, "1 2")
+    assert pod.turn == 0
+    assert shown.count("Type a number from 1 to 14") == len(wrong)
+    assert "This pick takes 1" in shown
+
+
+def test_a_card_is_read_and_taken_by_name_and_stays_text(typed):
+    world = hostile_world(names=["[red]Odd[/red] \x1b]0;title\x07 Name"])
+    card = next(c for c, each in enumerate(world.cards) if "Odd" in each.name)
+    pod = next(pod for seed in range(99) if card in (pod := live_pod(world, seed)).pack)
+    shown = typed(pod, "?odd", "ODD", "p", world=world)
+    assert pod.pool == [card]
+    assert HOSTILE_TEXT in shown
+    assert r"You take [red]Odd[/red] \x1b]0;title\x07 Name." in shown
+    assert "\x07" not in shown
+
+
+def test_the_hint_is_the_card_that_the_bot_takes_for_you(typed):
+    pod = live_pod()
+    shown = typed(pod, "h", "a")
+    assert re.search(r"would take: \d+ (.*?) \(", shown)[1] == WORLD.names[pod.pool[0]]
+
+
+def test_pick_two_takes_two_cards_before_the_pack_is_passed(typed):
+    world = hostile_world(PICK_TWO)
+    pod = live_pod(world)
+    first_pack = Counter(pod.pack)
+    shown = typed(pod, "1 2", "3", "3", "f", world=world)
+    assert Counter(pod.pool[:2]) <= first_pack
+    assert re.findall(r"Pack 1, pick (\d).*take (\d)", shown) == [
+        ("1", "2"),
+        ("2", "2"),
+        ("2", "1"),
+        ("3", "2"),
+    ]
+    assert len(pod.pool) == 26
+
+
+@pytest.mark.parametrize("shape", [Shape(), PICK_TWO, Shape(pack_size=5, pod_size=6, rounds=4)])
+def test_the_finished_pod_is_the_draft_that_was_played(shape):
+    world = hostile_world(shape)
+    pod, seen = live_pod(world), []
+    while not pod.is_over:
+        seen.append(sorted(pod.pack))
+        pod.take(seen[-1][-1])
+    logged = pod.finished().drafts()
+    assert logged.picks[0].tolist() == pod.pool
+    assert [sorted(pack[pack >= 0]) for pack in logged.packs[0]] == seen
+    opened_packs = world.boosters.open(1, np.random.default_rng(0))
+    assert np.array_equal(np.sort(pod.finished().packs), np.sort(opened_packs))
+
+
+def test_the_replay_shows_each_bots_picks_reasons_personality_colours_and_deck(home, browser):
+    home.settings_file.write_text('[personalities."<i>gruul"]\nforces = "RG"\nrare_drafting = 2\n')
+    out, replay = home.root / "picks.csv", home.root / "replay.html"
+    options = ["--pods", 2, "--out", out, "--replay", replay, "--personality", "3=<i>gruul"]
+    run_draftcal("simulate", "--set", "DEMO", *options, home=home.root)
+    picks = [
+        list(map(plain_cell, seat["card"])) for seat in pl.read_csv(out).filter(pod=1).partition_by("seat")
+    ]
+    story = ".seat:not([hidden])"
+
+    with opened(browser, replay) as page:
+        for seat, taken in enumerate(picks):
+            page.locator("#seats button").nth(seat).click()
+            assert page.locator(f"{story} .picks .card").all_text_contents() == taken
+            assert sum(map(int, page.locator(f"{story} .deck .copies").all_text_contents())) == 40
+        hostile = next(name for name in HOSTILE_NAMES if name in picks[-1] + picks[0] + picks[1])
+        seat = next(seat for seat, taken in enumerate(picks) if hostile in taken)
+        page.locator("#seats button").nth(seat).click()
+        page.locator(f"{story} .picks button").nth(picks[seat].index(hostile)).click()
+        page.locator("#pack .taken .card").hover()
+        assert hostile in page.locator("#tip").inner_text()
+        assert HOSTILE_TEXT in page.locator("#tip").inner_text()
+
+    with opened(browser, replay, NARROW) as page:
+        page.get_by_role("button", name="<i>gruul").click()
+        page.get_by_label("Next pick").click()
+        page.keyboard.press("ArrowRight")
+        assert page.locator("#label").inner_text() == "Pack 1, pick 3"
+        assert page.locator("#why").inner_text().startswith(f"It took {picks[2][2]}")
+        assert "Heading for RG 100%" in page.locator("#why").inner_text()
+        rows = table_rows(page, "#pack")
+        chances = [0 if row[1] == "<1%" else figure(row[1]) for row in rows]
+        odds = np.exp([figure(row[2]) for row in rows])
+        assert chances == pytest.approx(100 * odds / odds.sum(), abs=1.5)
+        assert len(rows) == 12
+        traits = page.locator(f"{story} .traits").inner_text()
+        assert re.search(r"likes red\s+forces", traits)
+        assert re.search(r"rare drafting\s+\+2.0", traits)
+        red, blue = (page.locator(f"{story} polyline.{color}").bounding_box()["y"] for color in "RU")
+        assert red < blue - 100

@@ -1,0 +1,219 @@
+import json
+import shutil
+from dataclasses import replace
+
+import polars as pl
+import pytest
+from markdown_it import MarkdownIt
+
+from pipeline.demo.files import write_logs
+from pipeline.demo.world import invent_world
+from pipeline.home import Home
+from pipeline.report.findings import read_findings
+from pipeline.report.page import write_report
+from pipeline.report.summary import summary_markdown, verdict
+from pipeline.warehouse.database import open_analyst_database
+from tests.homes import configure, rows, update
+from tests.pages import (
+    HOSTILE_NAMES,
+    HOSTILE_TEXT,
+    NARROW,
+    WIDE,
+    chromium,
+    figure,
+    hostile_world,
+    opened,
+    table_rows,
+)
+
+WORLD = hostile_world()
+NUDGED = HOSTILE_NAMES[1]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """Two runs of a set with hostile names. The second has the field pod, and an override."""
+    home = Home(tmp_path_factory.mktemp("report"))
+    configure(home)
+    write_logs(home.raw, WORLD, skilled=200, crowd=0, mtgo=0)
+    update(home)
+    configure(home, rest=f"[sets.DEMO.cards]\n{json.dumps(NUDGED)} = {{ nudge = 3 }}")
+    home.settings_file.write_text(home.settings_file.read_text().replace("field_pod = false", ""))
+    update(home, force=True)
+    return home
+
+
+@pytest.fixture
+def report(home):
+    return (home.published("DEMO") / "report.html").resolve()
+
+
+def live_run(home):
+    return home.runs / rows(home, "SELECT run_id FROM live_runs")[0][0]
+
+
+def findings_of(home, run_folder=None):
+    with open_analyst_database(home.database) as release:
+        return read_findings(release, run_folder or live_run(home))
+
+
+def sections(page):
+    return page.locator("section").evaluate_all("all => all.map(section => section.id)")
+
+
+@pytest.mark.parametrize("width", [WIDE, NARROW])
+def test_the_report_opens_with_its_verdict_and_has_every_part(home, report, browser, width):
+    ((error, top1),) = rows(
+        home, "SELECT apn_rmse, holdout_top1 FROM runs SEMI JOIN live_runs USING (run_id)"
+    )
+    with opened(browser, report, width) as page:
+        assert f"{error:.2f} picks" in page.locator("h1").inner_text()
+        assert f"{top1:.0%}" in page.locator("h1").inner_text()
+        assert {"apn", "convergence", "rarity", "pairs", "checks", "worst", "movers", "cards"} <= set(
+            sections(page)
+        )
+        assert page.locator("#checks h3").all_text_contents() == ["The skilled pod", "The field pod"]
+        assert page.locator("#apn svg").count() == 3
+        assert page.locator("#apn svg").first.bounding_box()["width"] > 300
+        assert page.locator("footer").get_by_role("link", name="17Lands").is_visible()
+
+
+def test_the_tables_show_what_the_database_holds(home, report, browser):
+    published = rows(
+        home,
+        "SELECT card, rating, human_apn, target_apn, bot_apn, apn_adjusted, alsa "
+        "FROM ratings JOIN card_stats USING (set_code, card) WHERE pod_type = 'skilled' ORDER BY rating DESC",
+    )
+    values = {
+        (card, pair): value for card, pair, value in rows(home, "SELECT card, pair, value FROM pair_values")
+    }
+    with opened(browser, report) as page:
+        shown, heat = table_rows(page, "#ratings"), table_rows(page, "#heat")
+        pairs = page.locator("#heat th").all_text_contents()[2:]
+        worst = [abs(figure(row[1])) for row in table_rows(page, "#worst")]
+    assert [row[0] for row in shown] == [row[0] for row in published]
+    assert set(HOSTILE_NAMES) <= {row[0] for row in shown}
+    for row, (_, *figures) in zip(shown, published, strict=True):
+        assert [figure(cell) for cell in (row[1], *row[3:8])] == pytest.approx(figures, abs=0.0051)
+    drawn = {(row[0], pair): figure(cell) for row in heat for pair, cell in zip(pairs, row[2:], strict=True)}
+    assert drawn == pytest.approx(values, abs=0.0051)
+    assert worst == sorted(worst, reverse=True)
+
+
+def test_a_card_is_plotted_where_the_axes_say(home, report, browser):
+    place, card = next(
+        (i, each) for i, each in enumerate(findings_of(home).cards) if each.card.name == NUDGED
+    )
+    with opened(browser, report) as page:
+        chart = page.locator("#apn svg").nth(1)
+        ticks = {
+            axis: dict(
+                chart.locator(labels).evaluate_all(
+                    f"all => all.map(t => [t.textContent, +t.getAttribute('{axis}')])"
+                )
+            )
+            for axis, labels in (("x", "text:not(.end)"), ("y", "text.end"))
+        }
+        dot = chart.locator(f"[data-card='{place}']")
+        x, y = (float(dot.get_attribute(name)) for name in ("cx", "cy"))
+    assert 2 + 8 * (x - ticks["x"]["2"]) / (ticks["x"]["10"] - ticks["x"]["2"]) == pytest.approx(
+        card.human_apn, abs=0.05
+    )
+    assert 2 + 8 * (y - ticks["y"]["2"]) / (ticks["y"]["10"] - ticks["y"]["2"]) == pytest.approx(
+        card.bot_apn, abs=0.25
+    )
+
+
+def test_the_table_sorts_filters_and_shows_card_text(report, browser):
+    with opened(browser, report) as page:
+        cards = page.locator("#cards")
+        for is_descending in (False, True):
+            cards.get_by_role("button", name="Human APN").click()
+            apns = [figure(row[3]) for row in table_rows(page, "#ratings")]
+            assert apns == sorted(apns, reverse=is_descending)
+        cards.get_by_role("button", name="Rating").click()
+        ratings = [figure(row[1]) for row in table_rows(page, "#ratings")]
+        assert ratings == sorted(ratings, reverse=True)
+
+        cards.get_by_role("searchbox").fill("lim-dul")
+        assert [row[0] for row in table_rows(page, "#ratings")] == [HOSTILE_NAMES[-1]]
+        cards.locator("tr:visible .card").hover()
+        assert HOSTILE_NAMES[-1] in page.locator("#tip").inner_text()
+        assert HOSTILE_TEXT in page.locator("#tip").inner_text()
+
+        cards.get_by_role("searchbox").fill("")
+        cards.get_by_label("Colour").select_option("Red")
+        cards.get_by_label("Rarity").select_option("rare")
+        red_rares = {card.name for card in WORLD.cards if (card.colors, card.rarity) == ("R", "rare")}
+        assert {row[0] for row in table_rows(page, "#ratings")} == red_rares
+
+
+def test_an_override_is_the_top_mover_and_is_said_to_be_outside_the_checks(report, browser):
+    with opened(browser, report) as page:
+        name, change, *_ = table_rows(page, "#movers")[0]
+        assert (name, figure(change)) == (NUDGED, pytest.approx(3, abs=0.5))
+        assert [row[:2] for row in table_rows(page, "#tailored")] == [[NUDGED, "+3.00"]]
+        assert "after calibration" in page.locator("header").inner_text()
+
+
+def test_the_markdown_has_the_same_verdict_and_keeps_names_as_text(home):
+    findings = findings_of(home)
+    hostile = tuple(
+        replace(each, earlier_rating=99.0) for each in findings.cards if each.card.name in HOSTILE_NAMES
+    )
+    tokens = (
+        MarkdownIt("commonmark").enable("table").parse(summary_markdown(replace(findings, cards=hostile)))
+    )
+    inline = [child for token in tokens for child in token.children or ()]
+    assert {child.type for child in inline} == {"text", "strong_open", "strong_close"}
+    assert {verdict(findings), *HOSTILE_NAMES} <= {child.content for child in inline}
+    assert "17Lands" in inline[-1].content
+
+
+def test_running_out_of_rounds_is_never_called_calibrated(home):
+    findings = findings_of(home)
+    sentence = verdict(replace(findings, run=replace(findings.run, has_converged=False)))
+    assert "did not converge" in sentence
+    assert "is calibrated" not in sentence
+
+
+def test_only_a_gap_beyond_sampling_error_is_marked(home, browser, tmp_path):
+    run = shutil.copytree(live_run(home), tmp_path / "run")
+    checks = [
+        ("skilled", "duplicates", 7.0, 7.15, 0.1),
+        ("skilled", "rares_passed", 7.0, 7.25, 0.1),
+        ("skilled", "alsa_rmse", None, 0.4, 0.1),
+        ("skilled", "apn_rmse", None, 0.11, 0.1),
+        ("skilled", "holdout_apn_rmse", 0.6, 0.62, 0.1),
+    ]
+    (run / "checks.parquet").unlink()
+    pl.DataFrame(checks, ["pod_type", "name", "human", "bot", "se"], orient="row").write_parquet(
+        run / "checks.parquet"
+    )
+    write_report(findings_of(home, run), tmp_path / "report.html")
+    with opened(browser, tmp_path / "report.html") as page:
+        assert page.locator("#checks td mark").all_text_contents() == ["+0.25", "0.40"]
+
+
+@pytest.mark.parametrize(
+    ("mtgo_logs", "says", "lacks"),
+    [(0, "no drafts to learn from", {"apn", "convergence", "checks", "worst"}), (3, "too few", set())],
+)
+def test_a_day_one_set_and_a_thin_mtgo_set_say_what_they_rest_on(tmp_path, browser, mtgo_logs, says, lacks):
+    home = Home(tmp_path)
+    configure(home)
+    write_logs(home.raw, invent_world(), skilled=0, crowd=0, mtgo=mtgo_logs)
+    update(home)
+    with opened(browser, (home.published("DEMO") / "report.html").resolve(), NARROW) as page:
+        text = page.locator("body").inner_text()
+        assert says in page.locator("h1").inner_text()
+        assert not lacks & set(sections(page))
+        assert len(table_rows(page, "#ratings")) == len(WORLD.cards)
+    assert not {"None", "nan", "NaN", "17Lands"} & set(text.replace(",", " ").split())
+    assert says in summary_markdown(findings_of(home))

@@ -1,0 +1,124 @@
+from collections import Counter
+
+import duckdb
+import polars as pl
+import pytest
+
+from pipeline.bots.drafts import Shape
+from pipeline.errors import DraftcalError, NotPublishedError, UsageError
+from pipeline.steps import simulate
+from pipeline.steps.seating import set_table
+from pipeline.text.cells import plain_cell
+from tests.conftest import run_draftcal
+from tests.pages import HOSTILE_NAMES, home_with_bots, hostile_world
+
+WORLD = hostile_world()
+
+
+@pytest.fixture
+def home(tmp_path):
+    return home_with_bots(tmp_path, WORLD)
+
+
+def picks(home, pods=20, seed=0, pod="skilled", name="picks.parquet", **options):
+    path = home.root / name
+    simulate.write_picks(set_table(home, "DEMO", pod, **options), pods, seed, path)
+    return pl.read_csv(path) if name.endswith("csv") else pl.read_parquet(path)
+
+
+def test_the_command_writes_every_pick_once_numbered_from_one(home):
+    out = home.root / "new folder" / "picks.parquet"
+    run_draftcal("simulate", "--set", "demo", "--pods", 3, "--seed", 1, "--out", out, home=home.root)
+    rows = duckdb.read_parquet(str(out))
+    assert rows.columns == ["pod", "seat", "pack_number", "pick_number", "card"]
+    assert [row[:4] for row in rows.fetchall()] == [
+        (pod, seat, pack, pick)
+        for pod in (1, 2, 3)
+        for seat in range(1, 9)
+        for pack in (1, 2, 3)
+        for pick in range(1, 15)
+    ]
+    assert pl.read_parquet(out).equals(picks(home, pods=3, seed=1))
+    assert pl.read_parquet(out).schema["card"] == pl.String
+
+
+def test_csv_holds_the_same_picks_and_no_formula(home):
+    exact, sheet = picks(home), picks(home, name="picks.csv")
+    assert set(HOSTILE_NAMES) <= set(exact["card"])
+    assert not sheet["card"].str.starts_with("=").any()
+    assert [(*row[:4], plain_cell(row[4])) for row in sheet.rows()] == exact.rows()
+
+
+def test_pods_written_in_several_parts_are_all_different(home, monkeypatch):
+    monkeypatch.setattr(simulate, "PODS_AT_ONCE", 2)
+    pods = [part for seed in (0, 1, 2) for part in picks(home, pods=5, seed=seed).partition_by("pod")]
+    assert [part["pod"][0] for part in pods] == [1, 2, 3, 4, 5] * 3
+    assert len({tuple(part["card"]) for part in pods}) == 15
+
+
+def test_a_pick_two_pick_is_two_rows(tmp_path):
+    home = home_with_bots(tmp_path, hostile_world(Shape(pod_size=4, cards_per_pick=2)))
+    rows = picks(home, pods=1).filter(seat=4, pack_number=2)
+    assert rows["pick_number"].to_list() == [1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7]
+
+
+def test_flat_packs_open_a_mythic_as_often_as_a_common(home):
+    def mythic_to_common(rows):
+        counts = Counter(rows["card"])
+        mythic, common = (
+            pl.Series(
+                [counts[c.name] for c in WORLD.cards if c.rarity == rarity and not c.is_basic_land]
+            ).mean()
+            for rarity in ("mythic", "common")
+        )
+        return mythic / common
+
+    assert mythic_to_common(picks(home, pods=200, is_flat=True)) == pytest.approx(1, abs=0.1)
+    assert mythic_to_common(picks(home, pods=200)) < 0.3
+
+
+def test_a_named_personality_sits_in_the_seat_that_was_chosen(home):
+    home.settings_file.write_text('[personalities.gruul]\nforces = "RG"\n')
+    red_green = [card.name for card in WORLD.cards if card.colors in ("R", "G", "RG")]
+    rows = picks(home, pods=50, personalities=["3=gruul"]).filter(pl.col("pick_number") <= 6)
+    shares = dict(rows.group_by("seat").agg(pl.col("card").is_in(red_green).mean()).rows())
+    assert shares.pop(3) > 0.7 > 0.5 > max(shares.values())
+
+
+def test_the_field_pod_seats_the_cohort_bot_only_when_asked(home):
+    ratings = dict(zip(WORLD.names, WORLD.skilled.ratings.rating - WORLD.crowd.ratings.rating, strict=True))
+
+    def first_seats_lead(**options):
+        """How much more than the other seats it takes the cards that the cohort rates above the field."""
+        rows = picks(home, pods=300, pod="field", **options).filter(pack_number=1, pick_number=1)
+        lead = rows["card"].replace_strict(ratings)
+        return lead.filter(rows["seat"] == 1).mean() - lead.filter(rows["seat"] > 1).mean()
+
+    assert abs(first_seats_lead()) < 0.2 < first_seats_lead(has_cohort_seat=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "remedy"),
+    [
+        ({"name": "picks.txt"}, UsageError, ".parquet or .csv"),
+        ({"name": "data/processed/current/DEMO/ratings.json/picks.csv"}, DraftcalError, "another folder"),
+        ({"personalities": ["9=1"]}, UsageError, "from 1 to 8"),
+        ({"personalities": ["2=nobody"]}, UsageError, "no personality named 'nobody'"),
+        ({"pod": "field"}, NotPublishedError, "field_pod"),
+    ],
+)
+def test_a_wrong_call_names_the_remedy(tmp_path, options, error, remedy):
+    with pytest.raises(error, match=remedy):
+        picks(home_with_bots(tmp_path, WORLD, pods=["skilled"]), **options)
+
+
+def test_an_interrupted_run_leaves_the_older_file(home, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    before = picks(home)
+    monkeypatch.setattr(simulate, "simulate", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        picks(home, seed=1)
+    assert pl.read_parquet(home.root / "picks.parquet").equals(before)
+    assert not list(home.root.glob("*.part"))

@@ -1,0 +1,91 @@
+"""A real browser, and sets whose card names try to be something other than text."""
+
+import os
+import shutil
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from pipeline.demo.world import invent_world
+from pipeline.exports.boosters_npz import write_boosters
+from pipeline.exports.ratings_json import RatedSet, write_ratings
+from pipeline.home import Home
+from pipeline.release.published import BOOSTERS, RATINGS
+
+HOSTILE_NAMES = (
+    "</script><script>window.hacked=1</script>",
+    '<img src=x onerror="window.hacked=1">',
+    '=SUM(1,2) "quoted", O\'Brien',
+    "[bold red]Markup[/] {{ 7*7 }} | *star* [link](x) &amp;",
+    "Lim-Dûl's <!-- Vault",
+)
+HOSTILE_TEXT = "<b onmouseover=window.hacked=1>Flying</b> </script>"
+WIDE, NARROW = 1280, 360
+
+
+def hostile_world(shape=None, names=HOSTILE_NAMES):
+    """The demo's set, with its first common creatures renamed."""
+    world, unused = invent_world(shape=shape), list(names)
+
+    def renamed(card):
+        if not unused or card.rarity != "common" or not card.power:
+            return card
+        name = unused.pop()
+        return replace(card, name=name, full_name=name, oracle_text=HOSTILE_TEXT)
+
+    return replace(world, cards=tuple(map(renamed, world.cards)))
+
+
+def home_with_bots(folder, world, pods=("skilled", "field")):
+    """A home that publishes the world's true bots, with no calibration."""
+    home = Home(folder)
+    published = home.published(world.set_code)
+    published.mkdir(parents=True)
+    bots = {pod: world.crowd if pod == "field" else world.skilled for pod in (*pods, "fitted")}
+    write_ratings(
+        published / RATINGS, RatedSet(world.set_code, "run", "", world.boosters.shape, world.cards, bots)
+    )
+    write_boosters(published / BOOSTERS, world.boosters)
+    return home
+
+
+@contextmanager
+def chromium():
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not found:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("There is no chromium on PATH, so the pages cannot be tested in a browser")
+    with sync_playwright() as playwright:
+        arguments = ["--disable-background-networking", "--disable-component-update"]
+        with playwright.chromium.launch(executable_path=found, args=arguments) as browser:
+            yield browser
+
+
+@contextmanager
+def opened(browser, path, width=WIDE):
+    """The page, offline. It must raise no error, fetch nothing, run no card's name and fit its window."""
+    faults = []
+    with browser.new_context(viewport={"width": width, "height": 900}, offline=True) as context:
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+        page.goto(path.as_uri())
+        yield page
+        assert page.evaluate("window.hacked") is None
+        assert page.locator("img").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert faults == []
+
+
+def table_rows(page, selector):
+    """The text of each cell of the rows that are shown."""
+    return page.locator(f"{selector} tbody tr:not([hidden])").evaluate_all(
+        "rows => rows.map(row => [...row.cells].map(cell => cell.textContent.trim()))"
+    )
+
+
+def figure(text):
+    return float(text.replace("−", "-").replace(",", "").rstrip("%"))
