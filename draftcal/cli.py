@@ -18,7 +18,8 @@ app = typer.Typer(
 )
 app.callback()(lambda: None)
 for module in pkgutil.iter_modules(commands.__path__):
-    app.command()(getattr(importlib.import_module(f"draftcal.commands.{module.name}"), module.name))
+    command = importlib.import_module(f"draftcal.commands.{module.name}")
+    app.command(context_settings=getattr(command, "CONTEXT", None))(getattr(command, module.name))
 
 
 def main() -> None:

@@ -12,6 +12,8 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -48,6 +50,13 @@ class Section(BaseModel):
                 hint = f"did you mean '{near[0]}'?" if near else f"known: {', '.join(cls.model_fields)}"
                 raise ValueError(f"unknown key '{key}'; {hint}")
         return table
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_flags_as_numbers(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation is not bool:
+            raise ValueError("expected a number or a text, not true or false")
+        return value
 
 
 class CohortSettings(Section):

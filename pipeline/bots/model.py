@@ -37,7 +37,9 @@ class Numbers:
 
     def filled(self, default: float, **values: float) -> Self:
         """The same shapes, each array filled with its value in `values`, or else with `default`."""
-        return type(self)(**{n: np.full(a.shape, values.get(n, default)) for n, a in self.arrays().items()})
+        return type(self)(
+            **{n: np.full(a.shape, values.get(n, default), float) for n, a in self.arrays().items()}
+        )
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,7 @@ def invent_world(
     *,
     per_color: int = 24,
     is_core: bool = False,
+    crowd_error: float = 0.9,
 ) -> World:
     rng = np.random.default_rng(seed)
     cards = invent_cards(set_code, per_color, rng)
@@ -76,7 +77,7 @@ def invent_world(
     )
     weights = CORE_DEFAULTS.only(CORE_WEIGHTS) if is_core else DEFAULT_WEIGHTS
     skilled = Bot(features, weights, ratings, is_core)
-    crowd = skilled.shifted(rng.normal(0, 0.9, len(cards)) - 0.25 * ratings.rating)
+    crowd = skilled.shifted(rng.normal(0, crowd_error, len(cards)) - 0.25 * ratings.rating)
     return World(set_code, cards, Boosters.by_rarity(cards, shape or Shape(), seed), skilled, crowd)
 
 

@@ -1,0 +1,85 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pipeline.bots.drafts import NO_CARD
+from pipeline.bots.features import Reach
+from pipeline.bots.model import CORE_RATINGS, CORE_WEIGHTS
+from pipeline.bots.replay import replay
+from pipeline.calibration.fit import Objective, Prior, fit
+from pipeline.cards.card import PAIRS
+from tests.bots import CORE_WORLD, WORLD, blank_prior, busy_bot, correlation
+
+BOT = replace(busy_bot(), tiers=None)
+NAMES = [*BOT.weights.arrays(), *BOT.ratings.arrays()]
+
+
+def gappy_drafts():
+    """With a missing pack, a missing turn, an auto-pick, and unequal weights."""
+    drafts = WORLD.drafts(30)
+    drafts.packs[::2, 0] = drafts.packs[::3, 20] = drafts.picks[::3, 20] = NO_CARD
+    is_choice = (drafts.packs[..., 0] != NO_CARD) & (np.arange(42) != 5)
+    return replace(drafts, is_choice=is_choice, weights=np.linspace(0.2, 1, 30))
+
+
+def test_the_fit_s_loss_is_that_of_the_bot_s_own_scores():
+    drafts = gappy_drafts()
+    objective = Objective(drafts, Prior(BOT, BOT.weights.filled(1), BOT.ratings.filled(1)))
+    expected = drafts.weights @ replay(BOT, drafts).log_losses.sum(1) / objective.choices
+    assert objective(objective.mean)[0] == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_core"),
+    [*((name, False) for name in NAMES), *((name, True) for name in CORE_WEIGHTS + CORE_RATINGS)],
+)
+def test_gradients_match_finite_differences(name, is_core):
+    bot = replace(BOT, weights=BOT.weights.only(CORE_WEIGHTS), is_core=True) if is_core else BOT
+    prior = Prior(bot, bot.weights.filled(0, **{name: 9}), bot.ratings.filled(0, **{name: 9}))
+    objective = Objective(gappy_drafts(), prior)
+    slope = objective(objective.mean)[1]
+    # Each number moves by its own amount, and uphill, so that errors cannot cancel and rounding cannot hide them.
+    step = (
+        np.sign(slope)
+        * np.random.default_rng(0).uniform(0.2, 1, len(slope))
+        * (0.002 if name == "forgetting" else 0.02)
+    )
+    rise = (objective(objective.mean + step)[0] - objective(objective.mean - step)[0]) / 2
+    assert rise > 0
+    assert slope @ step == pytest.approx(rise, rel=0.02, abs=2e-7)
+
+
+@pytest.mark.parametrize("world", [CORE_WORLD, WORLD], ids=["core", "full"])
+def test_known_ratings_and_pair_offsets_are_recovered(world):
+    truth = world.skilled
+    result = fit(world.drafts(3000), blank_prior(truth.features, truth.is_core))
+    found = result.bot.ratings
+    assert result.has_converged
+    assert correlation(found.rating, truth.ratings.rating) > 0.98
+    assert np.polyfit(truth.ratings.rating, found.rating, 1)[0] == pytest.approx(1, abs=0.15)
+    # A card's offsets are known up to a constant, which its rating can carry as well.
+    is_on = truth.features.reach[:, : len(PAIRS)] == Reach.ON
+    mono = is_on.sum(1) == 4
+    true, fitted = (ratings.offset[mono][is_on[mono]].reshape(-1, 4) for ratings in (truth.ratings, found))
+    assert correlation(*(each - each.mean(1, keepdims=True) for each in (true, fitted))) > 0.8
+
+
+def test_planted_synergy_is_recovered():
+    enables, rewards = np.zeros((2, *WORLD.skilled.ratings.enables.shape))
+    enables[::7, 0], rewards[3::7, 0] = 1.0, 1.5
+    truth = replace(WORLD.skilled, ratings=replace(WORLD.skilled.ratings, enables=enables, rewards=rewards))
+    found = fit(WORLD.drafts(1500, bot=truth), blank_prior(truth.features)).bot.ratings.synergy
+    is_planted = truth.ratings.synergy > 0
+    assert found[is_planted].mean() - found[~is_planted].mean() > 0.7
+
+
+def test_the_number_of_threads_does_not_change_the_fit():
+    drafts, prior = WORLD.drafts(60), blank_prior(WORLD.skilled.features)
+    one, two = (fit(drafts, prior, threads=n).bot.ratings.to_vector() for n in (1, 2))
+    assert (one == two).all()
+
+
+def test_without_drafts_the_prior_stands():
+    prior = blank_prior(WORLD.skilled.features)
+    assert fit(WORLD.drafts(1)[:0], prior).bot is prior.mean

@@ -1,0 +1,167 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pipeline.bots.drafts import NO_CARD, Drafts, Shape
+from pipeline.bots.packs import Boosters
+from pipeline.bots.simulator import simulate
+from pipeline.calibration import pools
+from pipeline.calibration.loop import Gap, Iteration, Round, iterate
+from pipeline.calibration.rarity import rarity_adjustment
+from pipeline.calibration.solve import Stages, solve
+from pipeline.calibration.tally import Tally, rms
+from pipeline.calibration.targets import reachable, shrunk
+from pipeline.demo.world import invent_world
+from tests.bots import CORE_WORLD, WORLD, problem_for
+
+
+def check(result, name):
+    return next(each for each in result.checks if each.name == name)
+
+
+def toy_measure(response):
+    """A statistic whose logit moves `response` times as fast as the loop expects."""
+    rating = np.linspace(-2, 2, 40)
+    wanted = 0.2 * np.sin(np.arange(40) * 2.0)
+    wanted -= wanted.mean()
+
+    def measure(shift, pods, round_):
+        bot, target = (1 + 13 / (1 + np.exp(rating + response * each)) for each in (shift, wanted))
+        return Gap(bot, target, np.full(40, 0.01), (1, 14), np.ones(40, bool))
+
+    return measure, rating
+
+
+def test_the_loop_stops_only_at_full_size_and_within_noise():
+    rule = Iteration(pods=8000)
+    assert rule.has_converged(Round(8000, 0.6, 0.05, 1.1))
+    assert not rule.has_converged(Round(1000, 0.6, 0.05, 1.1))
+    assert not rule.has_converged(Round(8000, 0.6, 0.05, 2.0))
+
+
+def test_the_loop_notices_a_cycle_and_damps_it():
+    measure, rating = toy_measure(response=2.4)
+    outcome = iterate(measure, rating, np.zeros(40), Iteration(gain=1))
+    assert outcome.has_converged
+    assert outcome.rounds[-1].gain < 1
+
+
+def test_running_out_of_rounds_is_not_success():
+    measure, rating = toy_measure(response=1)
+    outcome = iterate(measure, rating, np.zeros(40), Iteration(max_rounds=2))
+    assert not outcome.has_converged
+    assert len(outcome.rounds) == 2
+
+
+def test_the_reachable_target_has_the_pod_s_mean_and_keeps_the_extremes():
+    apn, opened = np.array([1.0, 4, 8, 12, 14]), np.array([1.0, 2, 3, 2, 1])
+    target = reachable(apn, opened, opened * 7.5, np.zeros(5, int), 14)
+    assert opened @ target / opened.sum() == pytest.approx(7.5)
+    assert target[[0, 4]].tolist() == [1, 14]
+    assert (apn - target)[1] / (apn - target)[2] == pytest.approx((3 * 10) / (7 * 6))
+
+
+def test_only_cards_under_thirty_picks_are_shrunk():
+    blend = shrunk(np.array([4.0, 4, np.nan]), np.array([30.0, 15, 0]), np.array([6.0, 6, 6]))
+    assert blend.tolist() == [4, 5, 6]
+
+
+def test_pick_statistics_of_a_draft_worked_by_hand():
+    packs = np.array([[[0, 1, 2, 2], [0, 1, 3, -1], [1, 2, -1, -1], [3, -1, -1, -1]]], np.int16)
+    picks = np.array([[0, 0, 2, 3]], np.int16)
+    drafts = Drafts(Shape(4, 2, 1), picks, packs, picks != NO_CARD, np.ones(1))
+    tally = Tally.of_drafts(drafts, 4)
+    np.testing.assert_allclose(tally.apn, [1.5, np.nan, 3, 4])
+    np.testing.assert_allclose(tally.alsa, [1.5, 2.5, 2, 4])
+    np.testing.assert_allclose(tally.wheel_rate, [np.nan, 0.5, 0.5, 1])
+    features = replace(WORLD.skilled.features, is_rare=np.arange(4) == 1, is_basic=np.zeros(4, bool))
+    assert pools.rares_passed(drafts, features).tolist() == [3]
+    assert pools.duplicates(picks, features).tolist() == [1]
+
+
+@pytest.fixture(scope="module")
+def among_the_crowd():
+    """Skilled drafters who sat among weaker ones, so that their APN is out of an all-bot pod's reach."""
+    problem = problem_for(WORLD, WORLD.drafts(1200, among=WORLD.crowd), pods=4000, has_field=True)
+    return problem, solve(problem)
+
+
+def test_skilled_pods_come_to_match_the_reachable_target(among_the_crowd):
+    _, solution = among_the_crowd
+    assert solution.skilled.has_converged
+    assert check(solution.skilled, "target_apn_rmse_before").bot > 0.5
+    assert check(solution.skilled, "target_apn_rmse").bot < 0.1
+    assert abs((solution.skilled.bot.ratings.rating - solution.fitted.ratings.rating).mean()) < 1e-9
+
+
+def test_in_the_field_pod_the_cohort_seat_matches_raw_human_apn_unaided(among_the_crowd):
+    field = among_the_crowd[1].field
+    assert field.has_converged
+    assert check(field, "alsa_rmse").bot < 0.1
+    assert check(field, "apn").bot == pytest.approx(check(field, "apn").human, abs=0.1)
+    assert check(field, "apn_rmse").bot < 1.5 * check(field, "apn_rmse").se
+
+
+def test_warm_starts_do_not_pile_up(among_the_crowd):
+    problem, cold = among_the_crowd
+    warm = cold
+    for _ in range(2):
+        warm = solve(replace(problem, has_field=False, start=Stages(warm.fitted, warm.skilled.bot)))
+    assert warm.fit.iterations < cold.fit.iterations / 2
+    assert rms(warm.skilled.bot.ratings.rating - cold.skilled.bot.ratings.rating) < 0.12
+    assert rms(warm.skilled.bot_apn - cold.skilled.bot_apn) < 0.1
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [Shape(13), Shape(15, 6), Shape(14, 4, cards_per_pick=2), Shape(15, 6, rounds=4, cards_left=3)],
+    ids=["13 cards", "six seats", "pick two", "cards left over"],
+)
+def test_any_shape_of_draft_calibrates(shape):
+    world = invent_world(shape=shape)
+    solution = solve(problem_for(world, world.drafts(300, among=world.crowd), has_field=True))
+    assert solution.skilled.has_converged and solution.field.has_converged
+    assert check(solution.skilled, "target_apn_rmse").bot < 0.15
+
+
+def test_each_set_of_a_mixed_draft_has_its_own_surplus():
+    halves = [np.flatnonzero(np.arange(len(WORLD.cards)) % 2 == parity) for parity in (0, 1)]
+    first, last = (
+        half[Boosters.by_rarity([WORLD.cards[c] for c in half], Shape()).by_round[0]].astype(np.int16)
+        for half in halves
+    )
+    world = replace(WORLD, boosters=Boosters(Shape(), (first, first, last)))
+    solution = solve(problem_for(world, world.drafts(400, among=world.crowd)))
+    assert solution.skilled.has_converged
+
+
+def test_twins_of_different_rarity_differ_in_raw_apn_but_not_once_adjusted():
+    cards, bot = CORE_WORLD.cards, CORE_WORLD.skilled
+    rarities = [card.rarity for card in cards]
+    rating = bot.ratings.rating + 2.5 * bot.features.is_rare
+    twins = [
+        next(
+            c
+            for c, card in enumerate(cards)
+            if card.rarity == rarity
+            and card.mana_cost.count("{") == 2
+            and card.mana_cost[1].isdigit()
+            and card.colors == "G"
+        )
+        for rarity in ("rare", "common")
+    ]
+    rating[twins] = np.quantile(rating[~bot.features.is_rare], 0.94)
+    truth = replace(bot, ratings=replace(bot.ratings, rating=rating, offset=0 * bot.ratings.offset))
+    drafts = simulate(truth, CORE_WORLD.boosters, 4000, 0).drafts()
+    fitted = solve(problem_for(CORE_WORLD, drafts[:8000], has_rails=False)).skilled.bot
+
+    raw = Tally.of_drafts(drafts, len(cards)).apn
+    slots = np.unique(rarities, return_inverse=True)[1]
+    adjusted = raw + rarity_adjustment(fitted, CORE_WORLD.boosters, slots, seed=0)
+    rare, common = twins
+    print(raw[twins], adjusted[twins])
+    assert 2.5 < raw[common] < 3.7
+    assert raw[common] - raw[rare] > 0.3
+    assert abs(adjusted[common] - adjusted[rare]) <= 0.1
+    assert adjusted[common] == raw[common]

@@ -1,0 +1,86 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pipeline.bots.drafts import NO_CARD, Shape
+from pipeline.bots.packs import Boosters
+from pipeline.bots.personality import ASSUMED_POPULATION
+from pipeline.bots.pods import passing_order
+from pipeline.bots.replay import replay
+from pipeline.bots.scoring import new_desk
+from pipeline.bots.simulator import draft_pods, simulate
+from pipeline.bots.tables import style_table, tables_of
+from pipeline.calibration.tally import Tally
+from tests import numpy_bot
+from tests.bots import CORE_WORLD, WORLD, busy_bot
+
+SHAPES = [
+    Shape(),
+    Shape(pack_size=13, pod_size=6),
+    Shape(pod_size=4, cards_per_pick=2),
+    Shape(pack_size=20, pod_size=3, rounds=4, cards_left=5),
+]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("bot", [CORE_WORLD.skilled, busy_bot()], ids=["core", "full"])
+def test_the_kernel_drafts_as_the_numpy_bot_does(bot, shape):
+    rng = np.random.default_rng(0)
+    packs = Boosters.by_rarity(WORLD.cards, shape).open(40, rng)
+    dice = rng.random((40, shape.pod_size, shape.turns), np.float32)
+    styles = style_table(bot.features, ASSUMED_POPULATION.draw(40 * shape.pod_size, rng)).reshape(40, -1)
+    expected = numpy_bot.draft_pods(bot, shape, packs, dice, styles)
+    tables, desk = tables_of(bot, shape), new_desk(shape.pod_size, len(WORLD.cards), shape.pack_size)
+    draft_pods(packs, dice, styles, passing_order(shape), tables, tables, desk)
+    assert (packs == expected).all((1, 2, 3)).sum() >= 39  # rounding can tip one die in many thousand
+
+
+def test_one_seed_gives_the_same_drafts_on_one_thread_and_on_two():
+    one, two = (simulate(busy_bot(), WORLD.boosters, 600, 7, threads=n).packs for n in (1, 2))
+    assert (one == two).all()
+    assert (one != simulate(busy_bot(), WORLD.boosters, 600, 8).packs).any()
+
+
+def test_packs_go_left_then_right_then_left():
+    second_picks = passing_order(Shape())[3, [1, 15, 29]]
+    assert second_picks.tolist() == [2, 4, 2]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_pack_wheels_with_only_the_cards_that_nobody_took(shape):
+    drafts = simulate(WORLD.skilled, Boosters.by_rarity(WORLD.cards, shape), 3, 0).drafts()
+    lap = shape.pod_size * shape.cards_per_pick
+    for picks, packs in zip(drafts.picks, drafts.packs, strict=True):
+        first, again = (set(pack[pack != NO_CARD]) for pack in packs[[0, lap]])
+        assert again <= first - {picks[0]} and len(again) == shape.pack_size - lap
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_quick_tally_of_pods_equals_the_tally_of_their_logs(shape):
+    pods = simulate(WORLD.skilled, Boosters.by_rarity(WORLD.cards, shape), 20, 0)
+    quick, slow = Tally.of_pods(pods, len(WORLD.cards)), Tally.of_drafts(pods.drafts(), len(WORLD.cards))
+    np.testing.assert_allclose(quick.taken, slow.taken)
+    np.testing.assert_allclose(quick.seen, slow.seen)
+
+
+def test_bots_pick_as_often_as_the_replay_says():
+    bot = replace(busy_bot(), population=None)
+    drafts = simulate(bot, WORLD.boosters, 300, 0).drafts()
+    view = replay(bot, drafts)
+    best = view.best_cards[..., None]
+    expected = (view.probabilities * (drafts.packs == best)).sum(2).mean()
+    assert (view.best_cards == drafts.picks).mean() == pytest.approx(expected, abs=0.005)
+
+
+def test_a_cube_deals_no_card_twice():
+    shape = Shape(pack_size=10, pod_size=4)
+    cube = replace(Boosters.flat(WORLD.cards, shape), is_cube=True)
+    assert all(len(np.unique(pod)) == pod.size for pod in cube.open(5, np.random.default_rng(0)))
+
+
+def test_a_round_whose_first_pack_was_never_logged_borrows_the_others():
+    drafts = WORLD.drafts(5)
+    drafts.packs[:, 0] = NO_CARD
+    boosters = Boosters.opened_in(drafts, is_one_set=False)
+    assert [len(packs) for packs in boosters.by_round] == [10, 5, 5]
