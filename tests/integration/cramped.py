@@ -15,11 +15,15 @@ from pipeline.errors import DraftcalError
 from pipeline.home import Home
 from tests.homes import copy_home, drafts_in_whole_release, live_run, load, update
 
+LARGEST_DISK = 200_000_000  # bytes
+
 
 @contextmanager
 def tmpfs(disk, room):
-    ballast = disk / "ballast"
-    ballast.write_bytes(bytes(max(shutil.disk_usage(disk).free - room, 0)))
+    ballast, usage = disk / "ballast", shutil.disk_usage(disk)
+    if usage.total > LARGEST_DISK or not disk.is_mount():
+        sys.exit(f"{disk} is not a small file system of its own, so it will not be filled.")
+    ballast.write_bytes(bytes(max(usage.free - room, 0)))
     try:
         yield
     finally:
