@@ -68,9 +68,8 @@ class CardTable:
             self, **{name: rows[cards] for name, rows in vars(self).items() if name != "preference"}
         )
 
-    def does(self, *jobs: str) -> Flags:
-        """Whether each card does any of the jobs."""
-        return self.jobs[:, [JOBS.index(job) for job in jobs]].any(1)
+    def does(self, job: str) -> Flags:
+        return self.jobs[:, JOBS.index(job)]
 
     @property
     def mana_value(self) -> Floats:

@@ -37,7 +37,7 @@ class Blend:
         if not optimise:
             return None
         is_spell = np.array([not card.is_land for card in snapshot.cards])
-        sources = {"game files": snapshot, "17Lands export": opinions}
+        sources: dict[str, Snapshot | Opinions] = {"game files": snapshot, "17Lands export": opinions}
         source = max(sources, key=lambda name: sources[name].games_in_hand @ is_spell)
         games, wins = (
             1.0 * is_spell * n for n in (sources[source].games_in_hand, sources[source].wins_in_hand)
