@@ -42,6 +42,7 @@ _COUNTED = tuple(
 )
 _PRINTING = re.compile(r"\|.*|\[[^\]]*\]|\*\w\*|\s\(\w{2,6}\)(?: \S+)?")
 _DEK_CARD = re.compile(r"<Cards\s[^<>]*>")
+_ATTRIBUTE = re.compile(r"""\s(\w+)=(["'])(.*?)\2""")
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def read_pool(text: str, index: CardIndex) -> list[int]:
         )
     if not pool:
         raise RefusedFileError(
-            "it holds no cards but basic lands. Write one card a line, such as `2 Card Name`."
+            "it holds no cards, basic lands aside. Write one card a line, such as `2 Card Name`."
         )
     return list(pool.elements())
 
@@ -93,13 +94,14 @@ def _dek_entries(text: str) -> Iterator[Entry]:
     line, counted = 1, 0
     for card in _DEK_CARD.finditer(text):
         line, counted = line + text.count("\n", counted, card.start()), card.start()
-        facts = dict(re.findall(r'\s(\w+)="([^"]*)"', card[0]))
+        facts = {key: text for key, _, text in _ATTRIBUTE.findall(card[0])}
         yield Entry(line, html.unescape(facts.get("Name", ""))[:MAX_LINE], facts.get("Quantity", "1"))
 
 
 def _table_entries(table: Table) -> Iterator[Entry]:
     name = next(key for key in NAME_COLUMNS if key in table.header.keys)
-    rows = [row for row in table.rows if column_key(row.cells[name]) not in ("", name)]  # or a second header
+    no_card = ("", name, "total")  # a gap, a second header, or a sum
+    rows = [row for row in table.rows if column_key(row.cells[name]) not in no_card]
     count = _count_column(table.header, rows)
     return (Entry(row.line, row.cells[name][:MAX_LINE], row.cells[count] if count else "1") for row in rows)
 
@@ -154,5 +156,6 @@ def _describe(unknown: dict[str, int], index: CardIndex, has_known: bool) -> str
             lines.append(f"\n  line {line}: {error}")
     if len(unknown) > UNKNOWN_SHOWN:
         lines.append(f"\n  and {len(unknown) - UNKNOWN_SHOWN:,} more")
-    cause = "some of its names are unknown" if has_known else "none of its names is known; is --set right?"
-    return cause + "".join(lines)
+    if has_known:
+        return "some of its names are unknown." + "".join(lines)
+    return "none of its names is known. Check --set, and that a CSV has a `Name` column." + "".join(lines)

@@ -22,7 +22,7 @@ FORMS = {
     f"Sideboard\n1 Fire // Ice (MH2) 290\n2 {TOBY} (DSK) 35\n",
     "arena with a companion": f"Companion\n1 {TOBY}\n\nDeck\n2 Bespoke Bō\n1 Fire // Ice\n\nSideboard\n3 {TOBY}\n",
     "mtgo": f"2 Bespoke Bo\n1 Fire/Ice\n9 Swamp\n\n3 {TOBY}\n",
-    "mtgo .dek": '<?xml version="1.0"?>\n<Deck>\n<Cards CatID="1" Quantity="2" Name="Bespoke B&#333;" />\n'
+    "mtgo .dek": '<?xml version="1.0"?>\n<Deck>\n<Cards CatID="1" Quantity=\'2\' Name="Bespoke B&#333;" />\n'
     f'<Cards Quantity="1" Sideboard="true" Name="Fire/Ice" />\n<Cards Quantity="3" Name="{TOBY}" />\n</Deck>',
     "mtgo .csv": f'Card Name,Quantity,ID #,Sideboarded\nBespoke Bo,2,7,No\nFire/Ice,1,8,Yes\n"{TOBY}",3,9,No\n',
     "forge": f"[metadata]\nName=Pool\n[Main]\n2 Bespoke Bō|TMT|1\n[Sideboard]\n1 Fire // Ice\n3 {TOBY}|DSK\n",
@@ -33,7 +33,8 @@ FORMS = {
     "counts after a space": f"{TOBY} 3\nBespoke Bō 2\nFire // Ice: 1\n",
     "a line a copy": f"Bespoke Bō\n{TOBY}\nFire // Ice\n{TOBY}\nBespoke Bō\n{TOBY}",
     "csv": f'quantity,name\n2,Bespoke Bō\n1,Fire // Ice\n3,"{TOBY}"\n0,Pool\n',
-    "csv from a spreadsheet": f"My pool;;\n\nQty;Set;Card\n2.0;TMT;Bespoke Bō\n;;\n1;;Fire // Ice\n3;;{TOBY}\n",
+    "csv from a spreadsheet": f"My pool;;\n\nQty;Set;Card\n2.0;TMT;Bespoke Bō\n;;\n1;;Fire // Ice\n3;;{TOBY}\n"
+    "6;;Total\n",
     "csv with a longer heading": f"Name\tQuantity owned\nBespoke Bō\t2\nFire // Ice\t1\n{TOBY}\t3\n",
     "csv with no header": f'"Bespoke Bō",2\n"Fire // Ice",1\n"{TOBY}","3"\n',
     "csv with no counts": "name,set\n" + "".join(f'"{name}",X\n' * n for name, n in POOL.items()),
@@ -66,7 +67,7 @@ def test_each_unknown_name_is_given_with_its_line_and_nearest_match():
     [
         ("", "no cards"),
         ("17 Island", "no cards"),
-        ("1 Black Lotus", "is --set right"),
+        ("1 Black Lotus", "Check --set"),
         ("1 Pool\n-2 Fire", "line 2 has '-2' copies"),
         ("1.5 Fire", "whole number"),
         ("name,quantity\nFire,two", "line 2 has 'two' copies"),
