@@ -14,6 +14,7 @@ from pipeline.decks.table import CardTable
 FEWEST_EVENTS = 50
 FEWEST_PILOT_GAMES = 50  # a shorter career's win rate is largely made of the very games to be explained
 FALSE_ALARMS = 0.05  # the chance that any term at all is called supported by luck
+LEAST_SPREAD = 1e-3  # of a term; fitted synergies shrink to all but 0 in a thin set
 DECKS_AT_ONCE = 2000
 
 
@@ -30,7 +31,7 @@ class Effect:
 def deck_effects(table: CardTable, played: PlayedDecks) -> list[Effect]:
     """A logistic regression of games on `deck_terms` and skill, with errors clustered by event.
 
-    It is empty if the events are too few, and leaves out a term that the others determine.
+    It is empty if the events are too few, and leaves out a term that hardly varies or that the others determine.
     """
     if len(np.unique(played.event)) < FEWEST_EVENTS or played.wins.sum() in (0, played.games.sum()):
         return []
@@ -81,7 +82,7 @@ def _independent(terms: dict[str, Floats]) -> dict[str, Floats]:
     kept: dict[str, Floats] = {}
     for name, column in terms.items():
         columns = np.column_stack([np.ones(len(column)), *kept.values(), column])
-        if np.linalg.matrix_rank(columns) == columns.shape[1]:
+        if column.std() > LEAST_SPREAD and np.linalg.matrix_rank(columns) == columns.shape[1]:
             kept[name] = column
     return kept
 

@@ -71,6 +71,12 @@ def test_too_few_decks_or_no_losses_support_nothing():
     assert effects(decks[:49]) == effects(decks[:0]) == effects(replace(decks, wins=decks.games)) == {}
 
 
+def test_a_term_that_hardly_varies_is_left_out():
+    decks = play(WORLD, POOLS[:200], Truth()).decks
+    found = deck_effects(replace(TABLE, enables=1e-9 * TABLE.enables), decks)
+    assert {effect.term for effect in found} == set(effects(decks)) - {"synergy"} != set(effects(decks))
+
+
 def test_values_are_learned_from_what_people_play():
     loved, shunned = (WORLD.names.index(name) for name in ("Brass Kettle", "Brass Lantern"))
     table = CardTable.of(WORLD.cards, (world := invent_world()).skilled)
