@@ -12,7 +12,7 @@ from pipeline.report.rendering import stats
 from pipeline.text.terminal import printable
 
 STYLES = {"W": "bold", "U": "bright_blue", "B": "magenta", "R": "red", "G": "green", "M": "yellow", "C": ""}
-WIDEST_COLUMN = 28  # a longer entry pushes only its own line along
+WIDEST_COLUMN = 36  # a longer entry pushes only its own line along
 UNKNOWN = "No card file describes it."
 
 

@@ -10,7 +10,9 @@ from draftcal.draft_cards import pack_order, show_briefly, show_fully
 from pipeline.bots.live import LivePod
 from pipeline.cards.card import Card
 from pipeline.cards.names import name_key
+from pipeline.cards.roles import curve_slot
 from pipeline.progress import stderr
+from pipeline.report.figures import CURVE_LABELS
 from pipeline.text.terminal import printable
 
 HELP = """\
@@ -125,10 +127,10 @@ class Screen:
         cards = sorted(pool, key=lambda card: (card.colors, card.mana_value, card.name))
         _say(f"Your pool: {pool.total()} of {self.pod.shape.turns} cards", "bold")
         show_briefly(cards, [f"{pool[card]}x" for card in cards])
-        if curve := Counter(int(card.mana_value) for card in pool.elements() if card.mana_cost):
+        if curve := Counter(slot for slot in map(curve_slot, pool.elements()) if slot is not None):
             creatures = sum("Creature" in card.front_type for card in pool.elements())
-            costs = ", ".join(f"{count} at {cost}" for cost, count in sorted(curve.items()))
-            _say(f"Creatures: {creatures}. Spells by mana value: {costs}.")
+            costs = ", ".join(f"{count} at {CURVE_LABELS[slot]}" for slot, count in sorted(curve.items()))
+            _say(f"Creatures: {creatures}. Spells by cost: {costs}.")
 
     def _show_hint(self) -> None:
         chances: Counter[int] = Counter()

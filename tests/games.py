@@ -90,9 +90,9 @@ def play(world, pools, truth, seed=0, games_each=6):
     )
 
 
-def add_games(home, truth=None, games_each=6):
+def add_games(home, truth=None, games_each=6, world=None):
     """Write a game file for the drafts of `add_logs`, which must be loaded already."""
-    world = invent_world(SET)
+    world = world or invent_world(SET)
     drafts = rows(home, "SELECT draft_id, list(card ORDER BY card) FROM picks GROUP BY ALL ORDER BY ALL")
     pools = np.array([[world.names.index(name) for name in names] for _, names in drafts])
     season = play(world, pools, truth or Truth(card_values=1.0), games_each=games_each)

@@ -1,5 +1,6 @@
 """A real browser, and sets whose card names try to be something other than text."""
 
+import json
 import os
 import shutil
 from contextlib import contextmanager
@@ -8,11 +9,14 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import sync_playwright
 
+from pipeline.demo.files import write_logs
 from pipeline.demo.world import invent_world
 from pipeline.exports.boosters_npz import write_boosters
 from pipeline.exports.ratings_json import RatedSet, write_ratings
 from pipeline.home import Home
 from pipeline.release.published import BOOSTERS, RATINGS
+from tests.games import Truth, add_games
+from tests.homes import configure, update
 
 HOSTILE_NAMES = (
     "</script><script>window.hacked=1</script>",
@@ -22,6 +26,7 @@ HOSTILE_NAMES = (
     "Lim-Dûl's <!-- Vault",
 )
 HOSTILE_TEXT = "<b onmouseover=window.hacked=1>Flying</b> </script>"
+NUDGED, SLEEPER = HOSTILE_NAMES[1], "Brass Compass"
 WIDE, NARROW = 1280, 360
 
 
@@ -48,6 +53,19 @@ def home_with_bots(folder, world, pods=("skilled", "field")):
         published / RATINGS, RatedSet(world.set_code, "run", "", world.boosters.shape, world.cards, bots)
     )
     write_boosters(published / BOOSTERS, world.boosters)
+    return home
+
+
+def fill_eventful_home(home):
+    """Two runs of the hostile set. The second has the field pod, games, a blend and an override."""
+    world = hostile_world()
+    configure(home)
+    write_logs(home.raw, world, skilled=200, crowd=40, mtgo=2)
+    update(home)
+    add_games(home, Truth(card_values=1.0, in_hand={SLEEPER: 1.5}, liked={SLEEPER: 2}), 20, world)
+    configure(home, rest=f"[sets.DEMO]\noptimise = 0.2\ncards.{json.dumps(NUDGED)}.nudge = 3")
+    home.settings_file.write_text(home.settings_file.read_text().replace("field_pod = false", ""))
+    update(home, force=True)
     return home
 
 

@@ -59,14 +59,7 @@ def draft(
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
 
     live = LivePod(table.bot, table.first_seat, table.boosters, table.personalities, seed)
-    log.info(
-        "%s, seat 1 of a %s pod of %d, seed %d. %s",
-        set_code,
-        pod.value,
-        live.shape.pod_size,
-        seed,
-        table.rated.credit,
-    )
+    log.info("%s, seat 1 of a %s pod of %d, seed %d.", set_code, pod.value, live.shape.pod_size, seed)
     try:
         Screen(live, table.rated.cards).play()
         cause = None

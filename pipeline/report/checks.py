@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from pipeline.calibration.loop import NOISE_FLOOR
 from pipeline.cards.roles import CURVE
-from pipeline.report.figures import number, signed
+from pipeline.report.figures import CURVE_LABELS, number, signed
 from pipeline.report.findings import CheckRow, Findings
 
 SERIES = ("pair_share", "deck_curve", "deck_color")  # drawn as bars
-COSTS = dict(zip(CURVE, ("≤1", "2", "3", "4", "5", "6+"), strict=True))
+COSTS = dict(zip(CURVE, CURVE_LABELS, strict=True))
 NOISE_MARGIN = 1.3  # a distance is taken for noise up to this many times what sampling alone would give
 LABELS = {
     "apn": "Mean APN",
@@ -71,7 +71,7 @@ def checks_by_pod(findings: Findings) -> list[PodChecks]:
                 continue
             if row.name.endswith(("_rmse", "_distance")):
                 pod.distances.append(_distance(row))
-            elif series := next((name for name in SERIES if row.name.startswith(name)), None):
+            elif series := next((name for name in SERIES if row.name.startswith(f"{name}_")), None):
                 label = row.name.removeprefix(f"{series}_")
                 pod.series[series].append(
                     Bars(COSTS.get(label, label), row.human or 0, row.bot, _comparison(row))
@@ -98,9 +98,8 @@ def _comparison(row: CheckRow) -> CheckLine:
 def _distance(row: CheckRow) -> CheckLine:
     """Where other humans were measured the same way, the bots need only be as near as they are."""
     spec, yardstick = _spec(row), max(row.se or 0, row.human or 0)
-    if (
-        row.name == "target_apn_rmse"
-    ):  # the noise of the pods that set the ratings, and of those that check them
+    if row.name == "target_apn_rmse":
+        # There is noise both in the pods that set the ratings and in those that check them.
         yardstick = math.sqrt(2) * math.hypot(yardstick, NOISE_FLOOR)
     is_off = 0 < NOISE_MARGIN * yardstick < (row.bot or 0)
     return CheckLine(

@@ -16,7 +16,7 @@ PREFACE = """\
 
 The tables and views of `data/processed/current/draftcal.duckdb`. Cards are given by name, and packs and picks
 count from 1. [Worked queries](queries.md) shows them in use, and [The warehouse](warehouse.md) defines the statistics
-and the `card_stats_for` macro.
+and the `card_stats_for` macro. [The report](report.md#checks) explains each name in `checks`.
 
 This page is generated from the database's comments. Change them in `sql/glossary.toml`, and then run:
 
@@ -34,7 +34,7 @@ def dictionary(release: Connection) -> str:
     index, sections = ["| Table | Holds |", "|---|---|"], []
     for (table, about), rows in groupby(columns, lambda row: (row["table_name"], row["about"])):
         index.append(f"| [`{table}`](#{table}) | {about} |")
-        sections += ["", f"## {table}", "", "| Column | Type | Meaning |", "|---|---|---|"]
+        sections += ["", f"## {table}", "", about, "", "| Column | Type | Meaning |", "|---|---|---|"]
         sections += [
             f"| `{row['column_name']}` | {row['data_type'].lower()} | {row['comment']} |" for row in rows
         ]

@@ -1,6 +1,7 @@
 """Numbers as the pages write them."""
 
 MISSING = "–"
+CURVE_LABELS = ("≤1", "2", "3", "4", "5", "6+")
 
 
 def number(value: float | None, spec: str = ".2f") -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 
@@ -12,9 +11,11 @@ from pipeline.bots.model import Bot
 from pipeline.bots.personality import ASSUMED_POPULATION, FORCING, TRAITS
 from pipeline.bots.pods import Pods
 from pipeline.cards.card import COLORS
+from pipeline.cards.roles import curve_slot
 from pipeline.exports.decklists import Decklist
 from pipeline.exports.ratings_json import RatedSet
 from pipeline.report.charts import Axis, Frame
+from pipeline.report.figures import CURVE_LABELS
 from pipeline.report.rendering import card_facts, render
 
 COLOR_NAMES = dict(zip(COLORS, ("white", "blue", "black", "red", "green"), strict=True))
@@ -50,7 +51,7 @@ class SeatStory:
     traits: dict[str, float]  # in standard deviations
     forced_colors: str
     colors: dict[str, list[tuple[int, float]]]  # the chance that each is a main colour, by turn
-    curve: dict[int, list[tuple[str, int]]]  # the deck's spells, by mana value
+    curve: dict[str, dict[str, int]]  # the copies of the deck's spells, under the heading of their cost
 
 
 def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: str, cohort: str) -> str:
@@ -58,8 +59,8 @@ def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: 
     shape, drafts = pod.shape, pod.first(1).drafts()
     traits = np.zeros((shape.pod_size, len(TRAITS))) if pod.personalities is None else pod.personalities[0]
     seats = [
-        _story(rated, player, Advisor(player.bot, shape), *arrays)
-        for player, *arrays in zip(players, drafts.picks, drafts.packs, traits, strict=True)
+        _story(rated, player, Advisor(player.bot, shape), drafts.picks[s], drafts.packs[s], traits[s])
+        for s, player in enumerate(players)
     ]
     firsts = tuple(range(1, shape.turns + 1, shape.cards_per_round))
     chance = Axis("Chance of a main colour", 0, 1, (0, 0.25, 0.5, 0.75, 1), ".0%")
@@ -94,7 +95,6 @@ def _story(
     spread = (player.bot.population or ASSUMED_POPULATION).spread
     deviations = np.divide(traits, spread, out=np.zeros(len(TRAITS)), where=spread > 0)
     labels = [*(f"likes {name}" for name in COLOR_NAMES.values()), *TRAITS[len(COLORS) :]]
-    cost = {card.name: int(card.mana_value) for card in rated.cards}
     return SeatStory(
         player=player,
         turns=turns,
@@ -103,10 +103,18 @@ def _story(
         },
         forced_colors=forced,
         colors={color: list(enumerate(plays[:, k].tolist(), 1)) for k, color in enumerate(COLORS)},
-        curve={
-            n: list(spells) for n, spells in groupby(player.deck.spells.items(), lambda spell: cost[spell[0]])
-        },
+        curve=_curve(rated, player.deck),
     )
+
+
+def _curve(rated: RatedSet, deck: Decklist) -> dict[str, dict[str, int]]:
+    slots = {card.name: curve_slot(card) for card in rated.cards if card.name in deck.spells}
+    headings = {slot: f"Costing {label}" for slot, label in enumerate(CURVE_LABELS)}
+    return {
+        heading: spells
+        for slot, heading in [*headings.items(), (None, "Of unknown cost")]
+        if (spells := {name: copies for name, copies in deck.spells.items() if slots[name] == slot})
+    }
 
 
 def _turn(advisor: Advisor, situation: Situation, taken: int) -> Turn:

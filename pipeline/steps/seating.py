@@ -54,6 +54,8 @@ def set_table(
     cohort = f"Cohort: {record.cohort}" if record else ""
     if record:
         (log.warning if record.is_thin else log.info)("%s", cohort)
+    if rated.credit:
+        log.info("%s", rated.credit)
     if is_flat:
         boosters = Boosters.flat(rated.cards, boosters.shape)
     first_seat = rated.bot("fitted") if has_cohort_seat else bot

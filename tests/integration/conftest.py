@@ -2,6 +2,7 @@ import pytest
 
 from pipeline.home import Home
 from tests.homes import add_logs, configure, copy_home, update
+from tests.pages import fill_eventful_home
 
 
 @pytest.fixture(scope="session")
@@ -13,6 +14,12 @@ def calibrated_home(tmp_path_factory):
     outcome = update(home)
     assert outcome.result == "published", outcome.message
     return home
+
+
+@pytest.fixture(scope="session")
+def eventful_home(tmp_path_factory):
+    """A home that gives every part of the report, and every table, something to show. Only read it."""
+    return fill_eventful_home(Home(tmp_path_factory.mktemp("eventful")))
 
 
 @pytest.fixture

@@ -188,8 +188,9 @@ def test_the_replay_shows_each_bots_picks_reasons_personality_colours_and_deck(h
             page.locator("#seats button").nth(seat).click()
             assert page.locator(f"{story} .picks .card").all_text_contents() == taken
             assert sum(map(int, page.locator(f"{story} .deck .copies").all_text_contents())) == 40
-        hostile = next(name for name in HOSTILE_NAMES if name in picks[-1] + picks[0] + picks[1])
-        seat = next(seat for seat, taken in enumerate(picks) if hostile in taken)
+        seat, hostile = next(
+            (s, name) for s, taken in enumerate(picks) for name in taken if name in HOSTILE_NAMES
+        )
         page.locator("#seats button").nth(seat).click()
         page.locator(f"{story} .picks button").nth(picks[seat].index(hostile)).click()
         page.locator("#pack .taken .card").hover()

@@ -1,4 +1,3 @@
-import json
 import shutil
 from dataclasses import replace
 
@@ -6,8 +5,10 @@ import polars as pl
 import pytest
 from markdown_it import MarkdownIt
 
+from pipeline.cards.costs import is_castable
 from pipeline.demo.files import write_logs
 from pipeline.demo.world import invent_world
+from pipeline.exports.credits import GENERATED
 from pipeline.home import Home
 from pipeline.report.findings import read_findings
 from pipeline.report.page import write_report
@@ -18,6 +19,8 @@ from tests.pages import (
     HOSTILE_NAMES,
     HOSTILE_TEXT,
     NARROW,
+    NUDGED,
+    SLEEPER,
     WIDE,
     chromium,
     figure,
@@ -27,7 +30,6 @@ from tests.pages import (
 )
 
 WORLD = hostile_world()
-NUDGED = HOSTILE_NAMES[1]
 
 
 @pytest.fixture(scope="module")
@@ -36,17 +38,9 @@ def browser():
         yield browser
 
 
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    """Two runs of a set with hostile names. The second has the field pod, and an override."""
-    home = Home(tmp_path_factory.mktemp("report"))
-    configure(home)
-    write_logs(home.raw, WORLD, skilled=200, crowd=0, mtgo=0)
-    update(home)
-    configure(home, rest=f"[sets.DEMO.cards]\n{json.dumps(NUDGED)} = {{ nudge = 3 }}")
-    home.settings_file.write_text(home.settings_file.read_text().replace("field_pod = false", ""))
-    update(home, force=True)
-    return home
+@pytest.fixture
+def home(eventful_home):
+    return eventful_home
 
 
 @pytest.fixture
@@ -75,9 +69,10 @@ def test_the_report_opens_with_its_verdict_and_has_every_part(home, report, brow
     with opened(browser, report, width) as page:
         assert f"{error:.2f} picks" in page.locator("h1").inner_text()
         assert f"{top1:.0%}" in page.locator("h1").inner_text()
-        assert {"apn", "convergence", "rarity", "pairs", "checks", "worst", "movers", "cards"} <= set(
-            sections(page)
-        )
+        assert sections(page) == [
+            *("apn", "convergence", "rarity", "pairs", "checks", "decks"),
+            *("results", "blend", "overrides", "worst", "movers", "cards"),
+        ]
         assert page.locator("#checks h3").all_text_contents() == ["The skilled pod", "The field pod"]
         assert page.locator("#apn svg").count() == 3
         assert page.locator("#apn svg").first.bounding_box()["width"] > 300
@@ -158,8 +153,61 @@ def test_an_override_is_the_top_mover_and_is_said_to_be_outside_the_checks(repor
     with opened(browser, report) as page:
         name, change, *_ = table_rows(page, "#movers")[0]
         assert (name, figure(change)) == (NUDGED, pytest.approx(3, abs=0.5))
-        assert [row[:2] for row in table_rows(page, "#tailored")] == [[NUDGED, "+3.00"]]
+        assert [row[:2] for row in table_rows(page, "#overrides")] == [[NUDGED, "+3.00"]]
         assert "after calibration" in page.locator("header").inner_text()
+
+
+def test_sorting_by_a_pair_puts_the_cards_that_it_can_cast_first(report, browser):
+    with opened(browser, report) as page:
+        page.locator("#heat").get_by_role("button", name="WU").click()
+        shown = table_rows(page, "#heat")
+    castable = {card.name for card in WORLD.cards if is_castable(card, "WU")}
+    values = [figure(row[2]) for row in shown[: len(castable)] if row[0] in castable]
+    assert len(values) == len(castable)
+    assert values == sorted(values, reverse=True)
+
+
+def test_the_bots_decks_stand_beside_the_humans(home, report, browser):
+    checks = {
+        name: figures
+        for name, *figures in rows(
+            home,
+            "SELECT name, human, bot FROM checks SEMI JOIN live_runs USING (run_id) WHERE pod_type = 'field'",
+        )
+    }
+    with opened(browser, report) as page:
+        panel = "#decks .panel:last-child"
+        lines = {row[0]: [figure(cell) for cell in row[1:3]] for row in table_rows(page, panel)}
+        bars = page.locator(f"{panel} .shares span").all_text_contents()
+    assert lines["Creatures"] == pytest.approx(checks["deck_creatures"], abs=0.0051)
+    assert lines["Colours, with splashes"] == pytest.approx(checks["deck_colors"], abs=0.0051)
+    assert bars == ["≤1", "2", "3", "4", "5", "6+", *"WUBRG"]
+
+
+def test_win_rates_and_what_the_blend_moved_and_cost_are_shown(home, report, browser):
+    rates = dict(rows(home, "SELECT card, 100 * gih_wr FROM card_win_rates"))
+    pairs = dict(rows(home, "SELECT pair, 100 * game_win_rate FROM pair_win_rates"))
+    (cost,) = pl.read_parquet(live_run(home) / "blend_costs.parquet").to_dicts()
+    with opened(browser, report) as page:
+        wins, moved = table_rows(page, "#wins"), table_rows(page, "#blend")
+        shown_pairs = {row[0]: figure(row[2]) for row in table_rows(page, "#pair-results")}
+        supported = page.locator("#effects tr:has(mark) td:first-child").all_text_contents()
+        error = page.locator("#blend .headlines .panel").first.inner_text()
+    assert len(wins) > 100
+    assert [figure(row[2]) for row in wins] == pytest.approx([rates[row[0]] for row in wins], abs=0.051)
+    assert shown_pairs == pytest.approx(pairs, abs=0.051)
+    assert len(supported) == len(rows(home, "FROM deck_quality WHERE is_supported")) > 0
+    assert moved[0][0] == SLEEPER
+    assert f"{cost['apn_rmse_after']:.2f}" in error
+    assert f"{cost['apn_rmse_before']:.2f} as a pure mimic" in error
+
+
+def test_generated_data_is_not_credited_to_17lands(home, tmp_path):
+    write_report(replace(findings_of(home), credit=GENERATED), tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "are all generated" in page
+    assert "from 17Lands" not in page
+    assert "17lands.com" not in page
 
 
 def test_the_markdown_has_the_same_verdict_and_keeps_names_as_text(home):
@@ -214,6 +262,6 @@ def test_a_day_one_set_and_a_thin_mtgo_set_say_what_they_rest_on(tmp_path, brows
         text = page.locator("body").inner_text()
         assert says in page.locator("h1").inner_text()
         assert not lacks & set(sections(page))
-        assert len(table_rows(page, "#ratings")) == len(WORLD.cards)
+        assert len(table_rows(page, "#ratings")) == len(rows(home, "FROM cards"))
     assert not {"None", "nan", "NaN", "17Lands"} & set(text.replace(",", " ").split())
     assert says in summary_markdown(findings_of(home))

@@ -43,7 +43,8 @@ function why(seat, turn, options, taken) {
     words.push(", the only choice.");
   }
   const plans = turn.plans.filter(([, chance]) => chance > 0).map(([name, chance]) => `${name} ${percent(chance)}`);
-  return [holding("p", ...words), element("p", `Heading for ${plans.join(", ")}.`, "faint")];
+  const whose = seat.isPerson ? " These figures are the mean bot's view of your seat." : "";
+  return [holding("p", ...words), element("p", `Heading for ${plans.join(", ")}.${whose}`, "faint")];
 }
 
 function showPack(options, taken) {

@@ -8,7 +8,7 @@ for (const section of document.querySelectorAll("section")) {
 function sortKey(cell) {
   const text = cell.textContent.trim();
   if (cell.cellIndex === 0) return text;
-  if (text === "–") return null;
+  if (text === "–" || cell.classList.contains("off")) return null;
   if (RARITIES.includes(text)) return RARITIES.indexOf(text);
   const value = parseFloat(text.replace("−", "-").replaceAll(",", "")); // an interval sorts by its lower end
   return Number.isNaN(value) ? text : value;
@@ -21,7 +21,7 @@ function sortBy(heading) {
   const sign = (order ? order === "ascending" : isValue) ? -1 : 1;
   const keyed = [...body.rows].map((row) => [sortKey(row.cells[heading.cellIndex]), row]);
   keyed.sort(([a], [b]) => {
-    if (a === null || b === null) return (a === null) - (b === null); // missing figures stay last
+    if (a === null || b === null) return (a === null) - (b === null); // missing and grey figures stay last
     return sign * (typeof a === "number" && typeof b === "number" ? a - b : `${a}`.localeCompare(b));
   });
   body.append(...keyed.map(([, row]) => row));
