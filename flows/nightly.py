@@ -71,8 +71,9 @@ def nightly(
 
 def _load(home: Home, settings: Settings, paths: Sequence[Path], workers: Workers) -> IngestResult:
     """What a worker fails to read, `ingest` reads itself."""
-    if workers.count:
-        files, shares = unread_files(home, paths), SHARES_A_WORKER * workers.count
+    if workers.count and (files := unread_files(home, paths)):
+        log.info("Files to read on the workers: %d", len(files))
+        shares = SHARES_A_WORKER * workers.count
         calls = [{"home": home, "files": files[i::shares]} for i in range(min(shares, len(files)))]
         list(workers.each(tasks.read_files, calls))
     return tasks.ingest(home, settings, paths)
@@ -92,6 +93,8 @@ def _calibrate(
             jobs.append(planned)
         else:
             yield planned
+    if workers.count and jobs:
+        log.info("Calibrating on the workers: %s", ", ".join(printable(job.set_code) for job in jobs))
     fitted = workers.each(tasks.calibrate, [{"home": home, "settings": settings, "job": job} for job in jobs])
     for job, result in zip(jobs, fitted, strict=True):
         if not isinstance(result, BaseException):

@@ -10,7 +10,7 @@ def demo(context: typer.Context, home: HomeOption = HERE, offline: OfflineOption
     """
     from flows.launch import run_once
     from pipeline.release.lock import locked
-    from pipeline.steps.demo import NOTICE, demo_home, generate, mark
+    from pipeline.steps.demo import closing_words, demo_home, generate, mark
 
     source = context.get_parameter_source("home")
     place = demo_home(home_at(home).root, may_use_root=source is not None and source.name == "COMMANDLINE")
@@ -18,6 +18,4 @@ def demo(context: typer.Context, home: HomeOption = HERE, offline: OfflineOption
     with locked(place):
         generate(place)
         run_once(place, is_local=True, offline=True)
-    print(f"\n{NOTICE}\nOpen {place.published('DEMO') / 'report.html'}, or try:")
-    for command in ('sql "FROM card_stats ORDER BY apn_adjusted LIMIT 10"', "draft --set DEMO"):
-        print(f'  draftcal {command} --home "{place.root}"')
+    print(f"\n{closing_words(place)}")

@@ -6,6 +6,7 @@ from pipeline.home import Home
 from pipeline.release.runs import RunRecord
 from pipeline.steps.refit import Outcome, Result
 from pipeline.text.terminal import printable
+from pipeline.warehouse.database import open_analyst_database, query
 
 TOP_CARDS = 5
 
@@ -40,7 +41,7 @@ def set_faults(home: Home, outcomes: Sequence[Outcome]) -> list[str]:
 
 
 def _of_set(home: Home, outcome: Outcome) -> str:
-    rows = _figures(outcome.record) if outcome.record else {}
+    rows = _figures(home, outcome.record) if outcome.record else {}
     if outcome.result in (Result.published, Result.forced):
         folder = home.published(outcome.set_code)
         rows["Files"] = f"{folder}: {', '.join(sorted(path.name for path in folder.iterdir()))}"
@@ -49,16 +50,30 @@ def _of_set(home: Home, outcome: Outcome) -> str:
     return "\n".join(map(printable, lines))
 
 
-def _figures(record: RunRecord) -> dict[str, str]:
+def _figures(home: Home, record: RunRecord) -> dict[str, str]:
     rows = {"Cohort": record.cohort}
+    if record.is_thin:
+        rows["Thin data"] = _how_thin(home, record.set_code)
     if record.apn_rmse is not None and record.apn_rmse_before is not None:
         rows["APN error"] = (
             f"{record.apn_rmse_before:.3f} picks before calibration, {record.apn_rmse:.3f} after "
             "(RMS, against the reachable target)"
         )
     if record.holdout_top1 is not None:
+        margin = f"± {1.96 * record.holdout_top1_se:.1%}; " if record.holdout_top1_se else ""
         rows["Hold-out top-1"] = (
             f"{record.holdout_top1_before:.1%} before, {record.holdout_top1:.1%} after "
-            f"(± {1.96 * (record.holdout_top1_se or 0):.1%}; drafts: {record.holdout_drafts:,})"
+            f"({margin}drafts held out: {record.holdout_drafts:,})"
         )
     return rows | {"Top cards": "; ".join(record.top_cards[:TOP_CARDS])}
+
+
+def _how_thin(home: Home, set_code: str) -> str:
+    """A small APN error says that the bots match these drafts, not that the drafts are enough."""
+    with open_analyst_database(home.database) as release:
+        ((picks, margin),) = release.execute(query("runs/apn_precision"), [set_code]).fetchall()
+    if margin is None:
+        return (
+            "The ratings rest on card facts and priors. Add logs, or a set review with `calibrate --prior`."
+        )
+    return f"Picks of the median card: {picks:.0f}, which leaves its human APN uncertain by ± {margin:.1f}."

@@ -4,12 +4,14 @@ import datetime as dt
 import gzip
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import httpx
@@ -22,7 +24,17 @@ from pipeline.home import Home
 from pipeline.release.status import read_status
 from pipeline.steps.demo import FOLDER, mark
 from tests.conftest import run_draftcal
-from tests.homes import SET, add_logs, configure, copy_home, drafts_in_whole_release, live_run, rows, update
+from tests.homes import (
+    SET,
+    add_logs,
+    configure,
+    copy_home,
+    drafts_in_whole_release,
+    live_run,
+    load,
+    rows,
+    update,
+)
 from tests.integration.public_services import serving
 
 LOGIN = ("analyst", "for the tests")
@@ -40,7 +52,20 @@ def no_prefect_of_the_users(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("PREFECT_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PREFECT_HOME", str(tmp_path / "prefect"))
-    monkeypatch.setenv("DO_NOT_TRACK", "1")
+    monkeypatch.delenv("DO_NOT_TRACK", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def nothing_leaves_loopback(monkeypatch, tmp_path_factory):
+    """Holds for every process that a test starts: commands, their servers, scheduled runs and workers."""
+    calls = tmp_path_factory.mktemp("network") / "outside-calls.txt"
+    calls.touch()
+    monkeypatch.setenv("OUTSIDE_CALLS", str(calls))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).with_name("loopback_only")), prepend=os.pathsep)
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)  # one on loopback would hide where a call goes
+    yield
+    assert calls.read_text() == ""
 
 
 @pytest.fixture
@@ -102,7 +127,7 @@ def test_one_sets_failure_stops_no_other_and_shows_everywhere(api, tmp_path):
     assert flow_run["state_type"] == "FAILED"
     assert "BAD failed" in flow_run["state"]["message"]
     assert "Alice" not in json.dumps(flow_run)
-    artifact = api("artifacts")[0]
+    artifact = api("artifacts", artifacts={"type": {"any_": ["markdown"]}})[0]
     assert (artifact["key"], artifact["flow_run_id"]) == ("draftcal-good", flow_run["id"])
     assert artifact["data"].startswith("# GOOD")
 
@@ -158,7 +183,7 @@ def test_dask_workers_give_the_same_ratings(api, own_home, tmp_path):
     ):
         configure(own_home, rest=f'[nightly]\ndask_scheduler = "{cluster.scheduler_address}"')
         result = run_draftcal("run", home=own_home.root)
-    assert sorted(task["key"].split("-")[0] for task in stream.data) == ["calibrate", "read", "read"]
+    assert sorted(task["key"].split("-")[0] for task in stream.data) == ["fit", "stage_files", "stage_files"]
     assert "fitting" not in result.stderr
     for table in ("ratings", "card_stats", "pair_values"):
         assert rows(own_home, f"FROM {table} ORDER BY ALL") == rows(here, f"FROM {table} ORDER BY ALL")
@@ -169,6 +194,7 @@ def test_a_schedule_fires_on_its_own_server_and_a_quiet_night_refits_nothing(own
     """The hour is Kathmandu's, so read in any zone near UTC the schedule would not fire."""
     hour = dt.datetime.now(ZoneInfo("Asia/Kathmandu")).hour
     cron = f"* {hour},{(hour + 1) % 24} * * *"
+    load(own_home)  # which records the copied logs' new paths
     release, run_id = own_home.current.resolve(), live_run(own_home)
     command = draftcal("schedule", "--cron", cron, "--timezone", "Asia/Kathmandu", "--offline", home=own_home)
     with running(command) as process:
@@ -238,6 +264,7 @@ def test_the_demo_keeps_to_its_own_home_and_can_be_run_again(api, own_home):
     first, second = (run_draftcal("demo", home=own_home.root).stdout for _ in range(2))
     assert "generated" in first
     assert "new ratings are live" in first
+    assert float(re.search(r"correlate with them at (\d\.\d+)", first)[1]) > 0.95
     assert "nothing was refitted" in second
     assert rows(demo, "SELECT DISTINCT source FROM drafts ORDER BY ALL") == [("17lands",), ("mtgo",)]
     assert own_home.current.resolve() == release

@@ -78,6 +78,7 @@ def test_a_release_holds_the_sets_files_and_the_runs_tables(calibrated_home):
 
 def test_an_unchanged_home_is_neither_fitted_nor_published(own_home, no_fitting):
     no_fitting()
+    load(own_home)  # which records the copied logs' new paths
     before = own_home.current.resolve()
     assert update(own_home).result == "unchanged"
     assert own_home.current.resolve() == before
@@ -264,6 +265,7 @@ def test_priors_are_remembered_for_later_runs(own_home, tmp_path):
         options += ["--prior", path]
     printed = run_draftcal("calibrate", "--set", SET, "--force", *options, home=own_home.root).stdout
     assert all(label in printed for label in ("Cohort", "APN error", "Hold-out top-1", "Top cards", "Files"))
+    assert re.search(r"Thin data +Picks of the median card: \d\d, .* ± 0\.\d", printed)
     for path in options[1::2]:
         path.unlink()
     assert update(own_home).result == "unchanged"
