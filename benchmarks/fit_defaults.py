@@ -55,11 +55,9 @@ def main():
     facts, rating = full.features.facts, full.ratings.rating
     trust = np.minimum(Tally.of_drafts(problem.training, len(rating)).times_met / 200, 1)
     grades = gather([args.review], CardIndex(snapshot.cards)).grades
-    graded = np.column_stack(
-        [facts, np.nan_to_num(grades)]
-    )  # a review skips basic lands, which have their own fact
+    graded = np.column_stack([facts, np.nan_to_num(grades)])  # reviews skip basic lands, which have a fact
     Path(defaults.__file__).write_text(f'''\
-"""The numbers that ship, for a set with no logs. benchmarks/fit_defaults.py wrote them from {snapshot.set_code} alone."""
+"""The numbers that ship, for a set with no logs. benchmarks/fit_defaults.py fitted them on {snapshot.set_code}."""
 
 from dataclasses import replace
 

@@ -37,5 +37,4 @@ def default_problem(snapshot: Snapshot, reviews: tuple[Path, ...] = (), **calibr
 def with_training(snapshot: Snapshot, count: int) -> Snapshot:
     """The snapshot with its hold-out and only its first `count` training drafts."""
     keep = snapshot.is_holdout | ((~snapshot.is_holdout).cumsum() <= count)
-
     return replace(snapshot, drafts=snapshot.drafts[keep], is_holdout=snapshot.is_holdout[keep])

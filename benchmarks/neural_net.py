@@ -1,0 +1,120 @@
+"""The usual black box, beside the calibrated bot on the same hold-out: two layers of 400 on the pool.
+
+python -m benchmarks.neural_net DATA/sos HOME
+
+HOME is a home in which the set is calibrated. This needs PyTorch, which draftcal itself does not use. The
+dropout and the number of epochs are chosen on a ninth of the training drafts, and the net is then trained on all.
+"""
+
+import argparse
+import sys
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from benchmarks.real_sets import load_set
+from pipeline.bots.drafts import NO_CARD
+from pipeline.calibration.accuracy import Accuracy, accuracy
+from pipeline.home import Home
+from pipeline.release.published import published_ratings
+
+WIDTH = 400
+BATCH = 512
+PEAK_RATE, WEIGHT_DECAY = 3e-3, 0.1
+
+
+class Picks:
+    """Every choice in some drafts: the pool before it, the pack, and the card taken."""
+
+    def __init__(self, drafts, cards):
+        taken = np.zeros((*drafts.picks.shape, cards + 1), np.uint8)  # NO_CARD lands in the last column
+        np.put_along_axis(taken[:, 1:], drafts.picks[:, :-1, None].astype(int), 1, axis=2)
+        self.drafts, where = drafts, drafts.is_choice
+        self.pools = torch.from_numpy(taken.cumsum(1, dtype=np.uint8)[where][:, :cards])
+        self.packs, self.picks = (
+            torch.from_numpy(x[where].astype(int)) for x in (drafts.packs, drafts.picks)
+        )
+
+    def judge(self, net, rows):
+        """The log-loss of each choice, and whether the net's best card was taken."""
+        packs = self.packs[rows]
+        scores = (
+            net(self.pools[rows].float()).gather(1, packs.clamp(min=0)).masked_fill(packs == NO_CARD, -1e4)
+        )
+        is_pick = packs == self.picks[rows, None]
+        loss = scores.logsumexp(1) - scores.masked_fill(~is_pick, -1e4).logsumexp(1)
+        return loss, is_pick.gather(1, scores.argmax(1, keepdim=True))[:, 0]
+
+    @torch.no_grad()
+    def accuracy(self, net):
+        loss, hits = self.judge(net.eval(), slice(None))
+        draft = np.nonzero(self.drafts.is_choice)[0]
+        return Accuracy(
+            *(np.bincount(draft, x, len(self.drafts)) for x in (None, hits.numpy(), loss.numpy()))
+        )
+
+
+def train(picks, dropout, epochs):
+    torch.manual_seed(0)
+    count, cards = picks.pools.shape
+
+    def layer(inputs):
+        return nn.Linear(inputs, WIDTH), nn.BatchNorm1d(WIDTH), nn.GELU(), nn.Dropout(dropout)
+
+    net = nn.Sequential(*layer(cards), *layer(WIDTH), nn.Linear(WIDTH, cards))
+    optimiser = torch.optim.AdamW(net.parameters(), weight_decay=WEIGHT_DECAY)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, PEAK_RATE, epochs * (count // BATCH))
+    for _ in range(epochs):
+        for rows in torch.randperm(count)[: count - count % BATCH].split(BATCH):
+            optimiser.zero_grad()
+            picks.judge(net, rows)[0].mean().backward()
+            optimiser.step()
+            schedule.step()
+    return net
+
+
+def tuned(training, cards, dropouts, epoch_counts):
+    if len(options := list(product(dropouts, epoch_counts))) == 1:
+        return options[0]
+    is_kept_back = np.arange(len(training)) % 9 == 0
+    inner, kept_back = Picks(training[~is_kept_back], cards), Picks(training[is_kept_back], cards)
+    top1 = {}
+    for option in options:
+        top1[option] = kept_back.accuracy(train(inner, *option)).top1
+        print(f"dropout and epochs {option}: {top1[option]:.2%}", file=sys.stderr)
+    return max(top1, key=top1.get)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("home", type=Path)
+    parser.add_argument("--dropout", type=float, nargs="+", default=[0.3, 0.5])
+    parser.add_argument("--epochs", type=int, nargs="+", default=[8, 16])
+    options = parser.parse_args()
+    snapshot = load_set(options.folder)
+    rated, cards = published_ratings(Home(options.home), snapshot.set_code), len(snapshot.cards)
+    if [card.name for card in rated.cards] != [card.name for card in snapshot.cards]:
+        sys.exit(f"{options.home} was not calibrated on {options.folder}")
+    training, holdout = snapshot.drafts[~snapshot.is_holdout], snapshot.drafts[snapshot.is_holdout]
+    dropout, epochs = tuned(training, cards, options.dropout, options.epochs)
+    net = Picks(holdout, cards).accuracy(train(Picks(training, cards), dropout, epochs))
+    rows = {
+        f"Neural net (dropout {dropout}, {epochs} epochs)": net,
+        "The bot, fitted": accuracy(rated.bots["fitted"], holdout),
+        "The bot, calibrated": accuracy(rated.bot(), holdout),
+    }
+    print(f"| {snapshot.set_code} | Top-1 | Points over the net, paired | Log-loss |\n|---|---:|---:|---:|")
+    for name, each in rows.items():
+        lead = Accuracy(net.choices, each.hits - net.hits, each.log_loss)
+        print(
+            f"| {name} | {each.top1:.2%} | {100 * lead.top1:+.2f} ± {196 * lead.top1_se:.2f} "
+            f"| {each.mean_log_loss:.4f} |"
+        )
+
+
+if __name__ == "__main__":
+    main()
