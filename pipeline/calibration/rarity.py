@@ -1,7 +1,10 @@
 """The rarity adjustment: how much later a card would go in a common's place, facing the pack's rare.
 
-One card is taken out of each real pack and bots draft the rest. Any card's pick number in that hole follows from
+One card is taken out of a real pack and bots draft the rest. Any card's pick number in that hole follows from
 its chance of surviving each seat. No card is planted in a pack, which would break its collation.
+
+The holed packs go round beside whole ones, and pools are built from the whole ones alone. A pod that never saw a
+rare would have weak pools, commit late, and take every good card too soon.
 """
 
 from dataclasses import replace
@@ -9,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.bots.drafts import Cards, Floats, Shape
+from pipeline.bots.drafts import Cards, Floats
 from pipeline.bots.kernels import in_threads, kernel, step
 from pipeline.bots.lanes import Row, row
 from pipeline.bots.model import Bot
@@ -40,33 +43,35 @@ def rarity_adjustment(
         movers = np.flatnonzero((groups == group) & (slots != base) & (opened[slots] > 0))
         for slot in {base, *slots[movers]}:
             cards, sign = (movers, 1) if slot == base else (movers[slots[movers] == slot], -1)
-            is_hole = slots[packs] == slot
-            adjustment[cards] += sign * _apn_in_hole(
-                tables, boosters.shape, packs, is_hole, cards, seed, threads
-            )
+            apn = _apn_in_hole(tables, boosters, packs, slots[packs] == slot, cards, seed, threads)
+            adjustment[cards] += sign * apn
     return adjustment
 
 
 def _apn_in_hole(
     tables: Tables,
-    shape: Shape,
+    boosters: Boosters,
     packs: Cards,
     is_hole: NDArray,
     cards: NDArray,
     seed: int,
     threads: int | None,
 ) -> Floats:
-    holes = np.argwhere(is_hole)
+    shape, holes = boosters.shape, np.argwhere(is_hole)
 
     def draft(batch: int) -> Floats:
         rng = np.random.default_rng((seed, batch))
-        dice = rng.random((BATCH, shape.pod_size, shape.turns), np.float32)
+        whole, dice = (
+            boosters.open(BATCH, rng),
+            rng.random((BATCH, shape.pod_size, shape.turns, 2), np.float32),
+        )
         pack, place = holes[rng.integers(len(holes), size=BATCH * shape.rounds * shape.pod_size)].T
         rest = packs[pack]
         rest[np.arange(len(rest)), place] = rest[:, -1]  # the hole moves to the end
         taken = np.zeros((len(cards), shape.cards_per_round))
         _draft_around_holes(
-            rest.reshape(BATCH, shape.rounds, shape.pod_size, shape.pack_size),
+            whole,
+            rest.reshape(whole.shape),
             cards.astype(np.int16),
             dice,
             np.zeros(1, STYLE),
@@ -83,20 +88,25 @@ def _apn_in_hole(
 
 
 @step
-def chance_of_last_card(desk: Desk, s: int, pack: NDArray, tables: Tables, turn: Row, style: Row) -> float:
-    """The chance that the seat would take the pack's last card. The seat does not remember being asked."""
+def glance(desk: Desk, s: int, pack: NDArray, tables: Tables, turn: Row, style: Row) -> None:
+    """Score a pack that the seat will not remember."""
     seat = row(desk.seats, s)
     seen = seat.seen
     look(desk, s, pack, tables, turn, style)
     score_pack(desk, s, pack, tables, turn, style)
     seat.seen = seen
-    all_odds = set_odds(desk, len(pack))
-    return desk.odds[len(pack) - 1] / all_odds
+
+
+@step
+def pick_to_front(desk: Desk, pack: NDArray, die: np.float32) -> None:
+    i = roll(desk, len(pack), die)
+    pack[0], pack[i] = pack[i], pack[0]
 
 
 @kernel
 def _draft_around_holes(
-    packs: NDArray,
+    whole: NDArray,
+    holed: NDArray,
     cards: NDArray,
     dice: NDArray,
     styles: NDArray,
@@ -106,7 +116,7 @@ def _draft_around_holes(
     survival: NDArray,
     taken: NDArray,
 ) -> None:
-    pods, seats, turns = dice.shape
+    pods, seats, turns, _ = dice.shape
     style = row(styles, 0)
     for pod in range(pods):
         for s in range(seats):
@@ -117,17 +127,20 @@ def _draft_around_holes(
                 survival[:, :] = 1.0
             for s in range(seats):
                 turn, opener = row(tables.turns, t), openers[s, t]
-                pack = packs[pod, round_, opener, place:]
+                pack = holed[pod, round_, opener, place:]
                 for i in range(len(cards)):
                     if survival[opener, i] > GONE:
                         pack[-1] = cards[i]
-                        leaves = survival[opener, i] * chance_of_last_card(desk, s, pack, tables, turn, style)
+                        glance(desk, s, pack, tables, turn, style)
+                        all_odds = set_odds(desk, len(pack))
+                        leaves = survival[opener, i] * desk.odds[len(pack) - 1] / all_odds
                         taken[i, place] += leaves
                         survival[opener, i] -= leaves
-                rest = pack[: len(pack) - 1]
-                if len(rest):
-                    look(desk, s, rest, tables, turn, style)
-                    score_pack(desk, s, rest, tables, turn, style)
-                    i = roll(desk, len(rest), dice[pod, s, t])
-                    rest[0], rest[i] = rest[i], rest[0]
-                    take(desk, s, rest[0], tables, turn, style)
+                if len(pack) > 1:
+                    glance(desk, s, pack[:-1], tables, turn, style)
+                    pick_to_front(desk, pack[:-1], dice[pod, s, t, 0])
+                pack = whole[pod, round_, opener, place:]
+                look(desk, s, pack, tables, turn, style)
+                score_pack(desk, s, pack, tables, turn, style)
+                pick_to_front(desk, pack, dice[pod, s, t, 1])
+                take(desk, s, pack[0], tables, turn, style)

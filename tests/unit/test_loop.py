@@ -13,7 +13,7 @@ from pipeline.calibration.solve import Stages, solve
 from pipeline.calibration.tally import Tally, rms
 from pipeline.calibration.targets import reachable, shrunk
 from pipeline.demo.world import invent_world
-from tests.bots import CORE_WORLD, WORLD, problem_for
+from tests.bots import WORLD, problem_for
 
 
 def check(result, name):
@@ -137,8 +137,12 @@ def test_each_set_of_a_mixed_draft_has_its_own_surplus():
 
 
 def test_twins_of_different_rarity_differ_in_raw_apn_but_not_once_adjusted():
-    cards, bot = CORE_WORLD.cards, CORE_WORLD.skilled
-    rarities = [card.rarity for card in cards]
+    world = invent_world(per_color=56, is_core=True)
+    cards, bot = world.cards, world.skilled
+    # Enough different packs that neither twin is lucky in its neighbours.
+    packs = np.concatenate([Boosters.by_rarity(cards, Shape(), seed).by_round[0] for seed in range(15)])
+    world = replace(world, boosters=Boosters(Shape(), (packs,) * 3))
+    rarities = ["basic" if card.is_basic_land else card.rarity for card in cards]
     rating = bot.ratings.rating + 2.5 * bot.features.is_rare
     twins = [
         next(
@@ -151,16 +155,15 @@ def test_twins_of_different_rarity_differ_in_raw_apn_but_not_once_adjusted():
         )
         for rarity in ("rare", "common")
     ]
-    rating[twins] = np.quantile(rating[~bot.features.is_rare], 0.94)
+    rating[twins] = np.quantile(rating[~bot.features.is_rare], 0.985)
     truth = replace(bot, ratings=replace(bot.ratings, rating=rating, offset=0 * bot.ratings.offset))
-    drafts = simulate(truth, CORE_WORLD.boosters, 4000, 0).drafts()
-    fitted = solve(problem_for(CORE_WORLD, drafts[:8000], has_rails=False)).skilled.bot
+    pods = simulate(truth, world.boosters, 20_000, 0)
+    fitted = solve(problem_for(world, pods.first(500).drafts(), has_rails=False)).skilled.bot
 
-    raw = Tally.of_drafts(drafts, len(cards)).apn
+    raw = Tally.of_pods(pods, len(cards)).apn
     slots = np.unique(rarities, return_inverse=True)[1]
-    adjusted = raw + rarity_adjustment(fitted, CORE_WORLD.boosters, slots, seed=0)
+    adjusted = raw + rarity_adjustment(fitted, world.boosters, slots, seed=0)
     rare, common = twins
-    print(raw[twins], adjusted[twins])
     assert 2.5 < raw[common] < 3.7
     assert raw[common] - raw[rare] > 0.3
     assert abs(adjusted[common] - adjusted[rare]) <= 0.1
