@@ -62,18 +62,18 @@ class Section(BaseModel):
 class CohortSettings(Section):
     """Whom the bots imitate. An empty list allows everything."""
 
-    min_games: int = Field(10, ge=0)
+    min_games: int = Field(default=10, ge=0)
     min_win_rate: Share = 0.6
     ranks: tuple[str, ...] = ()
     event_types: tuple[str, ...] = ()
     sources: tuple[Source, ...] = ()
     since: dt.date | None = None
     until: dt.date | None = None
-    last_days: int | None = Field(None, ge=1)
+    last_days: int | None = Field(default=None, ge=1)
     include_bot_drafts: bool = False
     include_auto_picks: bool = False
-    enough_drafts: int = Field(1000, ge=0)
-    commitment: float = Field(0.8, gt=0, le=1)
+    enough_drafts: int = Field(default=1000, ge=0)
+    commitment: float = Field(default=0.8, gt=0, le=1)
 
     @model_validator(mode="after")
     def _dates_are_in_order(self) -> Self:
@@ -97,21 +97,21 @@ class DownloadSettings(Section):
 
 class CalibrationSettings(Section):
     model: Literal["full", "core"] = "full"
-    seed: int = Field(0, ge=0, lt=2**63)
-    pods: int = Field(20_000, ge=100)
-    max_rounds: int = Field(40, ge=1)
-    gain: float = Field(0.6, gt=0, le=1)
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    pods: int = Field(default=20_000, ge=100)
+    max_rounds: int = Field(default=40, ge=1)
+    gain: float = Field(default=0.6, gt=0, le=1)
     personalities: bool = True
     rails: bool = True
     field_pod: bool = True
     warm_start: bool = True
-    threads: int | None = Field(None, ge=1)
+    threads: int | None = Field(default=None, ge=1)
 
 
 class ReleaseSettings(Section):
-    keep: int = Field(5, ge=2)
+    keep: int = Field(default=5, ge=2)
     exports: tuple[ExportFormat, ...] = ()
-    stale_after_hours: float = Field(36, gt=0)
+    stale_after_hours: float = Field(default=36, gt=0)
 
 
 class NightlySettings(Section):
@@ -138,8 +138,8 @@ class PersonalitySettings(Section):
 class Override(Section):
     """Fix a value (`pin`) or add to it (`nudge`)."""
 
-    pin: float | None = Field(None, ge=-100, le=100)
-    nudge: float | None = Field(None, ge=-100, le=100)
+    pin: float | None = Field(default=None, ge=-100, le=100)
+    nudge: float | None = Field(default=None, ge=-100, le=100)
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:

@@ -11,9 +11,8 @@ if TYPE_CHECKING:
 
 LISTS = ("--pack", "--pool", "--seen")
 SHOWN_CHANCE = 0.05
-CONTEXT = {
-    "ignore_unknown_options": True
-}  # lets the lists through, as an option cannot take any number of values
+# Lets the lists through, as an option cannot take any number of values.
+CONTEXT = {"ignore_unknown_options": True}
 
 
 def explain(

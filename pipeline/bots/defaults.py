@@ -1,4 +1,4 @@
-"""The numbers that ship, for a set with no logs. benchmarks/fit_defaults.py wrote them from DSK alone."""
+"""The numbers that ship, for a set with no logs. benchmarks/fit_defaults.py fitted them on DSK."""
 
 from dataclasses import replace
 

@@ -14,7 +14,7 @@ def passing_order(shape: Shape) -> NDArray[np.int64]:
     Packs go left (to the next seat), then right, then left.
     """
     direction = np.where(shape.pack_numbers % 2 == 1, 1, -1)
-    return (np.arange(shape.pod_size)[:, None] - direction * (shape.pick_numbers - 1)) % shape.pod_size
+    return np.mod(np.arange(shape.pod_size)[:, None] - direction * (shape.pick_numbers - 1), shape.pod_size)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Pods:
         for turn in range(shape.turns):
             round_, place = divmod(turn, shape.cards_per_round)
             packs[:, :, turn, : shape.pack_size - place] = self.packs[:, round_, openers[:, turn], place:]
-        packs = packs.reshape(len(self) * len(openers), shape.turns, shape.pack_size)
-        picks = packs[:, :, 0].copy()
-        packs = -np.sort(-packs, axis=2)  # so that a card's position does not give the pick away
-        return Drafts(shape, picks, packs, np.ones(picks.shape, bool), np.ones(len(picks)))
+        seen = packs.reshape(len(self) * len(openers), shape.turns, shape.pack_size)
+        picks = seen[:, :, 0].copy()
+        seen = -np.sort(-seen, axis=2)  # so that a card's position does not give the pick away
+        return Drafts(shape, picks, seen, np.ones(picks.shape, bool), np.ones(len(picks)))

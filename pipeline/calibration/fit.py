@@ -63,7 +63,7 @@ class Objective:
         )
 
     def penalty(self, vector: Floats) -> float:
-        return 0.5 * self.precision @ (vector - self.mean) ** 2 / self.choices
+        return float(0.5 * self.precision @ (vector - self.mean) ** 2 / self.choices)
 
     def __call__(self, vector: Floats) -> tuple[float, Floats]:
         losses, slope = self._losses(vector, BATCHES)

@@ -68,7 +68,7 @@ class Iteration:
 
     def next_gain(self, last: Round, step: Floats, previous_step: Floats) -> float:
         """Less gain when a step undoes the one before, by more than noise explains."""
-        agreement = step @ previous_step / max(np.linalg.norm(step) * np.linalg.norm(previous_step), 1e-12)
+        agreement = step @ previous_step / (np.linalg.norm(step) * np.linalg.norm(previous_step) + 1e-12)
         is_cycling = agreement < CYCLE_CORRELATION and last.noise_ratio > self.tolerance
         return last.gain * (0.6 if is_cycling else 1)
 

@@ -61,7 +61,7 @@ def match_skilled(
     """Eight cohort bots, matched to the cohort's APN and, as far as it is cheap, to its pair shares."""
     cards = len(fitted.features)
     humans, pairs = Tally.of_drafts(drafts, cards), PairPull(fitted, drafts, venue.threads)
-    lean = start.ratings.preference - fitted.ratings.preference
+    bot, lean = fitted, start.ratings.preference - fitted.ratings.preference
 
     def measure(shift: Floats, pods: int, round_: int) -> Gap:
         nonlocal bot, lean
@@ -71,7 +71,7 @@ def match_skilled(
             lean = pairs.next_lean(bot, drafted)
         return apn_gap(Tally.of_pods(drafted, cards), humans, human_apn, venue.boosters)
 
-    bot, rating = fitted, fitted.ratings.rating
+    rating = fitted.ratings.rating
     outcome = iterate(measure, rating, start.ratings.rating - rating, venue.iteration, on_round)
     return Matched(bot, outcome.rounds, outcome.has_converged)
 

@@ -60,7 +60,9 @@ def apn_by_pair(drafts: Drafts, features: Features, commitment: float) -> tuple[
             cells,
             np.outer(weights, drafts.shape.pick_numbers[last] ** power).ravel(),
             (len(features) + 1) * len(PAIRS),
-        ).reshape(-1, len(PAIRS))[1:]
+        )
+        .astype(float)
+        .reshape(-1, len(PAIRS))[1:]
         for power in range(3)
     )
     apn = ratio(total, n)

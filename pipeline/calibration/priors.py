@@ -42,7 +42,7 @@ def prior_preference(features: Features) -> Floats:
 def prior_for(features: Features, weights: Weights, grades: Floats, is_core: bool = False) -> Prior:
     ratings = Ratings.plain(prior_ratings(features, grades), len(features.strategies))
     ratings = replace(
-        ratings, offset=KEY_CARD_OFFSET * features.is_key, preference=prior_preference(features)
+        ratings, offset=np.where(features.is_key, KEY_CARD_OFFSET, 0.0), preference=prior_preference(features)
     )
     weight_spread = weights.filled(OTHER_WEIGHT_SPREAD, **WEIGHT_SPREADS)
     weight_spread.rare[0] = 0  # a liking for rares that never varied could not be told from their ratings

@@ -42,7 +42,7 @@ def reachable(
     is_counted = ~np.isnan(apn) & (times_taken > 0)
 
     def group_sums(values: Floats) -> Floats:
-        return np.bincount(groups, np.where(is_counted, values, 0))
+        return np.bincount(groups, np.where(is_counted, values, 0)).astype(float)
 
     rate = group_sums(times_taken * apn - total) / np.maximum(group_sums(times_taken * room), 1e-9)
     return np.clip(apn - rate[groups] * room, 1, last)

@@ -19,9 +19,7 @@ FEWEST_DRAFTS = 200
 MOST_DRAFTS = 12_000
 NUDGE = 0.1  # of an assumed spread, for the finite differences
 SIGNIFICANCE = 3.0  # standard errors by which a variance must exceed 0 to count as measured
-LEAST_ASSUMED = (
-    0.3  # an assumed spread shrinks to what the data allow, but not below this share of the default
-)
+LEAST_ASSUMED = 0.3  # an assumed spread shrinks to what the data allow, down to this share of the default
 
 
 def estimate_population(bot: Bot, drafts: Drafts, threads: int | None = None) -> Population:

@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -73,7 +74,7 @@ def _with_unrated(rated: RatedSet, pod: str, names: Sequence[str]) -> Bot:
         return bot
     old, strategies = bot.features, bot.features.strategies
     new = features_of([Card(name) for name in names], strategies)
-    grown = {
+    grown: dict[str, Any] = {
         name: np.concatenate([array, vars(new)[name]])
         for name, array in vars(old).items()
         if name != "strategies"

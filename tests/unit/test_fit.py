@@ -71,7 +71,9 @@ def test_planted_synergy_is_recovered():
     truth = replace(WORLD.skilled, ratings=replace(WORLD.skilled.ratings, enables=enables, rewards=rewards))
     found = fit(WORLD.drafts(1500, bot=truth), blank_prior(truth.features)).bot.ratings.synergy
     is_planted = truth.ratings.synergy > 0
-    assert found[is_planted].mean() - found[~is_planted].mean() > 0.7
+    assert 0.25 < found[is_planted].mean() < 1.5  # the penalty shrinks it
+    assert abs(found[~is_planted].mean()) < 0.03
+    assert correlation(found, is_planted) > 0.3
 
 
 def test_the_number_of_threads_does_not_change_the_fit():

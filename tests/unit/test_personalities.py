@@ -87,12 +87,17 @@ def test_planted_spreads_and_correlations_are_recovered_net_of_noise():
     truth = replace(BOT, population=Population(spread, correlation, spread > 0))
     drafts = simulate(truth, WORLD.boosters, 750, 0).drafts()
 
-    found = estimate_population(fit(drafts, blank_prior(FEATURES)).bot, drafts)
+    found = estimate_population(BOT, drafts)
     assert (found.is_measured == (spread > 0)).all()
-    np.testing.assert_allclose(found.spread[spread > 0], spread[spread > 0], rtol=0.25)
+    np.testing.assert_allclose(found.spread[spread > 0], spread[spread > 0], rtol=0.2)
     assert found.correlation[roles, curve] == pytest.approx(0.6, abs=0.2)
     assert found.correlation[speculation, rare] == pytest.approx(-0.5, abs=0.2)
     assert found.correlation[roles, rare] == pytest.approx(0, abs=0.2)
+
+    # A fitted bot's pool terms explain part of each trait: whoever holds creatures takes creatures.
+    left = estimate_population(fit(drafts, blank_prior(FEATURES)).bot, drafts)
+    assert (left.is_measured == (spread > 0)).all()
+    np.testing.assert_allclose(left.spread[spread > 0], spread[spread > 0], rtol=0.4)
 
 
 def test_few_drafts_leave_every_spread_assumed():
@@ -121,13 +126,13 @@ def situation(drafts, turn, **more):
 
 def test_the_explanation_adds_up_to_the_score_that_the_simulator_uses():
     bot, drafts, personality = busy_bot(), WORLD.drafts(1), ASSUMED_POPULATION.seeded(3)
-    advisor, now = Advisor(bot, drafts.shape), situation(drafts, 15, personality=personality)
+    advisor, now = Advisor(bot, drafts.shape), situation(drafts, 14, personality=personality)
     terms, advice = advisor.explain(now), advisor.advise(now)
     assert list(terms) == list(TERMS)
     assert all(np.abs(values).max() > 0 for values in terms.values())
     np.testing.assert_allclose(sum(terms.values()), advice.scores, atol=1e-4)
     np.testing.assert_allclose(
-        advice.probabilities, replay(bot, drafts, personality).probabilities[0, 15, :13], atol=1e-5
+        advice.probabilities, replay(bot, drafts, personality).probabilities[0, 14], atol=1e-5
     )
 
 

@@ -212,7 +212,9 @@ def _summary(found: Findings) -> dict[str, Any]:
         "has_converged": solution.fit.has_converged
         and all(pod.has_converged for pod in found.calibrated.values()),
         "suggested_archetypes": [
-            SuggestedArchetype(**asdict(each) | {"key_cards": [names[c] for c in each.key_cards]})
+            SuggestedArchetype.model_validate(
+                asdict(each) | {"key_cards": [names[c] for c in each.key_cards]}
+            )
             for each in found.archetypes
         ],
     }
