@@ -22,5 +22,7 @@ def write_yardstick(path: Path, yardstick: Yardstick) -> None:
 
 def read_yardstick(path: Path, shape: Shape) -> Yardstick:
     with np.load(path) as stored:
-        drafts = {group: Drafts(shape, *(stored[f"{group}_{part}"] for part in _PARTS)) for group in _GROUPS}
-        return Yardstick(**{name: stored[name] for name in _FIGURES}, **drafts)
+        sample, holdout = (
+            Drafts(shape, *(stored[f"{group}_{part}"] for part in _PARTS)) for group in _GROUPS
+        )
+        return Yardstick(**{name: stored[name] for name in _FIGURES}, sample=sample, holdout=holdout)
