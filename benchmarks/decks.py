@@ -17,7 +17,9 @@ import polars as pl
 
 from pipeline.bots.drafts import NO_CARD
 from pipeline.cards.names import CardIndex
+from pipeline.decks.builder import build_deck
 from pipeline.decks.learning import MOST_DECKS, learn_values
+from pipeline.decks.mana import COLOR_COUNT, fewest_colors
 from pipeline.decks.plans import PAIR_MASKS, USUAL_SPELLS
 from pipeline.decks.table import CardTable
 from pipeline.decks.wishes import Wishes
@@ -72,7 +74,23 @@ def best_by_pair_value(table: CardTable, pool: list[int]) -> list[int]:
 
 
 def built(rated: RatedSet) -> Callable[[list[int]], Sequence[int]]:
-    return lambda pool: best_decks(rated, "skilled", pool, Wishes(), (), 1)[0].deck.spells
+    table = card_table(rated)
+    return lambda pool: build_deck(table, pool).spells
+
+
+def row(label: str, table: CardTable, ours: Sequence[Sequence[int]], theirs: Sequence[Sequence[int]]) -> str:
+    shares = np.array(list(map(overlap, ours, theirs)))
+    colors, their_colors = (
+        np.array([fewest_colors(table.needs[np.array(deck)].castable) for deck in decks])
+        for decks in (ours, theirs)
+    )
+    figures = (
+        shares.mean(),
+        shares.std(ddof=1) / np.sqrt(len(shares)),
+        np.mean(colors == their_colors),
+        np.mean(COLOR_COUNT[colors] > 2),
+    )
+    return f"| {label} | {' | '.join(f'{figure:.1%}' for figure in figures)} |"
 
 
 def padded(rows: list[list[int]]) -> np.ndarray:
@@ -97,12 +115,14 @@ def main() -> None:
     for taught in (training[: MOST_DECKS // 10], training[:MOST_DECKS]):
         learned = learn_values(table, padded([c.pool for c in taught]), padded([c.spells for c in taught]))
         builders[f"after learning from {len(taught):,} decks"] = built(replace(rated, deck_values=learned))
-    print(f"| Builder | Overlap on {len(holdout):,} held-out drafts | Standard error |\n| --- | --- | --- |")
+    print(f"On {len(holdout):,} held-out drafts:\n")
+    print(
+        "| Builder | Overlap | Standard error | Same colours | Three colours or more |\n|---|---|---|---|---|"
+    )
+    played = [case.spells for case in holdout]
     for label, build in builders.items():
-        shares = np.array([overlap(build(case.pool), case.spells) for case in holdout])
-        print(
-            f"| {label} | {shares.mean():.1%} | {shares.std(ddof=1) / len(shares) ** 0.5:.1%} |", flush=True
-        )
+        print(row(label, table, [build(case.pool) for case in holdout], played), flush=True)
+    print(row("The drafters", table, played, played))
 
     seconds = []
     for seed in range(SEALED_POOLS):

@@ -12,15 +12,16 @@ from pipeline.decks.plans import is_best, is_dual
 from pipeline.decks.table import CardTable
 
 FEWEST_LANDS, MOST_LANDS = 15, 18
-USUAL_MANA_VALUE = 3.0
+USUAL_MANA_VALUE = 3.2
+LANDS_PER_MANA = 0.7  # for each unit by which the mean mana value is above the usual
 CHEAP_RAMP = 0.1  # the part of a land that each such spell stands in for
 NEVER_CAST = 1e-9  # stands in for a chance of 0 under a logarithm
 
 
 def land_count(spells: CardTable) -> int:
-    """One land more for each unit of mean mana value above the usual, and one fewer for each below."""
     cheap_ramp = (spells.does("ramp") & (spells.mana_value <= 2)).sum()
-    wanted = USUAL_LANDS + spells.mana_value.mean() - USUAL_MANA_VALUE - CHEAP_RAMP * cheap_ramp
+    dearness = spells.mana_value.mean() - USUAL_MANA_VALUE
+    wanted = USUAL_LANDS + LANDS_PER_MANA * dearness - CHEAP_RAMP * cheap_ramp
     return int(np.clip(np.rint(wanted), FEWEST_LANDS, MOST_LANDS))
 
 

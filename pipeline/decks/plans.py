@@ -29,14 +29,14 @@ MOST_SPLASH_BASICS = 4  # a plan that needs more has too little fixing
 PAIR_MASKS = np.array([mask_of(pair) for pair in PAIRS])
 
 # What a plan loses, or gains, beside its spells' worth
-SPLASH_BASIC = 0.8  # for each basic land that a splash takes
-THIRD_MAIN_COLOR = 8.0
+SPLASH_BASIC = 1.5  # for each basic land that a splash takes
+THIRD_MAIN_COLOR = 12.0
 PREFERENCE = 0.8  # on the drafters' fitted preference for the pair
 
-WIDE_SHARE = 0.1  # of a card's five-colour value, for each colour after the second
+SPLASHED_SPELL = 1.3  # what a spell loses if the main colours cannot cast it
+WIDE_SHARE = 0.15  # of a card's five-colour value, for each colour after the second
 LEAST_CHANCE = 0.02  # added to a chance before its logarithm is taken
 COUNTED_COPIES = 3
-EVEN_SOURCES = USUAL_LANDS / 2 * COLOR_COUNT[None]
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,13 @@ class Plans:
         main, colors = _every_plan(mask_of(wishes.colors))
         pool, spell_cards = table[cards], cards[table.is_spell[cards]]
         spells, castable = table[spell_cards], pool.needs.castable
-        is_castable = castable[:, pool.is_spell][colors]
+        is_on_main, is_castable = (castable[:, pool.is_spell][each] for each in (main, colors))
         sources, splash_basics = _sources(pool, castable[main], main, colors)
-        chance, usual = (spells.needs.chance(each) + LEAST_CHANCE for each in (sources, EVEN_SOURCES))
         earlier_copies = np.arange(len(spell_cards)) - np.searchsorted(spell_cards, spell_cards)
         worth = (
             values_in(spells, main, colors)
-            + wishes.casting * np.log(chance / usual)
+            + wishes.casting * np.log(spells.needs.chance(sources) + LEAST_CHANCE)
+            - SPLASHED_SPELL * ~is_on_main
             + wishes.tribe_bonus * np.isin(spell_cards, wishes.tribe)
             - wishes.copies * np.minimum(earlier_copies, COUNTED_COPIES)
         )
