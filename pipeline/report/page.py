@@ -136,12 +136,12 @@ def _rarity_shifts(findings: Findings) -> dict[str, list[float]]:
 def _win_chart(findings: Findings) -> Scatter | None:
     """Of the cards with games enough that their win rates do not set the scale by chance."""
     dots = [
-        Dot(each, each.rating, won.gih_wr, y_se=(won.gih_wr_high - won.gih_wr_low) / 2 / 1.96)
+        Dot(each, each.calibrated_rating, won.gih_wr, y_se=(won.gih_wr_high - won.gih_wr_low) / 2 / 1.96)
         for each in findings.played
         if (won := findings.results.cards[each.card.name]).games_in_hand >= WELL_KNOWN
     ]
     ratings, rates = (dot.x for dot in dots), (dot.y for dot in dots)
-    frame = Frame(Axis.over("Rating", ratings, 0.5), Axis.over("GIH win rate", rates, spec=".0%"))
+    frame = Frame(Axis.over("Calibrated rating", ratings, 0.5), Axis.over("GIH win rate", rates, spec=".0%"))
     return Scatter(frame, dots) if dots else None
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from pipeline.calibration.tally import WELL_KNOWN
 from pipeline.report.checks import checks_by_pod
 from pipeline.report.figures import number, percent, signed
 from pipeline.report.findings import LEAST_CHANGE, Findings
@@ -37,6 +38,13 @@ def cautions(findings: Findings) -> list[str]:
         notes.append(
             "Until there are logs, a set review is the best guide: give one to `draftcal calibrate --prior`."
         )
+    if findings.run.training_drafts and 2 * sum(each.is_well_known for each in findings.cards) < len(
+        findings.cards
+    ):
+        notes.append(
+            f"Most cards were taken under {WELL_KNOWN} times, so their targets lean on the model's own APN. "
+            "A small APN error says little about them."
+        )
     changes = ["win rates"] * bool(findings.blended) + ["overrides"] * bool(findings.overridden)
     if changes:
         notes.append(
@@ -45,6 +53,10 @@ def cautions(findings: Findings) -> list[str]:
         )
     if unknown := sum(not each.card.is_known for each in findings.cards):
         notes.append(f"No card file describes {unknown} of the cards, so the bots take them for colourless.")
+    elif not any(each.card.oracle_text for each in findings.cards):
+        notes.append(
+            "No card has rules text, so the bots know no removal or tricks. Ingest the set's Scryfall file."
+        )
     return notes
 
 

@@ -12,7 +12,7 @@ from pipeline.exports.credits import GENERATED
 from pipeline.home import Home
 from pipeline.report.findings import read_findings
 from pipeline.report.page import write_report
-from pipeline.report.summary import summary_markdown, verdict
+from pipeline.report.summary import cautions, summary_markdown, verdict
 from pipeline.warehouse.database import open_analyst_database
 from tests.homes import configure, rows, update
 from tests.pages import (
@@ -229,6 +229,16 @@ def test_running_out_of_rounds_is_never_called_calibrated(home):
     sentence = verdict(replace(findings, run=replace(findings.run, has_converged=False)))
     assert "did not converge" in sentence
     assert "is calibrated" not in sentence
+
+
+def test_few_picks_and_missing_rules_text_are_cautioned(home):
+    findings = findings_of(home)
+    bare = [replace(each, human_picks=3, card=replace(each.card, oracle_text="")) for each in findings.cards]
+    few, textless = (
+        note for note in cautions(replace(findings, cards=bare)) if note not in cautions(findings)
+    )
+    assert "under 30 times" in few
+    assert "Scryfall" in textless
 
 
 def test_only_a_gap_beyond_sampling_error_is_marked(home, browser, tmp_path):
