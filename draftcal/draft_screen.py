@@ -41,7 +41,7 @@ class Screen:
             if shown != (shown := (self.pod.turn, self.shows_text)):
                 self._show_pack()
             stderr.print("pick> ", end="", style="bold")
-            if not (line := sys.stdin.readline()):
+            if not (line := sys.stdin and sys.stdin.readline()):  # a closed stdin is None
                 raise EOFError
             self._obey(line.strip().lstrip("\ufeff"))
 
