@@ -228,7 +228,9 @@ def test_a_schedule_uses_the_users_server_and_is_paused_when_stopped(api, own_ho
     assert not (own_home.prefect / "server.log").exists()
 
 
-@pytest.mark.parametrize("wrong", [("--cron", "at three"), ("--timezone", "Mars/Olympus")])
+@pytest.mark.parametrize(
+    "wrong", [("--cron", "at three"), ("--cron", "0 3 31 2 *"), ("--tz", "Mars/Olympus")]
+)
 def test_a_wrong_schedule_is_a_wrong_call(wrong, tmp_path):
     result = run_draftcal("schedule", *wrong, home=tmp_path, check=False)
     assert result.returncode == 2
@@ -247,7 +249,7 @@ def test_the_server_turns_away_callers_without_its_password(server):
     assert httpx.post(f"{server}/flow_runs/filter", trust_env=False, timeout=60).status_code == 401
 
 
-def test_a_server_that_does_not_answer_is_named(own_home, monkeypatch):
+def test_a_server_that_does_not_answer_is_named_and_shows_in_the_status(own_home, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}/api"
@@ -255,6 +257,7 @@ def test_a_server_that_does_not_answer_is_named(own_home, monkeypatch):
         result = run_draftcal("run", home=own_home.root, check=False)
     assert result.returncode == 1
     assert f"{url} does not answer" in result.stderr
+    assert "does not answer" in read_status(own_home, 36).problems[0]
 
 
 def test_the_demo_keeps_to_its_own_home_and_can_be_run_again(api, own_home):

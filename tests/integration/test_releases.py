@@ -136,7 +136,9 @@ def test_a_rollback_holds_until_it_is_lifted(own_home):
     assert read_status(home, 1e-9).is_ok
 
     run_draftcal("rollback", "--set", "demo", "--lift", home=home.root)
-    assert update(home).record.parent_run_id == first
+    job = refit.plan(home, load_settings(home.settings_file), SET, refit.Wishes())
+    assert job.parent_run_id == first
+    another_run(home, "third")
     assert roll_back(home, SET) == first  # past the run that was rolled back
     assert roll_back(home, SET, f"{SET}-second") == f"{SET}-second"
     with pytest.raises(UsageError, match=first):
@@ -167,7 +169,7 @@ def test_a_release_is_published_while_an_analyst_writes_to_the_old_one(own_home)
         add_logs(own_home, drafts=50, seed=1)
         load(own_home)
         assert (drafts_seen(), drafts_in_whole_release(own_home)) == (200, 250)
-        update(own_home)
+        another_run(own_home, "next")
         assert live_run(own_home) != old_run
         assert not old.exists()
         assert drafts_seen() == 200
