@@ -12,6 +12,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from draftcal.grades import shown
+from pipeline.calibration.ordering import blunder_rate
 from pipeline.calibration.tally import WELL_KNOWN, Tally
 from pipeline.exports.bench import Bench, Graded
 from pipeline.exports.format import FORMAT_NAMES, format_named
@@ -21,7 +22,7 @@ from pipeline.steps.exports import grade_file, live_bench
 
 COLUMNS = (
     *("Rule", "Ratings", "APN error, training", "APN error, hold-out", "Top-1", "Top-1, first pick"),
-    *("Order, all cards", "Order, one-colour cards", "Pair distance"),
+    *("Blunders", "Order, all cards", "Order, one-colour cards", "Pair distance"),
 )
 
 
@@ -34,8 +35,8 @@ def row(bench: Bench, rule: str, ratings: str, graded: Graded) -> str:
         for cards in (is_known, is_known & has_one_color)
     )
     errors = map(shown, (scores.training_error, scores.holdout_error))
-    top1 = (shown(share, "{:.1%}") for share in (scores.top1, scores.first_pick_top1))
-    return line([rule, ratings, *errors, *top1, *map(shown, orders), shown(scores.pair_distance)])
+    shares = (shown(share, "{:.1%}") for share in (scores.top1, scores.first_pick_top1, scores.blunder_rate))
+    return line([rule, ratings, *errors, *shares, *map(shown, orders), shown(scores.pair_distance)])
 
 
 def line(cells: Sequence[str]) -> str:
@@ -51,21 +52,21 @@ def main() -> None:
     home = Home(options.home)
     bench = live_bench(home, load_settings(home.settings_file), options.set_code, "skilled")
     print(line(COLUMNS), line(["---"] * len(COLUMNS)), sep="\n")
-    seconds, apn = {}, bench.human_apn
+    seconds = {}
     for name in FORMAT_NAMES:
         format_, started = format_named(name), time.process_time()
         texts = {"**draftcal**": bench.calibrated(format_)}
         seconds[format_.simulator] = time.process_time() - started
         texts["APN order"] = bench.in_apn_order(format_)
-        texts["linear in APN"] = format_.write(bench.subject, (apn.max() - apn) / np.ptp(apn))
         for label, text in texts.items():
             print(row(bench, format_.simulator, label, bench.grade(format_, text)), flush=True)
         for path in (Path(path) for kind, path in options.files if kind == name):
             print(row(bench, format_.simulator, path.name, grade_file(bench, format_, path)))
-    holdout = bench.yardstick.holdout
+    holdout, sample, apn = bench.yardstick.holdout, bench.yardstick.sample, bench.yardstick.apn
     print(
         f"\n{(bench.yardstick.times_picked >= WELL_KNOWN).sum()} cards are scored on the training drafts, and "
         f"{Tally.of_drafts(holdout, len(apn)).is_well_known.sum()} on the {len(holdout):,} held out. "
+        f"The humans blunder in {blunder_rate(sample.picks, sample, apn):.1%} of drafts. "
         f"CPU seconds to calibrate: {', '.join(f'{name} {each:.0f}' for name, each in seconds.items())}."
     )
 

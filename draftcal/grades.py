@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.calibration.yardstick import Scorecard
+from pipeline.calibration.yardstick import Scorecard, Yardstick
 from pipeline.cards.card import PAIRS
 from pipeline.exports.bench import Bench, Graded
 from pipeline.exports.format import Format
@@ -19,6 +19,7 @@ FIGURES = {
     "holdout_error": ("APN error, hold-out", "{:.2f}"),
     "top1": ("Top-1, hold-out", "{:.1%}"),
     "first_pick_top1": ("Top-1, first pick", "{:.1%}"),
+    "blunder_rate": ("Blunders, first pick", "{:.1%}"),
     "pair_distance": ("Pair shares, distance", "{:.3f}"),
 }
 
@@ -32,8 +33,9 @@ def as_text(bench: Bench, format_: Format, graded: Graded, others: Mapping[str, 
     shares = {"humans": bench.yardstick.pair_shares} | {
         name: each.pair_shares for name, each in columns.items()
     }
+    apns = [bench.yardstick.apn, *(each.apn for each in columns.values())]
     worst = [
-        [bench.subject.cards[c].name, *(shown(each.apn[c]) for each in (bench.yardstick, *columns.values()))]
+        [bench.subject.cards[c].name, *(shown(apn[c]) for apn in apns)]
         for c in _worst(bench, graded.scorecard)
     ]
     blocks = [
@@ -57,7 +59,7 @@ def as_json(bench: Bench, graded: Graded, others: Mapping[str, Scorecard], **mor
             "pair_shares": shares(scorecard)
         }
 
-    def shares(of: Any) -> dict[str, float | None]:
+    def shares(of: Scorecard | Yardstick) -> dict[str, float | None]:
         return dict(zip(PAIRS, map(_number, of.pair_shares), strict=True))
 
     worst = [

@@ -1,7 +1,7 @@
 """Generated games, in which it is known what wins."""
 
 import datetime as dt
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import expit
@@ -34,6 +34,12 @@ class Truth:
 class Season:
     decks: PlayedDecks  # one for each pool
     games: Games
+
+
+def with_synergy(world):
+    enables, rewards = np.random.default_rng(1).normal(0, 0.5, (2, *world.skilled.ratings.enables.shape))
+    ratings = replace(world.skilled.ratings, enables=enables, rewards=rewards)
+    return replace(world, skilled=replace(world.skilled, ratings=ratings))
 
 
 def random_pools(world, count, seed=0):

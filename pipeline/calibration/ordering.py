@@ -3,15 +3,19 @@
 Such bots take good cards earlier, and bad cards later, than any humans do. Steps that chase that trend pull all
 the ratings into a clump. So the loop adjusts the *order*: it aims at the APNs that the pod gives out anyway,
 dealt again in the wanted order. How the order is *spread* over the rating scale is searched separately.
+
+The bots' colour rules make them take some cards too late at any fair rating. Left alone, the loop would mend that
+by rating a tap land above a bomb. So each card stays near its place in APN order, and blunders count as error.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Self
 
 import numpy as np
 
-from pipeline.bots.drafts import Drafts, Floats
+from pipeline.bots.drafts import NO_CARD, Cards, Drafts, Floats
 from pipeline.bots.pods import Pods
 from pipeline.bots.rules.table import Rule, replay_rule, simulate_rule
 from pipeline.calibration.loop import Gap, Iteration, iterate
@@ -22,9 +26,11 @@ from pipeline.calibration.tally import Tally, rms
 KNOTS = (-5.0, -1.5, 2.0, 5.0)
 SPREADS = ((0, 0.02, 0.3, 1), (0, 0.04, 0.5, 1), (0, 0.05, 0.7, 1), (0, 0.1, 0.9, 1))
 TRENDS = (0.0, 0.15)  # the share of the trend that is chased
+LEASHES = (1.2, 1.5)  # the most that a card's merit may move
 TRIAL_ROUNDS, FINAL_ROUNDS = 25, 12
 TOP1_SLACK = 0.01  # the most top-1 that an order may lose against plain APN order
-ERROR_SLACK = 0.03  # picks: among orders this close to the best, the one nearest to APN order wins
+BLUNDER_PICKS = 3  # a blunder is a draft's first pick, of a card that goes this much later than one left behind
+BLUNDER_COST = 2.0  # picks of error that blundering in every draft is as bad as
 
 
 @dataclass(frozen=True)
@@ -42,16 +48,28 @@ class ForeignBot:
     def tally(self, levels: Floats, pods: int, stream: tuple[int, ...]) -> Tally:
         return Tally.of_pods(self.draft(self.numbers_for(levels), pods, stream), len(levels))
 
+    def replay(self, levels: Floats, drafts: Drafts) -> Cards:
+        return replay_rule(self.rule, self.numbers_for(levels), drafts)
+
 
 @dataclass(frozen=True)
 class Order:
+    start: Floats
     merit: Floats
     spread: tuple[float, ...]
     trend: float
+    leash: float
 
     @property
     def levels(self) -> Floats:
         return np.interp(self.merit, KNOTS, self.spread)
+
+    @property
+    def limits(self) -> tuple[Floats, Floats]:
+        return np.maximum(self.start - self.leash, KNOTS[0]), np.minimum(self.start + self.leash, KNOTS[-1])
+
+    def shifted(self, shift: Floats) -> Self:
+        return replace(self, merit=np.clip(self.merit + shift, *self.limits))
 
 
 def calibrate_levels(
@@ -68,30 +86,27 @@ def calibrate_levels(
     """
     full = bot.venue.iteration.pods
     few, many, last = max(full // 80, 50), max(full // 10, 100), bot.venue.boosters.shape.picks_per_round
-    trials = [Order(_merit(start, last), spread, trend) for spread, trend in product(SPREADS, TRENDS)]
+    merit, plain = _merit(start, last), evenly_spaced(start)
+    trials = [Order(merit, merit, *options) for options in product(SPREADS, TRENDS, LEASHES)]
+    floor = agreement(bot.replay(plain, humans), humans) - TOP1_SLACK
 
-    def error(levels: Floats) -> float:
+    def loss(levels: Floats) -> float:
+        wanted = bot.replay(levels, humans)
+        if agreement(wanted, humans) < floor:  # with no humans, both are NaN
+            return np.inf
         pod = bot.tally(levels, many, (21,))
-        return rms((pod.apn - aim)[pod.is_well_known if pod.is_well_known.any() else slice(None)])
+        error = rms((pod.apn - aim)[pod.is_well_known if pod.is_well_known.any() else slice(None)])
+        return error + BLUNDER_COST * np.nan_to_num(blunder_rate(wanted, humans, aim))
 
-    def top1(levels: Floats) -> float:
-        return agreement(replay_rule(bot.rule, bot.numbers_for(levels), humans), humans)
-
-    plain = evenly_spaced(start)
-    floor, judged = top1(plain) - TOP1_SLACK, []
-    for trial in trials:
-        order = _adjusted(bot, trial, aim, Iteration(few, TRIAL_ROUNDS, gain=0.6, tolerance=0))
-        if not top1(order.levels) < floor:  # with no humans, both are NaN
-            judged.append((error(order.levels), order))
+    def adjusted(order: Order, iteration: Iteration) -> Order:
+        order = _adjusted(bot, order, aim, iteration)
         on_trial(1 / (len(trials) + 1))
-    if not judged:
-        return plain
-    bar = min(each for each, _ in judged) + ERROR_SLACK
-    close = (order for each, order in judged if each <= bar)
-    best = min(close, key=lambda order: rms(evenly_spaced(-order.merit) - plain))
-    polished = _adjusted(bot, best, aim, Iteration(many, FINAL_ROUNDS, gain=0.25, tolerance=0))
-    options = [order.levels for order in (polished, best) if not top1(order.levels) < floor]
-    return min([*options, plain], key=error)
+        return order
+
+    rough = (adjusted(trial, Iteration(few, TRIAL_ROUNDS, gain=0.6, tolerance=0)) for trial in trials)
+    best = min(rough, key=lambda order: loss(order.levels))
+    polished = adjusted(best, Iteration(many, FINAL_ROUNDS, gain=0.25, tolerance=0))
+    return min(polished.levels, best.levels, plain, key=loss)
 
 
 def evenly_spaced(apn: Floats) -> Floats:
@@ -99,10 +114,19 @@ def evenly_spaced(apn: Floats) -> Floats:
     return 1 - np.argsort(np.argsort(apn, kind="stable")) / max(len(apn) - 1, 1)
 
 
-def agreement(wanted: np.ndarray, drafts: Drafts, turns: slice = slice(None)) -> float:
+def agreement(wanted: Cards, drafts: Drafts, turns: slice = slice(None)) -> float:
     """Top-1: the share of the humans' choices, forced last picks included, at which the bot wanted their card."""
     is_hit = (wanted == drafts.picks)[:, turns][drafts.is_choice[:, turns]]
     return float(is_hit.mean()) if is_hit.size else float("nan")
+
+
+def blunder_rate(wanted: Cards, drafts: Drafts, apn: Floats) -> float:
+    """The share of the drafts whose first pack was seen, in which the card wanted from it is a blunder."""
+    is_seen = drafts.is_choice[:, 0]
+    packs = drafts.packs[is_seen, 0]
+    earliest = np.fmin.reduce(np.where(packs == NO_CARD, np.nan, apn[packs]), axis=1)
+    is_blunder = apn[wanted[is_seen, 0]] - earliest > BLUNDER_PICKS
+    return float(is_blunder.mean()) if is_blunder.size else float("nan")
 
 
 def in_order_of(aim: Floats, apn: Floats) -> Floats:
@@ -116,15 +140,14 @@ def _adjusted(bot: ForeignBot, order: Order, aim: Floats, iteration: Iteration) 
     """The order after all the rounds: some cards are beyond any rating's reach, so the gap never falls to noise."""
 
     def measure(shift: Floats, _: int, round_: int) -> Gap:
-        merit = order.merit + shift
-        pod = bot.tally(replace(order, merit=merit).levels, iteration.pods, (20, iteration.pods, round_))
+        moved, (lowest, highest) = order.shifted(shift), order.limits
+        pod = bot.tally(moved.levels, iteration.pods, (20, iteration.pods, round_))
         target = (1 - order.trend) * in_order_of(aim, pod.apn) + order.trend * aim
-        is_stuck = np.where(target < pod.apn, merit >= KNOTS[-1], merit <= KNOTS[0])
+        is_stuck = np.where(target < pod.apn, moved.merit >= highest, moved.merit <= lowest)
         bounds = (1, pod.shape.picks_per_round)
         return Gap(pod.apn, np.where(is_stuck, pod.apn, target), pod.apn_se, bounds, pod.is_well_known)
 
-    outcome = iterate(measure, order.merit, np.zeros_like(order.merit), iteration)
-    return replace(order, merit=order.merit + outcome.shift)
+    return order.shifted(iterate(measure, order.merit, np.zeros_like(order.merit), iteration).shift)
 
 
 def _merit(apn: Floats, last: int) -> Floats:

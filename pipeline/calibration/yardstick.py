@@ -9,7 +9,7 @@ import numpy as np
 from pipeline.bots.drafts import Cards, Drafts, Floats
 from pipeline.bots.features import Features
 from pipeline.bots.pods import Pods
-from pipeline.calibration.ordering import agreement
+from pipeline.calibration.ordering import agreement, blunder_rate
 from pipeline.calibration.pools import pool_pairs
 from pipeline.calibration.tally import WELL_KNOWN, Tally, ratio, rms
 
@@ -26,6 +26,7 @@ class Scorecard:
     holdout_error: float
     top1: float  # on the hold-out
     first_pick_top1: float  # there, at the first pick of the draft, where ratings alone decide
+    blunder_rate: float  # on the training drafts' first packs
     pair_shares: Floats
     pair_distance: float  # total variation from the humans' shares
 
@@ -60,6 +61,7 @@ class Yardstick:
             holdout_error=rms((apn - held_out.apn)[held_out.is_well_known]),
             top1=agreement(wanted, self.holdout),
             first_pick_top1=agreement(wanted, self.holdout, slice(1)),
+            blunder_rate=blunder_rate(wants(self.sample), self.sample, self.apn),
             pair_shares=shares,
             pair_distance=float(np.abs(shares - self.pair_shares).sum() / 2),
         )

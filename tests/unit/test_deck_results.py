@@ -9,13 +9,7 @@ from pipeline.decks.learning import learn_values
 from pipeline.decks.quality import deck_effects
 from pipeline.decks.table import CardTable
 from pipeline.demo.world import invent_world
-from tests.games import Truth, play, random_pools
-
-
-def with_synergy(world):
-    enables, rewards = np.random.default_rng(1).normal(0, 0.5, (2, *world.skilled.ratings.enables.shape))
-    ratings = replace(world.skilled.ratings, enables=enables, rewards=rewards)
-    return replace(world, skilled=replace(world.skilled, ratings=ratings))
+from tests.games import Truth, play, random_pools, with_synergy
 
 
 WORLD = with_synergy(invent_world())
