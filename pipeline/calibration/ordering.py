@@ -29,7 +29,9 @@ TRENDS = (0.0, 0.15)  # the share of the trend that is chased
 LEASHES = (1.2, 1.5)  # the most that a card's merit may move
 TRIAL_ROUNDS, FINAL_ROUNDS = 25, 12
 TOP1_SLACK = 0.01  # the most top-1 that an order may lose against plain APN order
-BLUNDER_PICKS = 3  # a blunder is a draft's first pick, of a card that goes this much later than one left behind
+BLUNDER_PICKS = (
+    3  # a blunder is a draft's first pick, of a card that goes this much later than one left behind
+)
 BLUNDER_COST = 2.0  # picks of error that blundering in every draft is as bad as
 
 

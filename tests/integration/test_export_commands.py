@@ -94,7 +94,9 @@ def test_a_blunder_is_a_first_pick_that_leaves_a_much_earlier_card_behind(bench)
 def test_a_file_saved_on_windows_has_the_same_ratings(home, bench, tmp_path, format_, saved):
     text = released(home, format_).read_text()
     (path := tmp_path / "saved").write_bytes(saved(text))
-    assert (grade_file(bench, format_, path).reading.numbers == format_.read(bench.subject, text).numbers).all()
+    assert (
+        grade_file(bench, format_, path).reading.numbers == format_.read(bench.subject, text).numbers
+    ).all()
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,6 @@ from pipeline.decks.table import CardTable
 from pipeline.demo.world import invent_world
 from tests.games import Truth, play, random_pools, with_synergy
 
-
 WORLD = with_synergy(invent_world())
 TABLE = CardTable.of(WORLD.cards, WORLD.skilled)
 POOLS = random_pools(WORLD, 12_000)

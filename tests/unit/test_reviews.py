@@ -54,7 +54,12 @@ def test_several_reviews_are_averaged(tmp_path):
 
 
 def test_a_17lands_export_gives_its_pick_order_and_its_win_rates(tmp_path):
-    text = '"Name","ATA","# GIH","GIH WR"\n"Ash","2.0","200","60.0%"\n"Birch, Elder","5.0","10",""\n"Cédar","8.0","100","50%"\n'
+    text = (
+        '"Name","ATA","# GIH","GIH WR"\n'
+        '"Ash","2.0","200","60.0%"\n'
+        '"Birch, Elder","5.0","10",""\n'
+        '"Cédar","8.0","100","50%"\n'
+    )
     found = opinions(tmp_path, text, encoding="utf-8-sig")
     np.testing.assert_allclose(found.grades, STANDARD, atol=1e-4)
     assert found.games_in_hand.tolist() == [200, 0, 100, 0]
