@@ -80,7 +80,7 @@ def test_a_review_alone_predicts_most_picks(real_data, tmp_path):
     out = tmp_path / "picks.csv"
     run_draftcal("evaluate", real_data / "sos", "--set", "SOS", "--out", out, home=tmp_path)
     top1 = f"SELECT avg((human_pick = bot_pick)::INT) FROM '{out}'"
-    assert duckdb.sql(top1).fetchone()[0] >= 0.55
+    assert duckdb.sql(top1).fetchall()[0][0] >= 0.55
 
 
 def test_a_hundred_mtgo_logs_calibrate_and_are_called_thin(real_data, tmp_path):

@@ -60,12 +60,15 @@ def test_a_misspelt_card_gets_the_nearest_match(calibrated_home):
 def test_a_personality_can_be_seeded_or_written_by_hand(own_home):
     configure(own_home, rest='[personalities.pyro]\nforces = "R"\nrare_drafting = 2')
 
+    green = next(card.name for card in WORLD.cards if (card.colors, card.rarity) == ("G", "common"))
+
     def explained(personality):
-        pack, pool = [RED[0], GREEN[0]], BLUE[:9] + GREEN[1:6]
+        pack, pool = [RED[0], green], BLUE[:9] + GREEN[-5:]
         return explain_pack(own_home, SET, "skilled", pack, pool, personality=personality)
 
-    assert explained(None).cards[0].card == GREEN[0]
+    assert explained(None).cards[0].card == green
     assert explained("pyro").cards[0].card == RED[0]
+    assert sum(p for name, p in explained("pyro").strategies.items() if "R" in name) > 0.999
     assert explained("7") == explained("7") != explained(None)
     with pytest.raises(UsageError, match="Did you mean 'pyro'"):
         explained("piro")

@@ -33,7 +33,7 @@ def released(home, format_):
     return home.published(SET) / "exports" / f"demo{format_.suffix}"
 
 
-@pytest.mark.parametrize("format_", map(format_named, FORMAT_NAMES), ids=FORMAT_NAMES)
+@pytest.mark.parametrize("format_", [*map(format_named, FORMAT_NAMES)], ids=FORMAT_NAMES)
 def test_the_release_holds_files_that_draft_closer_to_the_humans_than_apn_order(home, bench, format_):
     graded = grade_file(bench, format_, released(home, format_))
     ours, plain = graded.scorecard, bench.grade(format_, bench.in_apn_order(format_)).scorecard
@@ -90,7 +90,7 @@ def test_a_blunder_is_a_first_pick_that_leaves_a_much_earlier_card_behind(bench)
 @pytest.mark.parametrize(
     "saved", [lambda text: text.encode("utf-8-sig"), lambda text: text.replace("\n", "\r\n").encode()]
 )
-@pytest.mark.parametrize("format_", map(format_named, FORMAT_NAMES), ids=FORMAT_NAMES)
+@pytest.mark.parametrize("format_", [*map(format_named, FORMAT_NAMES)], ids=FORMAT_NAMES)
 def test_a_file_saved_on_windows_has_the_same_ratings(home, bench, tmp_path, format_, saved):
     text = released(home, format_).read_text()
     (path := tmp_path / "saved").write_bytes(saved(text))

@@ -185,8 +185,10 @@ def test_dask_workers_give_the_same_ratings(api, own_home, tmp_path):
         result = run_draftcal("run", home=own_home.root)
     assert sorted(task["key"].split("-")[0] for task in stream.data) == ["fit", "stage_files", "stage_files"]
     assert "fitting" not in result.stderr
-    for table in ("ratings", "card_stats", "pair_values"):
-        assert rows(own_home, f"FROM {table} ORDER BY ALL") == rows(here, f"FROM {table} ORDER BY ALL")
+    assert rows(own_home, "FROM ratings ORDER BY ALL") == rows(here, "FROM ratings ORDER BY ALL")
+    for table in ("card_stats", "pair_values"):  # DuckDB's threads add floats up in no fixed order
+        theirs, ours = (rows(home, f"FROM {table} ORDER BY ALL") for home in (own_home, here))
+        assert theirs == [pytest.approx(row, rel=1e-9) for row in ours]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it is stopped by a signal")
