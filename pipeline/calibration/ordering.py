@@ -28,10 +28,9 @@ SPREADS = ((0, 0.02, 0.3, 1), (0, 0.04, 0.5, 1), (0, 0.05, 0.7, 1), (0, 0.1, 0.9
 TRENDS = (0.0, 0.15)  # the share of the trend that is chased
 LEASHES = (1.2, 1.5)  # the most that a card's merit may move
 TRIAL_ROUNDS, FINAL_ROUNDS = 25, 12
+FINAL_GAINS = (0.3, 0.2, 0.1, 0.05)  # a small step can flip a bot's colours, so the last steps are gentle
 TOP1_SLACK = 0.01  # the most top-1 that an order may lose against plain APN order
-BLUNDER_PICKS = (
-    3  # a blunder is a draft's first pick, of a card that goes this much later than one left behind
-)
+BLUNDER_PICKS = 3  # a blunder is a first pick of a card that goes this much later than one left behind
 BLUNDER_COST = 2.0  # picks of error that blundering in every draft is as bad as
 
 
@@ -102,13 +101,14 @@ def calibrate_levels(
 
     def adjusted(order: Order, iteration: Iteration) -> Order:
         order = _adjusted(bot, order, aim, iteration)
-        on_trial(1 / (len(trials) + 1))
+        on_trial(1 / (len(trials) + len(FINAL_GAINS)))
         return order
 
     rough = (adjusted(trial, Iteration(few, TRIAL_ROUNDS, gain=0.6, tolerance=0)) for trial in trials)
-    best = min(rough, key=lambda order: loss(order.levels))
-    polished = adjusted(best, Iteration(many, FINAL_ROUNDS, gain=0.25, tolerance=0))
-    return min(polished.levels, best.levels, plain, key=loss)
+    orders = [min(rough, key=lambda order: loss(order.levels))]
+    for gain in FINAL_GAINS:
+        orders.append(adjusted(orders[-1], Iteration(many, FINAL_ROUNDS, gain=gain, tolerance=0)))
+    return min(*(order.levels for order in orders), plain, key=loss)
 
 
 def evenly_spaced(apn: Floats) -> Floats:
