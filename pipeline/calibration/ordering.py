@@ -26,7 +26,7 @@ from pipeline.calibration.tally import Tally, rms
 KNOTS = (-5.0, -1.5, 2.0, 5.0)
 SPREADS = ((0, 0.02, 0.3, 1), (0, 0.04, 0.5, 1), (0, 0.05, 0.7, 1), (0, 0.1, 0.9, 1))
 TRENDS = (0.0, 0.15)  # the share of the trend that is chased
-LEASHES = (1.2, 1.5)  # the most that a card's merit may move
+LEASHES = (0.9, 1.2, 1.5)  # the most that a card's merit may move
 TRIAL_ROUNDS, FINAL_ROUNDS = 25, 12
 FINAL_GAINS = (0.3, 0.2, 0.1, 0.05)  # a small step can flip a bot's colours, so the last steps are gentle
 TOP1_SLACK = 0.01  # the most top-1 that an order may lose against plain APN order
