@@ -124,6 +124,8 @@ def main() -> None:
     options = parser.parse_args()
     source = Home(options.home)
     rated, boosters = published_pods(source, options.set_code)
+    named = tuple(replace(card, oracle_id=card.oracle_id or card.name.lower()) for card in rated.cards)
+    rated = replace(rated, cards=named)  # Draftmancer has an id for every card, though a card file may not
     lone, *sessions = (Session(rated.cards, boosters, seed) for seed in range(options.pods + 1))
     with tempfile.TemporaryDirectory() as scratch:
         home = Home(Path(scratch))

@@ -28,9 +28,9 @@ def bot_and_boosters(is_core):
     world = invent_world(per_color=CARDS_A_COLOR, is_core=is_core)
     features, rating = features_of(world.cards, (*PAIR_STRATEGIES, MANY_COLORS)), world.skilled.ratings.rating
     bot = replace(world.skilled, features=features, ratings=Ratings.plain(rating, len(features.strategies)))
-    return bot if is_core else replace(
-        bot, population=ASSUMED_POPULATION, tiers=tiers(-rating)
-    ), world.boosters
+    if not is_core:
+        bot = replace(bot, population=ASSUMED_POPULATION, tiers=tiers(-rating))
+    return bot, world.boosters
 
 
 def in_numpy(bot, boosters, pods):
@@ -63,10 +63,10 @@ def main():
     with threadpool_limits(1):
         runs = [[speeds(*model, options.pods) for model in models.values()] for _ in range(options.repeats)]
     best = np.max(runs, axis=0)
-    print("| Bot | NumPy | numba | numba, two cores | numba ÷ NumPy | Two cores ÷ one | ÷ core bot |")
-    print("|---|---:|---:|---:|---:|---:|---:|")
+    print("| Bot | NumPy | One core | Two cores | One ÷ NumPy | Two ÷ NumPy | Two ÷ one | ÷ core bot |")
+    print("|---|---:|---:|---:|---:|---:|---:|---:|")
     for name, (numpy, one, two) in zip(models, best, strict=True):
-        ratios = f"{one / numpy:.1f} | {two / one:.2f} | {two / best[0, 2]:.2f}"
+        ratios = f"{one / numpy:.1f} | {two / numpy:.1f} | {two / one:.2f} | {two / best[0, 2]:.2f}"
         print(f"| {name} | {numpy:.2f} | {one:.1f} | {two:.1f} | {ratios} |")
 
 

@@ -86,14 +86,18 @@ def draft_pods(
             sit_down(desk, s)
         for t in range(turns):
             round_, place = divmod(t, cards_per_round)
+            for s in range(seats):  # a loop of its own, so that the processor overlaps the seats' work
+                tables = first_tables if s == 0 else other_tables
+                pack = packs[pod, round_, openers[s, t], place:]
+                look(desk, s, pack, tables, row(tables.turns, t), row(styles[pod], s))
             for s in range(seats):
                 tables = first_tables if s == 0 else other_tables
                 turn, style = row(tables.turns, t), row(styles[pod], s)
                 pack = packs[pod, round_, openers[s, t], place:]
-                look(desk, s, pack, tables, turn, style)
-                score_pack(desk, s, pack, tables, turn, style)
-                if tables.has_rails:
-                    apply_rails(desk, pack, tables.cards, turn)
-                i = roll(desk, len(pack), dice[pod, s, t])
-                pack[0], pack[i] = pack[i], pack[0]
+                if len(pack) > 1:
+                    score_pack(desk, s, pack, tables, turn, style)
+                    if tables.has_rails:
+                        apply_rails(desk, pack, tables.cards, turn)
+                    i = roll(desk, len(pack), dice[pod, s, t])
+                    pack[0], pack[i] = pack[i], pack[0]
                 take(desk, s, pack[0], tables, turn, style)
