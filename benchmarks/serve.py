@@ -5,6 +5,7 @@ python -m benchmarks.serve HOME SET
 
 import argparse
 import asyncio
+import gc
 import json
 import tempfile
 import time
@@ -127,6 +128,7 @@ def main() -> None:
     named = tuple(replace(card, oracle_id=card.oracle_id or card.name.lower()) for card in rated.cards)
     rated = replace(rated, cards=named)  # Draftmancer has an id for every card, though a card file may not
     lone, *sessions = (Session(rated.cards, boosters, seed) for seed in range(options.pods + 1))
+    gc.freeze()  # a pause of this process would count against the server
     with tempfile.TemporaryDirectory() as scratch:
         home = Home(Path(scratch))
         releases, started = two_releases(source, rated, home), time.perf_counter()

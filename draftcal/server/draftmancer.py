@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from statistics import median
 from typing import Annotated, Literal
 
 import numpy as np
@@ -107,5 +108,5 @@ def _seen(served: ServedSet, state: DrafterState, shape: Shape) -> list[list[int
 def _positive(noisy: Floats) -> Floats:
     """The same order, above 0. The curve flattens so slowly that no two scores merge."""
     is_allowed = np.isfinite(noisy)
-    lead = np.where(is_allowed, noisy - np.median(noisy[is_allowed]), 0)
+    lead = np.where(is_allowed, noisy - median(noisy[is_allowed].tolist()), 0)
     return BARRED + is_allowed * MIDDLING * np.exp(np.arcsinh(lead / 4))

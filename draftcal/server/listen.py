@@ -4,6 +4,7 @@ import gc
 import ipaddress
 import os
 import socket
+import sys
 
 import uvicorn
 
@@ -14,6 +15,7 @@ from pipeline.home import Home
 from pipeline.settings import load_settings
 
 KEEP_ALIVE_SECONDS = 120  # a pod's bots wait on its humans, and a request sent as we hang up would be lost
+SWITCH_SECONDS = 0.0002  # Python's 5 ms would let the thread that loads a release starve the requests
 
 
 def run_server(home: Home, pod: str, host: str, port: int, token: str | None, has_access_log: bool) -> None:
@@ -40,6 +42,7 @@ def run_server(home: Home, pod: str, host: str, port: int, token: str | None, ha
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=5,
     )
+    sys.setswitchinterval(SWITCH_SECONDS)
     gc.freeze()  # a full collection of the compiler's objects would stall every request in flight
     with _listening(host, port) as listener, shelf.following():
         address = f"[{host}]" if ":" in host else host

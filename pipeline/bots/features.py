@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,8 @@ from pipeline.bots.drafts import Flags, Floats
 from pipeline.cards.card import COLORS, PAIRS, Card
 from pipeline.cards.costs import costs, is_castable, is_colored_spell, mana_colors
 from pipeline.cards.roles import CURVE, ROLES, curve_slot, is_fixer, roles
+
+_remembered = lru_cache(1 << 16)  # a server meets the same cards in each release, while requests wait
 
 JOBS = (*ROLES, *CURVE, "fixing")
 FACTS = ("uncommon", "rare", "mythic", "basic", "land", "colorless", "gold", "mana_value", *ROLES)
@@ -76,8 +79,8 @@ def features_of(
     corrected_roles: Mapping[int, Sequence[str]] | None = None,
 ) -> Features:
     """The strategies must begin with the ten pairs, in the order of PAIRS."""
-    corrected_roles = corrected_roles or {}
-    jobs = np.array([_jobs(card, corrected_roles.get(c)) for c, card in enumerate(cards)])
+    corrected = {c: tuple(held) for c, held in (corrected_roles or {}).items()}
+    jobs = np.array([_jobs(card, corrected.get(c)) for c, card in enumerate(cards)])
     return Features(
         strategies=tuple(strategies),
         reach=np.array([[reach(card, s.colors) for s in strategies] for card in cards], np.int8),
@@ -89,6 +92,7 @@ def features_of(
     )
 
 
+@_remembered
 def reach(card: Card, colors: str) -> Reach:
     if card.is_land:
         made = "" if card.is_basic_land else mana_colors(card)
@@ -105,6 +109,7 @@ def reach(card: Card, colors: str) -> Reach:
     return Reach.HEAVY_SPLASH if missing < len(cost.pips) else Reach.OFF
 
 
+@_remembered
 def _facts(card: Card) -> list[float]:
     slot = curve_slot(card)
     return [
@@ -117,7 +122,8 @@ def _facts(card: Card) -> list[float]:
     ]
 
 
-def _jobs(card: Card, corrected: Sequence[str] | None) -> list[bool]:
+@_remembered
+def _jobs(card: Card, corrected: tuple[str, ...] | None) -> list[bool]:
     held = roles(card) if corrected is None else corrected
     slot = curve_slot(card)
     return [*(role in held for role in ROLES), *(slot == i for i in range(len(CURVE))), is_fixer(card)]
