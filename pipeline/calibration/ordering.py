@@ -5,7 +5,8 @@ the ratings into a clump. So the loop adjusts the *order*: it aims at the APNs t
 dealt again in the wanted order. How the order is *spread* over the rating scale is searched separately.
 
 The bots' colour rules make them take some cards too late at any fair rating. Left alone, the loop would mend that
-by rating a tap land above a bomb. So each card stays near its place in APN order, and blunders count as error.
+by rating a tap land above a bomb. So each card stays near its place in APN order, and blunders beyond the
+humans' own count as error.
 """
 
 from collections.abc import Callable
@@ -90,6 +91,7 @@ def calibrate_levels(
     merit, plain = _merit(start, last), evenly_spaced(start)
     trials = [Order(merit, merit, *options) for options in product(SPREADS, TRENDS, LEASHES)]
     floor = agreement(bot.replay(plain, humans), humans) - TOP1_SLACK
+    usual_blunders = blunder_rate(humans.picks, humans, aim)
 
     def loss(levels: Floats) -> float:
         wanted = bot.replay(levels, humans)
@@ -97,7 +99,7 @@ def calibrate_levels(
             return np.inf
         pod = bot.tally(levels, many, (21,))
         error = rms((pod.apn - aim)[pod.is_well_known if pod.is_well_known.any() else slice(None)])
-        return error + BLUNDER_COST * np.nan_to_num(blunder_rate(wanted, humans, aim))
+        return error + BLUNDER_COST * np.fmax(blunder_rate(wanted, humans, aim) - usual_blunders, 0)
 
     def adjusted(order: Order, iteration: Iteration) -> Order:
         order = _adjusted(bot, order, aim, iteration)

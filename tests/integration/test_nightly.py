@@ -188,7 +188,8 @@ def test_dask_workers_give_the_same_ratings(api, own_home, tmp_path):
     assert rows(own_home, "FROM ratings ORDER BY ALL") == rows(here, "FROM ratings ORDER BY ALL")
     for table in ("card_stats", "pair_values"):  # DuckDB's threads add floats up in no fixed order
         theirs, ours = (rows(home, f"FROM {table} ORDER BY ALL") for home in (own_home, here))
-        assert theirs == [pytest.approx(row, rel=1e-9) for row in ours]
+        near = [tuple(pytest.approx(x, rel=1e-9) if isinstance(x, float) else x for x in row) for row in ours]
+        assert theirs == near
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it is stopped by a signal")
