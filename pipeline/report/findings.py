@@ -126,15 +126,6 @@ class Findings:
         return self.credit == GENERATED
 
     @property
-    def cohort(self) -> str:
-        """The demo's logs only borrow a source's format."""
-        return (
-            self.run.cohort.replace(", from ", ", in the format of ")
-            if self.is_generated
-            else self.run.cohort
-        )
-
-    @property
     def scored(self) -> list[CardFindings]:
         """The cards that the APN error covers, or all that humans took if none was taken often enough."""
         taken = [each for each in self.cards if each.human_picks and each.gap is not None]

@@ -46,7 +46,7 @@ class Cohort:
         if self.other:
             others = f"{_drafts(self.other)} by drafters of lower or unknown skill"
             text += f" and {others} (weight {self.other_weight:.3g})" if text else f"{others}, all counted"
-        text += f", from {sources}"
+        text += f", in the format of {sources}"  # no claim of origin: the demo writes such files too
         if self.left_out_for_shape:
             text += f", leaving out {self.left_out_for_shape:,} of another shape"
         if self.is_thin:

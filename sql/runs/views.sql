@@ -9,8 +9,9 @@ SEMI JOIN live_runs USING (set_code, run_id);
 
 CREATE VIEW card_stats AS
 SELECT
-    set_code, card, times_picked, apn, apn_se, apn + rarity_adjustment AS apn_adjusted, alsa,
-    wheel_rate, times_seen, apn_low, apn_high
+    set_code, card, times_picked, apn, apn_se,
+    if(apn + rarity_adjustment < 1, 1, apn + rarity_adjustment) AS apn_adjusted,  -- greatest() would fill a null
+    alsa, wheel_rate, times_seen, apn_low, apn_high
 FROM cohort_card_stats
 LEFT JOIN (
     SELECT set_code, card, rarity_adjustment

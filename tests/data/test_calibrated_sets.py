@@ -68,6 +68,7 @@ def test_in_the_field_pod_the_cohort_seat_sees_and_takes_what_humans_did(calibra
 
 
 def test_the_rarity_adjustment_moves_rares_most(calibrated):
+    assert rows(calibrated[0], "SELECT min(apn_adjusted) >= 1 FROM card_stats") == [(True,)]
     shifts = "SELECT rarity, median(apn_adjusted - apn) FROM card_stats JOIN cards USING (set_code, card) GROUP BY 1"
     shift = dict(rows(calibrated[0], shifts))
     assert 0 == shift["common"] < shift["uncommon"] < shift["rare"] < 0.6
