@@ -1,6 +1,5 @@
 """The plain route: cards by name in, and scores with their terms out."""
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from draftcal.server.limits import MAX_PACK, MAX_POOL, Name
@@ -9,6 +8,7 @@ from pipeline.bots.advice import Situation
 from pipeline.bots.drafts import Floats
 from pipeline.errors import UsageError
 from pipeline.settings import Pod
+from pipeline.steps.explain import choice_order, score_cards
 
 
 class Question(BaseModel):
@@ -58,33 +58,14 @@ def answer(served: ServedSet, pod: str, question: Question, personality: Floats)
     situation = Situation(
         cards(question.pack), cards(question.pool), [*map(cards, question.seen)], personality
     )
-    rated, advisor = served.rated, served.advisors[pod]
-    advice, terms = advisor.advise(situation), advisor.explain(situation)
-    by_card = np.transpose([*terms.values()]).tolist()
-    scored = [
-        ScoredCard(
-            card=rated.cards[c].name,
-            score=score,
-            is_allowed=is_allowed,
-            probability=probability,
-            terms=dict(zip(terms, parts, strict=True)),
-        )
-        for c, score, is_allowed, probability, parts in zip(
-            situation.pack,
-            advice.scores,
-            advice.is_allowed.tolist(),
-            advice.probabilities,
-            by_card,
-            strict=True,
-        )
-    ]
-    strategies = (strategy.name for strategy in advisor.bot.features.strategies)
+    rated = served.rated
+    scored, strategies = score_cards(served.advisors[pod], situation, rated.cards)
     return Answer(
         set=rated.set_code,
         run_id=rated.run_id,
         pod=pod,
-        best=scored[advice.best].card,
-        cards=scored,
-        strategies=dict(zip(strategies, advice.chances.tolist(), strict=True)),
+        best=min(scored, key=choice_order).card,
+        cards=[ScoredCard(**vars(each)) for each in scored],
+        strategies=strategies,
         credit=rated.credit,
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pipeline.bots.advice import Advisor, Situation
+from pipeline.cards.card import Card
 from pipeline.cards.names import CardIndex
 from pipeline.errors import UsageError
 from pipeline.home import Home
@@ -50,25 +51,35 @@ def explain_pack(
         cards if c in cards or not cards else [*cards, c] for cards, c in zip(earlier, taken, strict=False)
     ]
     situation = Situation(offered, taken, earlier, personality_named(personality, bot, settings))
-    advisor = Advisor(bot, rated.shape)
-    advice, terms = advisor.advise(situation), advisor.explain(situation)
-    cards = [
-        ScoredCard(
-            card=index.names[c],
-            score=float(advice.scores[i]),
-            probability=float(advice.probabilities[i]),
-            is_allowed=bool(advice.is_allowed[i]),
-            terms={term: float(values[i]) for term, values in terms.items()},
-        )
-        for i, c in enumerate(offered)
-    ]
-    chances = zip(
-        (strategy.name for strategy in bot.features.strategies), advice.chances.tolist(), strict=True
-    )
+    cards, chances = score_cards(Advisor(bot, rated.shape), situation, rated.cards)
     turn = min(len(pool), rated.shape.turns - 1)
     return Explanation(
         pack_number=int(rated.shape.pack_numbers[turn]),
         pick_number=int(rated.shape.pick_numbers[turn]),
-        strategies=dict(sorted(chances, key=lambda item: -item[1])),
-        cards=sorted(cards, key=lambda card: (not card.is_allowed, -card.score)),
+        strategies=dict(sorted(chances.items(), key=lambda item: -item[1])),
+        cards=sorted(cards, key=choice_order),
     )
+
+
+def score_cards(
+    advisor: Advisor, situation: Situation, cards: Sequence[Card]
+) -> tuple[list[ScoredCard], dict[str, float]]:
+    """The pack's cards, in its order, and the chance of ending in each strategy."""
+    advice, terms = advisor.advise(situation), advisor.explain(situation)
+    probabilities = advice.probabilities
+    scored = [
+        ScoredCard(
+            card=cards[c].name,
+            score=float(advice.scores[i]),
+            probability=float(probabilities[i]),
+            is_allowed=bool(advice.is_allowed[i]),
+            terms={term: float(values[i]) for term, values in terms.items()},
+        )
+        for i, c in enumerate(situation.pack)
+    ]
+    strategies = (strategy.name for strategy in advisor.bot.features.strategies)
+    return scored, dict(zip(strategies, advice.chances.tolist(), strict=True))
+
+
+def choice_order(card: ScoredCard) -> tuple[bool, float]:
+    return not card.is_allowed, -card.score
