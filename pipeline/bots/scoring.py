@@ -210,6 +210,12 @@ def roll(desk: Desk, size: int, die: f32) -> int:
 
 
 @step
+def pick_to_front(desk: Desk, pack: NDArray, die: f32) -> None:
+    i = roll(desk, len(pack), die)
+    pack[0], pack[i] = pack[i], pack[0]
+
+
+@step
 def take(desk: Desk, s: int, c: int, tables: Tables, turn: Row, style: Row) -> None:
     seat, card = row(desk.seats, s), row(tables.cards, c)
     keep = turn.keep + style.keep

@@ -17,7 +17,7 @@ from pipeline.bots.scoring import (
     apply_rails,
     look,
     new_desk,
-    roll,
+    pick_to_front,
     score_pack,
     sit_down,
     take,
@@ -98,6 +98,5 @@ def draft_pods(
                     score_pack(desk, s, pack, tables, turn, style)
                     if tables.has_rails:
                         apply_rails(desk, pack, tables.cards, turn)
-                    i = roll(desk, len(pack), dice[pod, s, t])
-                    pack[0], pack[i] = pack[i], pack[0]
+                    pick_to_front(desk, pack, dice[pod, s, t])
                 take(desk, s, pack[0], tables, turn, style)

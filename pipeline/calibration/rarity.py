@@ -18,7 +18,7 @@ from pipeline.bots.lanes import Row, row
 from pipeline.bots.model import Bot
 from pipeline.bots.packs import Boosters
 from pipeline.bots.pods import passing_order
-from pipeline.bots.scoring import Desk, look, new_desk, roll, score_pack, set_odds, sit_down, take
+from pipeline.bots.scoring import Desk, look, new_desk, pick_to_front, score_pack, set_odds, sit_down, take
 from pipeline.bots.tables import STYLE, Tables, tables_of
 from pipeline.calibration.targets import pack_groups
 
@@ -95,12 +95,6 @@ def glance(desk: Desk, s: int, pack: NDArray, tables: Tables, turn: Row, style: 
     look(desk, s, pack, tables, turn, style)
     score_pack(desk, s, pack, tables, turn, style)
     seat.seen = seen
-
-
-@step
-def pick_to_front(desk: Desk, pack: NDArray, die: np.float32) -> None:
-    i = roll(desk, len(pack), die)
-    pack[0], pack[i] = pack[i], pack[0]
 
 
 @kernel
