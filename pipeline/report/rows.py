@@ -20,7 +20,7 @@ def query_rows(connection: Connection, name: str, **parameters: object) -> list[
 
 
 def run_rows(run_folder: Path, name: str) -> list[Row]:
-    """None, if the run had no reason to write the table."""
+    """No rows, if the run had no reason to write the table."""
     if not (path := run_folder / f"{name}.parquet").exists():
         return []
     with pyarrow.parquet.ParquetFile(path) as file:

@@ -108,7 +108,7 @@ def summary_markdown(findings: Findings) -> str:
     blocks = [
         f"# {_text(run.set_code)}",
         f"**{_text(verdict(findings))}**",
-        *map(_text, [f"Cohort: {findings.run.cohort}", *cautions(findings), blend_sentence(findings)]),
+        *map(_text, [f"Cohort: {run.cohort}", *cautions(findings), blend_sentence(findings)]),
         _table(
             "",
             ["Figure", "Value", "Note"],

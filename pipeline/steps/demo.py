@@ -5,14 +5,13 @@ from pathlib import Path
 from statistics import correlation
 
 from pipeline.errors import UsageError
-from pipeline.exports import credits
+from pipeline.exports.credits import GENERATED
 from pipeline.home import Home
 from pipeline.progress import progress
 from pipeline.release.published import published_ratings
 
 SET = "DEMO"
 FOLDER = "draftcal-demo"
-NOTICE = credits.GENERATED
 CROWD_ERROR = 0.35  # how far the crowd misjudges cards: enough to leave the loop a gap like a real set's
 _NOTICE_FILE = "GENERATED.txt"
 _SETTINGS = """\
@@ -49,7 +48,7 @@ def is_demo(home: Home) -> bool:
 def mark(home: Home) -> None:
     """Make the folder the demo's home."""
     home.root.mkdir(parents=True, exist_ok=True)
-    (home.root / _NOTICE_FILE).write_text(f"{NOTICE}\n", encoding="utf-8")
+    (home.root / _NOTICE_FILE).write_text(f"{GENERATED}\n", encoding="utf-8")
     if not home.settings_file.exists():
         home.settings_file.write_text(_SETTINGS, encoding="utf-8")
 
@@ -70,7 +69,7 @@ def generate(home: Home) -> None:
 def closing_words(home: Home) -> str:
     """What only a demo can check, what the summary's terms mean, and what to try next."""
     report, recovered = home.published(SET) / "report.html", _correlation_with_truth(home)
-    return _CLOSING.format(notice=NOTICE, correlation=recovered, report=report, home=home.root)
+    return _CLOSING.format(notice=GENERATED, correlation=recovered, report=report, home=home.root)
 
 
 def _correlation_with_truth(home: Home) -> float:
@@ -84,4 +83,4 @@ def _correlation_with_truth(home: Home) -> float:
 
 
 def _is_free(folder: Path) -> bool:
-    return not folder.exists() or (folder / _NOTICE_FILE).exists() or not any(folder.iterdir())
+    return not folder.exists() or is_demo(Home(folder)) or not any(folder.iterdir())

@@ -17,13 +17,13 @@ from pipeline.home import Home
 from pipeline.progress import progress
 from pipeline.release.runs import Run, RunRecord, new_run_id, writing
 from pipeline.settings import Settings
+from pipeline.steps import demo
 from pipeline.steps.calibrate.blend import Blend
 from pipeline.steps.calibrate.decks import study_decks
 from pipeline.steps.calibrate.job import Job, inputs_of, priors_of
 from pipeline.steps.calibrate.output import Findings, write_run
 from pipeline.steps.calibrate.problem import carried_over, problem_of
 from pipeline.steps.calibrate.tailoring import Tailoring
-from pipeline.steps.demo import is_demo
 from pipeline.steps.exports import write_exports
 from pipeline.warehouse.snapshot import Snapshot, read_snapshot
 
@@ -80,7 +80,7 @@ def calibrate(home: Home, settings: Settings, job: Job) -> RunRecord:
 
 def _credit(home: Home, snapshot: Snapshot, opinions: Opinions) -> str:
     """Win rates are 17Lands' too, whether from game files or from a ratings export."""
-    if is_demo(home) and snapshot.set_code == "DEMO":
+    if demo.is_demo(home) and snapshot.set_code == demo.SET:
         return GENERATED
     has_win_rates = snapshot.games_in_hand.any() or opinions.games_in_hand.any()
     return SEVENTEEN_LANDS if "17lands" in snapshot.cohort.sources or has_win_rates else ""
