@@ -16,10 +16,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.real_sets import default_problem, load_set
 from pipeline.calibration.accuracy import accuracy
-from pipeline.calibration.checks import top_ten
-from pipeline.calibration.loop import Iteration
+from pipeline.calibration.convergence import Iteration
+from pipeline.calibration.diagnostics import top_ten
+from pipeline.calibration.pick_stats import rms
 from pipeline.calibration.solve import Problem, Solution, Stages, solve
-from pipeline.calibration.tally import rms
 
 CHECKS = {
     "skilled": "target_apn_rmse_before target_apn_rmse holdout_apn_rmse pair_share_distance rares_passed "
@@ -50,8 +50,8 @@ def timed(problem):
 
 def blunders(trial):
     """In fresh pods, first picks from the humans' bottom half while one of their top ten was in the pack."""
-    humans, venue = trial.solution.humans, trial.problem.venue
-    opened = venue.draft(trial.solution.skilled.bot, venue.iteration.pods, (7,)).packs[:, 0]
+    humans, simulator = trial.solution.humans, trial.problem.simulator
+    opened = simulator.draft(trial.solution.skilled.bot, simulator.iteration.pods, (7,)).packs[:, 0]
     is_weak = humans.apn > np.nanmedian(humans.apn[humans.is_well_known])
     return f"{(top_ten(humans)[opened].any(2) & is_weak[opened[..., 0]]).sum():,} of {opened[..., 0].size:,}"
 
@@ -84,8 +84,8 @@ def main():
     snapshot = load_set(parser.parse_args().folder)
     full = default_problem(snapshot)
     with threadpool_limits(1):
-        tiny = replace(full.venue, iteration=Iteration(pods=100, max_rounds=1))
-        solve(replace(full, training=full.training[:10], venue=tiny))  # compiles the kernels
+        tiny = replace(full.simulator, iteration=Iteration(pods=100, max_rounds=1))
+        solve(replace(full, training=full.training[:10], simulator=tiny))  # compiles the kernels
         trials = {"Core": timed(default_problem(snapshot, model="core")), "Full": timed(full)}
         earlier = solve(replace(full, training=full.training[: round(len(full.training) / 1.05)]))
         start = Stages(earlier.fitted, earlier.skilled.bot, earlier.field.bot)

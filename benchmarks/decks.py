@@ -20,15 +20,15 @@ from pipeline.cards.names import CardIndex
 from pipeline.decks.builder import build_deck
 from pipeline.decks.learning import MOST_DECKS, learn_values
 from pipeline.decks.mana import COLOR_COUNT, fewest_colors
+from pipeline.decks.options import DeckOptions
 from pipeline.decks.plans import PAIR_MASKS, USUAL_SPELLS
-from pipeline.decks.table import CardTable
-from pipeline.decks.wishes import Wishes
-from pipeline.exports.decklists import card_table
-from pipeline.exports.ratings_json import RatedSet
+from pipeline.decks.values import DeckValues
+from pipeline.exports.decklists import deck_values_of
 from pipeline.home import Home
+from pipeline.play.deck import best_decks, open_sealed
+from pipeline.ratings_file import RatedSet
 from pipeline.release.published import published_pods
-from pipeline.steps.deck import best_decks, open_sealed
-from pipeline.warehouse.database import open_analyst_database
+from pipeline.warehouse.database import open_release_database
 
 SEALED_POOLS = 100
 SHOWN = 4  # the best deck and its runners-up, as `draftcal deck` builds them
@@ -47,7 +47,7 @@ def read_cases(home: Home, rated: RatedSet, path: Path) -> list[Case]:
     for draft_id, name, copies in pl.read_csv(path).select("draft_id", "card", "copies").iter_rows():
         if (card := index.find(name)) is not None and not rated.cards[card].is_land:
             played.setdefault(draft_id, []).extend([card] * copies)
-    with open_analyst_database(home.database) as release:
+    with open_release_database(home.database) as release:
         drafts = release.execute(
             "SELECT draft_id, is_holdout, list(card) FROM picks JOIN drafts USING (draft_id, set_code) "
             "WHERE set_code = ? AND is_complete GROUP BY ALL ORDER BY draft_id",
@@ -65,7 +65,7 @@ def overlap(ours: Sequence[int], theirs: Sequence[int]) -> float:
     return (Counter(ours) & Counter(theirs)).total() / max(len(ours), len(theirs))
 
 
-def best_by_pair_value(table: CardTable, pool: list[int]) -> list[int]:
+def best_by_pair_value(table: DeckValues, pool: list[int]) -> list[int]:
     """The yardstick: the 23 castable spells of the highest value, in the pair where they sum highest."""
     spells = np.array(pool)[table.is_spell[pool]]
     value = np.where(table.needs[spells].castable[PAIR_MASKS], table.value[spells].T - table.value.min(), 0)
@@ -74,11 +74,11 @@ def best_by_pair_value(table: CardTable, pool: list[int]) -> list[int]:
 
 
 def built(rated: RatedSet) -> Callable[[list[int]], Sequence[int]]:
-    table = card_table(rated)
+    table = deck_values_of(rated)
     return lambda pool: build_deck(table, pool).spells
 
 
-def row(label: str, table: CardTable, ours: Sequence[Sequence[int]], theirs: Sequence[Sequence[int]]) -> str:
+def row(label: str, table: DeckValues, ours: Sequence[Sequence[int]], theirs: Sequence[Sequence[int]]) -> str:
     shares = np.array(list(map(overlap, ours, theirs)))
     colors, their_colors = (
         np.array([fewest_colors(table.needs[np.array(deck)].castable) for deck in decks])
@@ -107,7 +107,7 @@ def main() -> None:
     home = Home(options.home)
     published, boosters = published_pods(home, options.set_code)
     rated = replace(published, deck_values=None)
-    table, cases = card_table(rated), read_cases(home, rated, options.decks)
+    table, cases = deck_values_of(rated), read_cases(home, rated, options.decks)
     holdout, training = ([case for case in cases if case.is_holdout == flag] for flag in (True, False))
 
     builders = {"The best 23 by pair value": lambda pool: best_by_pair_value(table, pool)}
@@ -127,7 +127,7 @@ def main() -> None:
     seconds = []
     for seed in range(SEALED_POOLS):
         pool, started = open_sealed(rated, boosters, 6, seed, False), time.process_time()
-        best_decks(rated, "skilled", pool, Wishes(), (), SHOWN)
+        best_decks(rated, "skilled", pool, DeckOptions(), (), SHOWN)
         seconds.append(time.process_time() - started)
     print(
         f"\nCPU seconds for a sealed pool, with runners-up, over {SEALED_POOLS} pools: "

@@ -12,13 +12,13 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from draftcal.grades import shown
-from pipeline.calibration.ordering import blunder_rate
-from pipeline.calibration.tally import WELL_KNOWN, Tally
-from pipeline.exports.bench import Bench, Graded
+from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats
+from pipeline.exports.calibrator import ExportCalibrator, Graded
 from pipeline.exports.format import FORMAT_NAMES, format_named
+from pipeline.exports.ordering import blunder_rate
 from pipeline.home import Home
 from pipeline.settings import load_settings
-from pipeline.steps.exports import grade_file, live_bench
+from pipeline.stages.exports import grade_file, live_bench
 
 COLUMNS = (
     *("Rule", "Ratings", "APN error, training", "APN error, hold-out", "Top-1", "Top-1, first pick"),
@@ -26,7 +26,7 @@ COLUMNS = (
 )
 
 
-def row(bench: Bench, rule: str, ratings: str, graded: Graded) -> str:
+def row(bench: ExportCalibrator, rule: str, ratings: str, graded: Graded) -> str:
     scores, yardstick = graded.scorecard, bench.yardstick
     is_known = (yardstick.times_picked >= WELL_KNOWN) & ~bench.bot.features.is_basic
     has_one_color = np.array([len(card.colors) == 1 for card in bench.subject.cards])
@@ -65,7 +65,7 @@ def main() -> None:
     holdout, sample, apn = bench.yardstick.holdout, bench.yardstick.sample, bench.yardstick.apn
     print(
         f"\n{(bench.yardstick.times_picked >= WELL_KNOWN).sum()} cards are scored on the training drafts, and "
-        f"{Tally.of_drafts(holdout, len(apn)).is_well_known.sum()} on the {len(holdout):,} held out. "
+        f"{PickStats.of_drafts(holdout, len(apn)).is_well_known.sum()} on the {len(holdout):,} held out. "
         f"The humans blunder in {blunder_rate(sample.picks, sample, apn):.1%} of drafts. "
         f"CPU seconds to calibrate: {', '.join(f'{name} {each:.0f}' for name, each in seconds.items())}."
     )

@@ -15,9 +15,9 @@ from pipeline.bots import defaults
 from pipeline.bots.features import FACTS
 from pipeline.bots.model import CORE_WEIGHTS
 from pipeline.calibration.fit import fit
-from pipeline.calibration.tally import Tally
+from pipeline.calibration.pick_stats import PickStats
 from pipeline.cards.names import CardIndex
-from pipeline.cards.reviews import gather
+from pipeline.cards.reviews import read_priors
 
 LOOSENING = 3  # how much wider the weights' prior is than in a calibration
 
@@ -53,8 +53,8 @@ def main():
     full, core = fit_from_nothing(problem), fit_from_nothing(default_problem(snapshot, model="core"))
 
     facts, rating = full.features.facts, full.ratings.rating
-    trust = np.minimum(Tally.of_drafts(problem.training, len(rating)).times_met / 200, 1)
-    grades = gather([args.review], CardIndex(snapshot.cards)).grades
+    trust = np.minimum(PickStats.of_drafts(problem.training, len(rating)).times_met / 200, 1)
+    grades = read_priors([args.review], CardIndex(snapshot.cards)).grades
     graded = np.column_stack([facts, np.nan_to_num(grades)])  # reviews skip basic lands, which have a fact
     Path(defaults.__file__).write_text(f'''\
 """The numbers that ship, for a set with no logs. benchmarks/fit_defaults.py fitted them on {snapshot.set_code}."""

@@ -31,7 +31,7 @@ def generate(folder: Path, picks: int) -> None:
 
 def _drafts(rng: np.random.Generator, count: int) -> tuple[Any, list[Any]]:
     """Each seat has a pod of its own, whose packs are emptied in their shuffled order."""
-    from pipeline.bots.drafts import NO_CARD, Drafts, Shape
+    from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape
     from pipeline.demo.seventeenlands import Seat
 
     opened = rng.integers(CARDS, size=(count, ROUNDS, POD_SIZE, PACK_SIZE))
@@ -39,7 +39,7 @@ def _drafts(rng: np.random.Generator, count: int) -> tuple[Any, list[Any]]:
     for pick in range(PACK_SIZE):
         packs[:, :, pick, : PACK_SIZE - pick] = opened[:, :, pick % POD_SIZE, pick:]
     packs = packs.reshape(count, -1, PACK_SIZE)
-    shape, picks = Shape(PACK_SIZE, POD_SIZE, ROUNDS), packs[:, :, 0]
+    shape, picks = DraftShape(PACK_SIZE, POD_SIZE, ROUNDS), packs[:, :, 0]
     seats = [
         Seat(
             rng.bytes(16).hex(),

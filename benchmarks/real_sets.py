@@ -6,12 +6,12 @@ from pathlib import Path
 
 from pipeline.calibration.solve import Problem
 from pipeline.cards.names import CardIndex
-from pipeline.cards.reviews import gather
+from pipeline.cards.reviews import read_priors
 from pipeline.home import Home
 from pipeline.settings import CalibrationSettings, Settings
-from pipeline.steps.calibrate.problem import problem_of
-from pipeline.steps.calibrate.tailoring import Tailoring
-from pipeline.steps.ingest import ingest
+from pipeline.stages.calibrate.problem import problem_of
+from pipeline.stages.calibrate.tailoring import Tailoring
+from pipeline.stages.ingest import ingest
 from pipeline.warehouse.database import open_warehouse
 from pipeline.warehouse.snapshot import Snapshot, read_snapshot, set_codes, write_snapshot
 
@@ -31,7 +31,7 @@ def default_problem(snapshot: Snapshot, reviews: tuple[Path, ...] = (), **calibr
     """The problem that `draftcal calibrate` would solve, with these [calibration] settings."""
     settings, index = Settings(calibration=CalibrationSettings(**calibration)), CardIndex(snapshot.cards)
     tailoring = Tailoring.of(settings.for_set(snapshot.set_code), index)
-    return problem_of(snapshot, settings, tailoring, gather(reviews, index), None, None)
+    return problem_of(snapshot, settings, tailoring, read_priors(reviews, index), None, None)
 
 
 def with_training(snapshot: Snapshot, count: int) -> Snapshot:

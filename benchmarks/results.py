@@ -11,15 +11,15 @@ import numpy as np
 
 from benchmarks.real_sets import default_problem, load_set
 from pipeline.calibration.accuracy import accuracy
-from pipeline.calibration.tally import Tally, rms
+from pipeline.calibration.pick_stats import PickStats, rms
 from pipeline.cards.names import CardIndex
-from pipeline.cards.reviews import gather
+from pipeline.cards.reviews import read_priors
 from pipeline.decks.quality import deck_effects
-from pipeline.decks.table import CardTable
+from pipeline.decks.values import DeckValues
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
 from pipeline.release.published import published_ratings
-from pipeline.steps.calibrate.blend import STREAM, Blend
+from pipeline.stages.calibrate.blend import STREAM, Blend
 from tests.games import Truth, play, random_pools, with_synergy
 
 TRUE = {"card_values": 0.6, "removal": 0.06, "cheap_creatures": 0.04, "synergy": 0.4}
@@ -29,7 +29,7 @@ STEPS = (0.25, 0.5, 1.0)
 
 def recovery() -> None:
     world = with_synergy(invent_world())
-    table = CardTable.of(world.cards, world.skilled)
+    table = DeckValues.of(world.cards, world.skilled)
     decks = play(world, random_pools(world, max(SIZES)), Truth(**TRUE)).decks
     sizes = " | ".join(f"{decks[:size].games.sum():,} games" for size in SIZES)
     print(f"| Term | True | {sizes} |\n|---|---|{'---|' * len(SIZES)}")
@@ -42,13 +42,13 @@ def recovery() -> None:
 def blend(home: Path, logs: Path, export: Path) -> None:
     """`home` holds the set of `logs`, calibrated with no blend."""
     snapshot = load_set(logs)
-    problem, opinions = default_problem(snapshot), gather([export], CardIndex(snapshot.cards))
-    mimic, venue = published_ratings(Home(home), snapshot.set_code).bot(), problem.venue
-    is_scored = Tally.of_drafts(problem.training, len(snapshot.cards)).is_well_known
+    problem, reviews = default_problem(snapshot), read_priors([export], CardIndex(snapshot.cards))
+    mimic, simulator = published_ratings(Home(home), snapshot.set_code).bot(), problem.simulator
+    is_scored = PickStats.of_drafts(problem.training, len(snapshot.cards)).is_well_known
     bots = {0.0: mimic} | {
-        step: Blend.of(step, snapshot, opinions, mimic.ratings.rating).apply(mimic) for step in STEPS
+        step: Blend.of(step, snapshot, reviews, mimic.ratings.rating).apply(mimic) for step in STEPS
     }
-    apn = {step: venue.tally(bot, venue.iteration.pods, (STREAM,)).apn for step, bot in bots.items()}
+    apn = {step: simulator.tally(bot, simulator.iteration.pods, (STREAM,)).apn for step, bot in bots.items()}
     print("| `optimise` | Hold-out top-1 | APN moved, RMS | APN moved, most |\n|---|---|---|---|")
     for step, bot in bots.items():
         top1, moved = accuracy(bot, problem.holdout).top1, (apn[step] - apn[0])[is_scored]

@@ -19,8 +19,8 @@ from urllib.parse import urlencode, urlsplit
 
 import numpy as np
 
-from pipeline.exports.ratings_json import RatedSet, write_ratings
 from pipeline.home import Home, folder_name
+from pipeline.ratings_file import RatedSet, write_ratings
 from pipeline.release.disk import point
 from pipeline.release.ledger import MANIFEST
 from pipeline.release.published import RATINGS, published_pods

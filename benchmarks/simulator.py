@@ -12,9 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from pipeline.bots.features import MANY_COLORS, PAIR_STRATEGIES, features_of
 from pipeline.bots.model import Ratings
+from pipeline.bots.packed import style_table
 from pipeline.bots.personality import ASSUMED_POPULATION, TRAITS
 from pipeline.bots.simulator import simulate
-from pipeline.bots.tables import style_table
 from pipeline.calibration.targets import tiers
 from pipeline.demo.world import invent_world
 from tests import numpy_bot

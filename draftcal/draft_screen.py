@@ -12,7 +12,7 @@ from pipeline.cards.card import Card
 from pipeline.cards.names import name_key
 from pipeline.cards.roles import curve_slot
 from pipeline.progress import stderr
-from pipeline.report.figures import CURVE_LABELS
+from pipeline.report.rendering import CURVE_LABELS
 from pipeline.text.terminal import printable
 
 HELP = """\

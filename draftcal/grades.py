@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.calibration.yardstick import Scorecard, Yardstick
 from pipeline.cards.card import PAIRS
-from pipeline.exports.bench import Bench, Graded
-from pipeline.exports.format import Format
+from pipeline.exports.baseline import ExportMetrics, HumanBaseline
+from pipeline.exports.calibrator import ExportCalibrator, Graded
+from pipeline.exports.format import SimulatorFormat
 from pipeline.text.terminal import printable
 
 WORST_CARDS = 10
@@ -24,7 +24,9 @@ FIGURES = {
 }
 
 
-def as_text(bench: Bench, format_: Format, graded: Graded, others: Mapping[str, Scorecard]) -> str:
+def as_text(
+    bench: ExportCalibrator, format_: SimulatorFormat, graded: Graded, others: Mapping[str, ExportMetrics]
+) -> str:
     columns, reading = {"this file": graded.scorecard, **others}, graded.reading
     figures = (
         [label, *(shown(getattr(each, name), pattern) for each in columns.values())]
@@ -53,13 +55,13 @@ def as_text(bench: Bench, format_: Format, graded: Graded, others: Mapping[str, 
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def as_json(bench: Bench, graded: Graded, others: Mapping[str, Scorecard], **more: str) -> str:
-    def figures(scorecard: Scorecard) -> dict[str, Any]:
+def as_json(bench: ExportCalibrator, graded: Graded, others: Mapping[str, ExportMetrics], **more: str) -> str:
+    def figures(scorecard: ExportMetrics) -> dict[str, Any]:
         return {name: _number(getattr(scorecard, name)) for name in FIGURES} | {
             "pair_shares": shares(scorecard)
         }
 
-    def shares(of: Scorecard | Yardstick) -> dict[str, float | None]:
+    def shares(of: ExportMetrics | HumanBaseline) -> dict[str, float | None]:
         return dict(zip(PAIRS, map(_number, of.pair_shares), strict=True))
 
     worst = [
@@ -92,7 +94,7 @@ def _number(value: float) -> float | None:
     return None if math.isnan(value) else round(value, 4)
 
 
-def _worst(bench: Bench, scorecard: Scorecard) -> list[int]:
+def _worst(bench: ExportCalibrator, scorecard: ExportMetrics) -> list[int]:
     misses = np.abs(bench.yardstick.misses(scorecard.apn))
     return [c for c in np.argsort(-misses)[:WORST_CARDS].tolist() if not np.isnan(misses[c])]
 

@@ -20,7 +20,7 @@ from pipeline.progress import log
 from pipeline.release.lock import locked
 from pipeline.release.status import watched
 from pipeline.settings import load_settings
-from pipeline.steps.fetch import with_downloads
+from pipeline.stages.fetch import with_downloads
 
 
 def run_once(home: Home, paths: Sequence[Path] = (), *, is_local: bool = False, **options: Any) -> None:

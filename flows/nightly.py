@@ -16,11 +16,11 @@ from pipeline.progress import log, show_progress
 from pipeline.release.lock import locked
 from pipeline.release.status import watched
 from pipeline.settings import Settings, load_settings
-from pipeline.steps.calibrate.job import Job
-from pipeline.steps.fetch import with_downloads
-from pipeline.steps.ingest import IngestResult, unread_files
-from pipeline.steps.refit import Outcome, Wishes, fail, sets_to_check
-from pipeline.steps.summary import file_faults, set_faults, summary
+from pipeline.stages.calibrate.job import Job
+from pipeline.stages.fetch import with_downloads
+from pipeline.stages.ingest import IngestResult, unread_files
+from pipeline.stages.refit import Outcome, Wishes, fail, sets_to_check
+from pipeline.stages.summary import file_faults, set_faults, summary
 from pipeline.text.terminal import printable
 
 SHARES_A_WORKER = 4  # of the files to read, so that one large file does not hold up many small ones

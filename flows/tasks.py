@@ -7,15 +7,15 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 
 from pipeline.home import Home
-from pipeline.steps import fetch, refit
-from pipeline.steps import ingest as loading
-from pipeline.steps import publish as publishing
+from pipeline.stages import fetch, refit
+from pipeline.stages import ingest as loading
+from pipeline.stages import publish as publishing
 
 step = task(cache_policy=NO_CACHE, persist_result=False)
 
 download = step(fetch.fetch_sets).with_options(name="download")  # its requests have their own retries
 download_cards = step(fetch.fetch_unknown_cards).with_options(name="download-cards")
-read_files = step(loading.stage_files).with_options(name="read-files", retries=1)
+read_files = step(loading.read_files).with_options(name="read-files", retries=1)
 ingest = step(loading.ingest)
 plan = step(refit.plan).with_options(task_run_name="plan {set_code}")
 calibrate = step(refit.fit).with_options(name="calibrate", task_run_name="calibrate {job.set_code}")

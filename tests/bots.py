@@ -9,8 +9,8 @@ from pipeline.bots.defaults import CORE_DEFAULTS, DEFAULT_WEIGHTS
 from pipeline.bots.features import MANY_COLORS, PAIR_STRATEGIES, features_of
 from pipeline.bots.model import Bot, Ratings
 from pipeline.bots.personality import ASSUMED_POPULATION
-from pipeline.calibration.loop import Iteration
-from pipeline.calibration.matching import Venue
+from pipeline.calibration.convergence import Iteration
+from pipeline.calibration.matching import PodSimulator
 from pipeline.calibration.priors import prior_for
 from pipeline.calibration.solve import Problem
 from pipeline.calibration.targets import tiers
@@ -36,10 +36,10 @@ def blank_prior(features, is_core=False):
 
 
 def problem_for(world, drafts, pods=1500, **options):
-    venue = Venue(world.boosters, Iteration(pods=pods), seed=0)
+    simulator = PodSimulator(world.boosters, Iteration(pods=pods), seed=0)
     prior = blank_prior(world.skilled.features, world.skilled.is_core)
     return replace(
-        Problem(drafts, drafts[:0], prior, venue, has_personalities=False, has_field=False), **options
+        Problem(drafts, drafts[:0], prior, simulator, has_personalities=False, has_field=False), **options
     )
 
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 from pipeline.cards.card import PAIRS
 from pipeline.cards.costs import LAND_TYPES, is_castable
 from pipeline.cards.roles import roles
-from pipeline.decks.played import PlayedDecks
+from pipeline.decks.values import PlayedDecks
 from pipeline.demo.seventeenlands import Games, Seat, write_games
 from pipeline.demo.world import invent_world
 from tests.homes import SET, rows

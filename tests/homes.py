@@ -9,10 +9,10 @@ from pipeline.home import Home
 from pipeline.release.ledger import current_manifest
 from pipeline.release.lock import locked
 from pipeline.settings import load_settings
-from pipeline.steps.ingest import ingest
-from pipeline.steps.publish import publish
-from pipeline.steps.refit import Wishes, calibrate_set
-from pipeline.warehouse.database import open_analyst_database
+from pipeline.stages.ingest import ingest
+from pipeline.stages.publish import publish
+from pipeline.stages.refit import Wishes, calibrate_set
+from pipeline.warehouse.database import open_release_database
 
 SET = "DEMO"
 
@@ -43,7 +43,7 @@ def copy_home(home, folder):
 
 
 def rows(home, sql):
-    with open_analyst_database(home.database) as release:
+    with open_release_database(home.database) as release:
         return release.execute(sql).fetchall()
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
-from pipeline.bots.drafts import NO_CARD, Drafts, Shape
+from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape
 from pipeline.logs.read import reader_for, unrecognised
 from pipeline.logs.schema import HEAD_BYTES, Document
 
 NAMES = ("Séance Hall", "Ash, the Baker", "Heroes: At Home", "Yew’s Gift", *(f"Card {n}" for n in range(196)))
 IDS = tuple(range(70_000, 70_000 + len(NAMES)))
-USUAL = Shape()
+USUAL = DraftShape()
 
 
 def random_pod(shape=USUAL, seed=0, cards=len(NAMES)):  # noqa: B008
@@ -78,7 +78,9 @@ class Log:
         return found
 
     def shape(self, draft=0):
-        return Shape(**{field: self["drafts"][draft][field] for field in Shape.__dataclass_fields__})
+        return DraftShape(
+            **{field: self["drafts"][draft][field] for field in DraftShape.__dataclass_fields__}
+        )
 
 
 def read_log(content, name="log.txt"):

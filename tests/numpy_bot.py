@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pipeline.bots.pods import passing_order
+from pipeline.bots.drafts import passing_order
+from pipeline.bots.packed import tables_of
 from pipeline.bots.scoring import OFF_COLOR_WANT, PLAYABLE, RULED_OUT, TINY
-from pipeline.bots.tables import tables_of
 
 
 def softmax(scores):

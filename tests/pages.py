@@ -11,9 +11,8 @@ from playwright.sync_api import sync_playwright
 
 from pipeline.demo.files import write_logs
 from pipeline.demo.world import invent_world
-from pipeline.exports.boosters_npz import write_boosters
-from pipeline.exports.ratings_json import RatedSet, write_ratings
 from pipeline.home import Home
+from pipeline.ratings_file import RatedSet, write_boosters, write_ratings
 from pipeline.release.published import BOOSTERS, RATINGS
 from tests.games import Truth, add_games
 from tests.homes import configure, update

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from pipeline.bots.pods import Pods, passing_order
-from pipeline.calibration.tally import Tally, rms
-from pipeline.warehouse.database import open_analyst_database
+from pipeline.bots.drafts import Pods, passing_order
+from pipeline.calibration.pick_stats import PickStats, rms
+from pipeline.warehouse.database import open_release_database
 
 PATIENCE_SECONDS = 120
 
@@ -92,8 +92,8 @@ class Session:
 def gap_to_target(home, rated, sessions):
     """The sessions' APN against the skilled pod's target: in picks, and in units of their own sampling error."""
     query = "SELECT card, target_apn FROM ratings WHERE set_code = ? AND pod_type = 'skilled'"
-    with open_analyst_database(home.database) as release:
+    with open_release_database(home.database) as release:
         targets = dict(release.execute(query, [rated.set_code]).fetchall())
-    bots = Tally.of_pods(Pods(rated.shape, np.stack([each.packs for each in sessions])), len(rated.cards))
+    bots = PickStats.of_pods(Pods(rated.shape, np.stack([each.packs for each in sessions])), len(rated.cards))
     gaps = bots.apn - np.array([targets[card.name] for card in rated.cards], float)
     return rms(gaps[bots.is_well_known]), rms((gaps / bots.apn_se)[bots.is_well_known])

@@ -12,9 +12,9 @@ from pipeline.demo.scryfall import write_cards
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.home import Home
 from pipeline.settings import Settings
-from pipeline.steps.ingest import ingest
-from pipeline.warehouse.analysts import write_analyst_database
-from pipeline.warehouse.database import open_analyst_database, open_warehouse
+from pipeline.stages.ingest import ingest
+from pipeline.warehouse.database import open_release_database, open_warehouse
+from pipeline.warehouse.release_database import write_release_database
 from pipeline.warehouse.snapshot import read_snapshot, write_snapshot
 from tests.logs import IDS, NAMES, USUAL, random_pod
 
@@ -77,8 +77,8 @@ class Warehouse:
         path = self.home.processed / "analysts.duckdb"
         path.unlink(missing_ok=True)
         with open_warehouse(self.home.warehouse) as connection:
-            write_analyst_database(connection, self.settings, path)
-        with open_analyst_database(path) as connection:
+            write_release_database(connection, self.settings, path)
+        with open_release_database(path) as connection:
             yield connection
 
     def snapshot(self, set_code="GEN"):

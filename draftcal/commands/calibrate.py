@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from draftcal.nightly_options import ForceOption, RefitOption
-from draftcal.options import HERE, HomeOption, OfflineOption, SetOption, home_at
+from draftcal.options import HERE, ForceOption, HomeOption, OfflineOption, RefitOption, SetOption, home_at
 from pipeline.errors import DraftcalError, UsageError
 
 
@@ -31,9 +30,9 @@ def calibrate(
     """Calibrate, check and publish one set."""
     from pipeline.release.lock import locked
     from pipeline.settings import load_settings
-    from pipeline.steps.publish import publish
-    from pipeline.steps.refit import Result, Wishes, calibrate_set
-    from pipeline.steps.summary import summary
+    from pipeline.stages.publish import publish
+    from pipeline.stages.refit import Result, Wishes, calibrate_set
+    from pipeline.stages.summary import summary
     from pipeline.text.terminal import printable
 
     if priors and forget_priors:

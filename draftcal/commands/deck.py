@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from draftcal.options import HERE, HomeOption, OfflineOption, PodChoice, PodOption, SetOption, home_at
-from pipeline.decks.wishes import Wishes
+from pipeline.decks.options import DeckOptions
 from pipeline.errors import UsageError
 
 
@@ -63,19 +63,21 @@ def deck(
         typer.Option(dir_okay=False, help="Write the list here: Forge's for .dck, or else Arena's."),
     ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    casting: Annotated[float, _weight("--casting-penalty", "For being hard to cast.")] = Wishes.casting,
+    casting: Annotated[float, _weight("--casting-penalty", "For being hard to cast.")] = DeckOptions.casting,
     splash: Annotated[
         float, _weight("--splash-penalty", "For each colour after the second.")
-    ] = Wishes.splash,
-    curve: Annotated[float, _weight("--curve-penalty", "For each card off the curve.")] = Wishes.curve,
+    ] = DeckOptions.splash,
+    curve: Annotated[float, _weight("--curve-penalty", "For each card off the curve.")] = DeckOptions.curve,
     roles: Annotated[
         float, _weight("--roles-penalty", "For each missing creature or removal.")
-    ] = Wishes.roles,
-    copies: Annotated[float, _weight("--copies-penalty", "For each further copy of a card.")] = Wishes.copies,
-    synergy: Annotated[float, _weight("--synergy-bonus", "On the fitted synergy.")] = Wishes.synergy,
+    ] = DeckOptions.roles,
+    copies: Annotated[
+        float, _weight("--copies-penalty", "For each further copy of a card.")
+    ] = DeckOptions.copies,
+    synergy: Annotated[float, _weight("--synergy-bonus", "On the fitted synergy.")] = DeckOptions.synergy,
     tribe_bonus: Annotated[
         float, _weight("--tribe-bonus", "For each card of a named tribe.")
-    ] = Wishes.tribe_bonus,
+    ] = DeckOptions.tribe_bonus,
     pod: PodOption = PodChoice.skilled,
     home: HomeOption = HERE,
     offline: OfflineOption = False,
@@ -83,9 +85,9 @@ def deck(
     """Build the best 40 cards from a draft or sealed pool."""
     from draftcal.deck_output import as_json, summary
     from pipeline.exports.decklists import WRITERS
+    from pipeline.play.deck import best_decks, open_sealed, pool_from_file
+    from pipeline.play.simulate import replacing
     from pipeline.release.published import published_pods
-    from pipeline.steps.deck import best_decks, open_sealed, pool_from_file
-    from pipeline.steps.simulate import replacing
 
     if (pool is None) == (sealed is None):
         raise UsageError("Give either a POOL file, or --sealed SEED to open one.")
@@ -100,7 +102,7 @@ def deck(
     cards = (
         pool_from_file(place, rated, pool) if pool else open_sealed(rated, boosters, packs, sealed or 0, flat)
     )
-    wishes = Wishes(
+    options = DeckOptions(
         colors,
         lands,
         tribe_bonus=tribe_bonus,
@@ -111,7 +113,7 @@ def deck(
         curve=curve,
         roles=roles,
     )
-    decks = best_decks(rated, pod.value, cards, wishes, tribe or (), 1 + runners_up)
+    decks = best_decks(rated, pod.value, cards, options, tribe or (), 1 + runners_up)
     if out:
         writer = WRITERS[output or (Format.forge if out.suffix.lower() == ".dck" else Format.arena)]
         with replacing(out) as stream:

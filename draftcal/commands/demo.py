@@ -10,7 +10,7 @@ def demo(context: typer.Context, home: HomeOption = HERE, offline: OfflineOption
     """
     from flows.launch import run_once
     from pipeline.release.lock import locked
-    from pipeline.steps.demo import closing_words, demo_home, generate, mark
+    from pipeline.stages.demo import closing_words, demo_home, generate, mark
 
     source = context.get_parameter_source("home")
     place = demo_home(home_at(home).root, may_use_root=source is not None and source.name == "COMMANDLINE")

@@ -8,8 +8,18 @@ from typing import Annotated
 
 import typer
 
-from draftcal.options import HERE, HomeOption, OfflineOption, PodChoice, PodOption, SetOption, home_at
-from draftcal.seating_options import FlatOption, PersonalitiesOption, ReplayOption
+from draftcal.options import (
+    HERE,
+    FlatOption,
+    HomeOption,
+    OfflineOption,
+    PersonalitiesOption,
+    PodChoice,
+    PodOption,
+    ReplayOption,
+    SetOption,
+    home_at,
+)
 from pipeline.errors import DraftcalError, UsageError
 from pipeline.home import folder_name
 from pipeline.progress import log, stderr
@@ -40,15 +50,14 @@ def draft(
     from draftcal.draft_screen import Screen
     from pipeline.bots.live import LivePod
     from pipeline.exports.decklists import WRITERS
-    from pipeline.steps.replay import decks_of, replay_of
-    from pipeline.steps.seating import set_table
-    from pipeline.steps.simulate import check_writable, replacing
+    from pipeline.play.seating import pod_config
+    from pipeline.play.simulate import check_writable, decks_of, replacing, replay_of
     from pipeline.text.terminal import printable
 
     if any(wish.replace(" ", "").startswith("1=") for wish in personality or ()):
         raise UsageError("Seat 1 is yours. Give --personality to a seat from 2 on.")
     place, seed = home_at(home), secrets.randbelow(10**6) if seed is None else seed
-    table = set_table(place, set_code, pod.value, personality or (), is_flat=flat)
+    table = pod_config(place, set_code, pod.value, personality or (), is_flat=flat)
     replay = (
         replay
         or place.processed / "replays" / f"{folder_name(set_code)}-{dt.datetime.now():%Y%m%dT%H%M%S}.html"

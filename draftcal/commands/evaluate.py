@@ -18,7 +18,7 @@ def evaluate(
 ) -> None:
     """Score the published bot on logs, without loading them."""
     from pipeline.errors import UsageError
-    from pipeline.steps import evaluate as step
+    from pipeline.play import evaluate as step
 
     if out.resolve() in {log.resolve() for log in logs}:
         raise UsageError(f"--out would overwrite the log {out}. Name another file.")

@@ -7,7 +7,7 @@ from draftcal.options import HERE, HomeOption, OfflineOption, PodChoice, PodOpti
 from pipeline.errors import UsageError
 
 if TYPE_CHECKING:
-    from pipeline.steps.explain import Explanation
+    from pipeline.play.explain import Explanation
 
 LISTS = ("--pack", "--pool", "--seen")
 SHOWN_CHANCE = 0.05
@@ -35,7 +35,7 @@ def explain(
     """Show each card's score in a pack, term by term."""
     from dataclasses import asdict
 
-    from pipeline.steps.explain import explain_pack
+    from pipeline.play.explain import explain_pack
 
     lists = _card_lists(words or [])
     pack, pool = ([card for cards in lists[option] for card in cards] for option in ("--pack", "--pool"))

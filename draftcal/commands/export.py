@@ -3,8 +3,17 @@ from typing import Annotated
 
 import typer
 
-from draftcal.export_options import FormatOption, JsonOption
-from draftcal.options import HERE, HomeOption, OfflineOption, PodChoice, PodOption, SetOption, home_at
+from draftcal.options import (
+    HERE,
+    FormatOption,
+    HomeOption,
+    JsonOption,
+    OfflineOption,
+    PodChoice,
+    PodOption,
+    SetOption,
+    home_at,
+)
 
 
 def export(
@@ -22,9 +31,9 @@ def export(
     """Write ratings calibrated for another simulator's bot, and score them."""
     from draftcal import grades
     from pipeline.exports.format import format_named
+    from pipeline.play.simulate import replacing
     from pipeline.settings import load_settings
-    from pipeline.steps.exports import live_bench
-    from pipeline.steps.simulate import replacing
+    from pipeline.stages.exports import live_bench
 
     place, format_ = home_at(home), format_named(format_name)
     bench = live_bench(place, load_settings(place.settings_file), set_code, pod.value, basic_lands)

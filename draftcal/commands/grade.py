@@ -3,8 +3,17 @@ from typing import Annotated
 
 import typer
 
-from draftcal.export_options import FormatOption, JsonOption
-from draftcal.options import HERE, HomeOption, OfflineOption, PodChoice, PodOption, SetOption, home_at
+from draftcal.options import (
+    HERE,
+    FormatOption,
+    HomeOption,
+    JsonOption,
+    OfflineOption,
+    PodChoice,
+    PodOption,
+    SetOption,
+    home_at,
+)
 
 
 def grade(
@@ -20,7 +29,7 @@ def grade(
     from draftcal import grades
     from pipeline.exports.format import format_named
     from pipeline.settings import load_settings
-    from pipeline.steps.exports import grade_file, live_bench
+    from pipeline.stages.exports import grade_file, live_bench
 
     place, format_ = home_at(home), format_named(format_name)
     bench = live_bench(place, load_settings(place.settings_file), set_code, pod.value)

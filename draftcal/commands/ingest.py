@@ -20,8 +20,8 @@ def ingest(
     """Load logs and card files, and publish the database."""
     from pipeline.release.lock import locked
     from pipeline.settings import load_settings
-    from pipeline.steps import ingest as step
-    from pipeline.steps.publish import publish
+    from pipeline.stages import ingest as step
+    from pipeline.stages.publish import publish
 
     place = home_at(home)
     settings = load_settings(place.settings_file)

@@ -23,8 +23,8 @@ def rollback(
     """Restore a set's earlier ratings, and hold them until --lift."""
     from pipeline.release.lock import locked
     from pipeline.settings import load_settings
-    from pipeline.steps import rollback as step
-    from pipeline.steps.publish import publish
+    from pipeline.stages import rollback as step
+    from pipeline.stages.publish import publish
 
     if lift and to:
         raise UsageError("Give --to or --lift, not both.")

@@ -3,8 +3,16 @@ from typing import Annotated
 
 import typer
 
-from draftcal.nightly_options import DaskOption, ForceOption, RefitOption, SetsOption
-from draftcal.options import HERE, HomeOption, OfflineOption, home_at
+from draftcal.options import (
+    HERE,
+    DaskOption,
+    ForceOption,
+    HomeOption,
+    OfflineOption,
+    RefitOption,
+    SetsOption,
+    home_at,
+)
 
 
 def run(

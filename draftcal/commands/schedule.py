@@ -2,8 +2,7 @@ from typing import Annotated
 
 import typer
 
-from draftcal.nightly_options import DaskOption, SetsOption
-from draftcal.options import HERE, HomeOption, OfflineOption, home_at
+from draftcal.options import HERE, DaskOption, HomeOption, OfflineOption, SetsOption, home_at
 
 
 def schedule(

@@ -3,8 +3,18 @@ from typing import Annotated
 
 import typer
 
-from draftcal.options import HERE, HomeOption, OfflineOption, PodChoice, PodOption, SetOption, home_at
-from draftcal.seating_options import FlatOption, PersonalitiesOption, ReplayOption
+from draftcal.options import (
+    HERE,
+    FlatOption,
+    HomeOption,
+    OfflineOption,
+    PersonalitiesOption,
+    PodChoice,
+    PodOption,
+    ReplayOption,
+    SetOption,
+    home_at,
+)
 from pipeline.errors import UsageError
 
 
@@ -29,12 +39,12 @@ def simulate(
     offline: OfflineOption = False,
 ) -> None:
     """Write all-bot drafts, one row for each card taken."""
-    from pipeline.steps.seating import set_table
-    from pipeline.steps.simulate import check_writable, replacing, write_picks
+    from pipeline.play.seating import pod_config
+    from pipeline.play.simulate import check_writable, replacing, write_picks
 
     if replay and replay.resolve() == out.resolve():
         raise UsageError("--out and --replay name the same file. Give the replay a name of its own.")
-    table = set_table(
+    table = pod_config(
         home_at(home), set_code, pod.value, personality or (), is_flat=flat, has_cohort_seat=cohort_seat
     )
     if replay:
@@ -43,7 +53,7 @@ def simulate(
     shape = table.boosters.shape
     print(f"Wrote {pods * shape.pod_size * shape.turns:,} picks to {out}")
     if replay:
-        from pipeline.steps.replay import decks_of, replay_of
+        from pipeline.play.simulate import decks_of, replay_of
 
         with replacing(replay) as page:
             page.write(replay_of(table, first, decks_of(table, first), seed))

@@ -21,7 +21,7 @@ def sql(
     offline: OfflineOption = False,
 ) -> None:
     """Query the current release."""
-    from pipeline.warehouse.answers import write_answer
+    from draftcal.query_output import write_answer
 
     if isinstance(
         sys.stdout, io.TextIOWrapper

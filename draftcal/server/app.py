@@ -14,10 +14,10 @@ from starlette.types import ASGIApp
 from draftcal.server.draftmancer import DraftReply, DraftRequest, pick_scores
 from draftcal.server.gate import Gate, refusal
 from draftcal.server.scores import Answer, Question, answer
-from draftcal.server.shelf import ServedSet, Shelf
+from draftcal.server.store import BotStore, ServedSet
 from pipeline.errors import DraftcalError
+from pipeline.play.seating import personality_named
 from pipeline.settings import Settings
-from pipeline.steps.personalities import personality_named
 
 FAULTS_SHOWN = 5
 
@@ -40,7 +40,9 @@ class Refusal(BaseModel):
     error: str
 
 
-def build_app(shelf: Shelf, settings: Settings, token: str | None, has_access_log: bool = False) -> ASGIApp:
+def build_app(
+    shelf: BotStore, settings: Settings, token: str | None, has_access_log: bool = False
+) -> ASGIApp:
     """The routes are async because a pick takes less time than handing it to a thread would."""
     app = FastAPI(
         title="draftcal",

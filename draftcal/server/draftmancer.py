@@ -11,9 +11,9 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from draftcal.server.limits import MAX_PACK, MAX_POOL, MAX_ROUNDS, Name
-from draftcal.server.shelf import ServedSet, drawn
-from pipeline.bots.advice import Advisor, Situation
-from pipeline.bots.drafts import NO_CARD, Floats, Shape
+from draftcal.server.store import ServedSet, drawn
+from pipeline.bots.drafts import NO_CARD, DraftShape, Floats
+from pipeline.bots.scorer import PickScorer, PickState
 
 UNKNOWN = 0.0  # Draftmancer puts its own guess in place of this: 1.5 + 1.4 × its rating
 MIDDLING = 3.0  # about what that guess comes to, and so the score of the pack's median card
@@ -59,12 +59,10 @@ def pick_scores(served: ServedSet, pod: str, state: DrafterState) -> list[float]
     scores, is_known = np.full(len(pack), UNKNOWN), pack != NO_CARD
     if is_known.any():
         shape, pool, seat = _shape(served.rated.shape, state), _cards(served, state.picked), _seat(state)
-        advisor = served.advisors[pod] if shape == served.rated.shape else _reshaped(served, pod, shape)
-        situation = Situation(
-            pack[is_known].tolist(), pool, _seen(served, state, shape), drawn(advisor, seat)
-        )
+        scorer = served.scorers[pod] if shape == served.rated.shape else _reshaped(served, pod, shape)
+        pick = PickState(pack[is_known].tolist(), pool, _seen(served, state, shape), drawn(scorer, seat))
         rng = np.random.default_rng([state.seed, len(pool), seat])
-        scores[is_known] = _positive(advisor.advise(situation).with_noise(rng))
+        scores[is_known] = _positive(scorer.score(pick).with_noise(rng))
     return scores.tolist()
 
 
@@ -78,7 +76,7 @@ def _seat(state: DrafterState) -> int:
     return int.from_bytes(hashlib.sha256(" ".join(sorted(first)).encode()).digest()[:7])
 
 
-def _shape(own: Shape, state: DrafterState) -> Shape:
+def _shape(own: DraftShape, state: DrafterState) -> DraftShape:
     """The set's own, unless the session has other packs."""
     if state.numPicks and state.numPicks not in (own.pack_size, own.picks_per_round):
         own = replace(own, pack_size=state.numPicks, cards_left=0)
@@ -86,11 +84,11 @@ def _shape(own: Shape, state: DrafterState) -> Shape:
 
 
 @lru_cache(16)
-def _reshaped(served: ServedSet, pod: str, shape: Shape) -> Advisor:
-    return Advisor(served.rated.bot(pod), shape)
+def _reshaped(served: ServedSet, pod: str, shape: DraftShape) -> PickScorer:
+    return PickScorer(served.rated.bot(pod), shape)
 
 
-def _seen(served: ServedSet, state: DrafterState, shape: Shape) -> list[list[int]]:
+def _seen(served: ServedSet, state: DrafterState, shape: DraftShape) -> list[list[int]]:
     """The pack that each pool card came from, or none where `seen` does not show it."""
     offers = list({(seen.packNum, seen.pickNum): list(seen.pack) for seen in state.seen}.values())
     has_one_a_card = len(offers) > len(state.picked)

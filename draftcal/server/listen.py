@@ -9,7 +9,7 @@ import sys
 import uvicorn
 
 from draftcal.server.app import build_app
-from draftcal.server.shelf import Shelf
+from draftcal.server.store import BotStore
 from pipeline.errors import DraftcalError, NotPublishedError, UsageError
 from pipeline.home import Home
 from pipeline.settings import load_settings
@@ -25,7 +25,7 @@ def run_server(home: Home, pod: str, host: str, port: int, token: str | None, ha
             f"{host!r} is not a loopback address, so it needs a token. Set DRAFTCAL_TOKEN to a long random text."
         )
     settings = load_settings(home.settings_file)
-    shelf = Shelf(home, pod, settings.cards.aliases)
+    shelf = BotStore(home, pod, settings.cards.aliases)
     shelf.refresh()
     if not shelf.stock.sets:
         raise NotPublishedError(

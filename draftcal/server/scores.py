@@ -3,12 +3,12 @@
 from pydantic import BaseModel, ConfigDict, Field
 
 from draftcal.server.limits import MAX_PACK, MAX_POOL, Name
-from draftcal.server.shelf import ServedSet
-from pipeline.bots.advice import Situation
+from draftcal.server.store import ServedSet
 from pipeline.bots.drafts import Floats
+from pipeline.bots.scorer import PickState
 from pipeline.errors import UsageError
+from pipeline.play.explain import choice_order, score_cards
 from pipeline.settings import Pod
-from pipeline.steps.explain import choice_order, score_cards
 
 
 class Question(BaseModel):
@@ -55,11 +55,9 @@ def answer(served: ServedSet, pod: str, question: Question, personality: Floats)
         raise UsageError("seen has more packs than pool has cards. Leave the present pack out of it.")
     if max(map(len, question.seen), default=0) > MAX_PACK:
         raise UsageError(f"A pack in seen has more than {MAX_PACK} cards.")
-    situation = Situation(
-        cards(question.pack), cards(question.pool), [*map(cards, question.seen)], personality
-    )
+    state = PickState(cards(question.pack), cards(question.pool), [*map(cards, question.seen)], personality)
     rated = served.rated
-    scored, strategies = score_cards(served.advisors[pod], situation, rated.cards)
+    scored, strategies = score_cards(served.scorers[pod], state, rated.cards)
     return Answer(
         set=rated.set_code,
         run_id=rated.run_id,

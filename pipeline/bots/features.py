@@ -32,7 +32,7 @@ PAIR_STRATEGIES = tuple(Strategy(pair, pair) for pair in PAIRS)
 MANY_COLORS = Strategy("many colours", COLORS)
 
 
-class Reach(IntEnum):
+class Castability(IntEnum):
     """How a card's mana suits a strategy. Each class from SPLASH on has a fitted fraction."""
 
     OFF = 0
@@ -48,7 +48,7 @@ class Reach(IntEnum):
 @dataclass(frozen=True)
 class Features:
     strategies: tuple[Strategy, ...]
-    reach: NDArray[np.int8]  # (cards, strategies): a Reach
+    reach: NDArray[np.int8]  # (cards, strategies): a Castability
     jobs: Flags  # (cards, JOBS)
     facts: Floats  # (cards, FACTS): what a rating is guessed from before any pick is seen
     is_rare: Flags
@@ -93,20 +93,26 @@ def features_of(
 
 
 @_remembered
-def reach(card: Card, colors: str) -> Reach:
+def reach(card: Card, colors: str) -> Castability:
     if card.is_land:
         made = "" if card.is_basic_land else mana_colors(card)
         shared = len(set(made) & set(colors))
-        return Reach.ON if shared >= min(2, len(made)) else Reach.SPLASH_LAND if shared else Reach.OFF
+        return (
+            Castability.ON
+            if shared >= min(2, len(made))
+            else Castability.SPLASH_LAND
+            if shared
+            else Castability.OFF
+        )
     cost = min(costs(card), key=lambda cost: len(cost.missing(colors)))
     missing = len(cost.missing(colors))
     if missing == 0 and len(colors) > 2 and cost.pips:
-        return Reach.WIDE_LIGHT if len(set(cost.pips)) == len(cost.pips) else Reach.WIDE_HEAVY
+        return Castability.WIDE_LIGHT if len(set(cost.pips)) == len(cost.pips) else Castability.WIDE_HEAVY
     if missing == 0:
-        return Reach.ON
+        return Castability.ON
     if missing == 1:
-        return Reach.SPLASH if len(cost.pips) == 1 else Reach.GOLD_SPLASH
-    return Reach.HEAVY_SPLASH if missing < len(cost.pips) else Reach.OFF
+        return Castability.SPLASH if len(cost.pips) == 1 else Castability.GOLD_SPLASH
+    return Castability.HEAVY_SPLASH if missing < len(cost.pips) else Castability.OFF
 
 
 @_remembered

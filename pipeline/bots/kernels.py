@@ -17,7 +17,7 @@ _OPTIONS = {"fastmath": True, "error_model": "numpy", "_nrt": False}
 
 # numba's cache watches only a kernel's own file, not the files of the steps compiled into it.
 _STEPS_DIGEST = zlib.crc32(
-    b"".join(files(__package__).joinpath(name).read_bytes() for name in ("lanes.py", "scoring.py"))
+    b"".join(files(__package__).joinpath(name).read_bytes() for name in ("simd.py", "scoring.py"))
 )
 
 

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from pipeline.bots.advice import Advice, Advisor, Situation
-from pipeline.bots.drafts import Floats
+from pipeline.bots.boosters import Boosters
+from pipeline.bots.drafts import Floats, Pods, passing_order
 from pipeline.bots.model import Bot
-from pipeline.bots.packs import Boosters
 from pipeline.bots.personality import MEAN_PERSONALITY
-from pipeline.bots.pods import Pods, passing_order
+from pipeline.bots.scorer import PickScorer, PickScores, PickState
 
 PERSON = 0
 
@@ -22,7 +21,7 @@ class LivePod:
         drawn = bot.population.draw(seats, self._rng) if bot.population else MEAN_PERSONALITY
         self._traits = np.where(np.isnan(personalities), drawn, personalities)
         self._traits[PERSON] = MEAN_PERSONALITY
-        self._advisors = [Advisor(adviser, self.shape), *[Advisor(bot, self.shape)] * (seats - 1)]
+        self._scorers = [PickScorer(adviser, self.shape), *[PickScorer(bot, self.shape)] * (seats - 1)]
         self._openers = passing_order(self.shape)
         self._pools: list[list[int]] = [[] for _ in range(seats)]
         self._seen: list[list[list[int]]] = [[] for _ in range(seats)]
@@ -39,10 +38,10 @@ class LivePod:
     def pool(self) -> list[int]:
         return list(self._pools[PERSON])
 
-    def advice(self, seat: int = PERSON) -> Advice:
+    def advice(self, seat: int = PERSON) -> PickScores:
         pack = self._in_hand(seat).tolist()
-        return self._advisors[seat].advise(
-            Situation(pack, self._pools[seat], self._seen[seat], self._traits[seat])
+        return self._scorers[seat].score(
+            PickState(pack, self._pools[seat], self._seen[seat], self._traits[seat])
         )
 
     def take(self, card: int) -> None:

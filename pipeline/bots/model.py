@@ -52,7 +52,7 @@ class Weights(Numbers):
     speculation: Floats  # curve: the share of its rating that a card keeps if it will not be cast
     off_color: Floats  # curve: what is added to such a card
     worth: Floats  # (a, b): a pool card is worth softplus(a + b·value)
-    reach: Floats  # logit of the castable fraction, for each Reach from SPLASH on
+    reach: Floats  # logit of the castable fraction, for each Castability from SPLASH on
     # The further considerations
     late_sharpness: Floats  # (linear, square): log sharpness by lateness within the pack
     forgetting: Floats  # curve: the share of evidence for a strategy that is lost each turn

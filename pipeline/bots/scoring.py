@@ -10,7 +10,8 @@ from numpy import float32 as f32
 from numpy.typing import NDArray
 
 from pipeline.bots.kernels import step
-from pipeline.bots.lanes import (
+from pipeline.bots.packed import PackedBot
+from pipeline.bots.simd import (
     LANES,
     Lanes,
     Row,
@@ -25,7 +26,6 @@ from pipeline.bots.lanes import (
     store,
     total,
 )
-from pipeline.bots.tables import Tables
 
 ZERO, ONE = f32(0), f32(1)
 TINY = f32(1e-3)  # keeps a root away from 0, where its slope is infinite
@@ -111,7 +111,7 @@ def weigh_needs(seat: Row, jobs_done: NDArray, turn: Row, style: Row) -> None:
 
 
 @step
-def look(desk: Desk, s: int, pack: NDArray, tables: Tables, turn: Row, style: Row) -> None:
+def look(desk: Desk, s: int, pack: NDArray, tables: PackedBot, turn: Row, style: Row) -> None:
     seat = row(desk.seats, s)
     if tables.is_full:
         read_signals(seat, pack, tables.cards, turn)
@@ -153,7 +153,7 @@ def further_terms(seat: Row, card: Row, turn: Row, style: Row, casting: f32, cop
 
 
 @step
-def score_pack(desk: Desk, s: int, pack: NDArray, tables: Tables, turn: Row, style: Row) -> None:
+def score_pack(desk: Desk, s: int, pack: NDArray, tables: PackedBot, turn: Row, style: Row) -> None:
     """Fill `desk.scores` and `desk.casting` for seat `s`, which has looked at the pack."""
     seat = row(desk.seats, s)
     for i in range(len(pack)):
@@ -216,7 +216,7 @@ def pick_to_front(desk: Desk, pack: NDArray, die: f32) -> None:
 
 
 @step
-def take(desk: Desk, s: int, c: int, tables: Tables, turn: Row, style: Row) -> None:
+def take(desk: Desk, s: int, c: int, tables: PackedBot, turn: Row, style: Row) -> None:
     seat, card = row(desk.seats, s), row(tables.cards, c)
     keep = turn.keep + style.keep
     seat.pool = keep * (seat.pool + card.worth)

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.bots.drafts import Floats
+from pipeline.bots.boosters import Boosters
+from pipeline.bots.drafts import Floats, Pods, passing_order
 from pipeline.bots.kernels import in_threads, kernel, slices
-from pipeline.bots.lanes import row
 from pipeline.bots.model import Bot
-from pipeline.bots.packs import Boosters
+from pipeline.bots.packed import PackedBot, style_table, tables_of
 from pipeline.bots.personality import TRAITS
-from pipeline.bots.pods import Pods, passing_order
 from pipeline.bots.scoring import (
     Desk,
     apply_rails,
@@ -22,7 +21,7 @@ from pipeline.bots.scoring import (
     sit_down,
     take,
 )
-from pipeline.bots.tables import Tables, style_table, tables_of
+from pipeline.bots.simd import row
 
 BATCH = 250  # pods that share a random stream; fixed, so that the number of threads changes nothing
 
@@ -74,8 +73,8 @@ def draft_pods(
     dice: NDArray,
     styles: NDArray,
     openers: NDArray,
-    first_tables: Tables,
-    other_tables: Tables,
+    first_tables: PackedBot,
+    other_tables: PackedBot,
     desk: Desk,
 ) -> None:
     """Draft in place: each card taken is swapped to the front of what is left of its pack."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from pipeline.bots.drafts import Drafts, Floats
 from pipeline.bots.model import Bot
-from pipeline.bots.replay import replay
+from pipeline.bots.predict import predict
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Accuracy:
 
 def accuracy(bot: Bot, drafts: Drafts, threads: int | None = None) -> Accuracy:
     """For the mean personality."""
-    is_hit = replay(bot, drafts, threads=threads).best_cards == drafts.picks
-    log_losses = replay(replace(bot, tiers=None), drafts, threads=threads).log_losses
+    is_hit = predict(bot, drafts, threads=threads).best_cards == drafts.picks
+    log_losses = predict(replace(bot, tiers=None), drafts, threads=threads).log_losses
     return Accuracy(
         drafts.is_choice.sum(1, dtype=float),
         (is_hit & drafts.is_choice).sum(1, dtype=float),

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from pipeline.bots.drafts import Drafts, Floats
 from pipeline.bots.kernels import in_threads, slices
 from pipeline.bots.model import Bot, Ratings, Weights
-from pipeline.bots.tables import tables_of
+from pipeline.bots.packed import tables_of
 from pipeline.calibration.gradient import gradient
 from pipeline.calibration.likelihood import Loss, log_loss
 

@@ -4,14 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from pipeline.bots.drafts import Floats, Shape
-from pipeline.bots.features import JOBS, Reach
+from pipeline.bots.drafts import DraftShape, Floats
+from pipeline.bots.features import JOBS, Castability
 from pipeline.bots.model import Bot, Ratings, Weights
-from pipeline.bots.tables import PLAIN_CURVES, castable, knot_basis, lateness, progress
+from pipeline.bots.packed import PLAIN_CURVES, castable, knot_basis, lateness, progress
 
 
 def gradient(
-    bot: Bot, shape: Shape, turns: NDArray, d_cards: NDArray, d_turns: NDArray
+    bot: Bot, shape: DraftShape, turns: NDArray, d_cards: NDArray, d_turns: NDArray
 ) -> tuple[Weights, Ratings]:
     weights, ratings = bot.weights, bot.ratings
     strategies = len(bot.features.strategies)
@@ -31,7 +31,9 @@ def gradient(
     d_raw_worth = d_worth * fraction * expit(raw_worth)
     d_fraction = by_strategy("castable") + by_strategy("bonus") * ratings.offset + d_worth * full_worth
     d_reach = np.bincount(
-        bot.features.reach.ravel(), (d_fraction * fraction * (1 - fraction)).ravel(), minlength=len(Reach)
+        bot.features.reach.ravel(),
+        (d_fraction * fraction * (1 - fraction)).ravel(),
+        minlength=len(Castability),
     )
     d_log_sharpness = (d_turns["sharpness"] * turns["sharpness"]).astype(float)
     d_log_sharpness -= d_log_sharpness.mean() * turns["sharpness"] ** 2
@@ -44,7 +46,7 @@ def gradient(
         commit=by_knot("commit", d_turns["commit"] * turns["commit"]),
         forgetting=by_knot("forgetting", -d_turns["keep"]),
         worth=np.array([d_raw_worth.sum(), (d_raw_worth * ratings.value).sum()]),
-        reach=d_reach[Reach.SPLASH :].astype(float),
+        reach=d_reach[Castability.SPLASH :].astype(float),
         pace=progress(shape) @ d_turns["urge"][:, : len(JOBS)],
         satiety=d_turns["satiety"][:, : len(JOBS)].sum(0, dtype=float),
     )

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from pipeline.bots.drafts import NO_CARD, Drafts
 from pipeline.bots.kernels import kernel, step
-from pipeline.bots.lanes import LANES, Row, every, load, record, row, total
-from pipeline.bots.replay import size_of
+from pipeline.bots.packed import STYLE, PackedBot
+from pipeline.bots.predict import size_of
 from pipeline.bots.scoring import (
     OFF_COLOR_WANT,
     ONE,
@@ -28,7 +28,7 @@ from pipeline.bots.scoring import (
     want,
     want_share,
 )
-from pipeline.bots.tables import STYLE, Tables
+from pipeline.bots.simd import LANES, Row, every, load, record, row, total
 
 D_SEAT = record("pool seen passed theme offer lean chance lead cut need")
 MEMORY = record("pool seen passed offer")
@@ -49,7 +49,7 @@ class Loss(NamedTuple):
     d_turns: NDArray
 
 
-def log_loss(tables: Tables, drafts: Drafts) -> Loss:
+def log_loss(tables: PackedBot, drafts: Drafts) -> Loss:
     """The weighted sum of −log P(pick) over the choices in `drafts`, for the mean personality without rails."""
     turns = drafts.shape.turns
     d_cards, d_turns = np.zeros_like(tables.cards), np.zeros_like(tables.turns)
@@ -164,7 +164,7 @@ def back_choice(
     pick: int,
     pack: NDArray,
     desk: Desk,
-    tables: Tables,
+    tables: PackedBot,
     turn: Row,
     d_seat: Row,
     d_cards: NDArray,
@@ -220,7 +220,7 @@ def _log_loss(
     packs: NDArray,
     weights: NDArray,
     styles: NDArray,
-    tables: Tables,
+    tables: PackedBot,
     desk: Desk,
     tape: Tape,
     d_cards: NDArray,

@@ -9,10 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from pipeline.bots.drafts import Drafts, Floats
+from pipeline.bots.drafts import Drafts, Floats, Pods
 from pipeline.bots.model import Bot
-from pipeline.bots.pods import Pods
-from pipeline.bots.replay import replay
+from pipeline.bots.predict import predict
 from pipeline.calibration.pools import pool_pairs
 from pipeline.cards.card import PAIRS
 
@@ -45,5 +44,5 @@ class PairPull:
 
     def _loss(self, bot: Bot) -> float:
         sample = self.sample
-        losses = replay(replace(bot, tiers=None), sample, threads=self.threads).log_losses
+        losses = predict(replace(bot, tiers=None), sample, threads=self.threads).log_losses
         return float(sample.weights @ losses.sum(1) / max(sample.weights @ sample.is_choice.sum(1), 1))

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Cards, Drafts, Flags, Floats
-from pipeline.bots.features import Features, Reach
-from pipeline.calibration.tally import ratio
+from pipeline.bots.features import Castability, Features
+from pipeline.calibration.pick_stats import ratio
 from pipeline.cards.card import PAIRS
 
 LATE_FOR_A_BOMB = 4  # a top-ten card taken at this pick or later counts as passed
@@ -17,7 +17,7 @@ def _of(per_card: np.ndarray, cards: Cards) -> np.ndarray:
 
 def castable_counts(picks: Cards, features: Features) -> Floats:
     """(pools, pairs): coloured spells castable in each pair."""
-    is_castable = (features.reach[:, : len(PAIRS)] == Reach.ON) & features.is_colored_spell[:, None]
+    is_castable = (features.reach[:, : len(PAIRS)] == Castability.ON) & features.is_colored_spell[:, None]
     return _of(is_castable, picks).sum(1, dtype=np.int16).astype(float)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from pipeline.bots.defaults import FACT_WEIGHTS, GRADED_FACT_WEIGHTS
 from pipeline.bots.drafts import Floats
-from pipeline.bots.features import FACTS, Features, Reach
+from pipeline.bots.features import FACTS, Castability, Features
 from pipeline.bots.model import CORE_RATINGS, CORE_WEIGHTS, Bot, Ratings, Weights
 from pipeline.calibration.fit import Prior
 from pipeline.cards.card import PAIRS
@@ -33,7 +33,7 @@ def prior_ratings(features: Features, grades: Floats) -> Floats:
 
 def prior_preference(features: Features) -> Floats:
     """A set shows which pairs it supports by its gold cards. Any other strategy starts as a minority taste."""
-    is_on = features.reach[:, : len(PAIRS)] == Reach.ON
+    is_on = features.reach[:, : len(PAIRS)] == Castability.ON
     gold_cards = is_on[is_on.sum(1) == 1].sum(0) + 1.0
     others = len(features.strategies) - len(PAIRS)
     return np.concatenate([np.log(gold_cards / gold_cards.mean()), np.full(others, MINORITY_PREFERENCE)])
@@ -50,7 +50,7 @@ def prior_for(features: Features, weights: Weights, grades: Floats, is_core: boo
     rating_spread = replace(
         rating_spread,
         rating=np.where(np.isnan(grades), UNGRADED_SPREAD, GRADED_SPREAD),
-        offset=rating_spread.offset * (features.reach != Reach.OFF),
+        offset=rating_spread.offset * (features.reach != Castability.OFF),
     )
     if is_core:
         weight_spread, rating_spread = weight_spread.only(CORE_WEIGHTS), rating_spread.only(CORE_RATINGS)

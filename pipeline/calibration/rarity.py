@@ -12,14 +12,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.bots.drafts import Cards, Floats
+from pipeline.bots.boosters import Boosters
+from pipeline.bots.drafts import Cards, Floats, passing_order
 from pipeline.bots.kernels import in_threads, kernel, step
-from pipeline.bots.lanes import Row, row
 from pipeline.bots.model import Bot
-from pipeline.bots.packs import Boosters
-from pipeline.bots.pods import passing_order
+from pipeline.bots.packed import STYLE, PackedBot, tables_of
 from pipeline.bots.scoring import Desk, look, new_desk, pick_to_front, score_pack, set_odds, sit_down, take
-from pipeline.bots.tables import STYLE, Tables, tables_of
+from pipeline.bots.simd import Row, row
 from pipeline.calibration.targets import pack_groups
 
 PODS = 200
@@ -49,7 +48,7 @@ def rarity_adjustment(
 
 
 def _apn_in_hole(
-    tables: Tables,
+    tables: PackedBot,
     boosters: Boosters,
     packs: Cards,
     is_hole: NDArray,
@@ -88,7 +87,7 @@ def _apn_in_hole(
 
 
 @step
-def glance(desk: Desk, s: int, pack: NDArray, tables: Tables, turn: Row, style: Row) -> None:
+def glance(desk: Desk, s: int, pack: NDArray, tables: PackedBot, turn: Row, style: Row) -> None:
     """Score a pack that the seat will not remember."""
     seat = row(desk.seats, s)
     seen = seat.seen
@@ -105,7 +104,7 @@ def _draft_around_holes(
     dice: NDArray,
     styles: NDArray,
     openers: NDArray,
-    tables: Tables,
+    tables: PackedBot,
     desk: Desk,
     survival: NDArray,
     taken: NDArray,

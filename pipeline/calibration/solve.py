@@ -6,14 +6,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pipeline.bots.drafts import Drafts, Floats
+from pipeline.bots.drafts import Drafts, Floats, Pods
 from pipeline.bots.model import Bot
-from pipeline.bots.pods import Pods
-from pipeline.calibration.checks import NAN, Check, card_checks, draft_checks, holdout_check, rails_check
+from pipeline.calibration.convergence import Round
+from pipeline.calibration.diagnostics import NAN, Check, card_checks, draft_checks, holdout_check, rails_check
 from pipeline.calibration.fit import Fit, Prior, fit
-from pipeline.calibration.loop import Round
-from pipeline.calibration.matching import FIRST_SEAT, Matched, Venue, apn_gap, match_field, match_skilled
-from pipeline.calibration.tally import Tally, rms
+from pipeline.calibration.matching import (
+    FIRST_SEAT,
+    Matched,
+    PodSimulator,
+    apn_gap,
+    match_field,
+    match_skilled,
+)
+from pipeline.calibration.pick_stats import PickStats, rms
 from pipeline.calibration.targets import shrunk, tiers
 from pipeline.calibration.traits import estimate_population
 from pipeline.progress import Advance
@@ -37,7 +43,7 @@ class Problem:
     training: Drafts
     holdout: Drafts  # only ever scored
     prior: Prior
-    venue: Venue
+    simulator: PodSimulator
     start: Stages | None = None
     has_personalities: bool = True
     has_rails: bool = True
@@ -60,7 +66,7 @@ class PodResult:
 class Solution:
     fit: Fit
     fitted: Bot  # with personalities and rails
-    humans: Tally  # the training drafts'
+    humans: PickStats  # the training drafts'
     apn_before: Floats  # of the fitted bot
     skilled: PodResult
     field: PodResult | None
@@ -68,14 +74,14 @@ class Solution:
 
 def solve(problem: Problem, stage: Stage = lambda *_: nullcontext(lambda _: None)) -> Solution:
     """`stage(label)` brackets each long step, for a progress bar."""
-    drafts, venue, start = problem.training, problem.venue, problem.start
+    drafts, simulator, start = problem.training, problem.simulator, problem.start
     with stage(f"fitting {int(drafts.is_choice.sum()):,} picks"):
-        fitting = fit(drafts, problem.prior, start.fitted if start else None, threads=venue.threads)
-    fitted, humans = fitting.bot, Tally.of_drafts(drafts, len(fitting.bot.features))
+        fitting = fit(drafts, problem.prior, start.fitted if start else None, threads=simulator.threads)
+    fitted, humans = fitting.bot, PickStats.of_drafts(drafts, len(fitting.bot.features))
     if problem.has_personalities:
         with stage("measuring personalities"):
-            fitted = replace(fitted, population=estimate_population(fitted, drafts, venue.threads))
-    before = venue.tally(fitted, venue.iteration.pods, (0,))
+            fitted = replace(fitted, population=estimate_population(fitted, drafts, simulator.threads))
+    before = simulator.tally(fitted, simulator.iteration.pods, (0,))
     human_apn = shrunk(humans.apn, humans.times_picked, before.apn)
     if problem.has_rails:
         fitted = replace(fitted, tiers=tiers(human_apn))
@@ -87,7 +93,7 @@ def solve(problem: Problem, stage: Stage = lambda *_: nullcontext(lambda _: None
     skilled = match(
         "skilled",
         lambda tick: match_skilled(
-            start.skilled if start else fitted, fitted, drafts, human_apn, venue, tick
+            start.skilled if start else fitted, fitted, drafts, human_apn, simulator, tick
         ),
     )
     field = None
@@ -95,7 +101,7 @@ def solve(problem: Problem, stage: Stage = lambda *_: nullcontext(lambda _: None
         field = match(
             "field",
             lambda tick: match_field(
-                start.field if start and start.field else fitted, fitted, humans, venue, tick
+                start.field if start and start.field else fitted, fitted, humans, simulator, tick
             ),
         )
     with stage("checking fresh pods"):
@@ -110,12 +116,12 @@ def solve(problem: Problem, stage: Stage = lambda *_: nullcontext(lambda _: None
 
 
 def _judge_skilled(
-    problem: Problem, matched: Matched, humans: Tally, human_apn: Floats, before: Tally
+    problem: Problem, matched: Matched, humans: PickStats, human_apn: Floats, before: PickStats
 ) -> PodResult:
-    venue, bot, cards = problem.venue, matched.bot, len(human_apn)
-    pods = venue.draft(bot, venue.iteration.pods, (4,))
-    bots = Tally.of_pods(pods, cards)
-    gap = apn_gap(bots, humans, human_apn, venue.boosters)
+    simulator, bot, cards = problem.simulator, matched.bot, len(human_apn)
+    pods = simulator.draft(bot, simulator.iteration.pods, (4,))
+    bots = PickStats.of_pods(pods, cards)
+    gap = apn_gap(bots, humans, human_apn, simulator.boosters)
     checks = []
     if len(problem.training):
         is_opened = ~np.isnan(gap.bot)
@@ -136,10 +142,10 @@ def _judge_skilled(
     )
 
 
-def _judge_field(problem: Problem, matched: Matched, fitted: Bot, humans: Tally) -> PodResult:
-    venue = problem.venue
-    pods = venue.draft(matched.bot, venue.iteration.pods, (5,), first_seat=fitted)
-    seat = Tally.of_drafts(pods.drafts(FIRST_SEAT), len(fitted.features))
+def _judge_field(problem: Problem, matched: Matched, fitted: Bot, humans: PickStats) -> PodResult:
+    simulator = problem.simulator
+    pods = simulator.draft(matched.bot, simulator.iteration.pods, (5,), first_seat=fitted)
+    seat = PickStats.of_drafts(pods.drafts(FIRST_SEAT), len(fitted.features))
     checks = []
     if len(problem.training):
         checks = _common_checks(problem, fitted, humans, seat, pods.first(CHECKED_DRAFTS), FIRST_SEAT)
@@ -149,13 +155,13 @@ def _judge_field(problem: Problem, matched: Matched, fitted: Bot, humans: Tally)
 
 
 def _common_checks(
-    problem: Problem, bot: Bot, humans: Tally, bots: Tally, pods: Pods, seats: slice
+    problem: Problem, bot: Bot, humans: PickStats, bots: PickStats, pods: Pods, seats: slice
 ) -> list[Check]:
     drafts, bot_drafts = problem.training, pods.drafts(seats)
     checks = card_checks(humans, bots) + draft_checks(drafts, bot_drafts, bot, humans, problem.commitment)
     if len(problem.holdout):
-        checks.append(holdout_check(Tally.of_drafts(problem.holdout, len(bot.features)), humans, bots))
+        checks.append(holdout_check(PickStats.of_drafts(problem.holdout, len(bot.features)), humans, bots))
     if bot.tiers is not None and pods.personalities is not None:
         traits, few = pods.personalities[:, seats].reshape(len(bot_drafts), -1), slice(CHECKED_DRAFTS // 4)
-        checks.append(rails_check(drafts[few], bot_drafts[few], bot, traits[few], problem.venue.threads))
+        checks.append(rails_check(drafts[few], bot_drafts[few], bot, traits[few], problem.simulator.threads))
     return [check for check in checks if not np.isnan(check.bot)]

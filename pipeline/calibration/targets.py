@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.bots.boosters import Boosters
 from pipeline.bots.drafts import Floats
 from pipeline.bots.model import Tier
-from pipeline.bots.packs import Boosters
-from pipeline.calibration.tally import WELL_KNOWN
+from pipeline.calibration.pick_stats import WELL_KNOWN
 
 BOMB_SHARE = 0.10
 FILLER_SHARE = 0.55

@@ -13,7 +13,7 @@ import numpy as np
 from pipeline.bots.drafts import Drafts, Floats
 from pipeline.bots.model import Bot
 from pipeline.bots.personality import ASSUMED_POPULATION, ASSUMED_SPREAD, TRAITS, Population
-from pipeline.bots.replay import replay
+from pipeline.bots.predict import predict
 
 FEWEST_DRAFTS = 200
 MOST_DRAFTS = 12_000
@@ -40,7 +40,7 @@ def _slopes(bot: Bot, drafts: Drafts, threads: int | None) -> np.ndarray:
     """(drafts, turns, traits): g, per assumed spread of each trait."""
     slopes = np.empty((*drafts.picks.shape, len(TRAITS)), np.float32)
     for trait, nudge in enumerate(np.diag(NUDGE * ASSUMED_SPREAD)):
-        less, more = (replay(bot, drafts, sign * nudge, threads).log_losses for sign in (-1, 1))
+        less, more = (predict(bot, drafts, sign * nudge, threads).log_losses for sign in (-1, 1))
         slopes[..., trait] = (less - more) / (2 * NUDGE)
     return slopes - slopes.mean(0) * drafts.is_choice[..., None]
 

@@ -38,7 +38,9 @@ class Catalogue:
     logged: dict[str, str]
 
 
-def gather(listed: Iterable[ListedName], logged: Iterable[str], aliases: Mapping[str, str]) -> Catalogue:
+def build_catalogue(
+    listed: Iterable[ListedName], logged: Iterable[str], aliases: Mapping[str, str]
+) -> Catalogue:
     """Names are taken from the most trusted down, and each joins an earlier card or starts a new one."""
     follow = Aliases(aliases).follow
     index = CardIndex()

@@ -1,4 +1,4 @@
-"""Set reviews and 17Lands' card-ratings export: opinions of cards, for a set that has few logs."""
+"""Set reviews and 17Lands' card-ratings export: reviews of cards, for a set that has few logs."""
 
 import re
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ class Review:
 
 
 @dataclass(frozen=True)
-class Opinions:
+class ReviewPriors:
     """Reviews brought together, for each card of a set."""
 
     grades: NDArray[np.float64]  # standardised; NaN for a card that none of them grades
@@ -53,7 +53,7 @@ def read_review(path: Path) -> Review:
         raise RefusedFileError(f"{path.name}: {error}") from error
 
 
-def gather(paths: Sequence[Path], index: CardIndex) -> Opinions:
+def read_priors(paths: Sequence[Path], index: CardIndex) -> ReviewPriors:
     """The mean of every reviewer's grades, each first put on one scale."""
     cards = len(index.names)
     total, count, games, wins = np.zeros((4, cards))
@@ -71,7 +71,7 @@ def gather(paths: Sequence[Path], index: CardIndex) -> Opinions:
         is_larger = review.games_in_hand[rows] > games[matched]  # two exports hold the same games
         games[matched[is_larger]] = review.games_in_hand[rows][is_larger]
         wins[matched[is_larger]] = review.wins_in_hand[rows][is_larger]
-    return Opinions(np.divide(total, count, out=np.full(cards, np.nan), where=count > 0), games, wins)
+    return ReviewPriors(np.divide(total, count, out=np.full(cards, np.nan), where=count > 0), games, wins)
 
 
 def parse_grade(text: str) -> float | None:

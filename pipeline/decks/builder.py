@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.bots.drafts import NO_CARD, Flags, Floats
+from pipeline.cards.card import COLORS
+from pipeline.cards.roles import CURVE
 from pipeline.decks.lands import basic_lands, drafted_lands, land_count
 from pipeline.decks.mana import DECK_SIZE, Ints, colors_of, fewest_colors
+from pipeline.decks.options import DeckOptions
 from pipeline.decks.plans import USUAL_SPELLS, Plans, is_best, values_in
 from pipeline.decks.program import Targets, best_spells
-from pipeline.decks.table import CardTable
-from pipeline.decks.wishes import Wishes
+from pipeline.decks.values import DeckValues
 
 MISSING_SPELL = 8.0  # what a deck loses for each land that stands in for a spell
 CUTS = 5
@@ -47,13 +49,15 @@ class _Solved:
     score: float
 
 
-def build_deck(table: CardTable, pool: Pool, wishes: Wishes | None = None) -> Deck:
-    return build_decks(table, pool, wishes, 1)[0]
+def build_deck(table: DeckValues, pool: Pool, options: DeckOptions | None = None) -> Deck:
+    return build_decks(table, pool, options, 1)[0]
 
 
-def build_decks(table: CardTable, pool: Pool, wishes: Wishes | None = None, count: int = 4) -> list[Deck]:
+def build_decks(
+    table: DeckValues, pool: Pool, options: DeckOptions | None = None, count: int = 4
+) -> list[Deck]:
     """The best deck and its runners-up, each in other colours."""
-    search = _Search(table, sorted_pool(pool), wishes or Wishes())
+    search = _Search(table, sorted_pool(pool), options or DeckOptions())
     return [search.deck(solved) for solved in search.best(count)]
 
 
@@ -63,14 +67,14 @@ def sorted_pool(pool: Pool) -> Ints:
 
 
 class _Search:
-    def __init__(self, table: CardTable, cards: Ints, wishes: Wishes) -> None:
+    def __init__(self, table: DeckValues, cards: Ints, options: DeckOptions) -> None:
         self.cards, self.pool = cards, table[cards]
         self.spell_cards = cards[self.pool.is_spell]
         self.spells = table[self.spell_cards]
         self.castable = self.spells.needs.castable
-        self.plans, self.targets = Plans.of(table, cards, wishes), Targets.of(self.spells, wishes)
-        self.size = USUAL_SPELLS if wishes.lands is None else DECK_SIZE - wishes.lands
-        self.chooses_size = wishes.lands is None
+        self.plans, self.targets = Plans.of(table, cards, options), Targets.of(self.spells, options)
+        self.size = USUAL_SPELLS if options.lands is None else DECK_SIZE - options.lands
+        self.chooses_size = options.lands is None
 
     def best(self, count: int) -> list[_Solved]:
         """Plans are solved in the order of a bound on their score, until no other can reach the list."""
@@ -132,3 +136,18 @@ class _Search:
     def _colors(self, plan: int, chosen: Flags) -> int:
         """A plan's best spells may leave one of its colours unused."""
         return fewest_colors(self.castable[:, chosen], self.plans.colors[plan], self.plans.main[plan])
+
+
+def profile(table: DeckValues, deck: Deck) -> dict[str, float]:
+    spells = table[np.array(deck.spells, np.int64)]
+    return {
+        "playables": deck.playables,
+        "creatures": spells.does("creature").sum(),
+        "removal": spells.does("removal").sum(),
+        "mana_value": spells.mana_value.sum() / max(len(deck.spells), 1),
+        **{f"curve_{slot}": spells.does(slot).sum() for slot in CURVE},
+        "lands": len(deck.lands) + sum(deck.basics),
+        "colors": len(deck.label),
+        "splash_share": bool(deck.splash),
+        **{f"color_{color}": color in deck.main_colors for color in COLORS},
+    }

@@ -9,7 +9,7 @@ from pipeline.bots.drafts import Flags, Floats
 from pipeline.cards.card import COLORS
 from pipeline.decks.mana import COLOR_COUNT, HAS_COLOR, MASKS, SINGLES, USUAL_LANDS, Ints, sources_from
 from pipeline.decks.plans import is_best, is_dual
-from pipeline.decks.table import CardTable
+from pipeline.decks.values import DeckValues
 
 FEWEST_LANDS, MOST_LANDS = 15, 18
 USUAL_MANA_VALUE = 3.2
@@ -18,14 +18,14 @@ CHEAP_RAMP = 0.1  # the part of a land that each such spell stands in for
 NEVER_CAST = 1e-9  # stands in for a chance of 0 under a logarithm
 
 
-def land_count(spells: CardTable) -> int:
+def land_count(spells: DeckValues) -> int:
     cheap_ramp = (spells.does("ramp") & (spells.mana_value <= 2)).sum()
     dearness = spells.mana_value.mean() - USUAL_MANA_VALUE
     wanted = USUAL_LANDS + LANDS_PER_MANA * dearness - CHEAP_RAMP * cheap_ramp
     return int(np.clip(np.rint(wanted), FEWEST_LANDS, MOST_LANDS))
 
 
-def drafted_lands(pool: CardTable, value: Floats, colors: int, bar: float, slots: int) -> Flags:
+def drafted_lands(pool: DeckValues, value: Floats, colors: int, bar: float, slots: int) -> Flags:
     """The duals, and lands of a value above `bar`: any that make only the deck's colours, and one that makes none.
 
     A slot is kept for a basic land of each colour.
@@ -39,7 +39,7 @@ def drafted_lands(pool: CardTable, value: Floats, colors: int, bar: float, slots
     return is_best(value, is_played, slots - COLOR_COUNT[colors])
 
 
-def basic_lands(deck: CardTable, colors: int, count: int) -> Ints:
+def basic_lands(deck: DeckValues, colors: int, count: int) -> Ints:
     """For each of WUBRG: of all ways to share out `count` basics, the one likeliest to cast every spell in time."""
     splits = _splits(colors, count)
     others = np.array(  # by which basics there are to fetch

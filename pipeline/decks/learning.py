@@ -7,9 +7,9 @@ from pipeline.bots.drafts import Cards, Flags, Floats
 from pipeline.cards.card import PAIRS
 from pipeline.decks.builder import sorted_pool
 from pipeline.decks.mana import Ints, colors_of, fewest_colors
+from pipeline.decks.options import DeckOptions
 from pipeline.decks.plans import Plans, is_best, pair_shares
-from pipeline.decks.table import CardTable
-from pipeline.decks.wishes import Wishes
+from pipeline.decks.values import DeckValues
 
 FEWEST_DECKS = 30
 MOST_DECKS = 8000  # more than these hardly change the values
@@ -18,7 +18,7 @@ CARD_SPREAD, PAIR_SPREAD, MARGIN_SPREAD = 0.5, 0.25, 10.0
 LEAST_SLOPE = 0.1  # below this, the decks do not follow the ratings, and give no scale to learn on
 
 
-def learn_values(table: CardTable, pools: Cards, decks: Cards) -> Floats | None:
+def learn_values(table: DeckValues, pools: Cards, decks: Cards) -> Floats | None:
     """(cards, PAIRS): what to add to the values. None if the decks are too few to say.
 
     A ridge logistic regression, over the spells that each deck's main colours could cast, of whether the spell was
@@ -48,14 +48,14 @@ def learn_values(table: CardTable, pools: Cards, decks: Cards) -> Floats | None:
     return shift / (MARGIN_SPREAD * slope)
 
 
-def _choices(table: CardTable, pool: Cards, deck: Cards) -> tuple[Ints, Ints, Floats, Flags] | None:
+def _choices(table: DeckValues, pool: Cards, deck: Cards) -> tuple[Ints, Ints, Floats, Flags] | None:
     """For each spell that the deck could have played: the card, the pair, its margin, and whether it was."""
     cards, played = sorted_pool(pool), sorted_pool(deck)
     spells = cards[table.is_spell[cards]]
     earlier_copies = np.arange(len(spells)) - np.searchsorted(spells, spells)
     is_played = earlier_copies < (spells[:, None] == played).sum(1)
     colors = fewest_colors(table.needs[spells[is_played]].castable)
-    plans = Plans.of(table, cards, Wishes(colors=colors_of(colors)))
+    plans = Plans.of(table, cards, DeckOptions(colors=colors_of(colors)))
     plan = np.argmax(plans.worth @ is_played + plans.bonus)
     # A splash is chosen for its cards, so that they were played says nothing.
     worth, is_castable = plans.worth[plan], table.needs[spells].castable[plans.main[plan]]

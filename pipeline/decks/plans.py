@@ -20,8 +20,8 @@ from pipeline.decks.mana import (
     mask_of,
     sources_from,
 )
-from pipeline.decks.table import CardTable
-from pipeline.decks.wishes import Wishes
+from pipeline.decks.options import DeckOptions
+from pipeline.decks.values import DeckValues
 
 USUAL_SPELLS = DECK_SIZE - USUAL_LANDS
 SPLASH_SOURCES = 3
@@ -51,9 +51,9 @@ class Plans:
     is_allowed: Flags  # (plans,): whether the pool has the fixing for it
 
     @classmethod
-    def of(cls, table: CardTable, cards: Ints, wishes: Wishes) -> Self:
+    def of(cls, table: DeckValues, cards: Ints, options: DeckOptions) -> Self:
         """`cards` is a sorted pool, and the columns are its spells."""
-        main, colors = _every_plan(mask_of(wishes.colors))
+        main, colors = _every_plan(mask_of(options.colors))
         pool, spell_cards = table[cards], cards[table.is_spell[cards]]
         spells, castable = table[spell_cards], pool.needs.castable
         is_on_main, is_castable = (castable[:, pool.is_spell][each] for each in (main, colors))
@@ -61,23 +61,23 @@ class Plans:
         earlier_copies = np.arange(len(spell_cards)) - np.searchsorted(spell_cards, spell_cards)
         worth = (
             values_in(spells, main, colors)
-            + wishes.casting * np.log(spells.needs.chance(sources) + LEAST_CHANCE)
+            + options.casting * np.log(spells.needs.chance(sources) + LEAST_CHANCE)
             - SPLASHED_SPELL * ~is_on_main
-            + wishes.tribe_bonus * np.isin(spell_cards, wishes.tribe)
-            - wishes.copies * np.minimum(earlier_copies, COUNTED_COPIES)
+            + options.tribe_bonus * np.isin(spell_cards, options.tribe)
+            - options.copies * np.minimum(earlier_copies, COUNTED_COPIES)
         )
-        worth += wishes.synergy * _synergy(spells, is_best(worth, is_castable, USUAL_SPELLS))
+        worth += options.synergy * _synergy(spells, is_best(worth, is_castable, USUAL_SPELLS))
         bonus = (
             PREFERENCE * pair_shares(main) @ table.preference
-            - wishes.splash * _extra_colors(colors)
+            - options.splash * _extra_colors(colors)
             - SPLASH_BASIC * splash_basics
             - THIRD_MAIN_COLOR * _extra_colors(main)
         )
-        is_allowed = (splash_basics <= MOST_SPLASH_BASICS) | bool(wishes.colors)
+        is_allowed = (splash_basics <= MOST_SPLASH_BASICS) | bool(options.colors)
         return cls(main, colors, worth, bonus, is_castable, is_allowed)
 
 
-def values_in(cards: CardTable, main: Ints, colors: Ints) -> Floats:
+def values_in(cards: DeckValues, main: Ints, colors: Ints) -> Floats:
     """(plans, cards): the value in the main colours' pair, tending to the five-colour value."""
     width = WIDE_SHARE * _extra_colors(colors)[:, None]
     return (1 - width) * (pair_shares(main) @ cards.value.T) + width * cards.wide_value
@@ -88,7 +88,7 @@ def is_best(worth: Floats, among: Flags, count: int) -> Flags:
     return among & (np.argsort(np.argsort(np.where(among, -worth, np.inf), kind="stable")) < count)
 
 
-def is_dual(cards: CardTable, colors: Ints) -> Flags:
+def is_dual(cards: DeckValues, colors: Ints) -> Flags:
     """(plans, cards): lands that make two of the colours. One that charges for them must make three."""
     needed = np.where(cards.strength < 1, 3, 2)
     return cards.is_nonbasic_land & (COLOR_COUNT[cards.makes & colors[:, None]] >= needed)
@@ -117,7 +117,7 @@ def pair_shares(main: Ints) -> Floats:
     return is_near / is_near.sum(1, keepdims=True)
 
 
-def _sources(pool: CardTable, is_on_main: Flags, main: Ints, colors: Ints) -> tuple[Floats, Floats]:
+def _sources(pool: DeckValues, is_on_main: Flags, main: Ints, colors: Ints) -> tuple[Floats, Floats]:
     """Each plan's sources for each mask, and the basic lands that its splashes take."""
     duals = is_dual(pool, colors)
     helpers = pool.is_spell & is_on_main & (pool.value.mean(1) > 0)
@@ -128,7 +128,7 @@ def _sources(pool: CardTable, is_on_main: Flags, main: Ints, colors: Ints) -> tu
     return np.take_along_axis(free + basics @ HAS_COLOR.T, MASKS & colors[:, None], 1), splashed.sum(1)
 
 
-def _synergy(spells: CardTable, core: Flags) -> Floats:
+def _synergy(spells: DeckValues, core: Flags) -> Floats:
     """(plans, spells): what the plan's best cards, other than itself, add to each spell."""
     own = (spells.enables * spells.rewards).sum(1)
     return (core @ spells.enables @ spells.rewards.T - core * own) / np.sqrt(USUAL_SPELLS)

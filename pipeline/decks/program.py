@@ -8,9 +8,9 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from pipeline.bots.drafts import Flags, Floats
+from pipeline.decks.options import DeckOptions
 from pipeline.decks.plans import is_best
-from pipeline.decks.table import CardTable
-from pipeline.decks.wishes import Wishes
+from pipeline.decks.values import DeckValues
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,15 @@ class Targets:
     penalty: Floats
 
     @classmethod
-    def of(cls, spells: CardTable, wishes: Wishes) -> Self:
+    def of(cls, spells: DeckValues, options: DeckOptions) -> Self:
         creature, mana_value = spells.does("creature"), spells.mana_value
         rows = [
-            (creature, 14, wishes.roles),
-            (creature & (mana_value <= 2), 4, wishes.curve),
-            (creature & (mana_value <= 3), 7, wishes.curve),
-            (-1 * (mana_value >= 5), -5, wishes.curve),
-            (spells.does("removal"), 5, wishes.roles),
-            (-1 * spells.does("trick"), -1, wishes.roles),
+            (creature, 14, options.roles),
+            (creature & (mana_value <= 2), 4, options.curve),
+            (creature & (mana_value <= 3), 7, options.curve),
+            (-1 * (mana_value >= 5), -5, options.curve),
+            (spells.does("removal"), 5, options.roles),
+            (-1 * spells.does("trick"), -1, options.roles),
         ]
         return cls(*(np.array(column, float) for column in zip(*rows, strict=True)))
 

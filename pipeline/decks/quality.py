@@ -8,8 +8,7 @@ from scipy.special import expit, logit, ndtri
 from pipeline.bots.drafts import NO_CARD, Cards, Floats
 from pipeline.decks.mana import COLOR_COUNT
 from pipeline.decks.plans import PAIR_MASKS, USUAL_SPELLS
-from pipeline.decks.played import PlayedDecks
-from pipeline.decks.table import CardTable
+from pipeline.decks.values import DeckValues, PlayedDecks
 
 FEWEST_EVENTS = 50
 FEWEST_PILOT_GAMES = 50  # a shorter career's win rate is largely made of the very games to be explained
@@ -28,7 +27,7 @@ class Effect:
     is_supported: bool
 
 
-def deck_effects(table: CardTable, played: PlayedDecks) -> list[Effect]:
+def deck_effects(table: DeckValues, played: PlayedDecks) -> list[Effect]:
     """A logistic regression of games on `deck_terms` and skill, with errors clustered by event.
 
     It is empty if the events are too few, and leaves out a term that hardly varies or that the others determine.
@@ -49,7 +48,7 @@ def deck_effects(table: CardTable, played: PlayedDecks) -> list[Effect]:
     ]
 
 
-def deck_terms(table: CardTable, decks: Cards) -> dict[str, Floats]:
+def deck_terms(table: DeckValues, decks: Cards) -> dict[str, Floats]:
     """For each deck. Values are summed in its pair and then divided by 23, as is its synergy."""
     parts = [
         _terms(table, decks[start : start + DECKS_AT_ONCE]) for start in range(0, len(decks), DECKS_AT_ONCE)
@@ -57,7 +56,7 @@ def deck_terms(table: CardTable, decks: Cards) -> dict[str, Floats]:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def _terms(table: CardTable, decks: Cards) -> dict[str, Floats]:
+def _terms(table: DeckValues, decks: Cards) -> dict[str, Floats]:
     copies = np.zeros((len(decks), len(table.value)))
     rows, places = np.nonzero(decks != NO_CARD)
     np.add.at(copies, (rows, decks[rows, places]), 1)

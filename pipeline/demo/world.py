@@ -6,11 +6,11 @@ from itertools import product
 
 import numpy as np
 
+from pipeline.bots.boosters import Boosters
 from pipeline.bots.defaults import CORE_DEFAULTS, DEFAULT_WEIGHTS
-from pipeline.bots.drafts import Drafts, Shape
-from pipeline.bots.features import Reach, features_of
+from pipeline.bots.drafts import Drafts, DraftShape
+from pipeline.bots.features import Castability, features_of
 from pipeline.bots.model import CORE_WEIGHTS, Bot, Ratings
-from pipeline.bots.packs import Boosters
 from pipeline.bots.simulator import simulate
 from pipeline.cards.card import COLORS, PAIRS, Card
 from pipeline.cards.costs import LAND_TYPES
@@ -54,7 +54,7 @@ class World:
 
 def invent_world(
     set_code: str = "DEMO",
-    shape: Shape | None = None,
+    shape: DraftShape | None = None,
     seed: int = 0,
     *,
     per_color: int = 24,
@@ -69,7 +69,7 @@ def invent_world(
         np.array([RARITY_BONUS[card.rarity] for card in cards]) + removal + rng.normal(0, 1.1, len(cards))
     )
     rating = np.where(features.is_basic, -5, rating - np.array([card.is_land for card in cards]))
-    is_playable = (features.reach == Reach.ON) & features.is_colored_spell[:, None]
+    is_playable = (features.reach == Castability.ON) & features.is_colored_spell[:, None]
     ratings = replace(
         Ratings.plain(rating - rating.mean(), len(PAIRS)),
         offset=rng.normal(0, 0.4, is_playable.shape) * is_playable,
@@ -78,7 +78,7 @@ def invent_world(
     weights = CORE_DEFAULTS.only(CORE_WEIGHTS) if is_core else DEFAULT_WEIGHTS
     skilled = Bot(features, weights, ratings, is_core)
     crowd = skilled.shifted(rng.normal(0, crowd_error, len(cards)) - 0.25 * ratings.rating)
-    return World(set_code, cards, Boosters.by_rarity(cards, shape or Shape(), seed), skilled, crowd)
+    return World(set_code, cards, Boosters.by_rarity(cards, shape or DraftShape(), seed), skilled, crowd)
 
 
 def invent_cards(set_code: str, per_color: int, rng: np.random.Generator) -> tuple[Card, ...]:

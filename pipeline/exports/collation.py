@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pipeline.bots.boosters import Boosters
 from pipeline.bots.drafts import Cards
-from pipeline.bots.packs import Boosters
 from pipeline.calibration.targets import pack_groups
 from pipeline.cards.card import Card
 

@@ -12,9 +12,9 @@ from pipeline.cards.card import Card
 from pipeline.cards.costs import LAND_TYPES
 from pipeline.cards.names import FACES
 from pipeline.decks.builder import Deck, build_deck
-from pipeline.decks.table import CardTable
-from pipeline.decks.wishes import Wishes
-from pipeline.exports.ratings_json import RatedSet
+from pipeline.decks.options import DeckOptions
+from pipeline.decks.values import DeckValues
+from pipeline.ratings_file import RatedSet
 
 
 @dataclass(frozen=True)
@@ -48,19 +48,21 @@ class Decklist:
         return {**self.spells, **self.lands}
 
 
-def card_table(rated: RatedSet, pod: str = "skilled") -> CardTable:
-    return CardTable.of(rated.cards, rated.bot(pod), rated.deck_values)
+def deck_values_of(rated: RatedSet, pod: str = "skilled") -> DeckValues:
+    return DeckValues.of(rated.cards, rated.bot(pod), rated.deck_values)
 
 
 def decklists(
     rated: RatedSet,
     pools: Sequence[Sequence[int]] | NDArray,
     pod: str = "skilled",
-    wishes: Wishes | None = None,
+    options: DeckOptions | None = None,
 ) -> list[Decklist]:
     """The best deck of each pool."""
-    table = card_table(rated, pod)
-    return [Decklist.of(rated.set_code, rated.cards, pool, build_deck(table, pool, wishes)) for pool in pools]
+    table = deck_values_of(rated, pod)
+    return [
+        Decklist.of(rated.set_code, rated.cards, pool, build_deck(table, pool, options)) for pool in pools
+    ]
 
 
 def arena_text(deck: Decklist) -> str:

@@ -15,7 +15,7 @@ from pipeline.bots.rules.draftmancer import draftmancer_rule
 from pipeline.cards.card import RARITIES, Card
 from pipeline.errors import RefusedFileError
 from pipeline.exports.collation import collation_of
-from pipeline.exports.format import Format, Reading, Subject
+from pipeline.exports.format import ExportedSet, ParsedRatings, SimulatorFormat
 from pipeline.text.nested import check_depth
 
 TOP_RATING = 5
@@ -34,13 +34,13 @@ class CardList:
     sheets: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
-def write(subject: Subject, levels: Floats) -> str:
+def write(subject: ExportedSet, levels: Floats) -> str:
     rated = sorted(zip(levels.tolist(), subject.cards, strict=True), key=lambda pair: -pair[0])
     entries = (_json(_entry(card, round(TOP_RATING * level, 3))) for level, card in rated if _is_listed(card))
     return "[CustomCards]\n[\n" + ",\n".join(entries) + "\n]\n" + _boosters(subject)
 
 
-def read(subject: Subject, text: str) -> Reading:
+def read(subject: ExportedSet, text: str) -> ParsedRatings:
     listed = parse(text)
     numbers, unrated, matched = np.empty(len(subject.cards)), {}, set()
     for c, card in enumerate(subject.cards):
@@ -55,10 +55,10 @@ def read(subject: Subject, text: str) -> Reading:
             unrated[card.name] = (
                 "[CustomCards] has no entry for it" if _is_listed(card) else "a sheet cannot hold its name"
             )
-    return Reading(numbers, unrated, tuple(name for name in listed.ratings if name not in matched))
+    return ParsedRatings(numbers, unrated, tuple(name for name in listed.ratings if name not in matched))
 
 
-def installation(subject: Subject) -> str:
+def installation(subject: ExportedSet) -> str:
     return (
         "As the session's owner, upload it in Draftmancer's settings as the custom card list. "
         "It replaces the set's boosters, and its custom cards should switch the bots to SimpleBot."
@@ -93,7 +93,7 @@ def _entry(card: Card, rating: float) -> dict[str, Any]:
 
 
 @lru_cache(1)  # a calibration writes one subject many times
-def _boosters(subject: Subject) -> str:
+def _boosters(subject: ExportedSet) -> str:
     cards, is_cube = subject.cards, subject.boosters.is_cube
     collation = collation_of(cards, subject.boosters, [_is_listed(card) for card in cards])
     settings: dict[str, Any] = {
@@ -196,7 +196,7 @@ def _check_layouts(listed: CardList) -> None:
                 )
 
 
-FORMAT = Format(
+FORMAT = SimulatorFormat(
     simulator="Draftmancer",
     suffix=".txt",
     rule=draftmancer_rule,

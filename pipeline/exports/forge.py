@@ -8,9 +8,9 @@ from pipeline.cards.card import Card
 from pipeline.errors import RefusedFileError
 from pipeline.exports.format import (
     NOT_LISTED,
-    Format,
-    Reading,
-    Subject,
+    ExportedSet,
+    ParsedRatings,
+    SimulatorFormat,
     java_integer,
     java_lines,
     java_split,
@@ -28,7 +28,7 @@ SHARED_RANKS = 300
 Ranks = dict[tuple[str, str], int]  # by name and edition
 
 
-def write(subject: Subject, levels: Floats) -> str:
+def write(subject: ExportedSet, levels: Floats) -> str:
     rows = []
     for edition in dict.fromkeys(_edition(card, subject) for card in subject.cards if _is_ranked(card)):
         is_own = edition in (CUBE_EDITION, *(FORGE_CODES.get(code, code) for code in subject.sets))
@@ -47,7 +47,7 @@ def write(subject: Subject, levels: Floats) -> str:
     return "\n".join(["//Rank|Name|Rarity|Set", *(f"//{line}" for line in subject.comments), *rows, ""])
 
 
-def read(subject: Subject, text: str) -> Reading:
+def read(subject: ExportedSet, text: str) -> ParsedRatings:
     ranks, largest, notes = _ranks(text)
     is_custom = subject.boosters.is_cube and CUBE_EDITION in largest
     editions = {name: edition for name, edition in ranks}  # noqa: C416  the keys are pairs
@@ -72,10 +72,10 @@ def read(subject: Subject, text: str) -> Reading:
         for name, edition in ranks
         if (name, edition) not in matched and name not in basics
     )
-    return Reading(numbers, unrated, tuple(unmatched), notes)
+    return ParsedRatings(numbers, unrated, tuple(unmatched), notes)
 
 
-def installation(subject: Subject) -> str:
+def installation(subject: ExportedSet) -> str:
     if subject.boosters.is_cube:
         return (
             "Copy it into res/draft/ in Forge's folder, name it after CustomRankings: in the cube's .draft "
@@ -132,16 +132,16 @@ def _name(card: Card) -> str:
     return without_accents(card.name).replace(" // ", " ")
 
 
-def _printing(card: Card, subject: Subject) -> str:
+def _printing(card: Card, subject: ExportedSet) -> str:
     code = "".join(filter(str.isalnum, card.printing_set or subject.sets[0]))
     return FORGE_CODES.get(code, code)
 
 
-def _edition(card: Card, subject: Subject) -> str:
+def _edition(card: Card, subject: ExportedSet) -> str:
     return CUBE_EDITION if subject.boosters.is_cube else _printing(card, subject)
 
 
-FORMAT = Format(
+FORMAT = SimulatorFormat(
     simulator="Forge",
     suffix=".rnk",
     rule=forge_rule,

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
+from pipeline.bots.boosters import Boosters
 from pipeline.bots.drafts import Floats
-from pipeline.bots.packs import Boosters
 from pipeline.bots.rules.table import Rule
 from pipeline.cards.card import Card
 from pipeline.errors import UsageError
@@ -19,7 +19,7 @@ NOT_LISTED = "the file has no row for it"
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class ExportedSet:
     """The set that a file rates."""
 
     set_code: str
@@ -43,7 +43,7 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedRatings:
     """A file as the simulator would understand it."""
 
     numbers: Floats  # what its bot holds for each card, rated or not
@@ -53,17 +53,19 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Format:
+class SimulatorFormat:
     simulator: str
     suffix: str
     rule: Callable[[Sequence[Card]], Rule]
-    write: Callable[[Subject, Floats], str]  # from a level for each card, 0 (the worst) to 1
-    read: Callable[[Subject, str], Reading]  # raises RefusedFileError where the simulator would give up
-    installation: Callable[[Subject], str]
+    write: Callable[[ExportedSet, Floats], str]  # from a level for each card, 0 (the worst) to 1
+    read: Callable[
+        [ExportedSet, str], ParsedRatings
+    ]  # raises RefusedFileError where the simulator would give up
+    installation: Callable[[ExportedSet], str]
     limits: str  # what the rule leaves out of the real bot
 
 
-def format_named(name: str) -> Format:
+def format_named(name: str) -> SimulatorFormat:
     if name.lower() not in FORMAT_NAMES:
         raise UsageError(f"There is no format named {name!r}. Use one of {', '.join(FORMAT_NAMES)}.")
     return importlib.import_module(f"{__package__}.{name.lower()}").FORMAT

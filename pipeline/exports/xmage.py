@@ -7,9 +7,9 @@ from pipeline.bots.rules.xmage import unrated_number, xmage_rule
 from pipeline.errors import RefusedFileError
 from pipeline.exports.format import (
     NOT_LISTED,
-    Format,
-    Reading,
-    Subject,
+    ExportedSet,
+    ParsedRatings,
+    SimulatorFormat,
     java_integer,
     java_lines,
     java_split,
@@ -20,7 +20,7 @@ _UNFIT = "a row cannot hold a name with a colon or a control character"
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
-def write(subject: Subject, levels: Floats) -> str:
+def write(subject: ExportedSet, levels: Floats) -> str:
     """Every card that can be named is written, since XMage rates a missing one above a bad one."""
     rows = [
         (1 + round(999 * level), _folded(card.name))
@@ -32,7 +32,7 @@ def write(subject: Subject, levels: Floats) -> str:
     return "\n".join([*comments, *(f"{name}:{rating}" for rating, name in rows), ""])
 
 
-def read(subject: Subject, text: str) -> Reading:
+def read(subject: ExportedSet, text: str) -> ParsedRatings:
     ratings, notes = _ratings(text)
     low, high = min(ratings.values(), default=0), max(ratings.values(), default=0)
     numbers, unrated = np.empty(len(subject.cards)), {}
@@ -44,10 +44,10 @@ def read(subject: Subject, text: str) -> Reading:
             numbers[c] = unrated_number(card)
             if not card.is_basic_land:
                 unrated[card.name] = NOT_LISTED if _fits_a_row(name) else _UNFIT
-    return Reading(numbers, unrated, tuple(sorted(ratings.keys() - names)), notes)
+    return ParsedRatings(numbers, unrated, tuple(sorted(ratings.keys() - names)), notes)
 
 
-def installation(subject: Subject) -> str:
+def installation(subject: ExportedSet) -> str:
     names = " and ".join(f"{code.lower()}.csv" for code in subject.sets)
     return (
         f"Save it as {names} in Mage/src/main/resources/ratings/ of XMage's source, and see that the set's "
@@ -81,7 +81,7 @@ def _folded(name: str) -> str:
     return without_accents(name).translate(_STRAIGHT_QUOTES)
 
 
-FORMAT = Format(
+FORMAT = SimulatorFormat(
     simulator="XMage",
     suffix=".csv",
     rule=xmage_rule,

@@ -40,7 +40,7 @@ _DAMAGE: tuple[type[Exception], ...] = (
 
 
 @dataclass(frozen=True)
-class Entry:
+class ArchiveEntry:
     """A document, and where it sits in its file."""
 
     member: str  # the path inside the archive; empty for the file itself, gzipped or not
@@ -52,7 +52,7 @@ class Entry:
         return _head(self.document.open)
 
 
-def entries(path: Path) -> Iterator[Entry]:
+def entries(path: Path) -> Iterator[ArchiveEntry]:
     """The documents in a file. Finish with each before asking for the next.
 
     A RefusedFileError from a document voids that document. One from this iterator voids the whole file:
@@ -156,8 +156,8 @@ class _Unpacker:
     bytes_left: int
     members_left: int
 
-    def entries(self, member: str, document: Document, layer: int) -> Iterator[Entry]:
-        entry = Entry(member, document)
+    def entries(self, member: str, document: Document, layer: int) -> Iterator[ArchiveEntry]:
+        entry = ArchiveEntry(member, document)
         if entry.head.startswith(b"\x1f\x8b"):
             inside = self._gzip
         elif entry.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
@@ -184,7 +184,7 @@ class _Unpacker:
         if self.members_left < 0:
             raise RefusedFileError(f"the archive holds over {MAX_MEMBERS:,} files. Split or unpack it.")
 
-    def _member(self, outer: str, path: str, opener: Opener, layer: int) -> Iterator[Entry]:
+    def _member(self, outer: str, path: str, opener: Opener, layer: int) -> Iterator[ArchiveEntry]:
         """A member that cannot be opened is still yielded, so that it is refused alone."""
         parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".", "..")]
         if not parts or any(map(is_passed_over, parts)):
@@ -195,11 +195,11 @@ class _Unpacker:
             first = next(inside)
         except RefusedFileError as error:
             self._spend()
-            first = Entry(member, Document(parts[-1], partial(_refuse, str(error))))
+            first = ArchiveEntry(member, Document(parts[-1], partial(_refuse, str(error))))
         yield first
         yield from inside
 
-    def _gzip(self, member: str, document: Document, layer: int) -> Iterator[Entry]:
+    def _gzip(self, member: str, document: Document, layer: int) -> Iterator[ArchiveEntry]:
         spent = 0
 
         def check(packed: BinaryIO, position: int) -> None:
@@ -217,7 +217,7 @@ class _Unpacker:
 
         return self.entries(member, Document(document.name.removesuffix(".gz"), inflate), layer)
 
-    def _zip(self, member: str, document: Document, layer: int) -> Iterator[Entry]:
+    def _zip(self, member: str, document: Document, layer: int) -> Iterator[ArchiveEntry]:
         with document.open() as stream:
             with _refusing("zip file"):
                 archive = zipfile.ZipFile(stream)
@@ -228,7 +228,7 @@ class _Unpacker:
             for info in files:
                 yield from self._member(member, info.filename, _zip_opener(archive, info), layer)
 
-    def _tar(self, member: str, document: Document, layer: int) -> Iterator[Entry]:
+    def _tar(self, member: str, document: Document, layer: int) -> Iterator[ArchiveEntry]:
         with document.open() as stream:
             with _refusing("tar file"):
                 archive = tarfile.TarFile(fileobj=stream, tarinfo=_BoundedTarInfo)

@@ -22,13 +22,13 @@ TIME = pa.timestamp("us")  # UTC where the log gives a zone, and otherwise as wr
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TableSpec:
     name: str
     schema: pa.Schema
 
 
-def _table(name: str, /, **columns: pa.DataType) -> Table:
-    return Table(name, pa.schema(columns.items()))
+def _table(name: str, /, **columns: pa.DataType) -> TableSpec:
+    return TableSpec(name, pa.schema(columns.items()))
 
 
 SPELLINGS = _table(
@@ -152,7 +152,7 @@ TABLES = (SPELLINGS, DRAFTS, PICKS, OPEN_PACKS, MATCHES, COURSES, GAMES, CARD_FA
 
 @dataclass(frozen=True)
 class Batch:
-    table: Table
+    table: TableSpec
     rows: pa.RecordBatch
 
 
@@ -183,7 +183,7 @@ def is_arena_placeholder(name: str) -> bool:
     return number.isdecimal() and name == arena_placeholder(int(number[:20]))
 
 
-def batch_of(table: Table, **columns: Any) -> Batch:
+def batch_of(table: TableSpec, **columns: Any) -> Batch:
     """A batch from whole columns. Those left out are null."""
     if unknown := columns.keys() - set(table.schema.names):
         raise TypeError(f"{table.name} has no column {', '.join(sorted(unknown))}")
@@ -200,7 +200,7 @@ class Rows:
 
     def __init__(self) -> None:
         self._cards: dict[str | int, int] = {}
-        self._rows: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
+        self._rows: defaultdict[TableSpec, list[dict[str, Any]]] = defaultdict(list)
 
     def card(self, spelling: str | int) -> int:
         """The key of a card name, or of an Arena id."""
@@ -212,7 +212,7 @@ class Rows:
                 self.add(SPELLINGS, card=card, spelling=spelling)
         return self._cards[spelling]
 
-    def add(self, table: Table, /, **row: Any) -> None:
+    def add(self, table: TableSpec, /, **row: Any) -> None:
         self._rows[table].append(row)
 
     def note(self, message: str, rows_set_aside: int = 0) -> None:

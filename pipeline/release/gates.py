@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.errors import RefusedFileError
-from pipeline.exports.ratings_json import read_ratings
+from pipeline.ratings_file import read_ratings
 from pipeline.release.ledger import Gate
 from pipeline.release.runs import Run
 

@@ -57,6 +57,8 @@ def add_runs(release: Connection, home: Home, ledger: Ledger) -> None:
     for name, table in _KEPT.items():
         _add_tables(release, table, name, runs)
     _add_tables(release, "run_pair_values", "pair_values", live)
+    _add_tables(release, "blend", "blend", live)
+    _add_tables(release, "blend_costs", "blend_costs", live)
 
 
 def _run_row(record: RunRecord, entry: Entry) -> dict[str, Any]:

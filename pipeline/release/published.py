@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from pipeline.bots.packs import Boosters
+from pipeline.bots.boosters import Boosters
 from pipeline.errors import NotPublishedError
-from pipeline.exports.boosters_npz import read_boosters
-from pipeline.exports.ratings_json import RatedSet, read_ratings
 from pipeline.home import Home
+from pipeline.ratings_file import RatedSet, read_boosters, read_ratings
 
 RATINGS = "ratings.json"
 RATINGS_TABLE = "ratings.csv"

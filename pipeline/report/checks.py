@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from pipeline.calibration.loop import NOISE_FLOOR
+from pipeline.calibration.convergence import NOISE_FLOOR
 from pipeline.cards.roles import CURVE
-from pipeline.report.figures import CURVE_LABELS, number, signed
-from pipeline.report.findings import CheckRow, Findings
+from pipeline.report.data import CheckRow, ReportData
+from pipeline.report.rendering import CURVE_LABELS, number, signed
 
 SERIES = ("pair_share", "deck_curve", "deck_color")  # drawn as bars
 COSTS = dict(zip(CURVE, CURVE_LABELS, strict=True))
@@ -62,7 +62,7 @@ class PodChecks:
     series: dict[str, list[Bars]]
 
 
-def checks_by_pod(findings: Findings) -> list[PodChecks]:
+def checks_by_pod(findings: ReportData) -> list[PodChecks]:
     pods = []
     for pod_type in dict.fromkeys(row.pod_type for row in findings.checks):
         pod = PodChecks(pod_type, [], [], [], {name: [] for name in SERIES})

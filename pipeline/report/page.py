@@ -6,12 +6,12 @@ from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
-from pipeline.calibration.tally import WELL_KNOWN
+from pipeline.calibration.pick_stats import WELL_KNOWN
 from pipeline.cards.card import RARITIES
 from pipeline.cards.costs import is_castable
 from pipeline.report.charts import Axis, Frame
 from pipeline.report.checks import checks_by_pod
-from pipeline.report.findings import CardFindings, Findings
+from pipeline.report.data import CardFindings, ReportData
 from pipeline.report.rendering import card_facts, render
 from pipeline.report.summary import blend_costs, blend_sentence, cautions, headlines, verdict
 
@@ -41,7 +41,7 @@ class Curves:
     lines: dict[str, list[tuple[int, float]]]  # by pod type
 
 
-def write_report(findings: Findings, path: Path) -> None:
+def write_report(findings: ReportData, path: Path) -> None:
     page = render(
         "report.html",
         findings=findings,
@@ -67,7 +67,7 @@ def write_report(findings: Findings, path: Path) -> None:
     path.write_text(page, encoding="utf-8")
 
 
-def _apn_charts(findings: Findings) -> dict[str, Scatter]:
+def _apn_charts(findings: ReportData) -> dict[str, Scatter]:
     """Before, after, and in the field pod, on the same axes."""
 
     def dots(apn: str, se: str) -> list[Dot]:
@@ -94,7 +94,7 @@ def _apn_charts(findings: Findings) -> dict[str, Scatter]:
     }
 
 
-def _convergence(findings: Findings, figure: str, label: str) -> Curves | None:
+def _convergence(findings: ReportData, figure: str, label: str) -> Curves | None:
     """A line for each pod, of one figure of its rounds."""
     lines: dict[str, list[tuple[int, float]]] = {}
     for each in findings.rounds:
@@ -108,7 +108,7 @@ def _convergence(findings: Findings, figure: str, label: str) -> Curves | None:
     )
 
 
-def _rarity_charts(findings: Findings) -> list[Scatter]:
+def _rarity_charts(findings: ReportData) -> list[Scatter]:
     dots = [
         Dot(each, each.apn, each.apn_adjusted) for each in findings.cards if each.apn and each.apn_adjusted
     ]
@@ -122,7 +122,7 @@ def _rarity_charts(findings: Findings) -> list[Scatter]:
     ]
 
 
-def _rarity_shifts(findings: Findings) -> dict[str, list[float]]:
+def _rarity_shifts(findings: ReportData) -> dict[str, list[float]]:
     """The count of cards and their mean shift, for each rarity."""
     shifts = {
         rarity: [
@@ -133,7 +133,7 @@ def _rarity_shifts(findings: Findings) -> dict[str, list[float]]:
     return {rarity: [len(values), fmean(values)] for rarity, values in shifts.items() if values}
 
 
-def _win_chart(findings: Findings) -> Scatter | None:
+def _win_chart(findings: ReportData) -> Scatter | None:
     """Of the cards with games enough that their win rates do not set the scale by chance."""
     dots = [
         Dot(each, each.calibrated_rating, won.gih_wr, y_se=(won.gih_wr_high - won.gih_wr_low) / 2 / 1.96)

@@ -5,18 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.bots.advice import TERMS, Advisor, Situation
-from pipeline.bots.drafts import NO_CARD, Cards, Floats
+from pipeline.bots.drafts import NO_CARD, Cards, Floats, Pods
 from pipeline.bots.model import Bot
 from pipeline.bots.personality import ASSUMED_POPULATION, FORCING, TRAITS
-from pipeline.bots.pods import Pods
+from pipeline.bots.scorer import TERMS, PickScorer, PickState
 from pipeline.cards.card import COLORS
 from pipeline.cards.roles import curve_slot
 from pipeline.exports.decklists import Decklist
-from pipeline.exports.ratings_json import RatedSet
+from pipeline.ratings_file import RatedSet
 from pipeline.report.charts import Axis, Frame
-from pipeline.report.figures import CURVE_LABELS
-from pipeline.report.rendering import card_facts, render
+from pipeline.report.rendering import CURVE_LABELS, card_facts, render
 
 COLOR_NAMES = dict(zip(COLORS, ("white", "blue", "black", "red", "green"), strict=True))
 LIKELY_STRATEGIES = 3
@@ -59,7 +57,7 @@ def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: 
     shape, drafts = pod.shape, pod.first(1).drafts()
     traits = np.zeros((shape.pod_size, len(TRAITS))) if pod.personalities is None else pod.personalities[0]
     seats = [
-        _story(rated, player, Advisor(player.bot, shape), drafts.picks[s], drafts.packs[s], traits[s])
+        _story(rated, player, PickScorer(player.bot, shape), drafts.picks[s], drafts.packs[s], traits[s])
         for s, player in enumerate(players)
     ]
     firsts = tuple(range(1, shape.turns + 1, shape.cards_per_round))
@@ -84,12 +82,10 @@ def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: 
 
 
 def _story(
-    rated: RatedSet, player: Player, advisor: Advisor, picks: Cards, packs: Cards, traits: Floats
+    rated: RatedSet, player: Player, scorer: PickScorer, picks: Cards, packs: Cards, traits: Floats
 ) -> SeatStory:
     pool, seen = picks.tolist(), [pack[pack != NO_CARD].tolist() for pack in packs]
-    turns = [
-        _turn(advisor, Situation(seen[t], pool[:t], seen[:t], traits), pool[t]) for t in range(len(pool))
-    ]
+    turns = [_turn(scorer, PickState(seen[t], pool[:t], seen[:t], traits), pool[t]) for t in range(len(pool))]
     plays = np.array([turn.chances for turn in turns]) @ player.bot.features.strategy_colors
     forced = "".join(color for color, liking in zip(COLORS, traits, strict=False) if liking > FORCING / 2)
     spread = (player.bot.population or ASSUMED_POPULATION).spread
@@ -117,12 +113,12 @@ def _curve(rated: RatedSet, deck: Decklist) -> dict[str, dict[str, int]]:
     }
 
 
-def _turn(advisor: Advisor, situation: Situation, taken: int) -> Turn:
-    advice, explained = advisor.advise(situation), advisor.explain(situation)
+def _turn(scorer: PickScorer, state: PickState, taken: int) -> Turn:
+    advice, explained = scorer.score(state), scorer.explain(state)
     chances = advice.probabilities
     options = [
         Option(
-            situation.pack[i],
+            state.pack[i],
             round(float(chances[i]), 3) if advice.is_allowed[i] else None,
             [round(100 * explained[term][i]) for term in TERMS],
         )

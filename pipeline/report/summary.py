@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from pipeline.calibration.tally import WELL_KNOWN
+from pipeline.calibration.pick_stats import WELL_KNOWN
 from pipeline.report.checks import checks_by_pod
-from pipeline.report.figures import number, percent, signed
-from pipeline.report.findings import LEAST_CHANGE, Findings
+from pipeline.report.data import LEAST_CHANGE, ReportData
+from pipeline.report.rendering import number, percent, signed
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Headline:
     remark: str
 
 
-def verdict(findings: Findings) -> str:
+def verdict(findings: ReportData) -> str:
     run = findings.run
     if not run.training_drafts or run.apn_rmse is None:
         basis = "priors and card facts" if _has_prior(findings) else "card facts alone"
@@ -32,7 +32,7 @@ def verdict(findings: Findings) -> str:
     return f"{sentence}."
 
 
-def cautions(findings: Findings) -> list[str]:
+def cautions(findings: ReportData) -> list[str]:
     notes = list(findings.notes)
     if not findings.run.training_drafts and not _has_prior(findings):
         notes.append(
@@ -60,7 +60,7 @@ def cautions(findings: Findings) -> list[str]:
     return notes
 
 
-def headlines(findings: Findings) -> list[Headline]:
+def headlines(findings: ReportData) -> list[Headline]:
     run, raw, lines = findings.run, findings.check("apn_rmse"), []
     if run.apn_rmse is not None:
         before = f"{number(run.apn_rmse_before)} before calibration"
@@ -78,7 +78,7 @@ def headlines(findings: Findings) -> list[Headline]:
     ]
 
 
-def blend_sentence(findings: Findings) -> str:
+def blend_sentence(findings: ReportData) -> str:
     if not (cost := findings.results.blend_cost):
         return ""
     shifts = [abs(each.shift) for each in findings.results.blended.values()]
@@ -88,7 +88,7 @@ def blend_sentence(findings: Findings) -> str:
     )
 
 
-def blend_costs(findings: Findings) -> list[Headline]:
+def blend_costs(findings: ReportData) -> list[Headline]:
     """What the blend cost in human likeness, where there are humans to measure it by."""
     if not (cost := findings.results.blend_cost):
         return []
@@ -103,7 +103,7 @@ def blend_costs(findings: Findings) -> list[Headline]:
     ]
 
 
-def summary_markdown(findings: Findings) -> str:
+def summary_markdown(findings: ReportData) -> str:
     run, pods = findings.run, checks_by_pod(findings)
     blocks = [
         f"# {_text(run.set_code)}",
@@ -141,7 +141,7 @@ def summary_markdown(findings: Findings) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _has_prior(findings: Findings) -> bool:
+def _has_prior(findings: ReportData) -> bool:
     return any("prior" in each.origin for each in findings.cards)
 
 

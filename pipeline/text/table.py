@@ -1,4 +1,4 @@
-"""CSV files that have been through a spreadsheet: any delimiter, title rows, blank rows, header case."""
+"""CSV files that have been through a spreadsheet, and cells that a spreadsheet shows as text."""
 
 import csv
 import io
@@ -8,7 +8,21 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pipeline.errors import RefusedFileError
-from pipeline.text.cells import plain_cell
+
+_FORMULA = re.compile(r"\s*[-=+@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
+
+
+def safe_cell(value: object) -> object:
+    """`value`, behind an apostrophe if it is text that a spreadsheet would take for a formula."""
+    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    return f"'{value}" if is_formula else value
+
+
+def plain_cell(text: str) -> str:
+    """A cell as it was before `safe_cell`."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
+
 
 DELIMITERS = ",;\t"
 MAX_COLUMNS = 20_000

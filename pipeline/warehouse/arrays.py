@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
-from pipeline.bots.drafts import NO_CARD, Cards, Drafts, Flags, Shape
-from pipeline.decks.played import NO_DRAFT, PlayedDecks
+from pipeline.bots.drafts import NO_CARD, Cards, Drafts, DraftShape, Flags
+from pipeline.decks.values import NO_DRAFT, PlayedDecks
 from pipeline.errors import DraftcalError
 from pipeline.warehouse.database import Connection, query, registered
 from pipeline.warehouse.rows import integers
@@ -18,7 +18,7 @@ LARGEST_DECK = 48  # a bigger one is left out
 def drafts_as_arrays(
     connection: Connection,
     draft_keys: Sequence[int],
-    shape: Shape,
+    shape: DraftShape,
     places: Mapping[str, int],
     include_auto_picks: bool,
 ) -> Drafts:
@@ -71,7 +71,7 @@ def _place_of_spellings(connection: Connection, places: Mapping[str, int]) -> Ca
     return np.array([NO_CARD] + [places.get(name, NO_CARD) for (name,) in names], np.int16)
 
 
-def _turns(batch: pa.RecordBatch, shape: Shape) -> tuple[np.ndarray, Flags]:
+def _turns(batch: pa.RecordBatch, shape: DraftShape) -> tuple[np.ndarray, Flags]:
     pack, pick, position = (integers(batch[key]) - 1 for key in ("pack_number", "pick_number", "position"))
     in_round = pick * shape.cards_per_pick + position
     fits = (pack >= 0) & (pack < shape.rounds) & (in_round >= 0) & (in_round < shape.cards_per_round)

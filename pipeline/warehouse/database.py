@@ -46,7 +46,7 @@ def migrations() -> list[Path]:
 @contextmanager
 def open_warehouse(path: Path) -> Iterator[Connection]:
     """The warehouse, for writing: created if it is missing, and migrated if it is old."""
-    with explained(path):
+    with database_errors(path):
         if not path.exists():
             _create(path)
         with duckdb.connect(path, read_only=True, config=NO_EXTENSIONS) as connection:
@@ -62,11 +62,11 @@ def open_warehouse(path: Path) -> Iterator[Connection]:
 
 
 @contextmanager
-def open_analyst_database(path: Path) -> Iterator[Connection]:
+def open_release_database(path: Path) -> Iterator[Connection]:
     """A connection that can read the database, and cannot write it or any other file."""
     if not path.exists():
         raise NotPublishedError(f"There is no release at {path.parent}. Run `draftcal ingest` first.")
-    with explained(path):
+    with database_errors(path):
         connection = duckdb.connect(path.resolve(), read_only=True, config=NO_EXTENSIONS | _LOCKED)
     with connection:
         _checked_version(connection, path)
@@ -87,7 +87,7 @@ def _checked_version(connection: Connection, path: Path) -> int:
 
 
 @contextmanager
-def explained(path: Path) -> Iterator[None]:
+def database_errors(path: Path) -> Iterator[None]:
     """Turn DuckDB's troubles with a file into errors that give the remedy."""
     try:
         yield

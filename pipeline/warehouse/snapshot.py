@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.bots.drafts import NO_CARD, Drafts, Flags, Shape
+from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape, Flags
 from pipeline.cards.card import Card
-from pipeline.decks.played import PlayedDecks
+from pipeline.decks.values import PlayedDecks
 from pipeline.errors import NotEnoughDataError
 from pipeline.settings import Settings
 from pipeline.warehouse.arrays import decks_as_arrays, drafts_as_arrays
 from pipeline.warehouse.database import Connection, query
-from pipeline.warehouse.tidy import UNKNOWN_SET, cards_from, refresh
+from pipeline.warehouse.transform import UNKNOWN_SET, cards_from, rebuild
 
 THIN_BELOW = 1000  # drafts
 
@@ -82,14 +82,14 @@ class Snapshot:
 
 
 def set_codes(connection: Connection) -> list[str]:
-    """The sets with drafts in their cohort, as of the last ingest or `refresh`."""
+    """The sets with drafts in their cohort, as of the last ingest or `rebuild`."""
     sql = "SELECT set_code FROM sets WHERE skilled_drafts + other_drafts > 0 AND set_code <> ? ORDER BY ALL"
     return [code for (code,) in connection.execute(sql, [UNKNOWN_SET]).fetchall()]
 
 
 def write_snapshot(connection: Connection, set_code: str, settings: Settings, folder: Path) -> str:
     """Replace the snapshot in `folder` in one step, and give its fingerprint."""
-    refresh(connection, settings)
+    rebuild(connection, settings)
     this_set = {"set_code": set_code}
     rows = connection.sql(query("snapshot/cards"), params=this_set).to_arrow_table().sort_by("card")
     if not len(rows):
@@ -141,7 +141,7 @@ def read_snapshot(folder: Path) -> Snapshot:
         return Snapshot(
             set_code=facts["set_code"],
             cards=tuple(Card(**card) for card in facts["cards"]),
-            drafts=Drafts(Shape(**facts["shape"]), *arrays),
+            drafts=Drafts(DraftShape(**facts["shape"]), *arrays),
             draft_ids=tuple(facts["draft_ids"]),
             is_holdout=stored["is_holdout"],
             cohort=replace(Cohort(**facts["cohort"]), sources=tuple(facts["cohort"]["sources"])),
@@ -153,12 +153,14 @@ def read_snapshot(folder: Path) -> Snapshot:
         )
 
 
-def _summary(connection: Connection, set_code: str) -> tuple[Shape, Cohort, bool]:
+def _summary(connection: Connection, set_code: str) -> tuple[DraftShape, Cohort, bool]:
     rows = connection.sql("FROM sets WHERE set_code = ?", params=[set_code]).to_arrow_table().to_pylist()
     if not rows:
-        return Shape(), Cohort(), False
+        return DraftShape(), Cohort(), False
     row = rows[0]
-    shape = Shape(**{field.name: row[field.name] for field in fields(Shape) if row[field.name] is not None})
+    shape = DraftShape(
+        **{field.name: row[field.name] for field in fields(DraftShape) if row[field.name] is not None}
+    )
     counts = (row[key] for key in ("skilled_drafts", "other_drafts", "other_weight", "odd_shaped_drafts"))
     sources = tuple(row["sources"].split(", ")) if row["sources"] else ()
     return shape, replace(Cohort(*counts), sources=sources), row["is_cube"]

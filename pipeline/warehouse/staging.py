@@ -17,15 +17,15 @@ from pipeline.cards.card import Card
 from pipeline.cards.catalogue import Printing
 from pipeline.cards.files import CARD_READERS, CardReader, card_reader_for
 from pipeline.errors import DraftcalError, RefusedFileError
-from pipeline.logs.archives import Entry, entries
+from pipeline.logs.archives import ArchiveEntry, entries
 from pipeline.logs.files import recorded_path
 from pipeline.logs.read import READERS, reader_for, unrecognised
-from pipeline.logs.schema import NOTES, PICKS, Batch, Table, batch_of
+from pipeline.logs.schema import NOTES, PICKS, Batch, TableSpec, batch_of
 
 UNREADABLE = ""  # in place of the hash of a file that cannot be opened
 MAX_NOTES = 5
 
-PRINTINGS = Table(
+PRINTINGS = TableSpec(
     "printings",
     pa.schema(
         [(field.name, pa.float64() if field.type is float else pa.string()) for field in fields(Card)]
@@ -55,7 +55,7 @@ class StagedFile:
     documents: tuple[StagedDocument, ...]
     readers: tuple[str, ...]  # those of `reader_versions` that the outcome depends on
 
-    def batches(self, number: int, table: Table) -> Iterator[pa.RecordBatch]:
+    def batches(self, number: int, table: TableSpec) -> Iterator[pa.RecordBatch]:
         """One document's rows of one table, a bounded number at a time."""
         if table.name in self.documents[number].tables:
             with pq.ParquetFile(_parquet(self.folder, number, table.name), pre_buffer=False) as parquet:
@@ -136,7 +136,7 @@ def _stage_documents(path: Path, folder: Path) -> tuple[StagedDocument, ...]:
         return (StagedDocument(is_refused=True, message=_sentence(str(error))),)
 
 
-def _stage_entry(entry: Entry, path: Path, folder: Path, number: int) -> StagedDocument:
+def _stage_entry(entry: ArchiveEntry, path: Path, folder: Path, number: int) -> StagedDocument:
     document = StagedDocument(member=entry.member and _last_part(path / entry.member, b""))
     try:
         document = StagedDocument(member=entry.member and _last_part(path / entry.member, entry.head))
@@ -181,7 +181,7 @@ def _write(batches: Iterable[Batch], document: StagedDocument, folder: Path, num
     )
 
 
-def _cards(reader: CardReader, entry: Entry) -> Iterator[Batch]:
+def _cards(reader: CardReader, entry: ArchiveEntry) -> Iterator[Batch]:
     good = bad = 0
     with entry.document.open() as stream:
         found = reader.read(stream)

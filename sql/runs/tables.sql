@@ -24,7 +24,8 @@ CREATE TABLE runs (
     seed BIGINT,
     code_version VARCHAR,
     inputs VARCHAR,
-    settings VARCHAR
+    settings VARCHAR,
+    fit_run_id VARCHAR
 );
 
 CREATE TABLE gates (
@@ -83,7 +84,8 @@ CREATE TABLE run_rounds (
     pods INTEGER,
     gain DOUBLE,
     error DOUBLE,
-    noise_ratio DOUBLE
+    noise_ratio DOUBLE,
+    pair_distance DOUBLE
 );
 
 CREATE TABLE run_traits (
@@ -102,4 +104,26 @@ CREATE TABLE deck_quality (
     is_supported BOOLEAN,
     games BIGINT,
     decks BIGINT
+);
+
+CREATE TABLE blend (
+    run_id VARCHAR NOT NULL,
+    set_code VARCHAR NOT NULL,
+    card VARCHAR NOT NULL,
+    games BIGINT,
+    win_rate DOUBLE,
+    win_rating DOUBLE,
+    shift DOUBLE
+);
+
+CREATE TABLE blend_costs (
+    run_id VARCHAR NOT NULL,
+    set_code VARCHAR NOT NULL,
+    pod_type VARCHAR NOT NULL,
+    optimise DOUBLE,
+    source VARCHAR,
+    top1_before DOUBLE,
+    top1_after DOUBLE,
+    apn_rmse_before DOUBLE,
+    apn_rmse_after DOUBLE
 );

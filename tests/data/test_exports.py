@@ -3,7 +3,7 @@ import pytest
 from pipeline.exports.format import format_named
 from pipeline.home import Home
 from pipeline.settings import Settings
-from pipeline.steps.exports import grade_file, live_bench
+from pipeline.stages.exports import grade_file, live_bench
 from tests.conftest import run_draftcal
 
 

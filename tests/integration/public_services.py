@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
-from pipeline.logs.downloads.http import Clock
+from pipeline.download.http import Clock
 
 PAGE = 175
 LAST_MODIFIED = "Tue, 01 Oct 2024 00:00:00 GMT"

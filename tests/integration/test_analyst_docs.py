@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.report.dictionary import dictionary
-from pipeline.warehouse.answers import write_answer
-from pipeline.warehouse.database import open_analyst_database
+from docs.data_dictionary import dictionary
+from draftcal.query_output import write_answer
+from pipeline.warehouse.database import open_release_database
 from tests.homes import rows
 from tests.pages import NUDGED, SLEEPER
 
@@ -27,9 +27,9 @@ def answer(home, title):
 
 
 def test_the_data_dictionary_is_current(eventful_home):
-    with open_analyst_database(eventful_home.database) as release:
+    with open_release_database(eventful_home.database) as release:
         assert dictionary(release) == doc("data-dictionary.md"), (
-            "Run: python -m pipeline.report.dictionary > docs/data-dictionary.md"
+            "Run: python -m docs.data_dictionary > docs/data-dictionary.md"
         )
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pipeline.bots.drafts import Shape
+from pipeline.bots.drafts import DraftShape
 from pipeline.bots.features import JOBS
 from pipeline.demo.files import write_logs
 from pipeline.demo.mtgo_log import write_mtgo_logs
@@ -140,7 +140,7 @@ def test_too_many_unknown_cards_stop_a_calibration_until_their_file_is_loaded(ho
 
 
 def test_pick_two_logs_calibrate_in_pods_of_their_own_shape(home):
-    shape = Shape(14, pod_size=4, cards_per_pick=2)
+    shape = DraftShape(14, pod_size=4, cards_per_pick=2)
     write_logs(home.raw, invent_world(shape=shape), skilled=150, crowd=0, mtgo=0)
     assert publish(home).shape == shape
     ((last,),) = rows(home, "SELECT max(bot_apn) FROM ratings")
@@ -150,7 +150,7 @@ def test_pick_two_logs_calibrate_in_pods_of_their_own_shape(home):
 def test_a_cube_calibrates_and_has_no_rarity_adjustment(home):
     world = invent_world(per_color=70)
     cards = [replace(card, printing_set=f"S{c % 9}") for c, card in enumerate(world.cards)]
-    cube = replace(world, boosters=replace(world.boosters.flat(cards, Shape()), is_cube=True))
+    cube = replace(world, boosters=replace(world.boosters.flat(cards, DraftShape()), is_cube=True))
     write_cards(home.raw / "cards.json", cards)
     write_mtgo_logs(home.raw, cube.drafts(60), world.names, "CUBE")
     load(home)

@@ -10,7 +10,7 @@ import pytest
 
 from pipeline.release.status import read_status
 from pipeline.settings import load_settings
-from pipeline.steps.refit import Wishes, fit, plan
+from pipeline.stages.refit import Wishes, fit, plan
 from tests.homes import SET, add_logs, copy_home, drafts_in_whole_release, live_run, load, rows, update
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these need POSIX signals and limits")
@@ -19,27 +19,27 @@ ROOT = Path(__file__).parents[2]
 # A module, a function as that module knows it, and the call to die at.
 IN_INGEST = {
     "staging a file": "pipeline.warehouse.staging _move_into_place 1",
-    "between two files": "pipeline.warehouse.intake stage 2",
+    "between two files": "pipeline.warehouse.load stage 2",
     "inside the load's transaction": "pipeline.warehouse.loader _columns 2",
-    "after the load": "pipeline.warehouse.intake _add_names 1",
-    "merging drafts": "pipeline.warehouse.tidy query 12",
-    "after the merge": "pipeline.warehouse.tidy add_comments 1",
-    "writing the database": "pipeline.warehouse.analysts query 3",
-    "before its checkpoint": "pipeline.warehouse.analysts add_comments 1",
+    "after the load": "pipeline.warehouse.load _add_names 1",
+    "merging drafts": "pipeline.warehouse.transform query 12",
+    "after the merge": "pipeline.warehouse.transform add_comments 1",
+    "writing the database": "pipeline.warehouse.release_database query 3",
+    "before its checkpoint": "pipeline.warehouse.release_database add_comments 1",
     "writing the manifest": "pipeline.release.disk flush 1",
     "before the new link": "pipeline.release.releases point 1",
-    "before pruning": "pipeline.steps.publish prune 1",
+    "before pruning": "pipeline.stages.publish prune 1",
 }
 IN_THE_FIT = {
     "the snapshot": "numpy savez 1",
-    "the loop": "pipeline.calibration.loop _full_step 1",
-    "writing the run": "pipeline.steps.calibrate.output write_boosters 1",
+    "the loop": "pipeline.calibration.convergence _full_step 1",
+    "writing the run": "pipeline.stages.calibrate.output write_boosters 1",
 }
 AFTER_THE_FIT = {
     "the gates": "pipeline.release.gates no_worse 1",
     "copying the history": "shutil copyfile 3",
     "before the ledger": "pipeline.release.ledger write_model 1",
-    "after the ledger": "pipeline.steps.publish refresh 1",
+    "after the ledger": "pipeline.stages.publish rebuild 1",
     "filling the run tables": "pipeline.release.history insert 4",
     "the report": "pipeline.report.page write_report 1",
     "flushing the release": "pipeline.release.releases flush_tree 1",

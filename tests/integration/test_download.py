@@ -5,17 +5,17 @@ import httpx
 import numpy as np
 import pytest
 
-from pipeline.bots.drafts import Shape
+from pipeline.bots.drafts import DraftShape
 from pipeline.cards.card import Card
 from pipeline.demo.scryfall import card_object
 from pipeline.demo.seventeenlands import Games, write_drafts, write_games
+from pipeline.download import http
+from pipeline.download.session import DownloadResult, download, download_cards
 from pipeline.home import Home
-from pipeline.logs.downloads import http
 from pipeline.logs.files import find_files
 from pipeline.logs.schema import arena_placeholder
 from pipeline.settings import DownloadSettings, Settings
-from pipeline.steps.download import DownloadResult, download, download_cards
-from pipeline.steps.ingest import ingest
+from pipeline.stages.ingest import ingest
 from tests.integration.public_services import serving
 from tests.unit.seventeenlands_files import random_drafts, seats
 
@@ -32,7 +32,7 @@ def printing(name, code, rarity="common"):
 
 
 def draft_file(folder, count):
-    write_drafts(folder / DRAFTS, random_drafts(3, Shape())[:count], NAMES, seats(count), "GEN")
+    write_drafts(folder / DRAFTS, random_drafts(3, DraftShape())[:count], NAMES, seats(count), "GEN")
     return (folder / DRAFTS).read_bytes()
 
 

@@ -11,11 +11,11 @@ import polars as pl
 import pytest
 
 from draftcal.draft_screen import Screen
-from pipeline.bots.drafts import Shape
+from pipeline.bots.drafts import DraftShape
 from pipeline.bots.live import LivePod
 from pipeline.bots.personality import TRAITS
 from pipeline.cards.costs import LAND_TYPES
-from pipeline.text.cells import plain_cell
+from pipeline.text.table import plain_cell
 from tests.conftest import run_draftcal
 from tests.pages import (
     HOSTILE_NAMES,
@@ -30,7 +30,7 @@ from tests.pages import (
 )
 
 WORLD = hostile_world()
-PICK_TWO = Shape(pack_size=15, pod_size=4, rounds=2, cards_per_pick=2, cards_left=2)
+PICK_TWO = DraftShape(pack_size=15, pod_size=4, rounds=2, cards_per_pick=2, cards_left=2)
 
 
 @pytest.fixture
@@ -159,7 +159,7 @@ def test_pick_two_takes_two_cards_before_the_pack_is_passed(typed):
     assert len(pod.pool) == 26
 
 
-@pytest.mark.parametrize("shape", [Shape(), PICK_TWO, Shape(pack_size=5, pod_size=6, rounds=4)])
+@pytest.mark.parametrize("shape", [DraftShape(), PICK_TWO, DraftShape(pack_size=5, pod_size=6, rounds=4)])
 def test_the_finished_pod_is_the_draft_that_was_played(shape):
     world = hostile_world(shape)
     pod, seen = live_pod(world), []

@@ -10,9 +10,9 @@ from pipeline.demo.files import write_logs
 from pipeline.demo.mtgo_log import write_mtgo_logs
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.errors import DraftcalError, UsageError
+from pipeline.play.evaluate import evaluate
+from pipeline.play.explain import explain_pack
 from pipeline.release.published import published_ratings
-from pipeline.steps.evaluate import evaluate
-from pipeline.steps.explain import explain_pack
 from tests.bots import WORLD
 from tests.conftest import run_draftcal
 from tests.homes import SET, configure, rows

@@ -4,12 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pipeline.calibration import ordering
-from pipeline.calibration.ordering import blunder_rate
 from pipeline.errors import RefusedFileError, UsageError
+from pipeline.exports import ordering
 from pipeline.exports.format import FORMAT_NAMES, format_named
+from pipeline.exports.ordering import blunder_rate
 from pipeline.settings import load_settings
-from pipeline.steps.exports import grade_file, live_bench
+from pipeline.stages.exports import grade_file, live_bench
 from tests.conftest import run_draftcal
 from tests.homes import SET, configure, copy_home, update
 

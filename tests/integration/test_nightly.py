@@ -22,7 +22,7 @@ from pipeline.demo.scryfall import card_object
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
 from pipeline.release.status import read_status
-from pipeline.steps.demo import FOLDER, mark
+from pipeline.stages.demo import FOLDER, mark
 from tests.conftest import run_draftcal
 from tests.homes import (
     SET,
@@ -183,7 +183,7 @@ def test_dask_workers_give_the_same_ratings(api, own_home, tmp_path):
     ):
         configure(own_home, rest=f'[nightly]\ndask_scheduler = "{cluster.scheduler_address}"')
         result = run_draftcal("run", home=own_home.root)
-    assert sorted(task["key"].split("-")[0] for task in stream.data) == ["fit", "stage_files", "stage_files"]
+    assert sorted(task["key"].split("-")[0] for task in stream.data) == ["fit", "read_files", "stage_files"]
     assert "fitting" not in result.stderr
     assert rows(own_home, "FROM ratings ORDER BY ALL") == rows(here, "FROM ratings ORDER BY ALL")
     for table in ("card_stats", "pair_values"):  # DuckDB's threads add floats up in no fixed order

@@ -15,9 +15,9 @@ from pipeline.release.published import published_ratings
 from pipeline.release.runs import Run
 from pipeline.release.status import read_status, watched
 from pipeline.settings import Settings, load_settings
-from pipeline.steps import refit
-from pipeline.steps.publish import publish
-from pipeline.steps.rollback import roll_back
+from pipeline.stages import refit
+from pipeline.stages.publish import publish
+from pipeline.stages.rollback import roll_back
 from tests.conftest import run_draftcal
 from tests.homes import (
     SET,

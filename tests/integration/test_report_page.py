@@ -8,12 +8,12 @@ from markdown_it import MarkdownIt
 from pipeline.cards.costs import is_castable
 from pipeline.demo.files import write_logs
 from pipeline.demo.world import invent_world
-from pipeline.exports.credits import GENERATED
 from pipeline.home import Home
-from pipeline.report.findings import read_findings
+from pipeline.ratings_file import GENERATED
+from pipeline.report.data import read_report_data
 from pipeline.report.page import write_report
 from pipeline.report.summary import cautions, summary_markdown, verdict
-from pipeline.warehouse.database import open_analyst_database
+from pipeline.warehouse.database import open_release_database
 from tests.homes import configure, rows, update
 from tests.pages import (
     HOSTILE_NAMES,
@@ -53,8 +53,8 @@ def live_run(home):
 
 
 def findings_of(home, run_folder=None):
-    with open_analyst_database(home.database) as release:
-        return read_findings(release, run_folder or live_run(home))
+    with open_release_database(home.database) as release:
+        return read_report_data(release, run_folder or live_run(home))
 
 
 def sections(page):

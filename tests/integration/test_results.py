@@ -10,7 +10,7 @@ from scipy.stats import binomtest
 from pipeline.bots.drafts import NO_CARD
 from pipeline.demo.seventeenlands import Games, Seat, write_games
 from pipeline.demo.world import invent_world
-from pipeline.exports.decklists import card_table
+from pipeline.exports.decklists import deck_values_of
 from pipeline.release.published import published_ratings
 from pipeline.release.runs import Run
 from tests.conftest import run_draftcal
@@ -132,7 +132,8 @@ def test_game_files_give_the_quality_model_and_teach_the_builder(played_home, ca
     rated, loved = published_ratings(played_home, SET), WORLD.names.index(LOVED)
     assert rated.deck_values[loved].mean() > np.quantile(rated.deck_values.mean(1), 0.95)
     assert (
-        np.ptp((card_table(rated).value - rated.deck_values)[:, 0] - rated.bot().ratings.value[:, 0]) < 1e-9
+        np.ptp((deck_values_of(rated).value - rated.deck_values)[:, 0] - rated.bot().ratings.value[:, 0])
+        < 1e-9
     )
     assert published_ratings(calibrated_home, SET).deck_values is None
 

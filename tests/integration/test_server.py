@@ -8,8 +8,8 @@ import pytest
 from draftcal.server.draftmancer import BARRED, DrafterState, pick_scores
 from draftcal.server.gate import MAX_BODY
 from draftcal.server.listen import is_loopback, run_server
-from draftcal.server.shelf import ServedSet, Shelf
-from pipeline.bots.advice import Advisor, Situation
+from draftcal.server.store import BotStore, ServedSet
+from pipeline.bots.scorer import PickScorer, PickState
 from pipeline.errors import DraftcalError, NotPublishedError, UsageError
 from pipeline.home import Home
 from pipeline.release.disk import point
@@ -95,16 +95,16 @@ def test_pods_that_take_the_top_score_match_the_target_apn(home, served):
 
 def test_the_top_score_falls_on_each_card_as_often_as_the_bot_would_take_it(home, served, monkeypatch):
     request, asked = play(served, new_session(home), turns=6).requests()[0], []
-    advise = Advisor.advise
-    monkeypatch.setattr(Advisor, "advise", lambda *args: asked.append(advise(*args)) or asked[-1])
+    score = PickScorer.score
+    monkeypatch.setattr(PickScorer, "score", lambda *args: asked.append(score(*args)) or asked[-1])
     picks = [np.argmax(scores_of(served, request, seed=seed)) for seed in range(1500)]
     assert asked[0].probabilities.max() < 0.9
     assert np.bincount(picks, minlength=8) / 1500 == pytest.approx(asked[0].probabilities, abs=0.04)
 
 
 def test_each_bot_keeps_one_personality_and_remembers_the_packs_that_it_saw(home, served, monkeypatch):
-    asked, advise = [], Advisor.advise
-    monkeypatch.setattr(Advisor, "advise", lambda self, now: asked.append(now) or advise(self, now))
+    asked, score = [], PickScorer.score
+    monkeypatch.setattr(PickScorer, "score", lambda self, now: asked.append(now) or score(self, now))
     play(served, new_session(home))
     seats = [asked[seat::8] for seat in range(8)]
     assert [len({tuple(turn.personality) for turn in turns}) for turns in seats] == [1] * 8
@@ -130,8 +130,8 @@ def test_the_plain_route_gives_the_bots_scores_and_terms_that_add_up(client, ser
     names, bot = [card.name for card in served.rated.cards], served.rated.bot()
     question = {"set": "demo", "pack": [name.lower() for name in names[:30:3]], "pool": names[40:42]}
     reply = client.post("/scores", json=question | {"seen": [names[35:45]], "personality": 7}).json()
-    advice = Advisor(bot, served.rated.shape).advise(
-        Situation(range(0, 30, 3), [40, 41], [range(35, 45)], bot.population.seeded(7))
+    advice = PickScorer(bot, served.rated.shape).score(
+        PickState(range(0, 30, 3), [40, 41], [range(35, 45)], bot.population.seeded(7))
     )
     assert [card["card"] for card in reply["cards"]] == names[:30:3]
     assert [card["score"] for card in reply["cards"]] == pytest.approx(advice.scores)
@@ -265,7 +265,7 @@ def edit(path, **changes):
     ],
 )
 def test_the_old_ratings_are_served_until_a_broken_release_is_mended(own_home, damage, problem):
-    shelf, sound = Shelf(own_home, "skilled", {}), own_home.current.resolve()
+    shelf, sound = BotStore(own_home, "skilled", {}), own_home.current.resolve()
     shelf.refresh()
     old = shelf.stock.sets
     point(own_home.current, broken := shutil.copytree(sound, own_home.releases / "broken"))

@@ -4,11 +4,11 @@ import duckdb
 import polars as pl
 import pytest
 
-from pipeline.bots.drafts import Shape
+from pipeline.bots.drafts import DraftShape
 from pipeline.errors import DraftcalError, NotPublishedError, UsageError
-from pipeline.steps import simulate
-from pipeline.steps.seating import set_table
-from pipeline.text.cells import plain_cell
+from pipeline.play import simulate
+from pipeline.play.seating import pod_config
+from pipeline.text.table import plain_cell
 from tests.conftest import run_draftcal
 from tests.pages import HOSTILE_NAMES, home_with_bots, hostile_world
 
@@ -22,7 +22,7 @@ def home(tmp_path):
 
 def picks(home, pods=20, seed=0, pod="skilled", name="picks.parquet", **options):
     path = home.root / name
-    simulate.write_picks(set_table(home, "DEMO", pod, **options), pods, seed, path)
+    simulate.write_picks(pod_config(home, "DEMO", pod, **options), pods, seed, path)
     return pl.read_csv(path) if name.endswith("csv") else pl.read_parquet(path)
 
 
@@ -57,7 +57,7 @@ def test_pods_written_in_several_parts_are_all_different(home, monkeypatch):
 
 
 def test_a_pick_two_pick_is_two_rows(tmp_path):
-    home = home_with_bots(tmp_path, hostile_world(Shape(pod_size=4, cards_per_pick=2)))
+    home = home_with_bots(tmp_path, hostile_world(DraftShape(pod_size=4, cards_per_pick=2)))
     rows = picks(home, pods=1).filter(seat=4, pack_number=2)
     assert rows["pick_number"].to_list() == [1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7]
 

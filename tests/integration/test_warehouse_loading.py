@@ -11,7 +11,7 @@ import pytest
 from pipeline.demo.mtgo_log import mtgo_log
 from pipeline.errors import BusyError, DraftcalError, NewerFormatError
 from pipeline.logs import read
-from pipeline.steps.ingest import stage_files, unread_files
+from pipeline.stages.ingest import read_files, unread_files
 from pipeline.warehouse import database, staging
 from tests.logs import NAMES, random_pod
 from tests.warehouses import Warehouse, random_pods, without
@@ -104,7 +104,7 @@ def test_a_draft_keeps_its_id_when_its_files_are_read_again(warehouse, monkeypat
 def test_what_workers_staged_is_loaded_without_reading_it_again(warehouse, monkeypatch):
     logs = add_logs(warehouse, 3)
     assert unread_files(warehouse.home) == logs
-    stage_files(warehouse.home, logs + logs)
+    read_files(warehouse.home, logs + logs)
     with_mtgo_reader(monkeypatch, read=None)
     assert warehouse.ingest().drafts_by_set == {"GEN": 3}
     assert unread_files(warehouse.home) == []
@@ -138,8 +138,8 @@ import os, resource, signal, sys
 from pathlib import Path
 from pipeline.home import Home
 from pipeline.settings import Settings
-from pipeline.steps.ingest import ingest
-from pipeline.warehouse import loader, rows, staging, tidy
+from pipeline.stages.ingest import ingest
+from pipeline.warehouse import loader, rows, staging, transform as tidy
 def die_after(owner, name):
     work = getattr(owner, name)
     setattr(owner, name, lambda *args: (work(*args), os.kill(os.getpid(), signal.SIGKILL)))

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pipeline.bots.drafts import NO_CARD, Shape
+from pipeline.bots.drafts import NO_CARD, DraftShape
 from pipeline.cards.card import Card
 from pipeline.demo.arena_log import Event, arena_log, draft_lines
 from pipeline.demo.draftmancer_log import draftmancer_log
 from pipeline.demo.mtgo_log import mtgo_log
 from pipeline.demo.seventeenlands import Games, Seat, write_games
 from pipeline.errors import NotEnoughDataError, RefusedFileError
-from pipeline.warehouse.scratch import read_drafts
+from pipeline.warehouse.temporary import read_drafts
 from tests.logs import IDS, NAMES, random_pod
 from tests.warehouses import ARENA_TABLE, CARDS, Warehouse, in_snapshot, named, random_pods, without
 
@@ -155,7 +155,9 @@ def test_the_set_of_each_round_comes_from_the_cards(warehouse):
     assert warehouse.snapshot("OURS").is_cube
 
 
-@pytest.mark.parametrize("shape", [Shape(13), Shape(15, 6), Shape(14, 4, cards_per_pick=2)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [DraftShape(13), DraftShape(15, 6), DraftShape(14, 4, cards_per_pick=2)], ids=str
+)
 def test_a_snapshot_holds_the_drafts_in_the_shape_that_their_picks_show(warehouse, shape):
     drafts = random_pod(shape)
     warehouse.add_17lands("public", drafts)
@@ -210,7 +212,7 @@ def test_games_count_once_each_and_by_copies_in_hand(warehouse):
 
 
 def test_logs_are_read_for_evaluation_without_a_warehouse(warehouse):
-    small = random_pod(Shape(15, 4))
+    small = random_pod(DraftShape(15, 4))
     warehouse.add_17lands("public", POD, [Seat(f"id{row}") for row in range(8)])
     warehouse.add_17lands("another", POD, set_code="AAA")
     warehouse.add("draft.txt", nameless_log(small))

@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from pipeline.bots.drafts import NO_CARD, Drafts, Shape
+from draftcal.query_output import write_answer
+from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape
 from pipeline.cards.card import PAIRS
 from pipeline.demo.arena_log import Event, arena_log, draft_lines
 from pipeline.demo.mtgo_log import mtgo_log
 from pipeline.demo.seventeenlands import Seat
 from pipeline.errors import DraftcalError
-from pipeline.warehouse.answers import write_answer
 from pipeline.warehouse.database import open_warehouse
 from tests.conftest import run_draftcal
 from tests.logs import IDS, NAMES, USUAL, random_pod
@@ -80,11 +80,11 @@ def table(connection, source="card_stats"):
     return {card: tuple(rest) for card, *rest in connection.execute(STATS + source).fetchall()}
 
 
-@pytest.mark.parametrize("shape", [USUAL, Shape(15, 4), Shape(14, 4, cards_per_pick=2)], ids=str)
+@pytest.mark.parametrize("shape", [USUAL, DraftShape(15, 4), DraftShape(14, 4, cards_per_pick=2)], ids=str)
 def test_card_stats_follow_their_definitions_and_ignore_drafts_of_another_shape(warehouse, shape):
     drafts = random_pods(6, shape, cards=40)
     warehouse.add_17lands("usual", drafts)
-    warehouse.add_17lands("odd", random_pod(Shape(13), cards=40))
+    warehouse.add_17lands("odd", random_pod(DraftShape(13), cards=40))
     warehouse.ingest()
     with warehouse.release() as release:
         assert table(release) == by_definition(drafts, np.ones(len(drafts)))

@@ -16,7 +16,9 @@ from pipeline.demo.files import write_logs
 from pipeline.demo.world import invent_world
 
 SETTINGS = '[calibration]\npods = 300\n\n[release]\nexports = ["forge"]\n'
-OVERRIDES = '\n[sets.DEMO]\ncards."Brass Compass".nudge = 1.5\ncards."Brass Kettle".pin = -2\npairs.WU.nudge = 0.3\n'
+OVERRIDES = (
+    '\n[sets.DEMO]\ncards."Brass Compass".nudge = 1.5\ncards."Brass Kettle".pin = -2\npairs.WU.nudge = 0.3\n'
+)
 TABLES = (
     "cards drafts picks sets cohort source_files card_stats pair_values pair_shares source_comparison ratings "
     "rating_history runs gates checks live_runs run_rounds run_traits"

@@ -1,6 +1,6 @@
 import pytest
 
-from pipeline.bots.features import JOBS, Reach, features_of, reach
+from pipeline.bots.features import JOBS, Castability, features_of, reach
 from pipeline.cards.card import Card
 from pipeline.cards.costs import is_castable, is_colored_spell, mana_colors, parse_cost
 from pipeline.cards.roles import curve_slot, is_fixer, roles
@@ -90,14 +90,14 @@ def test_the_curve_goes_by_the_cheaper_half_and_leaves_lands_out():
 @pytest.mark.parametrize(
     ("card", "colors", "expected"),
     [
-        (spell("{1}{R}"), "WR", Reach.ON),
-        (spell("{1}{R}"), "WU", Reach.SPLASH),
-        (spell("{W}{R}"), "WU", Reach.GOLD_SPLASH),
-        (spell("{W}{R}{R}"), "WU", Reach.HEAVY_SPLASH),
-        (spell("{R}{R}"), "WU", Reach.OFF),
-        (spell("{R}{R}"), "WUBRG", Reach.WIDE_HEAVY),
-        (spell("", "{T}: Add {W} or {B}.", "Land"), "WU", Reach.SPLASH_LAND),
-        (spell("", "{T}: Add {W} or {B}.", "Land"), "WB", Reach.ON),
+        (spell("{1}{R}"), "WR", Castability.ON),
+        (spell("{1}{R}"), "WU", Castability.SPLASH),
+        (spell("{W}{R}"), "WU", Castability.GOLD_SPLASH),
+        (spell("{W}{R}{R}"), "WU", Castability.HEAVY_SPLASH),
+        (spell("{R}{R}"), "WU", Castability.OFF),
+        (spell("{R}{R}"), "WUBRG", Castability.WIDE_HEAVY),
+        (spell("", "{T}: Add {W} or {B}.", "Land"), "WU", Castability.SPLASH_LAND),
+        (spell("", "{T}: Add {W} or {B}.", "Land"), "WB", Castability.ON),
     ],
 )
 def test_reach_says_how_far_a_card_is_from_a_strategy(card, colors, expected):

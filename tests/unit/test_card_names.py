@@ -3,7 +3,7 @@ from itertools import permutations
 import pytest
 
 from pipeline.cards.card import Card
-from pipeline.cards.catalogue import ListedName, gather
+from pipeline.cards.catalogue import ListedName, build_catalogue
 from pipeline.cards.names import CardIndex, name_key
 from pipeline.errors import DraftcalError
 
@@ -68,7 +68,7 @@ def test_the_order_of_names_makes_no_difference_to_their_cards():
     logged = ["Plain Bō", "Up/Down", "Imp // Fiend", "Imp"]
     for one in permutations(listed):
         for other in permutations(logged):
-            catalogue = gather(one, other, {})
+            catalogue = build_catalogue(one, other, {})
             assert catalogue.listed == {
                 "Plain B?": "Plain Bō",
                 "Up": "Up // Down",
@@ -79,7 +79,7 @@ def test_the_order_of_names_makes_no_difference_to_their_cards():
 
 def test_an_alias_joins_cards_and_a_circle_of_them_ends():
     listed = [ListedName("Oak", "scryfall"), ListedName("Elm", "scryfall")]
-    catalogue = gather(
+    catalogue = build_catalogue(
         listed, ["Elm", "Arena card 7", "X", "Y"], {"elm": "Oak", "Arena card 7": "Elm", "X": "Y", "Y": "X"}
     )
     assert catalogue.logged == {"Elm": "Oak", "Arena card 7": "Oak", "X": "X", "Y": "X"}

@@ -12,22 +12,20 @@ from pipeline.bots.features import features_of
 from pipeline.bots.model import Bot, Ratings
 from pipeline.cards.card import COLORS, PAIRS, Card
 from pipeline.cards.costs import is_castable
-from pipeline.cards.roles import roles
-from pipeline.cards.tribes import tribe_cards
-from pipeline.decks.builder import MISSING_SPELL, build_deck, build_decks
+from pipeline.cards.roles import roles, tribe_cards
+from pipeline.decks.builder import MISSING_SPELL, build_deck, build_decks, profile
 from pipeline.decks.mana import chance_to_draw
+from pipeline.decks.options import DeckOptions
 from pipeline.decks.plans import Plans
-from pipeline.decks.profile import profile
 from pipeline.decks.program import Targets, best_spells
-from pipeline.decks.table import CardTable
-from pipeline.decks.wishes import Wishes
+from pipeline.decks.values import DeckValues
 from pipeline.demo.world import invent_world
 from pipeline.errors import UsageError
 from tests.games import random_pools
 
 WORLD = invent_world()
-TABLE = CardTable.of(WORLD.cards, WORLD.skilled)
-PLAIN = Wishes(curve=0, roles=0, lands=17)
+TABLE = DeckValues.of(WORLD.cards, WORLD.skilled)
+PLAIN = DeckOptions(curve=0, roles=0, lands=17)
 
 
 def spell(name, cost, rating=0.0, kind="Creature", text=""):
@@ -49,24 +47,24 @@ def duals(pair, count):
 def table_of(rated):
     cards, ratings = zip(*rated, strict=True)
     features = features_of(cards)
-    return CardTable.of(
+    return DeckValues.of(
         cards, Bot(features, DEFAULT_WEIGHTS, Ratings.plain(ratings, len(features.strategies)))
     )
 
 
-def build(rated, wishes=PLAIN, table=None):
+def build(rated, options=PLAIN, table=None):
     """The deck of a pool with one of each card, and the names that it plays."""
-    deck = build_deck(table or table_of(rated), range(len(rated)), wishes)
+    deck = build_deck(table or table_of(rated), range(len(rated)), options)
     return deck, {rated[c][0].name for c in deck.spells + deck.lands}
 
 
 CORE = spells("White", "{2}{W}", 13) + spells("Blue", "{2}{U}", 13)
 
 
-def brute_force(pool, wishes):
+def brute_force(pool, options):
     """The best score of every legal choice of spells, in every plan, with the targets counted from the cards."""
-    plans = Plans.of(TABLE, pool, wishes)
-    cards, size = [WORLD.cards[c] for c in pool if not WORLD.cards[c].is_land], 40 - wishes.lands
+    plans = Plans.of(TABLE, pool, options)
+    cards, size = [WORLD.cards[c] for c in pool if not WORLD.cards[c].is_land], 40 - options.lands
     creature, removal, trick = (
         np.array([role in roles(card) for card in cards]) for role in ("creature", "removal", "trick")
     )
@@ -79,7 +77,7 @@ def brute_force(pool, wishes):
         curve = [least - (creature & (cost <= most))[decks].sum(1) for most, least in ((2, 4), (3, 7))]
         curve.append((cost >= 5)[decks].sum(1) - 5)
         scores = plans.worth[plan][decks].sum(1) + plans.bonus[plan] - MISSING_SPELL * (size - decks.shape[1])
-        scores -= wishes.roles * np.maximum(jobs, 0).sum(0) + wishes.curve * np.maximum(curve, 0).sum(0)
+        scores -= options.roles * np.maximum(jobs, 0).sum(0) + options.curve * np.maximum(curve, 0).sum(0)
         best = max(best, scores.max())
     return best
 
@@ -90,8 +88,10 @@ def test_the_best_deck_matches_brute_force(seed, cards, lands):
     rng = np.random.default_rng(seed)
     drafted = random_pools(WORLD, 1, seed)[0]
     pool = np.sort(np.concatenate([drafted[: cards - 4], drafted[-4:]]))
-    wishes = Wishes(lands=lands, curve=rng.uniform(0, 3), roles=rng.uniform(0, 3), splash=rng.uniform(0, 4))
-    assert build_deck(TABLE, pool, wishes).score == pytest.approx(brute_force(pool, wishes))
+    options = DeckOptions(
+        lands=lands, curve=rng.uniform(0, 3), roles=rng.uniform(0, 3), splash=rng.uniform(0, 4)
+    )
+    assert build_deck(TABLE, pool, options).score == pytest.approx(brute_force(pool, options))
 
 
 def test_the_program_matches_brute_force_where_its_relaxation_is_fractional():
@@ -227,7 +227,7 @@ def test_a_tribe_is_its_members_changelings_and_payoffs():
 
 @pytest.mark.parametrize(("generic", "lands"), [(0, 15), (1, 16), (2, 17), (4, 18)])
 def test_a_dearer_deck_plays_more_lands(generic, lands):
-    deck, _ = build([card for c in "WU" for card in spells(c, f"{{{generic}}}{{{c}}}", 14)], Wishes())
+    deck, _ = build([card for c in "WU" for card in spells(c, f"{{{generic}}}{{{c}}}", 14)], DeckOptions())
     assert (sum(deck.basics), len(deck.spells)) == (lands, 40 - lands)
 
 
@@ -250,7 +250,7 @@ def test_the_nearest_cuts_are_the_best_castable_spells_left_out():
 
 
 def test_a_thin_pool_plays_all_that_it_can_and_says_what_is_missing():
-    deck, _ = build(CORE[5:20], Wishes())
+    deck, _ = build(CORE[5:20], DeckOptions())
     assert (len(deck.spells), deck.missing_spells, sum(deck.basics)) == (15, 8, 25)
 
 

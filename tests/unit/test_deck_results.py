@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pipeline.decks.blend import win_ratings
+from pipeline.calibration.blend import win_ratings
 from pipeline.decks.builder import build_deck
 from pipeline.decks.learning import learn_values
 from pipeline.decks.quality import deck_effects
-from pipeline.decks.table import CardTable
+from pipeline.decks.values import DeckValues
 from pipeline.demo.world import invent_world
 from tests.games import Truth, play, random_pools, with_synergy
 
 WORLD = with_synergy(invent_world())
-TABLE = CardTable.of(WORLD.cards, WORLD.skilled)
+TABLE = DeckValues.of(WORLD.cards, WORLD.skilled)
 POOLS = random_pools(WORLD, 12_000)
 
 
@@ -72,7 +72,7 @@ def test_a_term_that_hardly_varies_is_left_out():
 
 def test_values_are_learned_from_what_people_play():
     loved, shunned = (WORLD.names.index(name) for name in ("Brass Kettle", "Brass Lantern"))
-    table = CardTable.of(WORLD.cards, (world := invent_world()).skilled)
+    table = DeckValues.of(WORLD.cards, (world := invent_world()).skilled)
     decks = play(world, POOLS[:900], Truth(liked={"Brass Kettle": 3, "Brass Lantern": -3})).decks.cards
     learned = learn_values(table, POOLS[:800], decks[:800])
     assert (learned.mean(1).argmax(), learned.mean(1).argmin()) == (loved, shunned)
@@ -81,7 +81,7 @@ def test_values_are_learned_from_what_people_play():
         built = (build_deck(table, pool).spells for pool in POOLS[800:900])
         return sum(np.isin(ours, theirs).sum() for ours, theirs in zip(built, decks[800:], strict=True))
 
-    assert shared(CardTable.of(world.cards, world.skilled, learned)) > shared(table)
+    assert shared(DeckValues.of(world.cards, world.skilled, learned)) > shared(table)
 
 
 def test_nothing_is_learned_from_few_decks_or_from_decks_of_other_pools():

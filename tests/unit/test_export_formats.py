@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.bots.drafts import Shape
-from pipeline.bots.packs import Boosters
+from pipeline.bots.boosters import Boosters
+from pipeline.bots.drafts import DraftShape
 from pipeline.cards.card import Card
 from pipeline.demo.world import invent_world
 from pipeline.errors import RefusedFileError, UsageError
 from pipeline.exports import draftmancer
-from pipeline.exports.format import FORMAT_NAMES, Subject, format_named
+from pipeline.exports.format import FORMAT_NAMES, ExportedSet, format_named
 
 FORGE, XMAGE, DRAFTMANCER = map(format_named, ("forge", "xmage", "draftmancer"))
 WORLD = invent_world()
@@ -28,7 +28,7 @@ def card(name, **facts):
 
 def subject_of(*cards, set_code="TST", is_cube=False, **options):
     pack = np.arange(len(cards), dtype=np.int16)[None]
-    return Subject(set_code, cards, Boosters(Shape(len(cards)), (pack,) * 3, is_cube), **options)
+    return ExportedSet(set_code, cards, Boosters(DraftShape(len(cards)), (pack,) * 3, is_cube), **options)
 
 
 PLAINS = card("Plains", colors="", mana_cost="", type_line="Basic Land — Plains")
@@ -196,7 +196,7 @@ def test_a_file_that_the_simulator_would_give_up_on_is_refused(format_, text, ca
 
 
 def card_list(cards, boosters):
-    return draftmancer.parse(DRAFTMANCER.write(Subject("DEMO", cards, boosters), np.zeros(len(cards))))
+    return draftmancer.parse(DRAFTMANCER.write(ExportedSet("DEMO", cards, boosters), np.zeros(len(cards))))
 
 
 def copies_a_pack(listed, layouts):
@@ -224,7 +224,7 @@ def test_draftmancers_packs_hold_each_card_as_often_as_the_logged_ones():
 def test_each_round_of_a_draft_of_two_sets_opens_its_own_set():
     cards = tuple(card(f"{code} {n}", printing_set=code) for code in ("NEW", "OLD") for n in range(3))
     new, old = np.arange(6, dtype=np.int16).reshape(2, 1, 3)
-    listed = card_list(cards, Boosters(Shape(3), (new, new, old)))
+    listed = card_list(cards, Boosters(DraftShape(3), (new, new, old)))
     rounds = [sorted(copies_a_pack(listed, each)) for each in listed.settings["predeterminedLayouts"]]
     assert rounds == [[f"{code} {n}" for n in range(3)] for code in ("NEW", "NEW", "OLD")]
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from pipeline.bots.drafts import NO_CARD
-from pipeline.bots.features import Reach
+from pipeline.bots.features import Castability
 from pipeline.bots.model import CORE_RATINGS, CORE_WEIGHTS
-from pipeline.bots.replay import replay
+from pipeline.bots.predict import predict
 from pipeline.calibration.fit import Objective, Prior, fit
 from pipeline.cards.card import PAIRS
 from tests.bots import CORE_WORLD, WORLD, blank_prior, busy_bot, correlation
@@ -26,7 +26,7 @@ def gappy_drafts():
 def test_the_fit_s_loss_is_that_of_the_bot_s_own_scores():
     drafts = gappy_drafts()
     objective = Objective(drafts, Prior(BOT, BOT.weights.filled(1), BOT.ratings.filled(1)))
-    expected = drafts.weights @ replay(BOT, drafts).log_losses.sum(1) / objective.choices
+    expected = drafts.weights @ predict(BOT, drafts).log_losses.sum(1) / objective.choices
     assert objective(objective.mean)[0] == pytest.approx(expected, rel=1e-4)
 
 
@@ -59,7 +59,7 @@ def test_known_ratings_and_pair_offsets_are_recovered(world):
     assert correlation(found.rating, truth.ratings.rating) > 0.98
     assert np.polyfit(truth.ratings.rating, found.rating, 1)[0] == pytest.approx(1, abs=0.15)
     # A card's offsets are known up to a constant, which its rating can carry as well.
-    is_on = truth.features.reach[:, : len(PAIRS)] == Reach.ON
+    is_on = truth.features.reach[:, : len(PAIRS)] == Castability.ON
     mono = is_on.sum(1) == 4
     true, fitted = (ratings.offset[mono][is_on[mono]].reshape(-1, 4) for ratings in (truth.ratings, found))
     assert correlation(*(each - each.mean(1, keepdims=True) for each in (true, fitted))) > 0.8

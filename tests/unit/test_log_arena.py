@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from pipeline.bots.drafts import Shape
+from pipeline.bots.drafts import DraftShape
 from pipeline.demo.arena_log import Event, arena_log, draft_lines, match_lines
 from pipeline.errors import RefusedFileError
 from tests.logs import IDS, picks_in, random_pod, read_log
@@ -28,7 +28,10 @@ def test_a_first_pick_with_no_pack_is_in_the_pool_and_is_no_choice():
 
 
 def test_two_drafts_in_one_log_leak_nothing():
-    other, pod = Event("PickTwoDraft_TWO_20250107", "draft-2", "course-2"), random_pod(Shape(14, 4, 3, 2))
+    other, pod = (
+        Event("PickTwoDraft_TWO_20250107", "draft-2", "course-2"),
+        random_pod(DraftShape(14, 4, 3, 2)),
+    )
     log = read_log(arena_log(lines()[:30], lines(other, pod=pod), lines()[30:]))
     assert [(d["source_id"], d["set_code"], d["event_type"], d["course_id"]) for d in log["drafts"]] == [
         ("draft-1", "GEN", "PremierDraft", "course-1"),
@@ -87,7 +90,7 @@ def test_a_whole_draft_written_twice_counts_once(event):
 
 
 def test_packs_and_picks_are_joined_by_place_and_not_by_order():
-    pod = random_pod(Shape(14, 4, 3, 2))
+    pod = random_pod(DraftShape(14, 4, 3, 2))
     shuffled = lines(Event(era="2025"), pod=pod)
     random.Random(1).shuffle(shuffled)
     assert read_log(arena_log(shuffled)).picks() == picks_in(pod, 0, IDS)

@@ -3,12 +3,12 @@ import re
 
 import pytest
 
-from pipeline.bots.drafts import Shape
+from pipeline.bots.drafts import DraftShape
 from pipeline.demo.mtgo_log import mtgo_log
 from pipeline.errors import RefusedFileError
 from tests.logs import NAMES, picks_in, random_pod, read_log
 
-POD = random_pod(Shape(pack_size=15))
+POD = random_pod(DraftShape(pack_size=15))
 PICKS = picks_in(POD, 0)
 
 
@@ -106,7 +106,7 @@ def test_an_unnumbered_block_that_lost_lines_is_set_aside_and_counted():
 @pytest.mark.parametrize("listed", [0, 3, 8, 39])
 def test_the_pod_size_comes_from_the_wheel_whatever_the_list_of_players_says(listed):
     players = "".join(f"    Name{n} [red deck]\n" for n in range(listed))
-    log = re.sub(r"Players:\n(.+\n)+", f"Players:\n{players}", text(pod=random_pod(Shape(pod_size=4))))
+    log = re.sub(r"Players:\n(.+\n)+", f"Players:\n{players}", text(pod=random_pod(DraftShape(pod_size=4))))
     assert read_log(log).draft["pod_size"] == 4
 
 

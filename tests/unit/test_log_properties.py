@@ -8,17 +8,23 @@ from typing import get_args
 
 import pytest
 
-from pipeline.bots.drafts import Shape
+from pipeline.bots.drafts import DraftShape
 from pipeline.demo.arena_log import Era, Event, arena_log, draft_lines, match_lines
 from pipeline.demo.draftmancer_log import draftmancer_log
 from pipeline.demo.mtgo_log import Style, mtgo_log
 from pipeline.errors import RefusedFileError
 from tests.logs import IDS, NAMES, picks_in, random_pod, read_log
 
-ONE_CARD = [Shape(13), Shape(14), Shape(15), Shape(15, pod_size=4), Shape(15, pod_size=6, rounds=4)]
-PICK_TWO = [Shape(14, pod_size=4, cards_per_pick=2), Shape(15, pod_size=4, cards_per_pick=2)]
-LEFTOVERS = [Shape(15, pod_size=6, rounds=4, cards_left=3)]
-SMALL = random_pod(Shape(7, pod_size=2), cards=20)
+ONE_CARD = [
+    DraftShape(13),
+    DraftShape(14),
+    DraftShape(15),
+    DraftShape(15, pod_size=4),
+    DraftShape(15, pod_size=6, rounds=4),
+]
+PICK_TWO = [DraftShape(14, pod_size=4, cards_per_pick=2), DraftShape(15, pod_size=4, cards_per_pick=2)]
+LEFTOVERS = [DraftShape(15, pod_size=6, rounds=4, cards_left=3)]
+SMALL = random_pod(DraftShape(7, pod_size=2), cards=20)
 SAMPLES = {
     **{f"mtgo-{style}": mtgo_log(SMALL, 0, NAMES, "GEN", style) for style in get_args(Style)},
     **{
@@ -74,7 +80,7 @@ def test_drafts_survive_a_round_trip_through_arena_logs(era, draft_id):
 
 
 @pytest.mark.parametrize("version", ["2.0", "2.1"])
-@pytest.mark.parametrize("shape", [*ONE_CARD, *PICK_TWO, *LEFTOVERS, Shape(rounds=2)], ids=str)
+@pytest.mark.parametrize("shape", [*ONE_CARD, *PICK_TWO, *LEFTOVERS, DraftShape(rounds=2)], ids=str)
 def test_pods_survive_a_round_trip_through_draftmancer_logs(version, shape):
     pod = random_pod(shape, seed=2)
     log = read_log(draftmancer_log(pod, NAMES, "GEN", version=version))

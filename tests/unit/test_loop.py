@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pipeline.bots.drafts import NO_CARD, Drafts, Shape
-from pipeline.bots.packs import Boosters
+from pipeline.bots.boosters import Boosters
+from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape
 from pipeline.bots.simulator import simulate
 from pipeline.calibration import pools
-from pipeline.calibration.loop import Gap, Iteration, Round, iterate
+from pipeline.calibration.convergence import Gap, Iteration, Round, iterate
+from pipeline.calibration.pick_stats import PickStats, rms
 from pipeline.calibration.rarity import rarity_adjustment
 from pipeline.calibration.solve import Stages, solve
-from pipeline.calibration.tally import Tally, rms
 from pipeline.calibration.targets import reachable, shrunk
 from pipeline.demo.world import invent_world
 from tests.bots import WORLD, problem_for
@@ -70,8 +70,8 @@ def test_only_cards_under_thirty_picks_are_shrunk():
 def test_pick_statistics_of_a_draft_worked_by_hand():
     packs = np.array([[[0, 1, 2, 2], [0, 1, 3, -1], [1, 2, -1, -1], [3, -1, -1, -1]]], np.int16)
     picks = np.array([[0, 0, 2, 3]], np.int16)
-    drafts = Drafts(Shape(4, 2, 1), picks, packs, picks != NO_CARD, np.ones(1))
-    tally = Tally.of_drafts(drafts, 4)
+    drafts = Drafts(DraftShape(4, 2, 1), picks, packs, picks != NO_CARD, np.ones(1))
+    tally = PickStats.of_drafts(drafts, 4)
     np.testing.assert_allclose(tally.apn, [1.5, np.nan, 3, 4])
     np.testing.assert_allclose(tally.alsa, [1.5, 2.5, 2, 4])
     np.testing.assert_allclose(tally.wheel_rate, [np.nan, 0.5, 0.5, 1])
@@ -115,7 +115,12 @@ def test_warm_starts_do_not_pile_up(among_the_crowd):
 
 @pytest.mark.parametrize(
     "shape",
-    [Shape(13), Shape(15, 6), Shape(14, 4, cards_per_pick=2), Shape(15, 6, rounds=4, cards_left=3)],
+    [
+        DraftShape(13),
+        DraftShape(15, 6),
+        DraftShape(14, 4, cards_per_pick=2),
+        DraftShape(15, 6, rounds=4, cards_left=3),
+    ],
     ids=["13 cards", "six seats", "pick two", "cards left over"],
 )
 def test_any_shape_of_draft_calibrates(shape):
@@ -128,10 +133,10 @@ def test_any_shape_of_draft_calibrates(shape):
 def test_each_set_of_a_mixed_draft_has_its_own_surplus():
     halves = [np.flatnonzero(np.arange(len(WORLD.cards)) % 2 == parity) for parity in (0, 1)]
     first, last = (
-        half[Boosters.by_rarity([WORLD.cards[c] for c in half], Shape()).by_round[0]].astype(np.int16)
+        half[Boosters.by_rarity([WORLD.cards[c] for c in half], DraftShape()).by_round[0]].astype(np.int16)
         for half in halves
     )
-    world = replace(WORLD, boosters=Boosters(Shape(), (first, first, last)))
+    world = replace(WORLD, boosters=Boosters(DraftShape(), (first, first, last)))
     solution = solve(problem_for(world, world.drafts(400, among=world.crowd)))
     assert solution.skilled.has_converged
 
@@ -140,8 +145,8 @@ def test_twins_of_different_rarity_differ_in_raw_apn_but_not_once_adjusted():
     world = invent_world(per_color=56, is_core=True)
     cards, bot = world.cards, world.skilled
     # Enough different packs that neither twin is lucky in its neighbours.
-    packs = np.concatenate([Boosters.by_rarity(cards, Shape(), seed).by_round[0] for seed in range(15)])
-    world = replace(world, boosters=Boosters(Shape(), (packs,) * 3))
+    packs = np.concatenate([Boosters.by_rarity(cards, DraftShape(), seed).by_round[0] for seed in range(15)])
+    world = replace(world, boosters=Boosters(DraftShape(), (packs,) * 3))
     rarities = ["basic" if card.is_basic_land else card.rarity for card in cards]
     rating = bot.ratings.rating + 2.5 * bot.features.is_rare
     twins = [
@@ -160,7 +165,7 @@ def test_twins_of_different_rarity_differ_in_raw_apn_but_not_once_adjusted():
     pods = simulate(truth, world.boosters, 20_000, 0)
     fitted = solve(problem_for(world, pods.first(500).drafts(), has_rails=False)).skilled.bot
 
-    raw = Tally.of_pods(pods, len(cards)).apn
+    raw = PickStats.of_pods(pods, len(cards)).apn
     slots = np.unique(rarities, return_inverse=True)[1]
     adjusted = raw + rarity_adjustment(fitted, world.boosters, slots, seed=0)
     rare, common = twins

@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pipeline.bots.advice import TERMS, Advisor, Situation
 from pipeline.bots.drafts import NO_CARD
-from pipeline.bots.features import JOBS, PAIR_STRATEGIES, Reach, Strategy, features_of
+from pipeline.bots.features import JOBS, PAIR_STRATEGIES, Castability, Strategy, features_of
 from pipeline.bots.model import Ratings, Tier
 from pipeline.bots.personality import ASSUMED_POPULATION, ASSUMED_SPREAD, TRAITS, Population
-from pipeline.bots.replay import replay
+from pipeline.bots.predict import predict
+from pipeline.bots.scorer import TERMS, PickScorer, PickState
 from pipeline.bots.simulator import simulate
 from pipeline.calibration import pools
 from pipeline.calibration.archetypes import suggest_archetypes
@@ -20,7 +20,7 @@ from tests.bots import WORLD, blank_prior, busy_bot
 BOT = replace(WORLD.skilled, population=None)
 FEATURES = BOT.features
 IS_RED = np.array(["R" in card.colors for card in WORLD.cards])
-IS_ON = (FEATURES.reach == Reach.ON) & FEATURES.is_colored_spell[:, None]
+IS_ON = (FEATURES.reach == Castability.ON) & FEATURES.is_colored_spell[:, None]
 
 
 def first_seat(personality, pods=1500):
@@ -119,26 +119,26 @@ def test_rails_stop_even_a_wild_bot_passing_a_bomb_for_filler_or_taking_a_basic_
     assert blunders(railed) == (0, 0)
 
 
-def situation(drafts, turn, **more):
+def state(drafts, turn, **more):
     *seen, pack = (pack[pack != NO_CARD] for pack in drafts.packs[0, : turn + 1])
-    return Situation(pack, drafts.picks[0, :turn], seen, **more)
+    return PickState(pack, drafts.picks[0, :turn], seen, **more)
 
 
 def test_the_explanation_adds_up_to_the_score_that_the_simulator_uses():
     bot, drafts, personality = busy_bot(), WORLD.drafts(1), ASSUMED_POPULATION.seeded(3)
-    advisor, now = Advisor(bot, drafts.shape), situation(drafts, 14, personality=personality)
-    terms, advice = advisor.explain(now), advisor.advise(now)
+    scorer, now = PickScorer(bot, drafts.shape), state(drafts, 14, personality=personality)
+    terms, advice = scorer.explain(now), scorer.score(now)
     assert list(terms) == list(TERMS)
     assert all(np.abs(values).max() > 0 for values in terms.values())
     np.testing.assert_allclose(sum(terms.values()), advice.scores, atol=1e-4)
     np.testing.assert_allclose(
-        advice.probabilities, replay(bot, drafts, personality).probabilities[0, 14], atol=1e-5
+        advice.probabilities, predict(bot, drafts, personality).probabilities[0, 14], atol=1e-5
     )
 
 
 def test_the_top_noisy_score_is_a_draw_from_the_bot_s_probabilities():
     drafts, rng = WORLD.drafts(1), np.random.default_rng(0)
-    advice = Advisor(busy_bot(), drafts.shape).advise(situation(drafts, 4))
+    advice = PickScorer(busy_bot(), drafts.shape).score(state(drafts, 4))
     picks = [advice.with_noise(rng).argmax() for _ in range(4000)]
     np.testing.assert_allclose(np.bincount(picks, minlength=10) / 4000, advice.probabilities, atol=0.03)
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from pipeline.bots.drafts import NO_CARD, Shape
-from pipeline.bots.packs import Boosters
+from pipeline.bots.boosters import Boosters
+from pipeline.bots.drafts import NO_CARD, DraftShape
 from pipeline.bots.rules.draftmancer import draftmancer_rule
 from pipeline.bots.rules.forge import forge_rule
 from pipeline.bots.rules.table import replay_rule, simulate_rule
@@ -101,7 +101,7 @@ def test_every_pick_is_that_of_the_plain_rule_and_ties_fall_to_pack_order(name):
 
 
 @pytest.mark.parametrize("name", RULES)
-@pytest.mark.parametrize("shape", [Shape(8, 4), Shape(9, 3, cards_per_pick=2, cards_left=1)])
+@pytest.mark.parametrize("shape", [DraftShape(8, 4), DraftShape(9, 3, cards_per_pick=2, cards_left=1)])
 def test_each_seat_of_a_simulated_pod_follows_the_rule_through_the_packs_passed_to_it(name, shape):
     rule_of, plain_pick, scale = RULES[name]
     numbers = np.random.default_rng(1).permutation(np.linspace(scale[0], scale[-1], len(CARDS)))
@@ -113,7 +113,7 @@ def test_each_seat_of_a_simulated_pod_follows_the_rule_through_the_packs_passed_
 
 def test_cards_that_tie_are_taken_equally_early_whatever_their_place_in_the_logged_pack():
     relics = [spell(f"Relic {n}", "", "{1}", "Artifact") for n in range(4)]
-    boosters = Boosters(Shape(4, 4, rounds=1), (np.arange(4, dtype=np.int16)[None],))
+    boosters = Boosters(DraftShape(4, 4, rounds=1), (np.arange(4, dtype=np.int16)[None],))
     pods = simulate_rule(draftmancer_rule(relics), np.ones(4), boosters, 1000, seed=0)
     assert pods.times_at_place(4) == pytest.approx(np.full((4, 4), 1000), rel=0.12)
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pipeline.bots.advice import Advisor, Situation
-from pipeline.bots.drafts import Shape
-from pipeline.bots.packs import Boosters
+from pipeline.bots.boosters import Boosters
+from pipeline.bots.drafts import DraftShape
 from pipeline.bots.personality import TRAITS
+from pipeline.bots.scorer import PickScorer, PickState
 from pipeline.bots.simulator import simulate
 from pipeline.errors import NewerFormatError, RefusedFileError
-from pipeline.exports.ratings_json import RatedSet, read_ratings, write_ratings
+from pipeline.ratings_file import RatedSet, read_ratings, write_ratings
 from tests.bots import WORLD, busy_bot
 from tests.plain_bot import PlainBot
 
@@ -28,7 +28,7 @@ def written(folder, bot, shape=WORLD.boosters.shape):
 
 @pytest.mark.parametrize(
     ("shape", "changes"),
-    [(Shape(), {}), (Shape(), {"is_core": True, "tiers": None}), (Shape(15, 4, 2, 2, 1), {})],
+    [(DraftShape(), {}), (DraftShape(), {"is_core": True, "tiers": None}), (DraftShape(15, 4, 2, 2, 1), {})],
     ids=["full", "core without rails", "pick two"],
 )
 def test_a_bot_written_from_the_page_gives_our_scores(tmp_path, shape, changes):
@@ -37,7 +37,7 @@ def test_a_bot_written_from_the_page_gives_our_scores(tmp_path, shape, changes):
     bot = replace(
         bot, weights=bot.weights.with_vector(weights + rng.normal(0, 0.01, len(weights)))
     )  # none is 0
-    file, advisor = json.loads(written(tmp_path, bot, shape).read_bytes()), Advisor(bot, shape)
+    file, scorer = json.loads(written(tmp_path, bot, shape).read_bytes()), PickScorer(bot, shape)
     drafts, barred = simulate(bot, Boosters.by_rarity(WORLD.cards, shape), 1, seed=0).drafts()[:3], 0
     for seat, (picks, padded) in enumerate(zip(drafts.picks.tolist(), drafts.packs, strict=True)):
         traits, packs = bot.population.seeded(seat), [pack[pack >= 0].tolist() for pack in padded]
@@ -47,7 +47,7 @@ def test_a_bot_written_from_the_page_gives_our_scores(tmp_path, shape, changes):
         for turn, pack in enumerate(packs):
             scores, is_allowed = plain.look(pack)
             if pack:
-                advice = advisor.advise(Situation(pack, picks[:turn], packs[:turn], traits))
+                advice = scorer.score(PickState(pack, picks[:turn], packs[:turn], traits))
                 assert scores == pytest.approx(advice.scores, abs=0.002)
                 assert plain.chance == pytest.approx(advice.chances, abs=0.001)
                 assert is_allowed == advice.is_allowed.tolist()

@@ -3,18 +3,18 @@ import pytest
 
 from pipeline.cards.card import Card
 from pipeline.cards.names import CardIndex
-from pipeline.cards.reviews import gather, parse_grade
+from pipeline.cards.reviews import parse_grade, read_priors
 from pipeline.errors import RefusedFileError
 
 INDEX = CardIndex([Card("Ash"), Card("Birch, Elder"), Card("Cédar"), Card("Dogwood")])
 STANDARD = [1.2247, 0, -1.2247, np.nan]
 
 
-def opinions(tmp_path, *texts, encoding="utf-8"):
+def reviews(tmp_path, *texts, encoding="utf-8"):
     paths = [tmp_path / f"review{i}.csv" for i in range(len(texts))]
     for path, text in zip(paths, texts, strict=True):
         path.write_text(text, encoding=encoding)
-    return gather(paths, INDEX)
+    return read_priors(paths, INDEX)
 
 
 @pytest.mark.parametrize(
@@ -45,11 +45,11 @@ def test_grades_are_read_as_reviewers_write_them(text, grade):
     ids=["numbers", "spreadsheet", "letters", "a column a reviewer"],
 )
 def test_every_kind_of_review_comes_to_one_scale(tmp_path, text, encoding):
-    np.testing.assert_allclose(opinions(tmp_path, text, encoding=encoding).grades, STANDARD, atol=1e-4)
+    np.testing.assert_allclose(reviews(tmp_path, text, encoding=encoding).grades, STANDARD, atol=1e-4)
 
 
 def test_several_reviews_are_averaged(tmp_path):
-    both = opinions(tmp_path, "Name,Grade\nAsh,A\nCédar,F\n", "Name,Grade\nAsh,1\nDogwood,5\n")
+    both = reviews(tmp_path, "Name,Grade\nAsh,A\nCédar,F\n", "Name,Grade\nAsh,1\nDogwood,5\n")
     np.testing.assert_allclose(both.grades, [0, np.nan, -1, 1], atol=1e-9)
 
 
@@ -60,7 +60,7 @@ def test_a_17lands_export_gives_its_pick_order_and_its_win_rates(tmp_path):
         '"Birch, Elder","5.0","10",""\n'
         '"Cédar","8.0","100","50%"\n'
     )
-    found = opinions(tmp_path, text, encoding="utf-8-sig")
+    found = reviews(tmp_path, text, encoding="utf-8-sig")
     np.testing.assert_allclose(found.grades, STANDARD, atol=1e-4)
     assert found.games_in_hand.tolist() == [200, 0, 100, 0]
     assert found.wins_in_hand.tolist() == [120, 0, 50, 0]
@@ -77,4 +77,4 @@ def test_a_17lands_export_gives_its_pick_order_and_its_win_rates(tmp_path):
 )
 def test_a_review_that_cannot_be_used_is_refused_by_name_and_cause(tmp_path, text, cause):
     with pytest.raises(RefusedFileError, match=f"review0.csv: .*{cause}"):
-        opinions(tmp_path, text)
+        reviews(tmp_path, text)

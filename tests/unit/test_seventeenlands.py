@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pipeline.bots.drafts import NO_CARD, Shape
+from pipeline.bots.drafts import NO_CARD, DraftShape
 from pipeline.demo.seventeenlands import Games, write_drafts, write_games
 from pipeline.errors import RefusedFileError
 from pipeline.logs.read import read_logs
@@ -17,7 +17,7 @@ from pipeline.logs.schema import Document
 from pipeline.logs.seventeenlands import DRAFT_READER, GAME_READER, wide
 from tests.unit.seventeenlands_files import NAMES, file_of, parsing_with, random_drafts, read, rows_of, seats
 
-SHAPE = Shape(pack_size=6)
+SHAPE = DraftShape(pack_size=6)
 
 
 @pytest.fixture(params=["scanner", "strict"], autouse=True)

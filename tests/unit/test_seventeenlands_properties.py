@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numba import njit
 
-from pipeline.bots.drafts import Shape
+from pipeline.bots.drafts import DraftShape
 from pipeline.demo.seventeenlands import Games, write_drafts, write_games
 from pipeline.errors import RefusedFileError
 from pipeline.logs.seventeenlands import DRAFT_READER, GAME_READER, scanner, strict
@@ -33,7 +33,7 @@ def bounds_checked_scanner():
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     path = tmp_path_factory.mktemp("files") / "file.csv"
-    drafts = random_drafts(3, Shape(pack_size=5))
+    drafts = random_drafts(3, DraftShape(pack_size=5))
     write_drafts(path, drafts, NAMES, seats(3), "GEN")
     draft_file = path.read_bytes()
     games = Games(np.arange(3), np.arange(3) > 0, drafts.picks, drafts.picks[:, :3], drafts.picks[:, 3:5])
@@ -61,7 +61,9 @@ def plain(cells):
 
 @settings(seeded, max_examples=40)
 @given(
-    shape=st.builds(Shape, st.integers(3, 15), rounds=st.integers(1, 4), cards_per_pick=st.integers(1, 2)),
+    shape=st.builds(
+        DraftShape, st.integers(3, 15), rounds=st.integers(1, 4), cards_per_pick=st.integers(1, 2)
+    ),
     count=st.integers(1, 5),
     cards=st.sampled_from([2, len(NAMES)]),
     seed=st.integers(0, 99),

@@ -3,23 +3,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pipeline.bots.drafts import NO_CARD, Shape
-from pipeline.bots.packs import Boosters
+from pipeline.bots.boosters import Boosters
+from pipeline.bots.drafts import NO_CARD, DraftShape, passing_order
+from pipeline.bots.packed import style_table, tables_of
 from pipeline.bots.personality import ASSUMED_POPULATION
-from pipeline.bots.pods import passing_order
-from pipeline.bots.replay import replay
+from pipeline.bots.predict import predict
 from pipeline.bots.scoring import new_desk
 from pipeline.bots.simulator import draft_pods, simulate
-from pipeline.bots.tables import style_table, tables_of
-from pipeline.calibration.tally import Tally
+from pipeline.calibration.pick_stats import PickStats
 from tests import numpy_bot
 from tests.bots import CORE_WORLD, WORLD, busy_bot
 
 SHAPES = [
-    Shape(),
-    Shape(pack_size=13, pod_size=6),
-    Shape(pod_size=4, cards_per_pick=2),
-    Shape(pack_size=20, pod_size=3, rounds=4, cards_left=5),
+    DraftShape(),
+    DraftShape(pack_size=13, pod_size=6),
+    DraftShape(pod_size=4, cards_per_pick=2),
+    DraftShape(pack_size=20, pod_size=3, rounds=4, cards_left=5),
 ]
 
 
@@ -43,7 +42,7 @@ def test_one_seed_gives_the_same_drafts_on_one_thread_and_on_two():
 
 
 def test_packs_go_left_then_right_then_left():
-    second_picks = passing_order(Shape())[3, [1, 15, 29]]
+    second_picks = passing_order(DraftShape())[3, [1, 15, 29]]
     assert second_picks.tolist() == [2, 4, 2]
 
 
@@ -59,7 +58,10 @@ def test_a_pack_wheels_with_only_the_cards_that_nobody_took(shape):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_quick_tally_of_pods_equals_the_tally_of_their_logs(shape):
     pods = simulate(WORLD.skilled, Boosters.by_rarity(WORLD.cards, shape), 20, 0)
-    quick, slow = Tally.of_pods(pods, len(WORLD.cards)), Tally.of_drafts(pods.drafts(), len(WORLD.cards))
+    quick, slow = (
+        PickStats.of_pods(pods, len(WORLD.cards)),
+        PickStats.of_drafts(pods.drafts(), len(WORLD.cards)),
+    )
     np.testing.assert_allclose(quick.taken, slow.taken)
     np.testing.assert_allclose(quick.seen, slow.seen)
 
@@ -67,14 +69,14 @@ def test_the_quick_tally_of_pods_equals_the_tally_of_their_logs(shape):
 def test_bots_pick_as_often_as_the_replay_says():
     bot = replace(busy_bot(), population=None)
     drafts = simulate(bot, WORLD.boosters, 300, 0).drafts()
-    view = replay(bot, drafts)
+    view = predict(bot, drafts)
     best = view.best_cards[..., None]
     expected = (view.probabilities * (drafts.packs == best)).sum(2).mean()
     assert (view.best_cards == drafts.picks).mean() == pytest.approx(expected, abs=0.005)
 
 
 def test_a_cube_deals_no_card_twice():
-    shape = Shape(pack_size=10, pod_size=4)
+    shape = DraftShape(pack_size=10, pod_size=4)
     cube = replace(Boosters.flat(WORLD.cards, shape), is_cube=True)
     assert all(len(np.unique(pod)) == pod.size for pod in cube.open(5, np.random.default_rng(0)))
 

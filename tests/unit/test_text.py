@@ -7,12 +7,11 @@ from hypothesis import strategies as st
 
 from pipeline.errors import RefusedFileError
 from pipeline.text import decode as decoding
-from pipeline.text.cells import plain_cell, safe_cell
 from pipeline.text.dates import is_day_first, parse_time
 from pipeline.text.decode import decode, lines, read_text
 from pipeline.text.nested import MAX_DEPTH, json_within, load_json
 from pipeline.text.numbers import parse_flag, parse_number, parse_whole
-from pipeline.text.table import MAX_COLUMNS, has_columns, read_table
+from pipeline.text.table import MAX_COLUMNS, has_columns, plain_cell, read_table, safe_cell
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 

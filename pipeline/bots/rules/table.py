@@ -6,10 +6,9 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.bots.drafts import NO_CARD, Cards, Drafts, Floats
+from pipeline.bots.boosters import Boosters
+from pipeline.bots.drafts import NO_CARD, Cards, Drafts, Floats, Pods, passing_order
 from pipeline.bots.kernels import in_threads, kernel, slices
-from pipeline.bots.packs import Boosters
-from pipeline.bots.pods import Pods, passing_order
 from pipeline.bots.simulator import BATCH, Seed
 from pipeline.cards.card import COLORS
 

@@ -9,8 +9,7 @@ from pipeline.errors import RefusedFileError
 from pipeline.logs.schema import SPELLINGS, Batch, batch_of
 from pipeline.logs.seventeenlands.cells import Ints
 from pipeline.logs.seventeenlands.values import label
-from pipeline.text.cells import plain_cell
-from pipeline.text.table import MAX_COLUMNS, column_key
+from pipeline.text.table import MAX_COLUMNS, column_key, plain_cell
 
 MAX_CARDS = 2 * MAX_COLUMNS
 

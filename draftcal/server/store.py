@@ -1,0 +1,131 @@
+"""The bots being served, which follow the current release."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+
+from pipeline.bots.drafts import Floats
+from pipeline.bots.personality import MEAN_PERSONALITY
+from pipeline.bots.scorer import PickScorer, PickState
+from pipeline.cards.names import CardIndex
+from pipeline.errors import DraftcalError
+from pipeline.home import Home, folder_name
+from pipeline.progress import log
+from pipeline.ratings_file import RatedSet, read_ratings
+from pipeline.release.disk import read_model
+from pipeline.release.ledger import MANIFEST, Manifest
+from pipeline.release.published import RATINGS
+
+POLL_SECONDS = 0.5
+
+
+class ServedSet:
+    """One set's bots, ready to answer."""
+
+    def __init__(self, rated: RatedSet, aliases: Mapping[str, str]) -> None:
+        self.rated = rated
+        self.index = CardIndex(rated.cards, aliases)
+        self.by_oracle_id = {
+            card.oracle_id.lower(): c for c, card in enumerate(rated.cards) if card.oracle_id
+        }
+        self.scorers = {
+            pod: PickScorer(bot, rated.shape) for pod, bot in rated.bots.items() if pod != "fitted"
+        }
+        for scorer in self.scorers.values():  # the first pick compiles the kernel, and tries the ratings
+            trial = PickState(range(min(len(rated.cards), 15)), [0], personality=drawn(scorer, 0))
+            if not np.isfinite(scorer.score(trial).scores).all():
+                raise ValueError("its bot gives scores that are not numbers")
+
+
+def drawn(scorer: PickScorer, seed: int) -> Floats:
+    """The personality of a seat in the pods that were calibrated."""
+    population = scorer.bot.population
+    return population.seeded(seed) if population else MEAN_PERSONALITY
+
+
+@dataclass(frozen=True)
+class LoadedRelease:
+    """Replaced whole, so that a request sees one release."""
+
+    release: str | None = None
+    sets: Mapping[str, ServedSet] = field(default_factory=dict)  # by code, in upper case
+    problems: tuple[str, ...] = ()
+
+
+class BotStore:
+    def __init__(self, home: Home, pod: str, aliases: Mapping[str, str]) -> None:
+        self.home, self.pod, self.aliases = home, pod, aliases
+        self.stock = LoadedRelease()
+        self._loaded: object = None
+
+    def refresh(self) -> None:
+        """Load the current release if it has changed. A set that cannot be loaded keeps its old ratings."""
+        release = self.home.current.resolve()
+        folders = {unquote(folder.name) for folder in release.glob("*") if folder.is_dir()}
+        watched = (release / MANIFEST, *(_ratings_file(release, code) for code in sorted(folders)))
+        if (version := [*map(_stamp, watched)]) == self._loaded:
+            return
+        old, listed = self.stock, _listed_sets(release)
+        problems = [f"{self.home.current} does not lead to a whole release"] * (listed is None)
+        # Only a manifest can withdraw a set: a folder may be missing by accident.
+        sets = {
+            code: each for code, each in old.sets.items() if listed is None or each.rated.set_code in listed
+        }
+        for code in sorted(folders if listed is None else listed):
+            try:
+                rated = read_ratings(_ratings_file(release, code))
+                rated.bot(self.pod)
+                sets[code.upper()] = ServedSet(rated, self.aliases)
+            except Exception as error:  # whatever is wrong with one file, the server must go on
+                problems.append(f"{code} was not loaded: {error}")
+        self.stock = LoadedRelease(old.release if listed is None else release.name, sets, tuple(problems))
+        self._loaded = version
+        for problem in problems:
+            log.warning("%s", problem)
+        log.info(
+            "Serving %s", ", ".join(f"{code} ({s.rated.run_id})" for code, s in sets.items()) or "no sets"
+        )
+
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        """Keep refreshing, away from the thread that answers requests."""
+        is_over = threading.Event()
+
+        def follow() -> None:
+            while not is_over.wait(POLL_SECONDS):
+                try:
+                    self.refresh()
+                except (OSError, RuntimeError) as error:  # RuntimeError is a loop of links
+                    log.warning("Cannot read %s: %s", self.home.current, error)
+
+        threading.Thread(target=follow, daemon=True).start()
+        try:
+            yield
+        finally:
+            is_over.set()
+
+
+def _listed_sets(release: Path) -> set[str] | None:
+    """The sets that the release should hold, or None if it has no readable manifest."""
+    try:
+        manifest = read_model(release / MANIFEST, Manifest)
+    except (DraftcalError, OSError):
+        return None
+    return set(manifest.live_runs) if manifest else None
+
+
+def _ratings_file(release: Path, set_code: str) -> Path:
+    return release / folder_name(set_code) / RATINGS
+
+
+def _stamp(path: Path) -> tuple[Path, int, int]:
+    try:
+        status = path.stat()
+    except OSError:
+        return path, 0, 0
+    return path, status.st_mtime_ns, status.st_size

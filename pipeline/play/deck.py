@@ -1,0 +1,66 @@
+"""From a pool, read or opened, to its best decks."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from pipeline.bots.boosters import Boosters
+from pipeline.cards.names import CardIndex
+from pipeline.cards.pools import MAX_BYTES, read_pool
+from pipeline.cards.roles import tribe_cards
+from pipeline.decks.builder import build_decks
+from pipeline.decks.options import DeckOptions
+from pipeline.errors import NotEnoughDataError, RefusedFileError
+from pipeline.exports.decklists import Decklist, deck_values_of
+from pipeline.home import Home
+from pipeline.progress import log
+from pipeline.ratings_file import RatedSet
+from pipeline.settings import load_settings
+from pipeline.text.decode import read_text
+
+STANDARD_INPUT = Path("-")
+
+
+def pool_from_file(home: Home, rated: RatedSet, path: Path) -> list[int]:
+    index = CardIndex(rated.cards, load_settings(home.settings_file).cards.aliases)
+    try:
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as stream:
+            return read_pool(read_text(stream, MAX_BYTES), index)
+    except RefusedFileError as error:
+        raise RefusedFileError(f"{'The pool' if path == STANDARD_INPUT else path}: {error}") from error
+
+
+def open_sealed(rated: RatedSet, boosters: Boosters, packs: int, seed: int, is_flat: bool) -> list[int]:
+    """Where the rounds of a draft are of different sets, the packs take turns among them."""
+    if is_flat:
+        boosters = Boosters.flat(rated.cards, rated.shape, seed)
+    opened = boosters.open(packs, np.random.default_rng(seed)).transpose(0, 2, 1, 3)
+    return opened.reshape(-1, boosters.shape.pack_size)[:packs].ravel().tolist()
+
+
+def best_decks(
+    rated: RatedSet, pod: str, pool: Sequence[int], options: DeckOptions, tribes: Sequence[str], count: int
+) -> list[Decklist]:
+    """The best deck, and then its runners-up."""
+    members = {place for tribe in tribes for place in tribe_cards(rated.cards, tribe)}
+    decks = build_decks(deck_values_of(rated, pod), pool, replace(options, tribe=tuple(members)), count)
+    if unknown := sorted({rated.cards[c].name for c in pool if not rated.cards[c].is_known}):
+        log.warning("No card file describes these, so they stay in the sideboard: %s", "; ".join(unknown))
+    best = decks[0]
+    if not best.spells:
+        raise NotEnoughDataError(
+            f"The pool has no spell that {options.colors} can cast. Name other colours."
+            if options.colors
+            else "The pool has no spells. Give the whole pool, main deck and sideboard together."
+        )
+    if best.missing_spells:
+        log.warning(
+            "The pool is thin: its best deck has only %d of the %d spells wanted, and lands make up the rest.",
+            len(best.spells),
+            len(best.spells) + best.missing_spells,
+        )
+    return [Decklist.of(rated.set_code, rated.cards, pool, deck) for deck in decks if deck.spells]

@@ -1,0 +1,98 @@
+"""Reads logs through a warehouse that is thrown away, so that the user's is not touched."""
+
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline.bots.drafts import Drafts, DraftShape
+from pipeline.cards.card import Card
+from pipeline.cards.names import CardIndex
+from pipeline.errors import NotEnoughDataError, RefusedFileError
+from pipeline.home import Home
+from pipeline.logs.files import find_files
+from pipeline.progress import log
+from pipeline.settings import Settings
+from pipeline.warehouse.arrays import drafts_as_arrays
+from pipeline.warehouse.database import (
+    Connection,
+    insert,
+    open_release_database,
+    open_warehouse,
+    query,
+    scalar,
+)
+from pipeline.warehouse.load import load_files
+from pipeline.warehouse.transform import UNKNOWN_SET, rebuild
+
+
+@dataclass(frozen=True)
+class LoggedDrafts:
+    """The drafts of one shape. A card is an index into the cards given, and then into `extra_names`."""
+
+    draft_ids: tuple[str, ...]
+    drafts: Drafts
+    extra_names: tuple[str, ...]  # the same for every shape
+
+
+def read_drafts(
+    paths: Iterable[Path], set_code: str, cards: Sequence[Card], home: Home, settings: Settings
+) -> list[LoggedDrafts]:
+    """Every draft of the set in the logs, whatever its skill, by shape, the commonest first.
+
+    Card files come from the home's current release. Logs whose set cannot be told count as the set's.
+    """
+    files = find_files(paths)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        open_warehouse(Path(folder, "scratch.duckdb")) as connection,
+    ):
+        is_cube = _borrow_cards(connection, home, set_code)
+        outcomes = load_files(connection, files, Path(folder, "staging"), set_code if is_cube else None)
+        if refused := [f"{outcome.name}: {outcome.message}" for outcome in outcomes if outcome.is_refused]:
+            raise RefusedFileError("\n".join(refused))
+        rebuild(connection, settings)
+        groups = connection.execute(query("snapshot/shapes"), {"set_code": set_code}).fetchall()
+        _mention_other_sets(connection, set_code, has_drafts=bool(groups))
+        places, extra_names = _places(connection, set_code, CardIndex(cards, settings.cards.aliases))
+        return [
+            LoggedDrafts(
+                tuple(draft_ids),
+                drafts_as_arrays(
+                    connection, keys, DraftShape(*shape), places, settings.cohort.include_auto_picks
+                ),
+                extra_names,
+            )
+            for *shape, keys, draft_ids in groups
+        ]
+
+
+def _borrow_cards(connection: Connection, home: Home, set_code: str) -> bool:
+    """Copy the release's card files in, and tell whether the set is a cube."""
+    if not home.database.exists():
+        return False
+    with open_release_database(home.database) as release:
+        printings = release.sql("SELECT * REPLACE (-file_id AS file_id) FROM printings").to_arrow_table()
+        is_cube = scalar(release, "SELECT is_cube FROM sets WHERE set_code = ?", [set_code])
+    insert(connection, "printings", printings)
+    return bool(is_cube)
+
+
+def _mention_other_sets(connection: Connection, set_code: str, has_drafts: bool) -> None:
+    sql = "SELECT string_agg(set_code, ', ' ORDER BY set_code) FROM sets WHERE set_code NOT IN (?, ?)"
+    others = scalar(connection, sql, [set_code, UNKNOWN_SET])
+    if not has_drafts:
+        found = f", only of {others}. Check --set" if others else ". Check that they hold finished picks"
+        raise NotEnoughDataError(f"The logs hold no drafts of {set_code}{found}.")
+    if others:
+        log.warning("Drafts of other sets are passed over: %s", others)
+
+
+def _places(
+    connection: Connection, set_code: str, index: CardIndex
+) -> tuple[dict[str, int], tuple[str, ...]]:
+    sql = "SELECT DISTINCT card FROM cards SEMI JOIN sets USING (set_code) WHERE set_code IN (?, ?)"
+    names = sorted(name for (name,) in connection.execute(sql, [set_code, UNKNOWN_SET]).fetchall())
+    places = {name: place for name in names if (place := index.find(name)) is not None}
+    extra_names = tuple(name for name in names if name not in places)
+    return places | {name: place for place, name in enumerate(extra_names, len(index.names))}, extra_names
