@@ -15,7 +15,7 @@ PACK_SIZE, POD_SIZE, ROUNDS = 14, 8, 3
 
 def generate(folder: Path, picks: int) -> None:
     from pipeline.cards.card import COLORS, Card
-    from pipeline.demo.scryfall import write_cards
+    from pipeline.demo.files import write_cards
     from pipeline.demo.seventeenlands import write_draft_stream
 
     names = [f"Generated{', the' * (card % 7 == 0)} Card {card}" for card in range(CARDS)]
@@ -60,8 +60,8 @@ def _drafts(rng: np.random.Generator, count: int) -> tuple[Any, list[Any]]:
 
 
 def with_draftcal(file: Path) -> Iterator[Any]:
-    from pipeline.logs.read import read_logs
     from pipeline.logs.schema import PICKS
+    from tests.logs import read_logs
 
     for batches in read_logs(file):
         yield from (batch.rows for batch in batches if batch.table is PICKS)

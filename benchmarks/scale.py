@@ -37,7 +37,7 @@ class Cost:
 
 def generate(folder: Path, count: int) -> None:
     """Runs in a process of its own, since a child starts with its parent's peak memory."""
-    from pipeline.demo.scryfall import write_cards
+    from pipeline.demo.files import write_cards
     from pipeline.demo.seventeenlands import Seat, write_draft_stream
     from pipeline.demo.world import invent_world
 

@@ -7,8 +7,7 @@ import time
 from pathlib import Path
 
 from benchmarks.ingest import measure
-from pipeline.demo.mtgo_log import write_mtgo_logs
-from pipeline.demo.scryfall import write_cards
+from pipeline.demo.files import write_cards, write_mtgo_logs
 from tests.logs import NAMES, random_pod
 from tests.warehouses import CARDS
 

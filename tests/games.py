@@ -10,8 +10,9 @@ from pipeline.cards.card import PAIRS
 from pipeline.cards.costs import LAND_TYPES, is_castable
 from pipeline.cards.roles import roles
 from pipeline.decks.values import PlayedDecks
-from pipeline.demo.seventeenlands import Games, Seat, write_games
+from pipeline.demo.seventeenlands import Seat
 from pipeline.demo.world import invent_world
+from tests.game_files import Games, write_games
 from tests.homes import SET, rows
 
 SPELLS, OPENING, SEEN = 23, 7, 16

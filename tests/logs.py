@@ -2,15 +2,19 @@
 
 import io
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import duckdb
 import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape
+from pipeline.logs.archives import entries
 from pipeline.logs.read import reader_for, unrecognised
 from pipeline.logs.schema import HEAD_BYTES, Document
+from pipeline.logs.seat import Pick, Spelling
 
 NAMES = ("Séance Hall", "Ash, the Baker", "Heroes: At Home", "Yew’s Gift", *(f"Card {n}" for n in range(196)))
 IDS = tuple(range(70_000, 70_000 + len(NAMES)))
@@ -33,6 +37,30 @@ def random_pod(shape=USUAL, seed=0, cards=len(NAMES)):  # noqa: B008
             packs[seat, turn, : len(pack)] = pack
             picks[seat, turn] = pack.pop(rng.integers(len(pack)))
     return Drafts(shape, picks, packs, np.ones(picks.shape, bool), np.ones(len(picks)))
+
+
+def seat_picks(drafts: Drafts, row: int, spellings: Sequence[Spelling]) -> list[Pick]:
+    """Turns that the seat lacks are left out."""
+    shape = drafts.shape
+    places = list(zip(shape.pack_numbers.tolist(), shape.pick_numbers.tolist(), strict=True))
+    cards, packs = drafts.picks[row].tolist(), drafts.packs[row].tolist()
+    picks = []
+    for place, group in groupby(range(shape.turns), places.__getitem__):
+        if turns := [turn for turn in group if cards[turn] != NO_CARD]:
+            taken = tuple(spellings[cards[turn]] for turn in turns)
+            pack = tuple(spellings[card] for card in packs[turns[0]] if card != NO_CARD)
+            picks.append(Pick(*place, taken, pack, not drafts.is_choice[row, turns[0]]))
+    return picks
+
+
+def indexes_taken(pick: Pick) -> list[int]:
+    """Where the cards taken lie in the pack; two copies of a card have two places."""
+    left: list[Spelling | None] = list(pick.pack)
+    indexes = []
+    for card in pick.taken:
+        indexes.append(left.index(card))
+        left[indexes[-1]] = None
+    return indexes
 
 
 def picks_in(pod, row, spellings=NAMES):
@@ -92,6 +120,15 @@ def read_log(content, name="log.txt"):
     for batch in reader.read(Document(name, lambda: io.BytesIO(data))):
         tables[batch.table.name] += batch.rows.to_pylist()
     return Log(reader.format, tables)
+
+
+def read_logs(path):
+    """Yield the batches of each log in a file."""
+    for entry in entries(path):
+        reader = reader_for(entry.head)
+        if reader is None:
+            raise unrecognised(entry.head)
+        yield reader.read(entry.document)
 
 
 def everything_in(folder):

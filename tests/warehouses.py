@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline.bots.drafts import NO_CARD
 from pipeline.cards.card import COLORS, Card
-from pipeline.demo.scryfall import write_cards
+from pipeline.demo.files import write_cards
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.home import Home
 from pipeline.settings import Settings

@@ -1,12 +1,8 @@
 """Recognises a log by its content and hands it to its reader."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
 from pipeline.errors import RefusedFileError
 from pipeline.logs import arena, draftmancer, mtgo, seventeenlands
-from pipeline.logs.archives import entries
-from pipeline.logs.schema import Batch, Reader
+from pipeline.logs.schema import Reader
 
 READERS: tuple[Reader, ...] = (  # the first to recognise a document reads it
     seventeenlands.DRAFT_READER,
@@ -40,12 +36,3 @@ def unrecognised(head: bytes) -> RefusedFileError:
         "the format is not recognised. draftcal reads MTGO, Arena and Draftmancer logs, 17Lands draft and "
         "game files with their header row, and card files. Move other files out of the folder."
     )
-
-
-def read_logs(path: Path) -> Iterator[Iterator[Batch]]:
-    """The batches of each log in a file, for callers that want all of it or a refusal."""
-    for entry in entries(path):
-        reader = reader_for(entry.head)
-        if reader is None:
-            raise unrecognised(entry.head)
-        yield reader.read(entry.document)

@@ -147,8 +147,6 @@ NOTES = _table(  # warnings for the user, which never quote a line of the log
     rows_set_aside=pa.int64(),
 )
 
-TABLES = (SPELLINGS, DRAFTS, PICKS, OPEN_PACKS, MATCHES, COURSES, GAMES, CARD_FACTS, NOTES)
-
 
 @dataclass(frozen=True)
 class Batch:

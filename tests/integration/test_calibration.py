@@ -8,9 +8,7 @@ import pytest
 
 from pipeline.bots.drafts import DraftShape
 from pipeline.bots.features import JOBS
-from pipeline.demo.files import write_logs
-from pipeline.demo.mtgo_log import write_mtgo_logs
-from pipeline.demo.scryfall import write_cards
+from pipeline.demo.files import write_cards, write_logs, write_mtgo_logs
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
 from pipeline.release.published import published_ratings

@@ -7,8 +7,8 @@ import pytest
 
 from pipeline.bots.drafts import DraftShape
 from pipeline.cards.card import Card
-from pipeline.demo.scryfall import card_object
-from pipeline.demo.seventeenlands import Games, write_drafts, write_games
+from pipeline.demo.files import card_object
+from pipeline.demo.seventeenlands import write_drafts
 from pipeline.download import http
 from pipeline.download.session import DownloadResult, download, download_cards
 from pipeline.home import Home
@@ -16,6 +16,7 @@ from pipeline.logs.files import find_files
 from pipeline.logs.schema import arena_placeholder
 from pipeline.settings import DownloadSettings, Settings
 from pipeline.stages.ingest import ingest
+from tests.game_files import Games, write_games
 from tests.integration.public_services import serving
 from tests.unit.seventeenlands_files import random_drafts, seats
 

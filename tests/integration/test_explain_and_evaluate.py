@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from pipeline.calibration.accuracy import accuracy
-from pipeline.demo.files import write_logs
-from pipeline.demo.mtgo_log import write_mtgo_logs
+from pipeline.demo.files import write_logs, write_mtgo_logs
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.errors import DraftcalError, UsageError
 from pipeline.play.evaluate import evaluate

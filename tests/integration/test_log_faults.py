@@ -7,11 +7,11 @@ import zipfile
 import duckdb
 import pytest
 
-from pipeline.demo.arena_log import Event, arena_log, draft_lines, match_lines
-from pipeline.demo.draftmancer_log import draftmancer_log
-from pipeline.demo.mtgo_log import mtgo_log
+from tests.arena_log import Event, arena_log, draft_lines, match_lines
 from tests.conftest import run_draftcal
+from tests.draftmancer_log import draftmancer_log
 from tests.logs import IDS, NAMES, everything_in, picks_in, random_pod
+from tests.mtgo_log import mtgo_log
 
 POD = random_pod()
 HUMAN = Event()

@@ -18,7 +18,7 @@ import httpx
 import pytest
 
 from flows.session import own_server
-from pipeline.demo.scryfall import card_object
+from pipeline.demo.files import card_object
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
 from pipeline.release.status import read_status

@@ -8,12 +8,13 @@ import pytest
 from scipy.stats import binomtest
 
 from pipeline.bots.drafts import NO_CARD
-from pipeline.demo.seventeenlands import Games, Seat, write_games
+from pipeline.demo.seventeenlands import Seat
 from pipeline.demo.world import invent_world
 from pipeline.exports.decklists import deck_values_of
 from pipeline.release.published import published_ratings
 from pipeline.release.runs import Run
 from tests.conftest import run_draftcal
+from tests.game_files import Games, write_games
 from tests.games import Truth, add_games
 from tests.homes import SET, configure, copy_home, live_run, rows, update
 from tests.logs import NAMES

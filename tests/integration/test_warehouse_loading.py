@@ -8,12 +8,12 @@ from dataclasses import replace
 import duckdb
 import pytest
 
-from pipeline.demo.mtgo_log import mtgo_log
 from pipeline.errors import BusyError, DraftcalError, NewerFormatError
 from pipeline.logs import read
 from pipeline.stages.ingest import read_files, unread_files
 from pipeline.warehouse import database, staging
 from tests.logs import NAMES, random_pod
+from tests.mtgo_log import mtgo_log
 from tests.warehouses import Warehouse, random_pods, without
 
 POD = random_pod()

@@ -7,13 +7,14 @@ import pytest
 
 from pipeline.bots.drafts import NO_CARD, DraftShape
 from pipeline.cards.card import Card
-from pipeline.demo.arena_log import Event, arena_log, draft_lines
-from pipeline.demo.draftmancer_log import draftmancer_log
-from pipeline.demo.mtgo_log import mtgo_log
-from pipeline.demo.seventeenlands import Games, Seat, write_games
+from pipeline.demo.seventeenlands import Seat
 from pipeline.errors import NotEnoughDataError, RefusedFileError
 from pipeline.warehouse.temporary import read_drafts
+from tests.arena_log import Event, arena_log, draft_lines
+from tests.draftmancer_log import draftmancer_log
+from tests.game_files import Games, write_games
 from tests.logs import IDS, NAMES, random_pod
+from tests.mtgo_log import mtgo_log
 from tests.warehouses import ARENA_TABLE, CARDS, Warehouse, in_snapshot, named, random_pods, without
 
 POD = random_pod()

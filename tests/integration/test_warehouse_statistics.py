@@ -14,13 +14,13 @@ from pytest import approx
 from draftcal.query_output import write_answer
 from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape
 from pipeline.cards.card import PAIRS
-from pipeline.demo.arena_log import Event, arena_log, draft_lines
-from pipeline.demo.mtgo_log import mtgo_log
 from pipeline.demo.seventeenlands import Seat
 from pipeline.errors import DraftcalError
 from pipeline.warehouse.database import open_warehouse
+from tests.arena_log import Event, arena_log, draft_lines
 from tests.conftest import run_draftcal
 from tests.logs import IDS, NAMES, USUAL, random_pod
+from tests.mtgo_log import mtgo_log
 from tests.warehouses import ARENA_TABLE, CARDS, Warehouse, random_pods, without
 
 STATS = "SELECT card, times_picked, apn, alsa, wheel_rate FROM "

@@ -1,6 +1,6 @@
 from pipeline.cards.card import Card
 from pipeline.cards.files import card_reader_for
-from pipeline.demo.scryfall import write_cards
+from pipeline.demo.files import write_cards
 
 PRINTED = {"rarity": "rare", "printing_set": "GEN", "collector_number": "7", "oracle_id": "abc"}
 CARDS = (

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from pipeline.bots.drafts import DraftShape
-from pipeline.demo.arena_log import Event, arena_log, draft_lines, match_lines
 from pipeline.errors import RefusedFileError
+from tests.arena_log import Event, arena_log, draft_lines, match_lines
 from tests.logs import IDS, picks_in, random_pod, read_log
 
 POD = random_pod()

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from pipeline.demo.draftmancer_log import draftmancer_log
-from pipeline.demo.mtgo_log import mtgo_log
 from pipeline.errors import RefusedFileError
+from tests.draftmancer_log import draftmancer_log
 from tests.logs import NAMES, picks_in, random_pod, read_log
+from tests.mtgo_log import mtgo_log
 
 POD = random_pod()
 

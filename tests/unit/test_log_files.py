@@ -12,8 +12,7 @@ from pipeline.errors import RefusedFileError, UsageError
 from pipeline.logs import archives
 from pipeline.logs.archives import entries
 from pipeline.logs.files import find_files, recorded_path
-from pipeline.logs.read import read_logs
-from tests.logs import read_log
+from tests.logs import read_log, read_logs
 
 TEXT = random.Random(0).randbytes(50_000).hex().encode()
 FILES = {"a.txt": TEXT, "deep/b.txt": b"second"}

@@ -4,9 +4,9 @@ import re
 import pytest
 
 from pipeline.bots.drafts import DraftShape
-from pipeline.demo.mtgo_log import mtgo_log
 from pipeline.errors import RefusedFileError
 from tests.logs import NAMES, picks_in, random_pod, read_log
+from tests.mtgo_log import mtgo_log
 
 POD = random_pod(DraftShape(pack_size=15))
 PICKS = picks_in(POD, 0)

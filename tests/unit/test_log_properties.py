@@ -9,11 +9,11 @@ from typing import get_args
 import pytest
 
 from pipeline.bots.drafts import DraftShape
-from pipeline.demo.arena_log import Era, Event, arena_log, draft_lines, match_lines
-from pipeline.demo.draftmancer_log import draftmancer_log
-from pipeline.demo.mtgo_log import Style, mtgo_log
 from pipeline.errors import RefusedFileError
+from tests.arena_log import Era, Event, arena_log, draft_lines, match_lines
+from tests.draftmancer_log import draftmancer_log
 from tests.logs import IDS, NAMES, picks_in, random_pod, read_log
+from tests.mtgo_log import Style, mtgo_log
 
 ONE_CARD = [
     DraftShape(13),

@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 
 from pipeline.bots.drafts import NO_CARD, DraftShape
-from pipeline.demo.seventeenlands import Games, write_drafts, write_games
+from pipeline.demo.seventeenlands import write_drafts
 from pipeline.errors import RefusedFileError
-from pipeline.logs.read import read_logs
 from pipeline.logs.schema import Document
 from pipeline.logs.seventeenlands import DRAFT_READER, GAME_READER, wide
+from tests.game_files import Games, write_games
+from tests.logs import read_logs
 from tests.unit.seventeenlands_files import NAMES, file_of, parsing_with, random_drafts, read, rows_of, seats
 
 SHAPE = DraftShape(pack_size=6)

@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 from numba import njit
 
 from pipeline.bots.drafts import DraftShape
-from pipeline.demo.seventeenlands import Games, write_drafts, write_games
+from pipeline.demo.seventeenlands import write_drafts
 from pipeline.errors import RefusedFileError
 from pipeline.logs.seventeenlands import DRAFT_READER, GAME_READER, scanner, strict
 from pipeline.logs.seventeenlands.drafts import KIND
 from pipeline.logs.seventeenlands.layout import COUNT, IGNORED, Layout, lay_out
 from pipeline.text.table import find_header
+from tests.game_files import Games, write_games
 from tests.unit.seventeenlands_files import NAMES, parsing_with, random_drafts, read, seats
 
 seeded = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from pipeline.bots.drafts import Drafts
-from pipeline.demo.seats import seat_picks
 from pipeline.logs.seat import Pick
+from tests.logs import seat_picks
 
 Era = Literal["2020", "2021", "2024", "2025", "2026-early", "2026"]  # two cards a pick need 2025 or later
 

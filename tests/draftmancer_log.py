@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Sequence
 
 from pipeline.bots.drafts import Drafts
-from pipeline.demo.seats import indexes_taken, seat_picks
+from tests.logs import indexes_taken, seat_picks
 
 START = dt.datetime(2025, 1, 13, 18, 30)
 

@@ -2,36 +2,16 @@
 
 import datetime as dt
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Literal
 from uuid import UUID
 
 from pipeline.bots.drafts import Drafts
-from pipeline.demo.seats import indexes_taken, seat_picks
 from pipeline.logs.seat import Pick
+from tests.logs import indexes_taken, seat_picks
 
 Style = Literal["2011", "2016", "2023", "draftmancer", "xmage", "dr4ft"]
 
 START = dt.datetime(2025, 1, 13, 18, 30)
-
-
-def write_mtgo_logs(
-    folder: Path,
-    drafts: Drafts,
-    names: Sequence[str],
-    set_code: str,
-    style: Style = "2016",
-    start: dt.datetime = START,
-) -> list[Path]:
-    """One file a seat, a minute apart, named as the client names them."""
-    folder.mkdir(parents=True, exist_ok=True)
-    paths = []
-    for row in range(len(drafts)):
-        time = start + dt.timedelta(minutes=row)
-        codes = "".join(_round_codes(set_code, drafts.shape.rounds))
-        paths.append(folder / f"Drafter-{time.year}.{time.month}.{time.day}-{7000 + row}-{codes}.txt")
-        paths[-1].write_bytes(mtgo_log(drafts, row, names, set_code, style, time).encode())
-    return paths
 
 
 def mtgo_log(
