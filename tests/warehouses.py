@@ -15,7 +15,7 @@ from pipeline.settings import Settings
 from pipeline.stages.ingest import ingest
 from pipeline.warehouse.database import open_release_database, open_warehouse
 from pipeline.warehouse.release_database import write_release_database
-from pipeline.warehouse.snapshot import read_snapshot, write_snapshot
+from pipeline.warehouse.snapshot import load_snapshot, snapshot_key
 from tests.logs import IDS, NAMES, USUAL, random_pod
 
 CARDS = [
@@ -83,8 +83,11 @@ class Warehouse:
 
     def snapshot(self, set_code="GEN"):
         with open_warehouse(self.home.warehouse) as connection:
-            write_snapshot(connection, set_code, self.settings, self.home.snapshots)
-        return read_snapshot(self.home.snapshots)
+            return load_snapshot(connection, set_code, self.settings)
+
+    def snapshot_key(self, set_code="GEN"):
+        with open_warehouse(self.home.warehouse) as connection:
+            return snapshot_key(connection, set_code, self.settings)
 
 
 def named(drafts, names):

@@ -16,6 +16,7 @@ from pipeline.settings import Settings
 from pipeline.warehouse.database import Connection, open_warehouse, query, scalar
 from pipeline.warehouse.load import FileResult, load_files, unread
 from pipeline.warehouse.staging import file_hash, stage
+from pipeline.warehouse.statistics import select_cohort
 from pipeline.warehouse.transform import UNKNOWN_SET, rebuild
 
 MAX_WARNINGS = 20
@@ -59,13 +60,14 @@ def ingest(
         raise UsageError(f"A cube cannot be named '{cube}'. Choose another name.")
     files = _files(home, paths)
     with open_warehouse(home.warehouse) as connection:
-        before = (
-            scalar(connection, "SELECT count(*) FROM drafts") if scalar(connection, "FROM tidy_state") else 0
-        )
+        has_drafts = scalar(connection, "SELECT count(*) FROM duckdb_tables() WHERE table_name = 'drafts'")
+        before = scalar(connection, "SELECT count(*) FROM drafts") if has_drafts else 0
         outcomes = load_files(connection, files, home.staging, cube)
         _warn_of_files(outcomes)
         rebuild(connection, settings)
-        drafts_by_set = dict(connection.execute("SELECT set_code, drafts FROM sets ORDER BY ALL").fetchall())
+        select_cohort(connection, settings)  # until the night calls it
+        counts = "SELECT set_code, count(*) FROM drafts GROUP BY ALL ORDER BY ALL"
+        drafts_by_set = dict(connection.execute(counts).fetchall())
         _warn_of_gaps(connection, drafts_by_set)
     new = [outcome for outcome in outcomes if outcome.is_new]
     return IngestResult(

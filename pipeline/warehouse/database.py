@@ -1,8 +1,9 @@
 """Opening the databases, bringing them up to date, and running the queries in sql/."""
 
+import hashlib
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,9 @@ from pipeline.errors import BusyError, DraftcalError, NewerFormatError, NotPubli
 
 Connection = duckdb.DuckDBPyConnection
 
-SQL = Path(__file__).parents[2] / "sql"
+ROOT = Path(__file__).parents[2]
+SQL = ROOT / "sql"
+RELEASE_FORMAT = 1  # of the analysts' database
 MEMORY_LIMIT = "320MB"  # DuckDB spills the rest to disk
 MAX_THREADS = 4  # each needs memory of its own
 NO_EXTENSIONS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
@@ -50,7 +53,7 @@ def open_warehouse(path: Path) -> Iterator[Connection]:
         if not path.exists():
             _create(path)
         with duckdb.connect(path, read_only=True, config=NO_EXTENSIONS) as connection:
-            version = _checked_version(connection, path)
+            version = _checked_version(connection, path, len(migrations()))
         limits: dict[str, Any] = {
             "memory_limit": MEMORY_LIMIT,
             "threads": min(os.cpu_count() or 1, MAX_THREADS),
@@ -69,18 +72,18 @@ def open_release_database(path: Path) -> Iterator[Connection]:
     with database_errors(path):
         connection = duckdb.connect(path.resolve(), read_only=True, config=NO_EXTENSIONS | _LOCKED)
     with connection:
-        _checked_version(connection, path)
+        _checked_version(connection, path, RELEASE_FORMAT)
         yield connection
 
 
-def _checked_version(connection: Connection, path: Path) -> int:
+def _checked_version(connection: Connection, path: Path, newest: int) -> int:
     try:
         version = scalar(connection, "SELECT max(version) FROM format_version")
     except duckdb.CatalogException:
         raise DraftcalError(f"{path} is not one of draftcal's databases. Move it away.") from None
-    if version > len(migrations()):
+    if version > newest:
         raise NewerFormatError(
-            f"{path} has format version {version}, and this draftcal reads up to {len(migrations())}. "
+            f"{path} has format version {version}, and this draftcal reads up to {newest}. "
             "It was left untouched. Upgrade draftcal."
         )
     return version
@@ -120,6 +123,28 @@ def transaction(connection: Connection) -> Iterator[None]:
             connection.rollback()
         raise
     connection.commit()
+
+
+def content_key(*inputs: object, code: Iterable[str]) -> str:
+    """Hash a stage's inputs, and the source files that match the patterns in `code`."""
+    return hashlib.sha256(repr((inputs, list(map(_code_hash, code)))).encode()).hexdigest()
+
+
+@cache
+def _code_hash(pattern: str) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(ROOT.glob(pattern)))).hexdigest()
+
+
+def run_stage(connection: Connection, stage: str, key: str, build: Callable[[], object]) -> str:
+    """Call `build` in one transaction, unless the stage was last built under this key. Give the key."""
+    if scalar(connection, "SELECT key FROM stage_keys WHERE stage = ?", [stage]) != key:
+        with transaction(connection):
+            build()
+            connection.execute("DELETE FROM stage_keys WHERE stage = ?", [stage])
+            connection.execute("INSERT INTO stage_keys VALUES (?, ?)", [stage, key])
+        with transaction(connection):
+            add_comments(connection)
+    return key
 
 
 @contextmanager

@@ -132,6 +132,7 @@ class _Loader:
                 record_id=self._next_record + draft,
                 file_id=np.full(len(batch), file_id),
                 pick_list_id=list_ids[draft],
+                member=pa.repeat(file.documents[number].member, len(batch)),
                 **columns,
             )
         self._next_record += count

@@ -1,11 +1,14 @@
 """The database that analysts query: self-contained, and readable by any DuckDB from 1.0."""
 
+import re
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 from pipeline.progress import progress
 from pipeline.settings import Settings
 from pipeline.warehouse.database import (
+    RELEASE_FORMAT,
     Connection,
     add_comments,
     database_errors,
@@ -13,11 +16,9 @@ from pipeline.warehouse.database import (
     query,
     scalar,
 )
-from pipeline.warehouse.transform import rebuild
+from pipeline.warehouse.statistics import data_version
 
 _COPIED = (
-    "format_version",
-    "tidy_state",
     "source_files",
     "printings",
     "spelling_cards",
@@ -33,6 +34,9 @@ _COPIED = (
     "cohort_settings",
     "cohort",
     "sets",
+    "screened_drafts",
+    "cohort_card_stats",
+    "pair_stats",
 )
 # DuckDB 1.0 cannot read a stretch of a list column that holds no elements, so none may be stored.
 _COLUMNS = {
@@ -43,10 +47,9 @@ _COLUMNS = {
 _DERIVED = (
     "analysis/t_975",
     "analysis/pick_error",
+    "analysis/admitted_drafts",
     "analysis/cohort_for",
     "analysis/card_stats_for",
-    "analysis/cohort_card_stats",
-    "analysis/pair_stats",
     "analysis/picks",
     "analysis/pair_shares",
     "analysis/source_comparison",
@@ -63,32 +66,42 @@ def write_release_database(
     settings: Settings,
     path: Path,
     add_runs: Callable[[Connection], None] | None = None,
+    earlier: Path | None = None,
 ) -> str:
     """Write a new file from the warehouse, and give its `data_version`.
 
-    `add_runs` is given a connection to the new file, to fill the tables of sql/runs/tables.sql.
+    `add_runs` is given a connection to the new file, to fill the tables of sql/runs/tables.sql. If
+    `earlier`, a file of the same `data_version`, is given, all else is copied from it.
     """
-    version = rebuild(connection, settings)
+    version = data_version(connection, settings)
     warehouse = scalar(connection, "SELECT current_database()")
-    with (
-        database_errors(path),
-        progress("Writing the analysts' database", len(_COPIED + _DERIVED)) as advance,
-        connection.cursor() as release,
-    ):
+    with database_errors(path), connection.cursor() as release:
+        if earlier:
+            shutil.copyfile(earlier, path)
         release.execute(f"ATTACH {literal(path)} AS new_release (STORAGE_VERSION 'v1.0.0')")
         try:
             release.execute("SET enable_progress_bar = false; USE new_release")
-            for table in _COPIED:
-                columns = _COLUMNS.get(table, "*")
-                release.execute(f'CREATE TABLE {table} AS SELECT {columns} FROM "{warehouse}".{table}')
-                advance(1)
-            for name in _DERIVED:
-                release.execute(query(name))
-                advance(1)
+            if earlier:
+                for table in re.findall(r"CREATE TABLE (\w+)", query("runs/tables")):
+                    release.execute(f"DELETE FROM {table}")
+            else:
+                _copy_warehouse(release, warehouse, version)
             if add_runs:
                 add_runs(release)
-            add_comments(release)
             release.execute("CHECKPOINT new_release")
         finally:
             release.execute(f'USE "{warehouse}"; DETACH new_release')
     return version
+
+
+def _copy_warehouse(release: Connection, warehouse: str, version: str) -> None:
+    release.execute(f"CREATE TABLE format_version AS SELECT {RELEASE_FORMAT} AS version")
+    release.execute("CREATE TABLE tidy_state AS SELECT ? AS data_version", [version])
+    with progress("Writing the analysts' database", len(_COPIED)) as advance:
+        for table in _COPIED:
+            columns = _COLUMNS.get(table, "*")
+            release.execute(f'CREATE TABLE {table} AS SELECT {columns} FROM "{warehouse}".{table}')
+            advance(1)
+    for name in _DERIVED:
+        release.execute(query(name))
+    add_comments(release)

@@ -1,26 +1,29 @@
 """One set's data, as a calibration reads it. Reading needs no database, so workers can be anywhere."""
 
 import hashlib
-import json
-from dataclasses import asdict, dataclass, fields, replace
+import pickle
+from dataclasses import dataclass, fields, replace
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.atomic import atomic_write
 from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape, Flags
 from pipeline.cards.card import Card
 from pipeline.decks.values import PlayedDecks
 from pipeline.errors import NotEnoughDataError
 from pipeline.settings import Settings
 from pipeline.warehouse.arrays import decks_as_arrays, drafts_as_arrays
-from pipeline.warehouse.database import Connection, query
-from pipeline.warehouse.transform import UNKNOWN_SET, cards_from, rebuild
+from pipeline.warehouse.database import Connection, content_key, query, scalar
+from pipeline.warehouse.statistics import select_cohort
+from pipeline.warehouse.transform import UNKNOWN_SET, cards_from
 
 THIN_BELOW = 1000  # drafts
 
-_FILE = "snapshot.npz"
-_SOURCE_NAMES = {"17lands": "17Lands", "arena": "Arena", "mtgo": "MTGO", "draftmancer": "Draftmancer"}
+_FILE = "snapshot.pickle"
+_CODE = ("sql/snapshot/*", "pipeline/warehouse/snapshot.py", "pipeline/warehouse/arrays.py")
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Cohort:
     def description(self) -> str:
         if not self.skilled + self.other:
             return "No drafts pass the cohort's filters."
-        sources = " and ".join(_SOURCE_NAMES.get(source, source) for source in self.sources)
+        sources = " and ".join("MTGO" if source == "mtgo" else source.title() for source in self.sources)
         text = f"{_drafts(self.skilled)} by skilled drafters" if self.skilled else ""
         if self.other:
             others = f"{_drafts(self.other)} by drafters of lower or unknown skill"
@@ -66,7 +69,7 @@ class Snapshot:
     games_in_hand: NDArray[np.int64]  # (cards,); all 0 without game files
     wins_in_hand: NDArray[np.int64]
     played: PlayedDecks  # from game files, by all players
-    fingerprint: str  # changes only when the rest does
+    newest_draft: datetime | None = None  # by a human, and not screened out; in the cohort or not
 
     @property
     def unknown_cards(self) -> tuple[str, ...]:
@@ -82,14 +85,21 @@ class Snapshot:
 
 
 def set_codes(connection: Connection) -> list[str]:
-    """The sets with drafts in their cohort, as of the last ingest or `rebuild`."""
+    """List the sets with drafts in their cohort, as of the last `select_cohort`."""
     sql = "SELECT set_code FROM sets WHERE skilled_drafts + other_drafts > 0 AND set_code <> ? ORDER BY ALL"
     return [code for (code,) in connection.execute(sql, [UNKNOWN_SET]).fetchall()]
 
 
-def write_snapshot(connection: Connection, set_code: str, settings: Settings, folder: Path) -> str:
-    """Replace the snapshot in `folder` in one step, and give its fingerprint."""
-    rebuild(connection, settings)
+def snapshot_key(connection: Connection, set_code: str, settings: Settings) -> str:
+    """Give a key that changes whenever the set's snapshot would, without reading its picks."""
+    select_cohort(connection, settings)
+    hashes = connection.execute(query("snapshot/key"), {"set_code": set_code}).fetchall()
+    return content_key(set_code, hashes, settings.cohort.include_auto_picks, code=_CODE)
+
+
+def load_snapshot(connection: Connection, set_code: str, settings: Settings) -> Snapshot:
+    """Read a set's cards, cohort and played decks into arrays."""
+    select_cohort(connection, settings)
     this_set = {"set_code": set_code}
     rows = connection.sql(query("snapshot/cards"), params=this_set).to_arrow_table().sort_by("card")
     if not len(rows):
@@ -105,52 +115,32 @@ def write_snapshot(connection: Connection, set_code: str, settings: Settings, fo
     keys = members["draft_key"].to_pylist()
     drafts = drafts_as_arrays(connection, keys, shape, places, settings.cohort.include_auto_picks)
     draft_ids = members["draft_id"].to_pylist()
-    played = decks_as_arrays(connection, set_code, draft_ids, places)
-    facts = {
-        "set_code": set_code,
-        "cards": [asdict(card) for card in cards],
-        "shape": asdict(shape),
-        "draft_ids": draft_ids,
-        "cohort": asdict(cohort),
-        "is_cube": is_cube,
-    }
-    arrays = {
-        "facts": np.frombuffer(json.dumps(facts).encode(), np.uint8),
-        "picks": drafts.picks,
-        "packs": drafts.packs,
-        "is_choice": drafts.is_choice,
-        **{key: members[key].to_numpy() for key in ("weight", "is_holdout")},
-        **{key: rows[key].to_numpy() for key in ("games_in_hand", "wins_in_hand")},
-        **{f"played_{key}": column for key, column in vars(played).items()},
-    }
-    digest = hashlib.sha256()
-    for array in arrays.values():
-        digest.update(np.ascontiguousarray(array).ravel().data)
-    folder.mkdir(parents=True, exist_ok=True)
-    part = folder / f"{_FILE}.part"
-    with part.open("wb") as stream:
-        np.savez(stream, allow_pickle=False, fingerprint=digest.hexdigest(), **arrays)
-    part.replace(folder / _FILE)
-    return digest.hexdigest()
+    newest = "SELECT max(drafted_at) FROM admitted_drafts WHERE set_code = ? AND NOT is_against_bots"
+    return Snapshot(
+        set_code=set_code,
+        cards=tuple(cards),
+        drafts=replace(drafts, weights=np.array(members["weight"])),
+        draft_ids=tuple(draft_ids),
+        is_holdout=np.array(members["is_holdout"], bool),
+        cohort=cohort,
+        is_cube=is_cube,
+        games_in_hand=np.array(rows["games_in_hand"]),
+        wins_in_hand=np.array(rows["wins_in_hand"]),
+        played=decks_as_arrays(connection, set_code, draft_ids, places),
+        newest_draft=scalar(connection, newest, [set_code]),
+    )
+
+
+def write_snapshot(connection: Connection, set_code: str, settings: Settings, folder: Path) -> str:
+    """Replace the snapshot in `folder` in one step, and give a hash of it."""
+    stored = pickle.dumps(load_snapshot(connection, set_code, settings))
+    with atomic_write(folder / _FILE) as path:
+        path.write_bytes(stored)
+    return hashlib.sha256(stored).hexdigest()
 
 
 def read_snapshot(folder: Path) -> Snapshot:
-    with np.load(folder / _FILE) as stored:
-        facts = json.loads(stored["facts"].tobytes())
-        arrays = (stored[key] for key in ("picks", "packs", "is_choice", "weight"))
-        return Snapshot(
-            set_code=facts["set_code"],
-            cards=tuple(Card(**card) for card in facts["cards"]),
-            drafts=Drafts(DraftShape(**facts["shape"]), *arrays),
-            draft_ids=tuple(facts["draft_ids"]),
-            is_holdout=stored["is_holdout"],
-            cohort=replace(Cohort(**facts["cohort"]), sources=tuple(facts["cohort"]["sources"])),
-            is_cube=facts["is_cube"],
-            games_in_hand=stored["games_in_hand"],
-            wins_in_hand=stored["wins_in_hand"],
-            played=PlayedDecks(*(stored[f"played_{field.name}"] for field in fields(PlayedDecks))),
-            fingerprint=str(stored["fingerprint"]),
-        )
+    return pickle.loads((folder / _FILE).read_bytes())
 
 
 def _summary(connection: Connection, set_code: str) -> tuple[DraftShape, Cohort, bool]:

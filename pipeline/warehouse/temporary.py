@@ -79,7 +79,7 @@ def _borrow_cards(connection: Connection, home: Home, set_code: str) -> bool:
 
 
 def _mention_other_sets(connection: Connection, set_code: str, has_drafts: bool) -> None:
-    sql = "SELECT string_agg(set_code, ', ' ORDER BY set_code) FROM sets WHERE set_code NOT IN (?, ?)"
+    sql = "SELECT string_agg(DISTINCT set_code, ', ' ORDER BY set_code) FROM drafts WHERE set_code NOT IN (?, ?)"
     others = scalar(connection, sql, [set_code, UNKNOWN_SET])
     if not has_drafts:
         found = f", only of {others}. Check --set" if others else ". Check that they hold finished picks"
@@ -91,7 +91,7 @@ def _mention_other_sets(connection: Connection, set_code: str, has_drafts: bool)
 def _places(
     connection: Connection, set_code: str, index: CardIndex
 ) -> tuple[dict[str, int], tuple[str, ...]]:
-    sql = "SELECT DISTINCT card FROM cards SEMI JOIN sets USING (set_code) WHERE set_code IN (?, ?)"
+    sql = "SELECT DISTINCT card FROM cards SEMI JOIN drafts USING (set_code) WHERE set_code IN (?, ?)"
     names = sorted(name for (name,) in connection.execute(sql, [set_code, UNKNOWN_SET]).fetchall())
     places = {name: place for name in names if (place := index.find(name)) is not None}
     extra_names = tuple(name for name in names if name not in places)

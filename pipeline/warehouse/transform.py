@@ -1,20 +1,16 @@
 """Derives the tidy tables from what was loaded: whole, so that the order of loading does not matter."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import fields
-from functools import cache
-from pathlib import Path
 
 import pyarrow as pa
 
-from pipeline import cards
 from pipeline.cards.card import PAIRS, Card
 from pipeline.cards.catalogue import ListedName, build_catalogue
 from pipeline.cards.costs import is_castable, is_colored_spell
 from pipeline.progress import progress
 from pipeline.settings import CohortSettings, Settings
-from pipeline.warehouse.database import SQL, Connection, add_comments, query, registered, scalar, transaction
+from pipeline.warehouse.database import Connection, content_key, query, registered, run_stage, scalar
 from pipeline.warehouse.identity import identify_drafts
 
 UNKNOWN_SET = "UNKNOWN"
@@ -43,33 +39,25 @@ _POOL_STEPS = (
     "games",
     "card_games",
     "source_files",
+    "screening",
 )
-_COHORT_STEPS = ("cohort_for", "cohort", "sets")
-
-
-def data_version(connection: Connection, settings: Settings) -> str:
-    """A hash of what the tidy tables depend on: files, settings, and the code that derives them."""
-    digest = hashlib.sha256(scalar(connection, query("load/inputs")).encode())
-    digest.update(repr((settings.cohort.model_dump(), sorted(settings.cards.aliases.items()))).encode())
-    digest.update(_code_hash())
-    return digest.hexdigest()
-
-
-@cache
-def _code_hash() -> bytes:
-    code = [path for module in (__file__, cards.__file__) for path in Path(module).parent.glob("*.py")]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted([*code, *SQL.rglob("*.*")]))).digest()
+_CODE = (
+    "sql/tidy/*",
+    "pipeline/cards/*.py",
+    "pipeline/warehouse/transform.py",
+    "pipeline/warehouse/identity.py",
+)
 
 
 def rebuild(connection: Connection, settings: Settings) -> str:
-    """Bring the tidy tables up to date, in one transaction, and give their `data_version`."""
-    version = data_version(connection, settings)
-    if scalar(connection, "FROM tidy_state") == version:
-        return version
-    with (
-        progress("Merging drafts and cards", len(_DRAFT_STEPS + _POOL_STEPS)) as advance,
-        transaction(connection),
-    ):
+    """Bring the tidy tables up to date, in one transaction, and give their key."""
+    inputs = scalar(connection, query("load/inputs")), sorted(settings.cards.aliases.items())
+    key = content_key(inputs, settings.cohort.model_dump(), code=_CODE)
+    return run_stage(connection, "ingest", key, lambda: _build(connection, settings))
+
+
+def _build(connection: Connection, settings: Settings) -> None:
+    with progress("Merging drafts and cards", len(_DRAFT_STEPS + _POOL_STEPS)) as advance:
         connection.execute(query("tidy/cohort_settings"), _cohort_parameters(settings.cohort))
         _name_cards(connection, settings.cards.aliases)
         identify_drafts(connection)
@@ -78,16 +66,11 @@ def rebuild(connection: Connection, settings: Settings) -> str:
                 _find_colored_spells(connection)
             connection.execute(query(f"tidy/{step}"))
             advance(1)
-        for step in _COHORT_STEPS:
-            connection.execute(query(f"analysis/{step}"))
+        connection.execute(query("analysis/admitted_drafts"))
         for (table,) in connection.execute(
             "SELECT table_name FROM duckdb_tables() WHERE temporary"
         ).fetchall():
             connection.execute(f"DROP TABLE temp.{table}")
-        connection.execute("DELETE FROM tidy_state; INSERT INTO tidy_state VALUES (?)", [version])
-    with transaction(connection):
-        add_comments(connection)
-    return version
 
 
 def cards_from(rows: pa.Table) -> list[Card]:

@@ -1,5 +1,5 @@
 -- The card table for the cohort that the settings choose.
-CREATE TABLE cohort_card_stats AS
+CREATE OR REPLACE TABLE cohort_card_stats AS
 FROM card_stats_for(
     min_games := (SELECT s.min_games FROM cohort_settings s),
     min_win_rate := (SELECT s.min_win_rate FROM cohort_settings s),

@@ -10,9 +10,9 @@ WITH filtered AS (
         d.*,
         ((min_games = 0 OR games >= min_games) AND (min_win_rate = 0 OR win_rate >= min_win_rate)) IS TRUE AS qualifies,
         [pack_size, pod_size, rounds, cards_per_pick, cards_left]::VARCHAR AS shape
-    FROM drafts d
+    FROM admitted_drafts d
     CROSS JOIN (SELECT ranks, event_types, sources, include_bot_drafts FROM cohort_settings)
-    JOIN (SELECT set_key, max(drafted_at)::DATE AS newest_day FROM drafts GROUP BY set_key) USING (set_key)
+    JOIN (SELECT set_key, max(drafted_at)::DATE AS newest_day FROM admitted_drafts GROUP BY set_key) USING (set_key)
     WHERE (include_bot_drafts OR NOT is_against_bots)
         AND (ranks = '' OR list_contains(string_split(ranks, ', '), lower(rank)))
         AND (event_types = '' OR list_contains(string_split(event_types, ', '), lower(event_type)))

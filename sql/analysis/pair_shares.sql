@@ -7,7 +7,7 @@ SELECT
     sum(p.share) AS drafts,
     sum(p.share) / sum(sum(p.share)) OVER (PARTITION BY set_code, source) AS share,
     sum(p.share * event_wins) / nullif(sum(p.share * (event_wins + event_losses)), 0) AS event_win_rate
-FROM drafts
+FROM admitted_drafts
 JOIN pool_pairs p USING (draft_key)
 WHERE NOT is_against_bots
 GROUP BY set_code, source, p.pair;

@@ -1,7 +1,7 @@
 -- Each card's APN among the cohort's drafters who were committed to a pair when they took it.
 -- A pick counts from pack 3, or earlier if the commitment then held to the end of a complete draft.
 -- It counts for the committed pair that casts most of the pool (the final pool, for an earlier pick).
-CREATE TABLE pair_stats AS
+CREATE OR REPLACE TABLE pair_stats AS
 WITH turns AS NOT MATERIALIZED (
     SELECT
         draft_key, pack_number, pick_number, spelling_id, is_auto_pick, castable_in,

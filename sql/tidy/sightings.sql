@@ -1,5 +1,5 @@
 -- The spellings in each set's packs and picks.
-CREATE OR REPLACE TEMP TABLE sightings AS
+CREATE OR REPLACE TABLE sightings AS
 WITH picked AS (
     SELECT set_key, spelling_id, count(*) AS times_picked FROM draft_picks JOIN coded USING (draft_key) GROUP BY ALL
 ),

@@ -1,5 +1,6 @@
 import datetime as dt
 import hashlib
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -106,7 +107,7 @@ def test_the_order_of_loading_makes_no_difference(tmp_path):
         for path in sorted(warehouse.home.raw.iterdir())[::step]:
             warehouse.ingest(path)
         snapshots.append(warehouse.snapshot())
-    assert snapshots[0].fingerprint == snapshots[1].fingerprint
+    assert pickle.dumps(snapshots[0]) == pickle.dumps(snapshots[1])
     assert sorted(in_snapshot(snapshots[0])) == sorted(named(POD[:2], NAMES))
     assert snapshots[0].unknown_cards == ()
 
@@ -177,16 +178,16 @@ def test_missing_turns_unseen_packs_and_auto_picks_are_no_choices(warehouse):
     assert np.flatnonzero(~warehouse.snapshot().drafts.is_choice[0]).tolist() == [0, 40, 41]
 
 
-def test_a_fingerprint_changes_only_with_its_own_sets_data(warehouse):
+def test_a_snapshots_key_changes_only_with_its_own_sets_data(warehouse):
     warehouse.add_17lands("public", POD)
     warehouse.ingest()
-    before = warehouse.snapshot().fingerprint
+    before = warehouse.snapshot_key()
     warehouse.add_17lands("another", random_pod(seed=1), set_code="AAA")
     warehouse.ingest()
-    assert warehouse.snapshot().fingerprint == before
+    assert warehouse.snapshot_key() == before
     warehouse.add_17lands("more", random_pod(seed=2))
     warehouse.ingest()
-    assert warehouse.snapshot().fingerprint != before
+    assert warehouse.snapshot_key() != before
 
 
 def test_before_any_draft_a_set_is_its_card_file_guests_included(warehouse):
