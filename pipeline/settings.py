@@ -2,7 +2,9 @@
 
 import datetime as dt
 import difflib
+import reprlib
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -11,6 +13,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    SecretStr,
     ValidationError,
     ValidationInfo,
     field_validator,
@@ -18,10 +21,13 @@ from pydantic import (
 )
 
 from pipeline.errors import SettingsError
+from pipeline.text.decode import decode
+
+MAX_BYTES = 1 << 20
+MAX_DOTS = 1000  # on one line; the parser's time grows with the square of a key's depth
 
 Pod = Literal["skilled", "field"]
 ExportFormat = Literal["forge", "xmage", "draftmancer"]
-Source = Literal["17lands", "arena", "mtgo", "draftmancer"]
 Role = Literal["creature", "removal", "trick", "draw", "counter", "ramp"]
 Share = Annotated[float, Field(ge=0, le=1)]
 SetCode = Annotated[str, Field(min_length=1), AfterValidator(str.upper)]
@@ -46,9 +52,7 @@ class Section(BaseModel):
     def _refuse_unknown_keys(cls, table: Any) -> Any:
         for key in table if isinstance(table, dict) else ():
             if key not in cls.model_fields:
-                near = difflib.get_close_matches(key, cls.model_fields, n=1)
-                hint = f"did you mean '{near[0]}'?" if near else f"known: {', '.join(cls.model_fields)}"
-                raise ValueError(f"unknown key '{key}'; {hint}")
+                raise ValueError(f"unknown key '{key[:80]}'; {did_you_mean(key[:80], cls.model_fields)}")
         return table
 
     @field_validator("*", mode="before")
@@ -62,17 +66,17 @@ class Section(BaseModel):
 class CohortSettings(Section):
     """Whom the bots imitate. An empty list allows everything."""
 
-    min_games: int = Field(default=10, ge=0)
+    min_games: int = Field(default=10, ge=0, lt=2**31)
     min_win_rate: Share = 0.6
     ranks: tuple[str, ...] = ()
     event_types: tuple[str, ...] = ()
-    sources: tuple[Source, ...] = ()
+    sources: tuple[str, ...] = ()
     since: dt.date | None = None
     until: dt.date | None = None
-    last_days: int | None = Field(default=None, ge=1)
+    last_days: int | None = Field(default=None, ge=1, lt=2**63)
     include_bot_drafts: bool = False
     include_auto_picks: bool = False
-    enough_drafts: int = Field(default=1000, ge=0)
+    enough_drafts: int = Field(default=1000, ge=0, lt=2**63)
     commitment: float = Field(default=0.8, gt=0, le=1)
 
     @model_validator(mode="after")
@@ -80,6 +84,13 @@ class CohortSettings(Section):
         if self.since and self.until and self.since > self.until:
             raise ValueError("'since' is after 'until'")
         return self
+
+
+class ScreeningSettings(Section):
+    """Which new drafts may be kept out for not looking human."""
+
+    enabled: bool = True
+    keep: tuple[str, ...] = ()
 
 
 class CardSettings(Section):
@@ -98,24 +109,26 @@ class DownloadSettings(Section):
 class CalibrationSettings(Section):
     model: Literal["full", "core"] = "full"
     seed: int = Field(default=0, ge=0, lt=2**63)
-    pods: int = Field(default=20_000, ge=100)
-    max_rounds: int = Field(default=40, ge=1)
+    pods: int = Field(default=20_000, ge=100, le=2_000_000)
+    max_rounds: int = Field(default=40, ge=1, le=1_000_000)
     gain: float = Field(default=0.6, gt=0, le=1)
     personalities: bool = True
     rails: bool = True
     field_pod: bool = True
     warm_start: bool = True
-    threads: int | None = Field(default=None, ge=1)
+    threads: int | None = Field(default=None, ge=1, le=4096)
 
 
 class ReleaseSettings(Section):
     keep: int = Field(default=5, ge=2)
     exports: tuple[ExportFormat, ...] = ()
     stale_after_hours: float = Field(default=36, gt=0)
+    max_draft_age_days: float | None = Field(default=None, gt=0)
 
 
 class NightlySettings(Section):
     dask_scheduler: str | None = None
+    notify: tuple[SecretStr, ...] = ()  # Apprise URLs, which hold tokens
 
 
 class PersonalitySettings(Section):
@@ -155,6 +168,7 @@ class ArchetypeSettings(Section):
 
 class SetSettings(Section):
     weights_from: SetCode | None = None
+    max_draft_age_days: float | None = Field(default=None, gt=0)
     optimise: Share = 0.0
     cards: dict[str, Override] = {}
     pairs: dict[Colors, Override] = {}
@@ -164,6 +178,7 @@ class SetSettings(Section):
 
 class Settings(Section):
     cohort: CohortSettings = CohortSettings()
+    screening: ScreeningSettings = ScreeningSettings()
     cards: CardSettings = CardSettings()
     download: DownloadSettings = DownloadSettings()
     calibration: CalibrationSettings = CalibrationSettings()
@@ -177,23 +192,43 @@ class Settings(Section):
 
 
 def load_settings(path: Path) -> Settings:
-    """The settings in `path`, or the defaults if there is no such file."""
+    """Read the settings in `path`, or give the defaults if there is no such file."""
     if not path.exists():
         return Settings()
-    raw = path.read_bytes()
+    if path.stat().st_size > MAX_BYTES:
+        raise SettingsError(f"{path} is over 1 MB, which is far more than any settings need. Check the file.")
+    text = decode(path.read_bytes())
     try:
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        if any(line.count(".") > MAX_DOTS for line in text.splitlines()):
+            raise RecursionError
         return Settings.model_validate(tomllib.loads(text))
-    except UnicodeDecodeError as error:
-        raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path} is not valid TOML: {error}") from error
+    except RecursionError:
+        raise SettingsError(
+            f"{path} is nested far more deeply than any setting is. Check the file."
+        ) from None
     except ValidationError as error:
-        faults = "".join(f"\n  {_describe(fault)}" for fault in error.errors())
-        raise SettingsError(f"{path} needs mending:{faults}") from error
+        faults = "".join(f"\n  {_describe(fault)}" for fault in error.errors()[:20])
+        raise SettingsError(f"{path} needs mending:{faults}") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}") from None
+    except ValueError:
+        raise SettingsError(f"{path} holds a number of thousands of digits. Mend it.") from None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """Name the known word that is nearest to `word`, or else list them."""
+    known = sorted(known)
+    near = difflib.get_close_matches(word, known, n=1, cutoff=0.5)
+    return f"did you mean '{near[0]}'?" if near else f"known: {', '.join(known) or 'none'}"
 
 
 def _describe(fault: Any) -> str:
     where = ".".join(str(part) for part in fault["loc"] if part != "[key]") or "top level"
-    found = "" if isinstance(fault["input"], dict) else f" (found {fault['input']!r})"
-    return f"{where}: {fault['msg'].removeprefix('Value error, ')}{found}"
+    found = fault["input"]
+    if isinstance(found, dict) or where.startswith("nightly.notify"):
+        shown = ""
+    elif isinstance(found, int) and found.bit_length() > 128:
+        shown = " (found a number of over 38 digits)"
+    else:
+        shown = f" (found {reprlib.repr(found)})"
+    return f"{where}: {fault['msg'].removeprefix('Value error, ')}{shown}"

@@ -33,7 +33,18 @@ def test_set_codes_and_colours_are_read_in_any_case_and_order(tmp_path, encoding
         ("[personalities.red]\nforces = 'Q'", "personalities.red.forces: expected distinct letters of WUBRG"),
         ("[release]\nexports = ['frog']", "release.exports.0"),
         ("[cohort", "not valid TOML"),
+        ("[calibration]\npods = 99999999999999", "calibration.pods: .*less than"),
+        ("[calibration]\nthreads = 99999999", "calibration.threads"),
+        ("[cohort]\nmin_games = 99999999999999", "cohort.min_games"),
+        (f"[cohort]\nlast_days = 0x{'f' * 9000}", "cohort.last_days.*over 38 digits"),
+        (f"[cohort]\nlast_days = {'9' * 9000}", "thousands of digits"),
+        (f"[release]\nstale_after_hours = {'9' * 400}", "release.stale_after_hours"),
+        (f"[cohort]\nranks = {'[' * 5000}{']' * 5000}", "nested"),
+        (f"{'a.' * 100_000}a = 1", "nested"),
+        ("#" * (2 << 20), "over 1 MB"),
+        ("[nightly]\nnotify = 'json://secret'", "nightly.notify: Input should be a valid tuple$"),
     ],
+    ids=lambda text: text[:40],
 )
 def test_a_fault_is_named(tmp_path, text, message):
     with pytest.raises(SettingsError, match=message):
