@@ -1,9 +1,10 @@
-"""Writes pipeline/bots/defaults.py from one set's training drafts and a review of that set.
+"""Refits the defaults in bots/model.py and calibration/priors.py, from one set's training drafts and a review of it.
 
 python -m benchmarks.fit_defaults DATA/dsk DATA/ratings/dsk-review-letters.csv
 """
 
 import argparse
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,9 +12,9 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from benchmarks.real_sets import default_problem, load_set
-from pipeline.bots import defaults
-from pipeline.bots.features import FACTS
+from pipeline.bots import model
 from pipeline.bots.model import CORE_WEIGHTS
+from pipeline.calibration import priors
 from pipeline.calibration.fit import fit
 from pipeline.calibration.pick_stats import PickStats
 from pipeline.cards.names import CardIndex
@@ -25,22 +26,30 @@ LOOSENING = 3  # how much wider the weights' prior is than in a calibration
 def fit_from_nothing(problem):
     """Start from neutral weights and ratings, so that the old defaults leave no trace."""
     prior = problem.prior
-    neutral = prior.mean.weights.filled(0.0, speculation=1.0, off_color=-3.0, worth=0.5, commit=-1.0)
-    mean = replace(prior.mean.shifted(-prior.mean.ratings.rating), weights=neutral)
-    spread = prior.weight_spread.with_vector(LOOSENING * prior.weight_spread.to_vector())
-    return fit(problem.training, replace(prior, mean=mean, weight_spread=spread)).bot
-
-
-def regress(names, columns, ratings, trust):
-    model = Ridge(alpha=1.0).fit(columns, ratings, sample_weight=trust)
-    print(f"{len(names)} facts leave a spread of {np.std(ratings - model.predict(columns)):.2f}")
-    return dict(zip(names, np.round(model.coef_, 2).tolist(), strict=True))
-
-
-def weights_source(weights, names):
-    return "".join(
-        f"    {name}=np.array({np.round(getattr(weights, name), 2).tolist()}),\n" for name in names
+    neutral = prior.mean.weights.filled(
+        0.0, speculation=1.0, off_color=-3.0, pool_weight=0.5, commitment=-1.0
     )
+    mean = replace(prior.mean.shifted(-prior.mean.ratings.rating), weights=neutral)
+    sd = prior.weight_sd.with_vector(LOOSENING * prior.weight_sd.to_vector())
+    return fit(problem.training, replace(prior, mean=mean, weight_sd=sd)).bot
+
+
+def regress(columns, ratings, trust):
+    ridge = Ridge(alpha=1.0).fit(columns, ratings, sample_weight=trust)
+    print(f"{columns.shape[1]} facts leave an sd of {np.std(ratings - ridge.predict(columns)):.2f}")
+    return ridge.coef_
+
+
+def rewrite(module, lists):
+    """Replace the list of numbers that follows each pattern in the module's source."""
+    path = Path(module.__file__)
+    source = path.read_text(encoding="utf-8")
+    for before, values in lists.items():
+        new = rf"\g<1>{np.round(values, 2).tolist()}"
+        source, count = re.subn(rf"(?ms)({before})\[.*?\]", new, source, count=1)
+        assert count, before
+    path.write_text(source, encoding="utf-8")
+    print(f"Wrote {path}. Run `ruff format` on it.")
 
 
 def main():
@@ -56,26 +65,13 @@ def main():
     trust = np.minimum(PickStats.of_drafts(problem.training, len(rating)).times_met / 200, 1)
     grades = read_priors([args.review], CardIndex(snapshot.cards)).grades
     graded = np.column_stack([facts, np.nan_to_num(grades)])  # reviews skip basic lands, which have a fact
-    Path(defaults.__file__).write_text(f'''\
-"""The numbers that ship, for a set with no logs. benchmarks/fit_defaults.py fitted them on {snapshot.set_code}."""
-
-from dataclasses import replace
-
-import numpy as np
-
-from pipeline.bots.model import Weights
-
-DEFAULT_WEIGHTS = Weights(
-{weights_source(full.weights, full.weights.arrays())})
-CORE_DEFAULTS = replace(
-    DEFAULT_WEIGHTS.filled(0.0),
-{weights_source(core.weights, CORE_WEIGHTS)})
-
-# A card's rating from its facts alone, and from its facts and a standardised review grade.
-FACT_WEIGHTS = {regress(FACTS, facts, rating, trust)}
-GRADED_FACT_WEIGHTS = {regress((*FACTS, "grade"), graded, rating, trust)}
-''')
-    print(f"Wrote {defaults.__file__}. Run `ruff format` on it.")
+    rewrite(
+        priors,
+        {"^BY_FACTS = ": regress(facts, rating, trust), "^BY_GRADE = ": regress(graded, rating, trust)},
+    )
+    lists = {rf"^    {name}: Floats = _declare\(\s*": array for name, array in full.weights.arrays().items()}
+    lists |= {rf"^    {name}: Floats = .*?core=": getattr(core.weights, name) for name in CORE_WEIGHTS}
+    rewrite(model, lists)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from pipeline.bots.features import MANY_COLORS, PAIR_STRATEGIES, features_of
 from pipeline.bots.model import Ratings
-from pipeline.bots.packed import style_table
+from pipeline.bots.packed import personality_records
 from pipeline.bots.personality import ASSUMED_POPULATION, TRAITS
 from pipeline.bots.simulator import simulate
 from pipeline.calibration.targets import tiers
@@ -37,9 +37,9 @@ def in_numpy(bot, boosters, pods):
     rng, shape = np.random.default_rng(0), boosters.shape
     seats = pods * shape.pod_size
     traits = bot.population.draw(seats, rng) if bot.population else np.zeros((seats, len(TRAITS)))
-    dice = rng.random((pods, shape.pod_size, shape.turns), np.float32)
-    styles = style_table(bot.features, traits).reshape(pods, -1)
-    numpy_bot.draft_pods(bot, shape, boosters.open(pods, rng), dice, styles)
+    uniforms = rng.random((pods, shape.pod_size, shape.turns), np.float32)
+    personalities = personality_records(bot.features, traits).reshape(pods, -1)
+    numpy_bot.draft_pods(bot, shape, boosters.open(pods, rng), uniforms, personalities)
 
 
 def speeds(bot, boosters, pods):

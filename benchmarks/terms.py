@@ -25,43 +25,43 @@ def zero(*names):
     return [(name, ALL, 0.0) for name in names]
 
 
-def without_jobs(*jobs):
-    return [(name, [JOBS.index(job) for job in jobs], 0.0) for name in ("pace", "satiety")]
+def without_roles(*roles):
+    return [(name, [JOBS.index(role) for role in roles], 0.0) for name in ("need_slope", "need_decay")]
 
 
-# The numbers to hold fixed: an array's name, the part of it, and the value.
+# The parameters to hold fixed: an array's name, the part of it, and the value.
 TERMS = {
     "1. Preference": [("preference", slice(len(PAIRS)), 0.0)],
     "2. Card values within each pair": zero("offset"),
-    "3. Speculation": [("speculation", ALL, 1.0), *zero("gamble")],
-    "4. Roles": without_jobs(*ROLES),
-    "5. Curve": without_jobs(*CURVE),
+    "3. Speculation": [("speculation", ALL, 1.0), *zero("off_color_offset")],
+    "4. Roles": without_roles(*ROLES),
+    "5. Curve": without_roles(*CURVE),
     "6. Signals received": zero("received"),
-    "7. Signals given": zero("given", "cutting"),
+    "7. Signals given": zero("given", "cut_bonus"),
     "8. Stubbornness": zero("forgetting"),
-    "9. Commitment": zero("hedge", "pool_gain"),
-    "10. Rare drafting": zero("rare", "rare_off_color"),
+    "9. Commitment": zero("stay_open_bonus", "lead_bonus"),
+    "10. Rare drafting": zero("rare_bonus", "rare_off_color"),
     "11. Fixing, splashes and many colours": [
-        *without_jobs("fixing"),
-        ("reach", ALL, NEVER),
+        *without_roles("fixing"),
+        ("castable_logit", ALL, NEVER),
         ("preference", slice(len(PAIRS), None), NEVER),
     ],
     "Synergy and duplicates": zero("enables", "rewards", "duplicate"),
-    "Timing": zero("late_draft", "late_pack", "late_sharpness"),
+    "Timing": zero("late_draft", "late_pack", "late_inverse_temperature"),
 }
 
 
 def holding(prior, held):
-    def changed(numbers, is_spread):
-        arrays = {name: array.astype(float) for name, array in numbers.arrays().items()}
+    def changed(parameters, is_sd):
+        arrays = {name: array.astype(float) for name, array in parameters.arrays().items()}
         for name, part, value in held:
             if name in arrays:
-                arrays[name][part] = 0 if is_spread else value
-        return replace(numbers, **arrays)
+                arrays[name][part] = 0 if is_sd else value
+        return replace(parameters, **arrays)
 
     bot = prior.mean
     mean = replace(bot, weights=changed(bot.weights, False), ratings=changed(bot.ratings, False))
-    return Prior(mean, changed(prior.weight_spread, True), changed(prior.rating_spread, True))
+    return Prior(mean, changed(prior.weight_sd, True), changed(prior.rating_sd, True))
 
 
 def main():

@@ -1,17 +1,21 @@
 """A set's bots on disk: ratings.json, and the packs of boosters.npz beside it."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError, create_model
 
 from pipeline.bots.boosters import Boosters
+from pipeline.bots.defaults import DEFAULT_WEIGHTS
 from pipeline.bots.drafts import DraftShape, Floats
-from pipeline.bots.features import JOBS, Strategy, features_of
-from pipeline.bots.model import Bot, Numbers, Ratings, Weights
+from pipeline.bots.features import JOBS, Castability, Strategy, features_of
+from pipeline.bots.model import Bot, Parameters, Ratings, Weights
+from pipeline.bots.packed import PackedBot
 from pipeline.bots.personality import TRAITS, Population
 from pipeline.bots.simd import LANES
 from pipeline.cards.card import PAIRS, Card
@@ -19,6 +23,8 @@ from pipeline.errors import NewerFormatError, NotPublishedError, RefusedFileErro
 
 FORMAT_VERSION = 1
 DECIMALS = 6
+MOST_KNOTS = 1000
+MOST_CARDS = np.iinfo(np.int16).max  # in a set, and in a pod's packs
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,7 @@ class RatedSet:
 
 
 def write_ratings(path: Path, rated: RatedSet) -> None:
+    """Write ratings.json. Nothing is checked, so that a failed run can be kept for a bug report."""
     bot = rated.bot()
     features, population = bot.features, bot.population
     document = {
@@ -70,60 +77,139 @@ def write_ratings(path: Path, rated: RatedSet) -> None:
     path.write_text(json.dumps(document, ensure_ascii=False, separators=(",", ":")), encoding="utf-8")
 
 
+def _lists(parameters: Parameters) -> dict[str, Any]:
+    keys = {name: each.key or name for name, each in parameters.declared().items()}
+    return {keys[name]: np.round(array, DECIMALS).tolist() for name, array in parameters.arrays().items()}
+
+
+def _schema(kind: type[Parameters], **more: Any) -> Any:
+    """Make a model with an optional field for each declared parameter, under its key in the file."""
+    fields: dict[str, Any] = {
+        name: (Matrix if len(each.axes) == 2 else Vector, Field(None, alias=each.key or name, min_length=1))
+        for name, each in kind.declared().items()
+    }
+    return create_model(f"{kind.__name__}Entry", **fields | more)
+
+
+Vector = list[FiniteFloat]
+Matrix = list[Vector]
+_WeightsEntry = _schema(Weights)
+_RatingsEntry = _schema(Ratings, rating=(Vector, ...), tier=(list[Literal[-1, 0, 1]] | None, None))
+
+
+@dataclass(frozen=True, kw_only=True)
+class _CardEntry(Card):
+    reach: list[Annotated[int, Field(ge=0, lt=len(Castability))]]
+    jobs: Annotated[list[bool], Field(min_length=len(JOBS), max_length=len(JOBS))]
+
+
+class _PopulationEntry(BaseModel):
+    traits: tuple[str, ...] = TRAITS
+    spread: list[Annotated[FiniteFloat, Field(ge=0, le=1000)]]
+    correlation: Matrix
+    is_measured: list[bool]
+
+
+class _RatingsFile(BaseModel):
+    """What ratings.json holds. Unknown fields are ignored, and a field that is added here needs a default."""
+
+    format_version: int = Field(le=FORMAT_VERSION)
+    set_code: str
+    run_id: str = ""
+    credit: str = ""
+    model: Literal["core", "full"]
+    shape: DraftShape
+    strategies: list[Strategy] = Field(max_length=LANES)
+    cards: list[_CardEntry] = Field(min_length=1, max_length=MOST_CARDS)
+    weights: _WeightsEntry  # type: ignore[valid-type]
+    population: _PopulationEntry | None = None
+    bots: dict[str, _RatingsEntry] = Field(min_length=1)  # type: ignore[valid-type]
+    deck_values: Matrix | None = None
+
+
 def read_ratings(path: Path) -> RatedSet:
+    """Read ratings.json, and check all that the kernels rely on. A parameter that the file lacks is zero."""
     try:
-        document = json.loads(path.read_bytes())
-        if document["format_version"] > FORMAT_VERSION:
+        return _rated_set(_RatingsFile.model_validate_json(path.read_bytes()))
+    except ValidationError as error:
+        first = error.errors()[0]
+        if first["loc"] == ("format_version",) and first["type"] == "less_than_equal":
             raise NewerFormatError(
-                f"{path} has format version {document['format_version']}, and this draftcal reads up to "
+                f"{path} has format version {first['input']}, and this draftcal reads up to "
                 f"{FORMAT_VERSION}. Upgrade draftcal."
-            )
-        return _rated_set(document)
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise RefusedFileError(
-            f"{path} is damaged ({error!r}). Calibrate the set again, or roll it back."
-        ) from error
+            ) from None
+        fault = "the number is not finite" if first["type"] == "finite_number" else first["msg"]
+        cause = f"{'.'.join(map(str, first['loc'])) or 'the file'}: {fault}"
+    except (ValueError, OverflowError) as error:
+        cause = str(error)
+    raise RefusedFileError(f"{path} is damaged ({cause}). Calibrate the set again, or roll it back.")
 
 
-def _lists(numbers: Numbers) -> dict[str, Any]:
-    return {name: np.round(array, DECIMALS).tolist() for name, array in numbers.arrays().items()}
-
-
-def _arrays(kind: type, lists: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: np.array(lists[name], float) for name in kind.__annotations__}
-
-
-def _rated_set(document: Any) -> RatedSet:
-    cards = tuple(Card(**{key: entry[key] for key in Card.__annotations__}) for entry in document["cards"])
-    strategies = [Strategy(s["name"], s["colors"], tuple(s["key_cards"])) for s in document["strategies"]]
+def _rated_set(file: _RatingsFile) -> RatedSet:
+    cards = tuple(Card(*(getattr(entry, name) for name in Card.__annotations__)) for entry in file.cards)
+    shape, count, strategies = file.shape, len(cards), file.strategies
+    sizes = (shape.pod_size, shape.rounds, shape.cards_per_pick, shape.cards_per_round, shape.cards_left + 1)
+    if min(sizes) < 1 or max(shape.pod_size * shape.rounds * shape.pack_size, *sizes) > MOST_CARDS:
+        raise ValueError(f"shape: no draft can be {asdict(shape)}")
+    if tuple(each.colors for each in strategies[: len(PAIRS)]) != PAIRS:
+        raise ValueError(f"strategies: the first ten must be {', '.join(PAIRS)}")
+    for each in strategies:
+        if not re.fullmatch("[WUBRG]+", each.colors) or not all(0 <= c < count for c in each.key_cards):
+            raise ValueError(f"strategies: {each.name!r} has a colour or a key card that does not exist")
     features = replace(
         features_of(cards, strategies),
-        reach=np.array([entry["reach"] for entry in document["cards"]], np.int8),
-        jobs=np.array([entry["jobs"] for entry in document["cards"]], bool),
+        reach=_array("reach", [entry.reach for entry in file.cards], (count, len(strategies)), np.int8),
+        jobs=np.array([entry.jobs for entry in file.cards]),
     )
-    weights, population = Weights(**_arrays(Weights, document["weights"])), None
-    if stored := document["population"]:
-        population = Population(*(np.array(stored[name]) for name in Population.__annotations__))
-    bots = {}
-    for pod, lists in document["bots"].items():
-        ratings = Ratings(**_arrays(Ratings, lists))
-        tiers = None if lists["tier"] is None else np.array(lists["tier"], np.int8)
-        expected = Ratings.plain(np.zeros(len(cards)), len(strategies)).arrays()
-        if len(strategies) > LANES or any(
-            a.shape != expected[name].shape for name, a in ratings.arrays().items()
-        ):
-            raise ValueError(f"the {pod} ratings do not match the cards")
-        if not (np.isfinite(ratings.to_vector()).all() and np.isfinite(weights.to_vector()).all()):
-            raise ValueError(f"the {pod} ratings are not finite")
-        bots[pod] = Bot(features, weights, ratings, document["model"] == "core", population, tiers)
-    shape = DraftShape(**document["shape"])
-    if (learned := document.get("deck_values")) is not None:
-        learned = np.asarray_chkfinite(learned, float).reshape(len(cards), len(PAIRS))
-    return RatedSet(document["set_code"], document["run_id"], document["credit"], shape, cards, bots, learned)
+    weights = Weights(**_arrays("weights", file.weights, DEFAULT_WEIGHTS))
+    population, bots = _population(file.population) if file.population else None, {}
+    for pod, entry in file.bots.items():
+        ratings = Ratings(**_arrays(f"bots.{pod}", entry, Ratings.plain(np.zeros(count), len(strategies))))
+        tier = entry.tier  # type: ignore[attr-defined]
+        tiers = None if tier is None else _array(f"bots.{pod}.tier", tier, (count,), np.int8)
+        bots[pod] = Bot(features, weights, ratings, file.model == "core", population, tiers)
+        with np.errstate(all="ignore"):
+            packed = PackedBot.of(bots[pod], shape)
+        if not all(np.isfinite(records.view(np.float32)).all() for records in (packed.cards, packed.turns)):
+            raise ValueError(f"bots.{pod}: the ratings or weights are so large that scores are not finite")
+    learned = (
+        None if file.deck_values is None else _array("deck_values", file.deck_values, (count, len(PAIRS)))
+    )
+    return RatedSet(file.set_code, file.run_id, file.credit, shape, cards, bots, learned)
+
+
+def _array(where: str, values: list, shape: tuple[int, ...], dtype: type = float) -> np.ndarray:
+    if len(values) != shape[0] or (len(shape) == 2 and set(map(len, values)) != {shape[1]}):
+        raise ValueError(f"{where} must have {' by '.join(map(str, shape))} entries")
+    return np.array(values, dtype)
+
+
+def _arrays(where: str, entry: BaseModel, like: Parameters) -> dict[str, Floats]:
+    """Convert an entry's lists to the shapes of `like`, except that a curve may have any number of knots."""
+    arrays = like.filled(0.0).arrays()
+    for name, each in like.declared().items():
+        if (values := getattr(entry, name)) is not None:
+            shape = (
+                (min(len(values), MOST_KNOTS),)
+                if isinstance(like, Weights) and each.is_curve
+                else arrays[name].shape
+            )
+            arrays[name] = _array(f"{where}.{each.key or name}", values, shape)
+    return arrays
+
+
+def _population(entry: _PopulationEntry) -> Population:
+    count = len(TRAITS)
+    correlation = _array("population.correlation", entry.correlation, (count, count))
+    is_unit = np.allclose(correlation.diagonal(), 1) and np.allclose(correlation, correlation.T)
+    if entry.traits != TRAITS or not is_unit or np.linalg.eigvalsh(correlation).min() < 1e-9:
+        raise ValueError("population: it needs draftcal's traits, and a positive definite correlation matrix")
+    is_measured = _array("population.is_measured", entry.is_measured, (count,), bool)
+    return Population(_array("population.spread", entry.spread, (count,)), correlation, is_measured)
 
 
 def write_boosters(path: Path, boosters: Boosters) -> None:
-    """Rounds that draw on the same packs store them once."""
+    """Write boosters.npz. Rounds that draw on the same packs store them once."""
     rounds = boosters.by_round
     source = [next(i for i, other in enumerate(rounds) if other is packs) for packs in rounds]
     packs = {f"packs_{i}": rounds[i] for i in set(source)}

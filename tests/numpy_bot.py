@@ -3,8 +3,8 @@
 import numpy as np
 
 from pipeline.bots.drafts import passing_order
-from pipeline.bots.packed import tables_of
-from pipeline.bots.scoring import OFF_COLOR_WANT, PLAYABLE, RULED_OUT, TINY
+from pipeline.bots.packed import PackedBot
+from pipeline.bots.scoring import OFF_COLOR_SHARE, PLAYABLE, RULED_OUT, TINY
 
 
 def softmax(scores):
@@ -15,88 +15,97 @@ def softmax(scores):
 class Seats:
     """Many seats that all pick at once. Vectors are cut down to the strategies that the bot has."""
 
-    def __init__(self, bot, shape, styles):
-        tables, lanes = tables_of(bot, shape), len(bot.features.strategies)
-        by_strategy = ("castable", "bonus", "worth", "signal", "is_on", "preference")
-        self.card, self.turns, self.style = (
+    def __init__(self, bot, shape, personalities):
+        packed, strategies = PackedBot.of(bot, shape), len(bot.features.strategies)
+        by_strategy = ("castable", "offset", "pool_weight", "signal", "is_on", "preference")
+        self.card, self.turns, self.traits = (
             {
-                name: np.ascontiguousarray(t[name][:, :lanes] if name in by_strategy else t[name])
+                name: np.ascontiguousarray(t[name][:, :strategies] if name in by_strategy else t[name])
                 for name in t.dtype.names
             }
-            for t in (tables.cards, tables.turns, styles)
+            for t in (packed.cards, packed.turns, personalities)
         )
-        self.style = {name: each if each.ndim == 2 else each[:, None] for name, each in self.style.items()}
-        self.is_full, self.has_rails, seats = tables.is_full, tables.has_rails, len(styles)
-        self.pool, self.seen, self.passed = np.zeros((3, seats, lanes), np.float32)
-        self.theme = np.zeros((seats, 16), np.float32)
-        self.jobs_done = np.zeros((seats, lanes, 16), np.float32)
+        self.traits = {name: each if each.ndim == 2 else each[:, None] for name, each in self.traits.items()}
+        self.is_full, self.has_rails, seats = packed.is_full, packed.has_rails, len(personalities)
+        self.pool, self.seen, self.passed = np.zeros((3, seats, strategies), np.float32)
+        self.synergy = np.zeros((seats, 16), np.float32)
+        self.role_counts = np.zeros((seats, strategies, 16), np.float32)
         self.copies = np.zeros((seats, len(bot.features)), np.float32)
 
     def score(self, t, packs):
-        card, style, turn = self.card, self.style, {name: each[t] for name, each in self.turns.items()}
+        card, traits, turn = self.card, self.traits, {name: each[t] for name, each in self.turns.items()}
 
         def dot(vectors, name):
             return np.einsum("sk,sck->sc", vectors, card[name][packs])
 
-        lean = turn["preference"] + style["preference"] + turn["commit"] * (1 + style["commit"]) * self.pool
+        logits = (
+            turn["preference"]
+            + traits["preference"]
+            + turn["commitment"] * (1 + traits["commitment"]) * self.pool
+        )
         if self.is_full:
             self.offer = (TINY + card["signal"][packs].sum(1)) ** 0.25
             self.seen += turn["lateness"] * self.offer
-            lean += (turn["received"] + style["received"]) * self.seen - (
-                turn["given"] + style["given"]
+            logits += (turn["received"] + traits["received"]) * self.seen - (
+                turn["given"] + traits["given"]
             ) * self.passed
-        chance = softmax(lean)
-        casting, rating = dot(chance, "castable"), card["rating"][packs] * (1 + style["card_values"])
-        missing = 1 - casting
-        score = rating + dot(chance, "bonus")
-        score += missing * ((turn["speculation"] - 1) * rating + turn["off_color"] + style["off_color"])
+        p_strategy = softmax(logits)
+        p_cast, rating = dot(p_strategy, "castable"), card["rating"][packs] * (1 + traits["card_values"])
+        p_uncast = 1 - p_cast
+        score = rating + dot(p_strategy, "offset")
+        score += p_uncast * ((turn["speculation"] - 1) * rating + turn["off_color"] + traits["off_color"])
         if self.is_full:
-            lead, depth = (x - (chance * x).sum(1, keepdims=True) for x in (lean, self.offer))
+            lead, depth = (x - (p_strategy * x).sum(1, keepdims=True) for x in (logits, self.offer))
             need = (
-                turn["urge"]
-                + style["urge"]
-                - turn["satiety"] * np.einsum("sk,skj->sj", chance, self.jobs_done)
+                turn["need"]
+                + traits["need"]
+                - turn["need_decay"] * np.einsum("sk,skj->sj", p_strategy, self.role_counts)
             )
-            synergy = dot(self.theme, "rewards") + turn["duplicate"] * np.take_along_axis(
+            synergy = dot(self.synergy, "rewards") + turn["duplicate"] * np.take_along_axis(
                 self.copies, packs, 1
             )
-            score += dot(chance * (turn["pool_gain"] * lead - turn["cutting"] * depth), "castable")
-            score += turn["hedge"] * casting * missing + card["gamble"][packs] * missing
+            score += dot(p_strategy * (turn["lead_bonus"] * lead - turn["cut_bonus"] * depth), "castable")
+            score += turn["stay_open_bonus"] * p_cast * p_uncast + card["off_color_offset"][packs] * p_uncast
             score += card["is_rare"][packs] * (
-                turn["rare"] + style["rare"] + turn["rare_off_color"] * missing
+                turn["rare_bonus"] + traits["rare_bonus"] + turn["rare_off_color"] * p_uncast
             )
-            score += sum(card[name][packs] * turn[name] for name in ("late_draft", "late_pack"))
-            score += (casting + OFF_COLOR_WANT * missing) * (dot(need, "jobs") + turn["synergy"] * synergy)
-        score *= turn["sharpness"]
+            score += (
+                card["late_draft"][packs] * turn["draft_stage"]
+                + card["late_pack"][packs] * turn["pack_stage"]
+            )
+            score += (p_cast + OFF_COLOR_SHARE * p_uncast) * (
+                dot(need, "roles") + turn["synergy_scale"] * synergy
+            )
+        score *= turn["inverse_temperature"]
         if self.has_rails:
             tier, is_basic = card["tier"][packs], card["is_basic"][packs] > 0
-            has_bomb = ((tier > 0) & ((casting >= PLAYABLE) | bool(turn["is_opening"]))).any(1, keepdims=True)
+            has_bomb = ((tier > 0) & ((p_cast >= PLAYABLE) | bool(turn["is_opening"]))).any(1, keepdims=True)
             score[has_bomb & (tier < 0)] = RULED_OUT
             score[is_basic & ~is_basic.all(1, keepdims=True) & bool(turn["is_early"])] = RULED_OUT
         return score
 
-    def take(self, t, picks):
-        card, keep = self.card, self.turns["keep"][t] + self.style["keep"]
-        self.pool = keep * (self.pool + card["worth"][picks])
+    def add_to_pool(self, t, picks):
+        card, retention = self.card, self.turns["retention"][t] + self.traits["retention"]
+        self.pool = retention * (self.pool + card["pool_weight"][picks])
         if self.is_full:
-            self.passed = keep * (self.passed + self.offer - card["worth"][picks])
-            self.seen *= keep
-            self.theme += card["enables"][picks]
-            self.jobs_done += card["is_on"][picks, :, None] * card["jobs"][picks, None, :]
+            self.passed = retention * (self.passed + self.offer - card["pool_weight"][picks])
+            self.seen *= retention
+            self.synergy += card["enables"][picks]
+            self.role_counts += card["is_on"][picks, :, None] * card["roles"][picks, None, :]
             self.copies[np.arange(len(picks)), picks] += 1
 
 
-def draft_pods(bot, shape, packs, dice, styles):
-    """What the kernel of that name does to `packs`."""
+def draft_pods(bot, shape, packs, uniforms, personalities):
+    """Do to a copy of `packs` what the kernel of this name does."""
     packs, openers = packs.astype(np.intp), passing_order(shape)
-    seats, everyone = Seats(bot, shape, styles.ravel()), np.arange(styles.size)
+    seats, everyone = Seats(bot, shape, personalities.ravel()), np.arange(personalities.size)
     for t in range(shape.turns):
-        round_, place = divmod(t, shape.cards_per_round)
-        held = packs[:, round_, openers[:, t], place:].reshape(styles.size, -1)
+        round_, position = divmod(t, shape.cards_per_round)
+        held = packs[:, round_, openers[:, t], position:].reshape(personalities.size, -1)
         reached = softmax(seats.score(t, held)).cumsum(1)
-        choice = (reached[:, :-1] <= dice[:, :, t].reshape(-1, 1)).sum(1)
+        choice = (reached[:, :-1] <= uniforms[:, :, t].reshape(-1, 1)).sum(1)
         picks = held[everyone, choice]
         held[everyone, choice], held[:, 0] = held[:, 0], picks
-        packs[:, round_, openers[:, t], place:] = held.reshape(*styles.shape, -1)
-        seats.take(t, picks)
+        packs[:, round_, openers[:, t], position:] = held.reshape(*personalities.shape, -1)
+        seats.add_to_pool(t, picks)
     return packs

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from math import exp, log, sqrt
 
-CURVE_URGE = {"one": 1, "two": 0.6, "three": 0.2, "four": -0.2, "five": -0.6, "six_plus": -1}
+CURVE_NEED = {"one": 1, "two": 0.6, "three": 0.2, "four": -0.2, "five": -0.6, "six_plus": -1}
 
 
 def dot(a, b):
@@ -11,21 +11,21 @@ def dot(a, b):
 
 
 class PlainBot:
-    """One seat. Each turn, call `look` and then `take`."""
+    """One seat. Each turn, call `observe_pack` and then `add_to_pool`."""
 
     def __init__(self, file, pod="skilled", traits=()):
         self.cards, self.shape, self.is_full = file["cards"], file["shape"], file["model"] == "full"
         self.w, self.b, self.p = w, b, p = file["weights"], file["bots"][pod], defaultdict(float, traits)
-        self.liking = [
+        self.own_preference = [
             2 / len(colors) * sum(p[f"prefers_{x}"] for x in colors) + p["fixing"] * (len(colors) > 2)
             for colors in (strategy["colors"] for strategy in file["strategies"])
         ]
-        urge = {"creature": p["roles"], "fixing": p["fixing"]}
-        self.urge = [urge.get(job, p["curve"] * CURVE_URGE.get(job, 0)) for job in file["jobs"]]
+        own_need = {"creature": p["roles"], "fixing": p["fixing"]}
+        self.own_need = [own_need.get(job, p["curve"] * CURVE_NEED.get(job, 0)) for job in file["jobs"]]
         self.castable = [
             [r if r < 2 else 1 / (1 + exp(-w["reach"][r - 2])) for r in card["reach"]] for card in self.cards
         ]
-        self.ks, (base, slope) = range(len(self.liking)), w["worth"]
+        self.ks, (base, slope) = range(len(self.own_preference)), w["worth"]
         self.worth = [
             [castable[k] * log(1 + exp(base + slope * (rating + offset[k]))) for k in self.ks]
             for castable, rating, offset in zip(self.castable, b["rating"], b["offset"], strict=True)
@@ -48,65 +48,67 @@ class PlainBot:
 
     def curve(self, name, t=None):
         knots = self.w[name]
-        place = self.progress(self.t if t is None else t) * (len(knots) - 1)
-        i = min(int(place), len(knots) - 2)
-        return knots[i] + (place - i) * (knots[i + 1] - knots[i])
+        position = self.progress(self.t if t is None else t) * (len(knots) - 1)
+        i = min(int(position), len(knots) - 2)
+        return knots[i] + (position - i) * (knots[i + 1] - knots[i])
 
     def raw_sharpness(self, t):
         return exp(
             self.curve("sharpness", t) + dot(self.w["late_sharpness"], [self.late(t), self.late(t) ** 2])
         )
 
-    def look(self, pack):
+    def observe_pack(self, pack):
         """The cards' scores, and whether the rails allow each."""
         p, w = self.p, self.curve
         self.offer = [(0.001 + sum(self.worth[c][k] ** 4 for c in pack)) ** 0.25 for k in self.ks]
-        self.lean = []
+        self.logits = []
         for k in self.ks:
             self.seen[k] += self.late(self.t) * self.offer[k]
-            lean = (
-                self.b["preference"][k] + self.liking[k] + exp(w("commit") + p["commitment"]) * self.pool[k]
+            logits = (
+                self.b["preference"][k]
+                + self.own_preference[k]
+                + exp(w("commit") + p["commitment"]) * self.pool[k]
             )
             if self.is_full:
-                lean += (w("received") + p["signals_received"]) * self.seen[k]
-                lean -= (w("given") + p["signals_given"]) * self.passed[k]
-            self.lean.append(lean)
-        odds = [exp(lean - max(self.lean)) for lean in self.lean]
-        self.chance = [each / sum(odds) for each in odds]
+                logits += (w("received") + p["signals_received"]) * self.seen[k]
+                logits -= (w("given") + p["signals_given"]) * self.passed[k]
+            self.logits.append(logits)
+        odds = [exp(logits - max(self.logits)) for logits in self.logits]
+        self.p_strategy = [each / sum(odds) for each in odds]
         sharpness = self.raw_sharpness(self.t) / self.scale
         return [sharpness * (self.core(c) + self.is_full * self.further(c)) for c in pack], self.allowed(pack)
 
-    def casting(self, c):
-        return dot(self.chance, self.castable[c])
+    def p_cast(self, c):
+        return dot(self.p_strategy, self.castable[c])
 
     def core(self, c):
         rating = self.b["rating"][c] * (1 + self.p["card_values"])
         uncast = (self.curve("speculation") - 1) * rating + self.curve("off_color") + self.p["speculation"]
-        in_pairs = sum(self.chance[k] * self.castable[c][k] * self.b["offset"][c][k] for k in self.ks)
-        return rating + in_pairs + (1 - self.casting(c)) * uncast
+        in_pairs = sum(self.p_strategy[k] * self.castable[c][k] * self.b["offset"][c][k] for k in self.ks)
+        return rating + in_pairs + (1 - self.p_cast(c)) * uncast
 
     def need(self, j):
         doers = [self.cards[x] for x in self.taken if self.cards[x]["jobs"][j]]
-        filled = sum(self.chance[k] for card in doers for k in self.ks if card["reach"][k] in (1, 6, 7))
-        return self.progress(self.t) * self.w["pace"][j] + self.urge[j] - self.w["satiety"][j] * filled
+        filled = sum(self.p_strategy[k] for card in doers for k in self.ks if card["reach"][k] in (1, 6, 7))
+        return self.progress(self.t) * self.w["pace"][j] + self.own_need[j] - self.w["satiety"][j] * filled
 
     def further(self, c):
-        b, w, t, chance, card = self.b, self.curve, self.t, self.chance, self.cards[c]
-        casting, missing = self.casting(c), 1 - self.casting(c)
-        lead = [chance[k] * (self.lean[k] - dot(chance, self.lean)) for k in self.ks]
-        cut = [chance[k] * (dot(chance, self.offer) - self.offer[k]) for k in self.ks]
+        b, w, t, p_strategy, card = self.b, self.curve, self.t, self.p_strategy, self.cards[c]
+        p_cast, p_uncast = self.p_cast(c), 1 - self.p_cast(c)
+        lead = [p_strategy[k] * (self.logits[k] - dot(p_strategy, self.logits)) for k in self.ks]
+        cut = [p_strategy[k] * (dot(p_strategy, self.offer) - self.offer[k]) for k in self.ks]
         synergy = sum(dot(b["enables"][x], b["rewards"][c]) + w("duplicate") * (x == c) for x in self.taken)
-        want = sum(self.need(j) for j, does in enumerate(card["jobs"]) if does) + synergy / sqrt(t + 3)
+        deck_bonus = sum(self.need(j) for j, does in enumerate(card["jobs"]) if does) + synergy / sqrt(t + 3)
         is_rare = card["rarity"] in ("rare", "mythic")
         return (
             w("pool_gain") * dot(self.castable[c], lead)
             + w("cutting") * dot(self.castable[c], cut)
-            + w("hedge") * casting * missing
-            + is_rare * (w("rare") + self.p["rare_drafting"] + w("rare_off_color") * missing)
+            + w("hedge") * p_cast * p_uncast
+            + is_rare * (w("rare") + self.p["rare_drafting"] + w("rare_off_color") * p_uncast)
             + b["late_draft"][c] * (self.progress(t) - 0.5)
             + b["late_pack"][c] * (self.late(t) - 0.5)
-            + b["gamble"][c] * missing
-            + (0.3 + 0.7 * casting) * want
+            + b["gamble"][c] * p_uncast
+            + (0.3 + 0.7 * p_cast) * deck_bonus
         )
 
     def allowed(self, pack):
@@ -116,14 +118,14 @@ class PlainBot:
 
         if (tier := self.b["tier"]) is None:
             return [True] * len(pack)
-        bars_filler = any(tier[c] == 1 and (self.t < 3 or self.casting(c) >= 0.75) for c in pack)
+        bars_filler = any(tier[c] == 1 and (self.t < 3 or self.p_cast(c) >= 0.75) for c in pack)
         bars_basics = self.late(self.t) < 0.5 and not all(map(is_basic, pack))
         return [not ((bars_filler and tier[c] == -1) or (bars_basics and is_basic(c))) for c in pack]
 
-    def take(self, c):
-        keep = 1 - self.curve("forgetting") + self.p["stubbornness"]
+    def add_to_pool(self, c):
+        retention = 1 - self.curve("forgetting") + self.p["stubbornness"]
         for k in self.ks:
-            self.pool[k] = keep * (self.pool[k] + self.worth[c][k])
-            self.passed[k] = keep * (self.passed[k] + self.offer[k] - self.worth[c][k])
-            self.seen[k] *= keep
+            self.pool[k] = retention * (self.pool[k] + self.worth[c][k])
+            self.passed[k] = retention * (self.passed[k] + self.offer[k] - self.worth[c][k])
+            self.seen[k] *= retention
         self.taken.append(c)

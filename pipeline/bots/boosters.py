@@ -24,7 +24,7 @@ class Boosters:
 
     @classmethod
     def opened_in(cls, drafts: Drafts, is_one_set: bool = True, is_cube: bool = False) -> Self | None:
-        """The first-pick packs of the drafts, or None if none was seen whole.
+        """Collect the first-pick packs of the drafts, or give None if none was seen whole.
 
         With one set, every round draws on all of them. Otherwise only a round that lacks its own does.
         """
@@ -37,7 +37,7 @@ class Boosters:
 
     @classmethod
     def by_rarity(cls, cards: Sequence[Card], shape: DraftShape, seed: int = 0) -> Self:
-        """Packs of one rare, three uncommons and commons, with a basic land in one pack of two."""
+        """Make packs of one rare, three uncommons and commons, with a basic land in one pack of two."""
         rng = np.random.default_rng(seed)
         rarity = np.array(["basic" if card.is_basic_land else card.rarity for card in cards])
         slots = [
@@ -54,13 +54,13 @@ class Boosters:
 
     @classmethod
     def flat(cls, cards: Sequence[Card], shape: DraftShape, seed: int = 0) -> Self:
-        """Packs in which every card is equally likely, whatever its rarity. Basic lands are left out."""
+        """Make packs in which every card is equally likely, whatever its rarity. Basic lands are left out."""
         weights = np.array([not card.is_basic_land for card in cards])
         packs = _distinct(weights, shape.pack_size, SLOT_PACKS, np.random.default_rng(seed))
         return cls(shape, (packs[:, np.arange(shape.pack_size) % packs.shape[1]],) * shape.rounds)
 
     def open(self, pods: int, rng: np.random.Generator) -> Cards:
-        """(pods, rounds, pod_size, pack_size): the pack that each seat opens in each round."""
+        """Draw the pack that each seat opens in each round, as (pods, rounds, pod_size, pack_size)."""
         shape = self.shape
         needed = shape.rounds * shape.pod_size * shape.pack_size
         if self.is_cube and len(cube := np.unique(np.concatenate(self.by_round))) >= needed:
@@ -72,7 +72,7 @@ class Boosters:
 
 
 def _distinct(weights: np.ndarray, count: int, packs: int, rng: np.random.Generator) -> Cards:
-    """(packs, up to count): weighted draws without replacement, by racing exponential clocks."""
+    """Draw up to `count` cards for each pack without replacement, by sorting weighted exponential keys."""
     sheet = np.flatnonzero(weights)
-    finish = rng.exponential(size=(packs, len(sheet))) / weights[sheet]
-    return sheet[np.argsort(finish, axis=1)[:, :count]].astype(np.int16)
+    keys = rng.exponential(size=(packs, len(sheet))) / weights[sheet]
+    return sheet[np.argsort(keys, axis=1)[:, :count]].astype(np.int16)

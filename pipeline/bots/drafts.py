@@ -86,7 +86,7 @@ class Drafts:
 
 
 def passing_order(shape: DraftShape) -> NDArray[np.int64]:
-    """(pod_size, turns): for each seat and turn, the seat that opened the pack in hand.
+    """Find the seat that opened the pack in each seat's hand at each turn, as (pod_size, turns).
 
     Packs go left (to the next seat), then right, then left.
     """
@@ -97,7 +97,7 @@ def passing_order(shape: DraftShape) -> NDArray[np.int64]:
 @dataclass(frozen=True)
 class Pods:
     shape: DraftShape
-    packs: Cards  # (pods, rounds, opening seat, place): the card at place i was the i-th taken
+    packs: Cards  # (pods, rounds, opening seat, position): the card at position i was the i-th taken
     personalities: Floats | None = None  # (pods, pod_size, traits)
 
     def __len__(self) -> int:
@@ -111,22 +111,26 @@ class Pods:
     def picks(self) -> Cards:
         """(pods, pod_size, turns): what each seat took."""
         shape = self.shape
-        place = np.arange(shape.turns) % shape.cards_per_round
-        return self.packs[:, shape.pack_numbers - 1, passing_order(shape), place]
+        position = np.arange(shape.turns) % shape.cards_per_round
+        return self.packs[:, shape.pack_numbers - 1, passing_order(shape), position]
 
     def times_at_place(self, cards: int) -> Floats:
-        """(cards, pack_size): how often each card was the i-th to leave its pack."""
-        by_place = self.packs.reshape(-1, self.shape.pack_size).T
-        return np.stack([np.bincount(column, minlength=cards) for column in by_place], axis=1).astype(float)
+        """Count how often each card was the i-th to leave its pack, as (cards, pack_size)."""
+        by_position = self.packs.reshape(-1, self.shape.pack_size).T
+        return np.stack([np.bincount(column, minlength=cards) for column in by_position], axis=1).astype(
+            float
+        )
 
     def drafts(self, seats: slice = slice(None)) -> Drafts:
-        """The logs that the seats would have written, pod by pod."""
+        """Write the logs that the seats would have written, pod by pod."""
         shape = self.shape
         openers = passing_order(shape)[seats]
         packs = np.full((len(self), len(openers), shape.turns, shape.pack_size), NO_CARD, np.int16)
         for turn in range(shape.turns):
-            round_, place = divmod(turn, shape.cards_per_round)
-            packs[:, :, turn, : shape.pack_size - place] = self.packs[:, round_, openers[:, turn], place:]
+            round_, position = divmod(turn, shape.cards_per_round)
+            packs[:, :, turn, : shape.pack_size - position] = self.packs[
+                :, round_, openers[:, turn], position:
+            ]
         seen = packs.reshape(len(self) * len(openers), shape.turns, shape.pack_size)
         picks = seen[:, :, 0].copy()
         seen = -np.sort(-seen, axis=2)  # so that a card's position does not give the pick away

@@ -13,9 +13,9 @@ from pipeline.cards.card import COLORS, PAIRS, Card
 from pipeline.cards.costs import costs, is_castable, is_colored_spell, mana_colors
 from pipeline.cards.roles import CURVE, ROLES, curve_slot, is_fixer, roles
 
-_remembered = lru_cache(1 << 16)  # a server meets the same cards in each release, while requests wait
+_cached = lru_cache(1 << 16)  # a server meets the same cards in each release, while requests wait
 
-JOBS = (*ROLES, *CURVE, "fixing")
+JOBS = (*ROLES, *CURVE, "fixing")  # the deck roles
 FACTS = ("uncommon", "rare", "mythic", "basic", "land", "colorless", "gold", "mana_value", *ROLES)
 
 
@@ -78,9 +78,9 @@ def features_of(
     strategies: Sequence[Strategy] = PAIR_STRATEGIES,
     corrected_roles: Mapping[int, Sequence[str]] | None = None,
 ) -> Features:
-    """The strategies must begin with the ten pairs, in the order of PAIRS."""
+    """Derive the cards' features. The strategies must begin with the ten pairs, in the order of PAIRS."""
     corrected = {c: tuple(held) for c, held in (corrected_roles or {}).items()}
-    jobs = np.array([_jobs(card, corrected.get(c)) for c, card in enumerate(cards)])
+    jobs = np.array([_deck_roles(card, corrected.get(c)) for c, card in enumerate(cards)])
     return Features(
         strategies=tuple(strategies),
         reach=np.array([[reach(card, s.colors) for s in strategies] for card in cards], np.int8),
@@ -92,18 +92,15 @@ def features_of(
     )
 
 
-@_remembered
+@_cached
 def reach(card: Card, colors: str) -> Castability:
+    """Classify how the card's mana suits a deck of these colours."""
     if card.is_land:
         made = "" if card.is_basic_land else mana_colors(card)
         shared = len(set(made) & set(colors))
-        return (
-            Castability.ON
-            if shared >= min(2, len(made))
-            else Castability.SPLASH_LAND
-            if shared
-            else Castability.OFF
-        )
+        if shared >= min(2, len(made)):
+            return Castability.ON
+        return Castability.SPLASH_LAND if shared else Castability.OFF
     cost = min(costs(card), key=lambda cost: len(cost.missing(colors)))
     missing = len(cost.missing(colors))
     if missing == 0 and len(colors) > 2 and cost.pips:
@@ -115,7 +112,7 @@ def reach(card: Card, colors: str) -> Castability:
     return Castability.HEAVY_SPLASH if missing < len(cost.pips) else Castability.OFF
 
 
-@_remembered
+@_cached
 def _facts(card: Card) -> list[float]:
     slot = curve_slot(card)
     return [
@@ -128,8 +125,8 @@ def _facts(card: Card) -> list[float]:
     ]
 
 
-@_remembered
-def _jobs(card: Card, corrected: tuple[str, ...] | None) -> list[bool]:
+@_cached
+def _deck_roles(card: Card, corrected: tuple[str, ...] | None) -> list[bool]:
     held = roles(card) if corrected is None else corrected
     slot = curve_slot(card)
     return [*(role in held for role in ROLES), *(slot == i for i in range(len(CURVE))), is_fixer(card)]

@@ -15,25 +15,25 @@ Result = TypeVar("Result")
 # Kernels never allocate, so they need no reference counting (_nrt), which would dominate their time.
 _OPTIONS = {"fastmath": True, "error_model": "numpy", "_nrt": False}
 
-# numba's cache watches only a kernel's own file, not the files of the steps compiled into it.
-_STEPS_DIGEST = zlib.crc32(
+# numba's cache watches only a kernel's own file, not the files that are inlined into it.
+_INLINED_DIGEST = zlib.crc32(
     b"".join(files(__package__).joinpath(name).read_bytes() for name in ("simd.py", "scoring.py"))
 )
 
 
-def step(function: Callable[..., Any]) -> Any:
+def inline(function: Callable[..., Any]) -> Any:
     """Compile a part of a kernel, to be inlined where it is called."""
     return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a loop that Python calls. It is cached on disk and runs without the interpreter lock."""
-    function.__qualname__ += f"_{_STEPS_DIGEST:x}"
+    function.__qualname__ += f"_{_INLINED_DIGEST:x}"
     return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int | None) -> list[Result]:
-    """The results in order. Callers cut work into items without regard to `threads`, so it changes nothing."""
+    """Map `work` over the items, in order. Callers cut items without regard to `threads`, so it changes nothing."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     with ThreadPoolExecutor(threads or cores) as pool:
         return list(pool.map(work, items))

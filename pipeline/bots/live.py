@@ -13,7 +13,7 @@ PERSON = 0
 
 class LivePod:
     def __init__(self, bot: Bot, adviser: Bot, boosters: Boosters, personalities: Floats, seed: int) -> None:
-        """`personalities` is (pod_size, traits), with NaN where one is to be drawn. `adviser` gives the hints."""
+        """Open the packs. `personalities` is (pod_size, traits), NaN where drawn. `adviser` gives the hints."""
         self.shape, self.turn = boosters.shape, 0
         seats = self.shape.pod_size
         self._rng = np.random.default_rng(seed)
@@ -45,15 +45,15 @@ class LivePod:
         )
 
     def take(self, card: int) -> None:
-        """The person takes `card`, and each bot takes one too."""
-        places = [self.pack.index(card)]
-        places += [
+        """Give the person `card`, and let each bot take one too."""
+        positions = [self.pack.index(card)]
+        positions += [
             int(self.advice(seat).with_noise(self._rng).argmax()) for seat in range(1, self.shape.pod_size)
         ]
-        for seat, place in enumerate(places):
+        for seat, position in enumerate(positions):
             pack = self._in_hand(seat)
             self._seen[seat].append(pack.tolist())
-            pack[[0, place]] = pack[[place, 0]]
+            pack[[0, position]] = pack[[position, 0]]
             self._pools[seat].append(int(pack[0]))
         self.turn += 1
 
@@ -61,5 +61,5 @@ class LivePod:
         return Pods(self.shape, self._packs[None], self._traits[None])
 
     def _in_hand(self, seat: int) -> np.ndarray:
-        round_, place = divmod(self.turn, self.shape.cards_per_round)
-        return self._packs[round_, self._openers[seat, self.turn], place:]
+        round_, position = divmod(self.turn, self.shape.cards_per_round)
+        return self._packs[round_, self._openers[seat, self.turn], position:]

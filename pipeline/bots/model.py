@@ -1,8 +1,14 @@
-"""The bot's numbers: weights that carry from set to set, and ratings that belong to one."""
+"""The bot's parameters: weights that carry from set to set, and ratings that belong to one.
 
-from dataclasses import dataclass, fields, replace
+Each is declared once, here. The file format, the defaults, the prior, the packed records and `explain` follow from
+the declaration, so a new curve or array by card needs only a line in `further_terms` and one in its derivative.
+"""
+# ruff: noqa: RUF009  (_declare makes a dataclass field)
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,15 +17,40 @@ from pipeline.bots.drafts import Floats
 from pipeline.bots.features import Features
 from pipeline.bots.personality import Population
 
-THEMES = 16
+SYNERGY_RANK = 16
 
 
 @dataclass(frozen=True)
-class Numbers:
+class Declaration:
+    """What the rest of the program needs to know of one parameter."""
+
+    default: Sequence[
+        float
+    ] = ()  # a weight's value for a set with no logs; benchmarks/fit_defaults.py fits it
+    core: Sequence[float] | bool = False  # whether the core model has it; for a weight, its default there
+    sd: float | Sequence[float] = 1.0  # of the prior; chosen on training drafts that were kept out of the fit
+    key: str = ""  # in ratings.json, if that is not its name
+    term: str = ""  # the term of `explain` that it counts towards
+    is_curve: bool = (
+        True  # whether a weight holds the evenly spaced knots of a line through the draft's turns
+    )
+    axes: tuple[str, ...] = ("cards",)  # of a rating
+
+
+def _declare(default: Sequence[float] = (), **facts: Any) -> Any:
+    return field(metadata={"declaration": Declaration(default, **facts)})
+
+
+@dataclass(frozen=True)
+class Parameters:
     """Named arrays that an optimiser can treat as one vector."""
 
+    @classmethod
+    def declared(cls) -> dict[str, Declaration]:
+        return {each.name: each.metadata["declaration"] for each in fields(cls)}
+
     def arrays(self) -> dict[str, Floats]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return dict(vars(self))
 
     def to_vector(self) -> Floats:
         return np.concatenate([array.ravel() for array in self.arrays().values()])
@@ -27,79 +58,117 @@ class Numbers:
     def with_vector(self, vector: Floats) -> Self:
         arrays = self.arrays()
         parts = np.split(vector, np.cumsum([array.size for array in arrays.values()])[:-1])
-        return type(self)(
-            **{name: part.reshape(arrays[name].shape) for name, part in zip(arrays, parts, strict=True)}
+        return replace(
+            self, **{n: part.reshape(arrays[n].shape) for n, part in zip(arrays, parts, strict=True)}
         )
 
-    def only(self, names: tuple[str, ...]) -> Self:
-        """The named arrays as they are, and the others zero."""
-        return type(self)(**{name: array * (name in names) for name, array in self.arrays().items()})
+    def only(self, names: Collection[str]) -> Self:
+        """Keep the named arrays, and set the others to zero."""
+        return self.filled(0.0, **{name: getattr(self, name) for name in names})
 
-    def filled(self, default: float, **values: float) -> Self:
-        """The same shapes, each array filled with its value in `values`, or else with `default`."""
-        return type(self)(
-            **{n: np.full(a.shape, values.get(n, default), float) for n, a in self.arrays().items()}
-        )
+    def filled(self, default: float, **values: Any) -> Self:
+        """Fill each array with its entry in `values`, or else with `default`."""
+        arrays = self.arrays()
+        return replace(self, **{n: np.full(arrays[n].shape, values.get(n, default), float) for n in arrays})
 
 
 @dataclass(frozen=True)
-class Weights(Numbers):
-    """How much each consideration counts. A *curve* is piecewise linear on evenly spaced knots."""
+class Weights(Parameters):
+    """How much each consideration counts."""
 
-    # The core
-    sharpness: Floats  # curve: log of the scale on all scores, before it is normalised
-    commit: Floats  # curve: log of the pool's weight in choosing a strategy
-    speculation: Floats  # curve: the share of its rating that a card keeps if it will not be cast
-    off_color: Floats  # curve: what is added to such a card
-    worth: Floats  # (a, b): a pool card is worth softplus(a + b·value)
-    reach: Floats  # logit of the castable fraction, for each Castability from SPLASH on
-    # The further considerations
-    late_sharpness: Floats  # (linear, square): log sharpness by lateness within the pack
-    forgetting: Floats  # curve: the share of evidence for a strategy that is lost each turn
-    received: Floats  # curve: weight of good cards that arrived late
-    given: Floats  # curve: weight of good cards passed
-    cutting: Floats  # curve: bonus for a card whose strategies are thin in this pack, so few are passed on
-    pool_gain: Floats  # curve: bonus for a card that backs the pool's better strategies
-    hedge: Floats  # curve: bonus at an even chance of casting the card
-    rare: Floats  # curve: bonus for rares and mythics
-    rare_off_color: Floats  # curve: further bonus for one that will not be cast
-    pace: Floats  # for each job: how far the urge for it grows over the draft
-    satiety: Floats  # for each job: how far each castable card that does it lowers the urge
-    duplicate: Floats  # curve: bonus for each copy already in the pool
-
-
-CORE_WEIGHTS = ("sharpness", "commit", "speculation", "off_color", "worth", "reach")
+    # The log of the scale on all scores, before it is normalised
+    inverse_temperature: Floats = _declare(
+        [-0.01, 0.08, -0.02, 0.05, -0.04, -0.0, -0.09],
+        core=[0.29, -0.02, 0.12, -0.07, 0.04, -0.09, -0.32],
+        sd=0.2,
+        key="sharpness",
+    )
+    # The log of the pool's weight in choosing a strategy
+    commitment: Floats = _declare(
+        [0.38, -0.05, -0.26, -0.59, -0.59, -0.92, -1.32],
+        core=[0.71, 0.02, -0.21, -0.57, -0.71, -0.85, -1.47],
+        sd=0.3,
+        key="commit",
+    )
+    # The share of its rating that a card keeps if it will not be cast
+    speculation: Floats = _declare(
+        [1.43, 0.78, 0.88, 0.62, 0.65, 0.57, 0.96],
+        core=[1.41, 0.87, 1.07, 0.69, 0.99, 0.95, 1.0],
+        sd=0.2,
+        term="speculation",
+    )
+    # What is added to such a card
+    off_color: Floats = _declare(
+        [-4.85, -5.07, -6.03, -6.19, -6.19, -6.04, -5.67],
+        core=[-2.33, -3.82, -3.87, -5.27, -4.68, -5.58, -4.35],
+        term="speculation",
+    )
+    # (a, b): a card's weight in the pool is softplus(a + b·value)
+    pool_weight: Floats = _declare([0.71, 0.49], core=[0.85, 0.53], sd=0.1, key="worth", is_curve=False)
+    # The logit of the castable fraction, for each Castability from SPLASH on
+    castable_logit: Floats = _declare(
+        [-3.72, -1.98, -3.42, -1.28, 0.58, 0.47],
+        core=[-2.28, -0.72, -1.85, 0.6, 1.29, 1.31],
+        key="reach",
+        is_curve=False,
+    )
+    # (linear, square): what lateness within the pack adds to the log of the scale
+    late_inverse_temperature: Floats = _declare([-0.26, -0.34], sd=0.2, key="late_sharpness", is_curve=False)
+    # The share of the evidence for a strategy that is lost each turn
+    forgetting: Floats = _declare([0.05], sd=0.03)
+    # The weight of good cards that arrived late, and of good cards passed
+    received: Floats = _declare([0.45, -0.3, -0.09], sd=0.2, term="signals_received")
+    given: Floats = _declare([0.14, 0.37, 0.3], sd=0.2, term="signals_given")
+    # For a card whose strategies are thin in this pack, so that few are passed on
+    cut_bonus: Floats = _declare([-0.35], key="cutting", term="signals_given")
+    # For a card that backs the pool's leading strategies
+    lead_bonus: Floats = _declare([-1.36, -2.61, -1.62], key="pool_gain", term="commitment")
+    # For a card with an even chance of being cast
+    stay_open_bonus: Floats = _declare([6.58, 10.69, 8.22], key="hedge", term="commitment")
+    # For a rare or mythic. The first knot is fixed, or the curve's level could not be told from their ratings
+    rare_bonus: Floats = _declare([0.0, 0.63, 0.66], sd=[0, 1, 1], key="rare", term="rare_drafting")
+    # For one that will not be cast
+    rare_off_color: Floats = _declare([2.15, 1.55, 2.61], term="rare_drafting")
+    # For each deck role: how far the need for it grows over the draft, and falls with each castable card in it
+    need_slope: Floats = _declare(
+        [0.84, 0.69, 0.02, 0.11, 0.31, -1.3, -0.07, 0.8, 0.68, 0.48, 0.44, 0.3, 1.17],
+        sd=0.4,
+        key="pace",
+        is_curve=False,
+    )
+    need_decay: Floats = _declare(
+        [0.04, 0.05, 0.15, 0.03, 0.0, -0.04, -0.03, 0.04, 0.06, 0.08, 0.13, 0.04, -0.09],
+        sd=0.06,
+        key="satiety",
+        is_curve=False,
+    )
+    # For each copy already in the pool
+    duplicate: Floats = _declare([-0.9], term="synergy")
 
 
 @dataclass(frozen=True)
-class Ratings(Numbers):
+class Ratings(Parameters):
     """What the bot thinks of one set, in log-odds of being picked."""
 
-    # The core
-    rating: Floats  # (cards,)
-    offset: Floats  # (cards, strategies): value in the strategy, less the rating
-    preference: Floats  # (strategies,)
-    # The further considerations
-    gamble: Floats  # (cards,): added if the card will not be cast
-    late_draft: Floats  # (cards,): its gain from the first pick of the draft to the last
-    late_pack: Floats  # (cards,): its gain from the first pick of a pack to the last
-    enables: Floats  # (cards, THEMES): synergy of pool card p with card c is enables[p]·rewards[c]
-    rewards: Floats  # (cards, THEMES)
+    rating: Floats = _declare(core=True, sd=1.5)
+    # A card's value in a strategy, less its rating
+    offset: Floats = _declare(core=True, sd=0.5, term="pair_value", axes=("cards", "strategies"))
+    preference: Floats = _declare(core=True, term="preference", axes=("strategies",))
+    # Added if the card will not be cast
+    off_color_offset: Floats = _declare(sd=0.45, key="gamble", term="speculation")
+    # A card's gain from the first pick to the last, of the draft and of a pack
+    late_draft: Floats = _declare(sd=0.35, term="timing")
+    late_pack: Floats = _declare(sd=0.35, term="timing")
+    # The synergy of pool card p with card c is enables[p]·rewards[c]
+    enables: Floats = _declare(sd=0.24, axes=("cards", "rank"))
+    rewards: Floats = _declare(sd=0.24, term="synergy", axes=("cards", "rank"))
 
     @classmethod
     def plain(cls, rating: Floats, strategies: int) -> Self:
-        """One rating a card, and nothing else."""
-        cards = len(rating)
-        return cls(
-            rating=np.asarray(rating, float),
-            offset=np.zeros((cards, strategies)),
-            preference=np.zeros(strategies),
-            gamble=np.zeros(cards),
-            late_draft=np.zeros(cards),
-            late_pack=np.zeros(cards),
-            enables=np.zeros((cards, THEMES)),
-            rewards=np.zeros((cards, THEMES)),
-        )
+        """Give each card its rating, and set all else to zero."""
+        sizes = {"cards": len(rating), "strategies": strategies, "rank": SYNERGY_RANK}
+        zeros = {name: np.zeros([sizes[axis] for axis in each.axes]) for name, each in cls.declared().items()}
+        return cls(**zeros | {"rating": np.asarray(rating, float)})
 
     @property
     def value(self) -> Floats:
@@ -112,7 +181,8 @@ class Ratings(Numbers):
         return self.enables @ self.rewards.T
 
 
-CORE_RATINGS = ("rating", "offset", "preference")
+CORE_WEIGHTS = tuple(name for name, each in Weights.declared().items() if each.core)
+CORE_RATINGS = tuple(name for name, each in Ratings.declared().items() if each.core)
 
 
 class Tier(IntEnum):
@@ -133,7 +203,7 @@ class Bot:
     tiers: NDArray[np.int8] | None = None  # each card's Tier; None turns the rails off
 
     def shifted(self, rating: Floats | float = 0.0, preference: Floats | float = 0.0) -> Self:
-        """This bot with its baseline ratings and its preferences moved."""
+        """Move the baseline ratings and the preferences by these amounts."""
         old = self.ratings
         new = replace(old, rating=old.rating + rating, preference=old.preference + preference)
         return replace(self, ratings=new)

@@ -1,7 +1,7 @@
-"""A bot laid out as the records that the kernels read.
+"""A bot laid out as the records that the kernels read, and the chain rule back from those to its parameters.
 
 Whatever depends only on the card, only on the turn or only on the personality is worked out here, once.
-A vector field has a lane for each strategy, job or theme.
+A vector field has an element for each strategy, deck role or synergy factor.
 """
 
 from typing import NamedTuple
@@ -11,28 +11,31 @@ from numpy.typing import NDArray
 
 from pipeline.bots.drafts import DraftShape, Floats
 from pipeline.bots.features import JOBS, Castability, Features
-from pipeline.bots.model import Bot, Weights
+from pipeline.bots.model import Bot, Ratings, Weights
 from pipeline.bots.personality import TRAITS
 from pipeline.bots.simd import record
 from pipeline.cards.card import COLORS
 from pipeline.cards.roles import CURVE
 
-NEVER = -200.0  # the preference for a lane that holds no strategy
+NEVER = -200.0  # the preference in an element that holds no strategy
 OPENING_TURNS = 3  # while a bomb of any colour counts as playable
 SYNERGY_PADDING = 3  # synergy is scaled by 1 / sqrt(pool size + this)
 
+# Each of these parameters has a field of its own name. It is copied as it is, unless a function below says otherwise.
+CURVES = [name for name, each in Weights.declared().items() if each.is_curve]
+BY_CARD = [name for name, each in Ratings.declared().items() if each.axes == ("cards",)]
 
 CARD = record(
-    scalars="rating gamble late_draft late_pack is_rare is_basic tier",
-    vectors="castable bonus worth signal is_on jobs enables rewards",
+    "castable offset pool_weight signal is_on roles enables rewards",
+    " ".join(BY_CARD) + " is_rare is_basic tier",
 )
 TURN = record(
-    scalars="sharpness commit speculation off_color pair_values keep received given cutting pool_gain "
-    "hedge rare rare_off_color synergy duplicate gamble late_draft late_pack lateness "
-    "is_opening is_early",
-    vectors="preference urge satiety",
+    "preference need need_decay",
+    " ".join(CURVES) + " retention synergy_scale draft_stage pack_stage lateness is_opening is_early",
 )
-STYLE = record(scalars="card_values off_color received given keep commit rare", vectors="preference urge")
+PERSONALITY = record(
+    "preference need", "card_values off_color received given retention commitment rare_bonus"
+)
 
 
 class PackedBot(NamedTuple):
@@ -41,118 +44,142 @@ class PackedBot(NamedTuple):
     is_full: bool
     has_rails: bool
 
+    @classmethod
+    def of(cls, bot: Bot, shape: DraftShape) -> "PackedBot":
+        return cls(_card_records(bot), _turn_records(bot, shape), not bot.is_core, bot.tiers is not None)
 
-def tables_of(bot: Bot, shape: DraftShape) -> PackedBot:
-    return PackedBot(card_table(bot), turn_table(bot, shape), not bot.is_core, bot.tiers is not None)
+    def gradient(
+        self, bot: Bot, shape: DraftShape, d_cards: NDArray, d_turns: NDArray
+    ) -> tuple[Weights, Ratings]:
+        """Turn a gradient along these records into one along the parameters of the bot that they were made of."""
+        grads = _back_card_records(bot, d_cards) | _back_turn_records(bot, shape, self.turns, d_turns)
+        return bot.weights.filled(0.0, **grads), bot.ratings.filled(0.0, **grads)
 
 
-def castable(features: Features, weights: Weights) -> Floats:
-    """(cards, strategies): 1, 0, or the fraction that the card's Castability has."""
-    return np.concatenate([[0.0, 1.0], 1 / (1 + np.exp(-weights.reach))])[features.reach]
+def _castable(bot: Bot) -> Floats:
+    """Give each card in each strategy 1, 0, or the fraction that its Castability has."""
+    return np.concatenate([[0.0, 1.0], 1 / (1 + np.exp(-bot.weights.castable_logit))])[bot.features.reach]
 
 
-def card_table(bot: Bot) -> NDArray:
-    features, ratings = bot.features, bot.ratings
-    fraction = castable(features, bot.weights)
-    a, b = bot.weights.worth
-    worth = fraction * np.logaddexp(0, a + b * ratings.value)
+def _card_records(bot: Bot) -> NDArray:
+    features, ratings, castable = bot.features, bot.ratings, _castable(bot)
+    a, b = bot.weights.pool_weight
+    pool_weight = castable * np.logaddexp(0, a + b * ratings.value)
     return _fill(
         np.zeros(len(features), CARD),
-        rating=ratings.rating,
-        castable=fraction,
-        bonus=fraction * ratings.offset,
-        worth=worth,
-        signal=np.square(np.square(worth)),
+        **{name: getattr(ratings, name) for name in (*BY_CARD, "enables", "rewards")},
+        castable=castable,
+        offset=castable * ratings.offset,
+        pool_weight=pool_weight,
+        signal=np.square(np.square(pool_weight)),
         is_on=np.isin(features.reach, (Castability.ON, Castability.WIDE_LIGHT, Castability.WIDE_HEAVY)),
-        jobs=features.jobs,
-        enables=ratings.enables,
-        rewards=ratings.rewards,
-        gamble=ratings.gamble,
-        late_draft=ratings.late_draft,
-        late_pack=ratings.late_pack,
+        roles=features.jobs,
         is_rare=features.is_rare,
         is_basic=features.is_basic,
         tier=np.zeros(len(features)) if bot.tiers is None else bot.tiers,
     )
 
 
-def progress(shape: DraftShape) -> Floats:
-    """Each turn's place in the draft, from 0 to 1."""
-    return np.linspace(0, 1, shape.turns)
+def _back_card_records(bot: Bot, d_cards: NDArray) -> dict[str, Floats]:
+    ratings, castable = bot.ratings, _castable(bot)
+    d_castable, d_offset, d_weight, d_signal = (
+        d_cards[name][:, : castable.shape[1]].astype(float)
+        for name in ("castable", "offset", "pool_weight", "signal")
+    )
+    a, b = bot.weights.pool_weight
+    softplus = np.logaddexp(0, a + b * ratings.value)
+    d_weight += d_signal * 4 * np.square(castable * softplus) * castable * softplus
+    d_linear = d_weight * castable * -np.expm1(-softplus)
+    d_logit = (d_castable + d_offset * ratings.offset + d_weight * softplus) * castable * (1 - castable)
+    return {name: d_cards[name] for name in (*BY_CARD, "enables", "rewards")} | {
+        "rating": d_cards["rating"] + b * d_linear.sum(1),
+        "offset": d_offset * castable + b * d_linear,
+        "pool_weight": np.array([d_linear.sum(), (d_linear * ratings.value).sum()]),
+        "castable_logit": np.bincount(bot.features.reach.ravel(), d_logit.ravel(), len(Castability))[
+            Castability.SPLASH :
+        ],
+    }
 
 
-def lateness(shape: DraftShape) -> Floats:
-    """Each turn's place in its pack: 0 when the pack is full, 1 when one card is left."""
-    return np.arange(shape.turns) % shape.cards_per_round / max(shape.pack_size - 1, 1)
+def _timing(shape: DraftShape) -> tuple[Floats, Floats]:
+    """Say how far each turn is through the draft and through its pack, from 0 to 1."""
+    lateness = np.arange(shape.turns) % shape.cards_per_round / max(shape.pack_size - 1, 1)
+    return np.linspace(0, 1, shape.turns), lateness
 
 
-def knot_basis(knots: int, shape: DraftShape) -> Floats:
-    """(turns, knots): each knot's share in a curve's value at each turn."""
-    return np.maximum(0, 1 - np.abs(progress(shape)[:, None] * (knots - 1) - np.arange(knots)))
+def _knot_basis(knots: Floats, progress: Floats) -> Floats:
+    """Give each knot's share in a curve's value at each turn, as (turns, knots)."""
+    return np.maximum(0, 1 - np.abs(progress[:, None] * (len(knots) - 1) - np.arange(len(knots))))
 
 
-# Weights whose curve is, unchanged, the TURN field of the same name.
-PLAIN_CURVES = (
-    *("speculation", "off_color", "received", "given", "cutting", "pool_gain"),
-    *("hedge", "rare", "rare_off_color", "duplicate"),
-)
-
-
-def turn_table(bot: Bot, shape: DraftShape) -> NDArray:
-    def curve(knots: Floats) -> Floats:
-        return knot_basis(len(knots), shape) @ knots
-
-    weights, late, turn = bot.weights, lateness(shape), np.arange(shape.turns)
-    linear, square = weights.late_sharpness
-    sharpness = np.exp(curve(weights.sharpness) + linear * late + square * late**2)
-    table = np.zeros(shape.turns, TURN)
-    table["preference"] = NEVER
+def _turn_records(bot: Bot, shape: DraftShape) -> NDArray:
+    weights, (progress, late), turn = bot.weights, _timing(shape), np.arange(shape.turns)
+    curves = {name: _knot_basis(getattr(weights, name), progress) @ getattr(weights, name) for name in CURVES}
+    linear, square = weights.late_inverse_temperature
+    scale = np.exp(curves["inverse_temperature"] + linear * late + square * late**2)
+    # Ratings alone set the scale; a free one here would let the fit dodge their penalties.
+    curves["inverse_temperature"] = scale / np.sqrt(np.mean(scale**2))
+    curves["commitment"] = np.exp(curves["commitment"])
+    records = np.zeros(shape.turns, TURN)
+    records["preference"] = NEVER
     return _fill(
-        table,
-        **{name: curve(getattr(weights, name)) for name in PLAIN_CURVES},
-        # Ratings alone set the scale; a free one here would let the fit dodge their penalties.
-        sharpness=sharpness / np.sqrt(np.mean(sharpness**2)),
-        commit=np.exp(curve(weights.commit)),
-        keep=1 - curve(weights.forgetting),
+        records,
+        **curves,
+        retention=1 - curves["forgetting"],
         preference=bot.ratings.preference[None, :],
-        urge=np.outer(progress(shape), weights.pace),
-        satiety=weights.satiety[None, :],
-        pair_values=np.ones(1),
-        gamble=np.ones(1),
-        synergy=1 / np.sqrt(turn + SYNERGY_PADDING),
-        late_draft=progress(shape) - 0.5,
-        late_pack=late - 0.5,
+        need=np.outer(progress, weights.need_slope),
+        need_decay=weights.need_decay[None, :],
+        synergy_scale=1 / np.sqrt(turn + SYNERGY_PADDING),
+        draft_stage=progress - 0.5,
+        pack_stage=late - 0.5,
         lateness=late,
         is_opening=turn < OPENING_TURNS,
         is_early=late < 0.5,
     )
 
 
-def style_table(features: Features, personalities: Floats) -> NDArray:
-    """One STYLE for each row of traits: what the personality adds to the weights of every turn."""
+def _back_turn_records(bot: Bot, shape: DraftShape, turns: NDArray, d_turns: NDArray) -> dict[str, Floats]:
+    progress, late = _timing(shape)
+    d_log_scale = (d_turns["inverse_temperature"] * turns["inverse_temperature"]).astype(float)
+    d_log_scale -= d_log_scale.mean() * turns["inverse_temperature"] ** 2
+    d_curves = {name: d_turns[name] for name in CURVES} | {
+        "inverse_temperature": d_log_scale,
+        "commitment": d_turns["commitment"] * turns["commitment"],
+        "forgetting": -d_turns["retention"],
+    }
+    return {name: d_curves[name] @ _knot_basis(getattr(bot.weights, name), progress) for name in CURVES} | {
+        "late_inverse_temperature": np.array([d_log_scale @ late, d_log_scale @ late**2]),
+        "preference": d_turns["preference"][:, : len(bot.features.strategies)].sum(0, dtype=float),
+        "need_slope": progress @ d_turns["need"][:, : len(JOBS)],
+        "need_decay": d_turns["need_decay"][:, : len(JOBS)].sum(0, dtype=float),
+    }
+
+
+def personality_records(features: Features, personalities: Floats) -> NDArray:
+    """Make a PERSONALITY of each row of traits: what it adds to the weights of every turn."""
     trait = dict(zip(TRAITS, personalities.T, strict=True))
     is_wide = np.array([len(strategy.colors) > 2 for strategy in features.strategies])
-    urge = np.zeros((len(personalities), len(JOBS)))
-    urge[:, JOBS.index("creature")] = trait["roles"]
-    urge[:, [JOBS.index(slot) for slot in CURVE]] = np.outer(trait["curve"], np.linspace(1, -1, len(CURVE)))
-    urge[:, JOBS.index("fixing")] = trait["fixing"]
+    need = np.zeros((len(personalities), len(JOBS)))
+    need[:, JOBS.index("creature")] = trait["roles"]
+    need[:, [JOBS.index(slot) for slot in CURVE]] = np.outer(trait["curve"], np.linspace(1, -1, len(CURVE)))
+    need[:, JOBS.index("fixing")] = trait["fixing"]
+    by_color = personalities[:, : len(COLORS)] @ features.strategy_colors.T
     return _fill(
-        np.zeros(len(personalities), STYLE),
-        preference=personalities[:, : len(COLORS)] @ features.strategy_colors.T
-        + np.outer(trait["fixing"], is_wide),
-        urge=urge,
+        np.zeros(len(personalities), PERSONALITY),
+        preference=by_color + np.outer(trait["fixing"], is_wide),
+        need=need,
         card_values=trait["card_values"],
         off_color=trait["speculation"],
         received=trait["signals_received"],
         given=trait["signals_given"],
-        keep=trait["stubbornness"],
-        commit=np.expm1(trait["commitment"]),
-        rare=trait["rare_drafting"],
+        retention=trait["stubbornness"],
+        commitment=np.expm1(trait["commitment"]),
+        rare_bonus=trait["rare_drafting"],
     )
 
 
-def _fill(table: NDArray, **columns: NDArray) -> NDArray:
-    """Write the columns into the table's fields; a vector narrower than LANES fills the first lanes."""
+def _fill(records: NDArray, **columns: NDArray) -> NDArray:
+    """Write the columns into the records' fields. A column narrower than a vector fills its start."""
     for name, column in columns.items():
-        (table[name][:, : column.shape[1]] if column.ndim == 2 else table[name])[...] = column
-    return table
+        (records[name][:, : column.shape[1]] if column.ndim == 2 else records[name])[...] = column
+    return records

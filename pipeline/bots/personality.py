@@ -22,7 +22,7 @@ TRAITS = (
     "fixing",
 )
 MEAN_PERSONALITY = np.zeros(len(TRAITS))
-ASSUMED_SPREAD = np.array([*[0.3] * len(COLORS), 0.1, 0.3, 0.15, 0.15, 0.05, 0.05, 0.01, 0.15, 0.3, 0.3])
+ASSUMED_SD = np.array([*[0.3] * len(COLORS), 0.1, 0.3, 0.15, 0.15, 0.05, 0.05, 0.01, 0.15, 0.3, 0.3])
 DRAW_LIMIT = 2.5  # standard deviations: beyond this, a drawn bot is a caricature
 FORCING = 40.0  # a preference that no pool outweighs
 
@@ -34,19 +34,19 @@ class Population:
     is_measured: Flags  # false where the spread is assumed
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
-        """(count, traits): personalities from a normal distribution with its tails clipped."""
+        """Draw personalities, as (count, traits), from a normal distribution with its tails clipped."""
         standard = rng.standard_normal((count, len(TRAITS))) @ np.linalg.cholesky(self.correlation).T
         return np.clip(standard, -DRAW_LIMIT, DRAW_LIMIT) * self.spread
 
     def seeded(self, seed: int) -> Floats:
-        """The personality that a seed names."""
+        """Draw the personality that a seed names."""
         return self.draw(1, np.random.default_rng(seed))[0]
 
     def written(self, deviations: dict[str, float], forces: str = "") -> Floats:
-        """A personality given by hand: traits in standard deviations, and colours that it always drafts."""
+        """Make a personality from traits in standard deviations, and colours that it always drafts."""
         traits = np.array([deviations.get(trait, 0.0) for trait in TRAITS]) * self.spread
-        traits[: len(COLORS)] += [FORCING * (color in forces) for color in COLORS]
+        traits[: len(COLORS)] += [FORCING if color in forces else 0 for color in COLORS]
         return traits
 
 
-ASSUMED_POPULATION = Population(ASSUMED_SPREAD, np.eye(len(TRAITS)), np.zeros(len(TRAITS), bool))
+ASSUMED_POPULATION = Population(ASSUMED_SD, np.eye(len(TRAITS)), np.zeros(len(TRAITS), bool))

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.bots import scoring
 from pipeline.bots.drafts import NO_CARD, Cards, Drafts, Floats
-from pipeline.bots.kernels import in_threads, kernel, slices, step
+from pipeline.bots.kernels import in_threads, kernel, slices
 from pipeline.bots.model import Bot
-from pipeline.bots.packed import PackedBot, style_table, tables_of
-from pipeline.bots.personality import MEAN_PERSONALITY, TRAITS
-from pipeline.bots.scoring import RULED_OUT, Desk, apply_rails, look, new_desk, score_pack, sit_down, take
+from pipeline.bots.packed import PackedBot, personality_records
+from pipeline.bots.personality import MEAN_PERSONALITY
+from pipeline.bots.scoring import RULED_OUT, SeatBuffers, size_of
 from pipeline.bots.simd import LANES, row, store
 
 BATCH = 500
@@ -46,63 +47,46 @@ class Prediction:
 def predict(
     bot: Bot, drafts: Drafts, personalities: Floats = MEAN_PERSONALITY, threads: int | None = None
 ) -> Prediction:
-    """`personalities` is one for all the drafts, or one for each."""
-    tables = tables_of(bot, drafts.shape)
-    styles = style_table(bot.features, np.broadcast_to(personalities, (len(drafts), len(TRAITS))))
-    parts = in_threads(
-        lambda rows: replay_tables(tables, styles[rows], drafts.picks[rows], drafts.packs[rows]),
-        slices(len(drafts), BATCH) or [slice(0)],
-        threads,
-    )
-    scores, chances = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    return Prediction(drafts, scores, chances[..., : len(bot.features.strategies)])
+    """Score every pack of the drafts. `personalities` is one for all the drafts, or one for each."""
+    records = np.broadcast_to(personality_records(bot.features, np.atleast_2d(personalities)), len(drafts))
+    packed = PackedBot.of(bot, drafts.shape)
+    scores = np.empty(drafts.packs.shape, np.float32)
+    chances = np.empty((*drafts.picks.shape, len(bot.features.strategies)), np.float32)
+
+    def work(rows: slice) -> None:
+        scores[rows], p_strategy = score_drafts(packed, records[rows], drafts.picks[rows], drafts.packs[rows])
+        chances[rows] = p_strategy[..., : chances.shape[2]]
+
+    in_threads(work, slices(len(drafts), BATCH), threads)
+    return Prediction(drafts, scores, chances)
 
 
-def replay_tables(tables: PackedBot, styles: NDArray, picks: Cards, packs: Cards) -> tuple[NDArray, NDArray]:
-    """The scores, and the chances in every lane, for a bot that is already laid out."""
-    scores = np.full(packs.shape, RULED_OUT)
-    chances = np.zeros((*picks.shape, LANES), np.float32)
-    desk = new_desk(1, len(tables.cards), packs.shape[2])
-    _replay(
-        np.array(picks, np.int16, order="C"),
-        np.array(packs, np.int16, order="C"),
-        styles,
-        tables,
-        desk,
-        scores,
-        chances,
-    )
+def score_drafts(
+    bot: PackedBot, personalities: NDArray, picks: Cards, packs: Cards
+) -> tuple[NDArray, NDArray]:
+    """Give the cards' scores and the strategies' chances at every turn, for a bot that is already packed."""
+    scores, chances = np.full(packs.shape, RULED_OUT), np.zeros((*picks.shape, LANES), np.float32)
+    logs = np.array(picks, np.int16, order="C"), np.array(packs, np.int16, order="C")
+    buffers = SeatBuffers.of(1, len(bot.cards), packs.shape[2])
+    _score_drafts(logs, personalities.copy(), bot, buffers, (scores, chances))
     return scores, chances
 
 
-@step
-def size_of(padded: NDArray) -> int:
-    size = 0
-    while size < len(padded) and padded[size] != NO_CARD:
-        size += 1
-    return size
-
-
 @kernel
-def _replay(
-    picks: NDArray,
-    packs: NDArray,
-    styles: NDArray,
-    tables: PackedBot,
-    desk: Desk,
-    scores: NDArray,
-    chances: NDArray,
+def _score_drafts(
+    logs: tuple, personalities: NDArray, bot: PackedBot, buffers: SeatBuffers, out: tuple
 ) -> None:
+    (picks, packs), (scores, chances) = logs, out
     for d in range(len(picks)):
-        sit_down(desk, 0)
+        scoring.reset_seat(buffers, 0)
         for t in range(picks.shape[1]):
-            turn, style, pack = row(tables.turns, t), row(styles, d), packs[d, t, : size_of(packs[d, t])]
-            look(desk, 0, pack, tables, turn, style)
-            score_pack(desk, 0, pack, tables, turn, style)
-            if tables.has_rails:
-                apply_rails(desk, pack, tables.cards, turn)
+            turn, traits, pack = row(bot.turns, t), row(personalities, d), packs[d, t, : size_of(packs[d, t])]
+            scoring.observe_pack(buffers, 0, pack, bot, turn, traits)
+            scoring.score_pack(buffers, 0, pack, bot, turn, traits)
+            if bot.has_rails:
+                scoring.apply_rails(buffers, pack, bot.cards, turn)
             for i in range(len(pack)):
-                scores[d, t, i] = desk.scores[i]
-            store(chances[d, t], 0, row(desk.seats, 0).chance)
+                scores[d, t, i] = buffers.scores[i]
+            store(chances[d, t], 0, row(buffers.seats, 0).p_strategy)
             if picks[d, t] != NO_CARD:
-                take(desk, 0, picks[d, t], tables, turn, style)
+                scoring.add_to_pool(buffers, 0, picks[d, t], bot, turn, traits)

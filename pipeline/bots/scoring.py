@@ -1,6 +1,9 @@
 """The one definition of a pick, shared by the fit, the simulator, the server and the explanation.
 
-A turn is `look` at the pack, `score_pack`, and `take` a card. docs/bot.md has the same in formulas.
+A turn is `observe_pack`, `score_pack` and `add_to_pool`. docs/ratings-json.md has the same in formulas.
+
+Each `back_` function is the derivative of its namesake above it, for the mean personality. A gradient has the record
+type of what it differentiates, and the prefix `d_`.
 """
 
 from typing import NamedTuple
@@ -9,222 +12,327 @@ import numpy as np
 from numpy import float32 as f32
 from numpy.typing import NDArray
 
-from pipeline.bots.kernels import step
+from pipeline.bots import simd
+from pipeline.bots.drafts import NO_CARD
+from pipeline.bots.kernels import inline
 from pipeline.bots.packed import PackedBot
-from pipeline.bots.simd import (
-    LANES,
-    Lanes,
-    Row,
-    every,
-    lane,
-    largest,
-    load,
-    maximum,
-    record,
-    row,
-    sqrt,
-    store,
-    total,
-)
+from pipeline.bots.simd import LANES, Row, Vec16, broadcast, element, hmax, hsum, load, record, row, store
 
 ZERO, ONE = f32(0), f32(1)
-TINY = f32(1e-3)  # keeps a root away from 0, where its slope is infinite
+TINY = f32(1e-3)  # keeps a root away from 0, where its derivative is infinite
 RULED_OUT = f32(-1e4)
-OFF_COLOR_WANT = f32(0.3)  # the share of a need or a synergy that a card meets if it will not be cast
+OFF_COLOR_SHARE = f32(0.3)  # of its deck bonus, which a card keeps if it will not be cast
 PLAYABLE = f32(0.75)  # the chance of casting a bomb above which it may not be passed for filler
 
-# What a seat remembers, and then what `look` derives from that and the pack.
-SEAT = record("pool seen passed theme" + " offer lean chance lead cut filled need")
+# What a seat remembers, and then what `observe_pack` derives from that and the pack.
+SEAT = record("pool seen passed synergy" + " offer logits p_strategy lead cut filled need")
 
 
-class Desk(NamedTuple):
+class SeatBuffers(NamedTuple):
     """Working memory for the seats of one thread."""
 
     seats: NDArray  # SEAT
     copies: NDArray  # (seats, cards): the pools
-    jobs_done: NDArray  # (seats, strategies, jobs): castable pool cards that do the job
+    role_counts: NDArray  # (seats, strategies, deck roles): castable pool cards in the role
     scores: NDArray  # for each card in the pack: its score,
-    casting: NDArray  # the chance that it will be cast,
+    p_cast: NDArray  # the chance that it will be cast,
     odds: NDArray  # and its odds of being picked
 
-
-def new_desk(seats: int, cards: int, pack_size: int) -> Desk:
-    return Desk(
-        np.zeros(seats, SEAT),
-        np.zeros((seats, cards), np.int16),
-        np.zeros((seats, LANES, LANES), np.float32),
-        *np.zeros((3, pack_size + LANES), np.float32),
-    )
+    @classmethod
+    def of(cls, seats: int, cards: int, pack_size: int) -> "SeatBuffers":
+        copies, role_counts = np.zeros((seats, cards), np.int16), np.zeros((seats, LANES, LANES), f32)
+        return cls(np.zeros(seats, SEAT), copies, role_counts, *np.zeros((3, pack_size + LANES), f32))
 
 
-@step
-def exp(x: Lanes) -> Lanes:
-    """e^x for x ≤ 0, as (e^(x/32))^32. It is off by under 1e-5, and never below about e^−30."""
-    y = maximum(x, -30) * (1 / 32)
+@inline
+def exp(x: Vec16) -> Vec16:
+    """Compute e^x for x ≤ 0, as (e^(x/32))^32. It is off by under 1e-5, and never below about e^−30."""
+    y = simd.maximum(x, -30) * (1 / 32)
     e = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120)))))
     for _ in range(5):
         e *= e
     return e
 
 
-@step
-def sit_down(desk: Desk, s: int) -> None:
-    seat = row(desk.seats, s)
-    seat.pool = seat.seen = seat.passed = seat.theme = every(0)
-    desk.copies[s, :] = 0
+@inline
+def size_of(pack: NDArray) -> int:
+    """Count the cards before the padding."""
+    size = 0
+    while size < len(pack) and pack[size] != NO_CARD:
+        size += 1
+    return size
+
+
+@inline
+def clear(seat: Row) -> None:
+    seat.pool = seat.seen = seat.passed = seat.synergy = seat.offer = broadcast(0)
+    seat.logits = seat.p_strategy = seat.lead = seat.cut = seat.need = broadcast(0)
+
+
+@inline
+def reset_seat(buffers: SeatBuffers, s: int) -> None:
+    clear(row(buffers.seats, s))
+    buffers.copies[s, :] = 0
     for k in range(LANES):
-        store(desk.jobs_done[s, k], 0, every(0))
+        store(buffers.role_counts[s, k], 0, broadcast(0))
 
 
-@step
+@inline
 def read_signals(seat: Row, pack: NDArray, cards: NDArray, turn: Row) -> None:
-    """What the pack offers each strategy: the 4-norm of its cards' worth, so nearly that of the best."""
-    signal = every(TINY)
+    """Note what the pack offers each strategy: the 4-norm of its cards' pool weights, so nearly the largest."""
+    signal = broadcast(TINY)
     for i in range(len(pack)):
         signal += row(cards, pack[i]).signal
-    seat.offer = sqrt(sqrt(signal))
+    seat.offer = simd.sqrt(simd.sqrt(signal))
     seat.seen += turn.lateness * seat.offer
 
 
-@step
-def weigh_strategies(seat: Row, turn: Row, style: Row) -> None:
-    """The chance of ending in each strategy, afresh from all the evidence."""
-    seat.lean = (
-        (turn.preference + style.preference)
-        + turn.commit * (ONE + style.commit) * seat.pool
-        + (turn.received + style.received) * seat.seen
-        - (turn.given + style.given) * seat.passed
-    )
-    odds = exp(seat.lean - largest(seat.lean))
-    seat.chance = odds / total(odds)
-
-
-@step
-def weigh_needs(seat: Row, jobs_done: NDArray, turn: Row, style: Row) -> None:
-    """How far each strategy leads, how little of it this pack would pass on, and which jobs the deck still wants."""
-    chance, filled = seat.chance, every(0)
-    seat.lead = chance * (seat.lean - total(chance * seat.lean))
-    seat.cut = chance * (total(chance * seat.offer) - seat.offer)
-    for k in range(LANES):
-        filled += lane(chance, k) * load(jobs_done[k], 0)
-    seat.filled, seat.need = filled, turn.urge + style.urge - turn.satiety * filled
-
-
-@step
-def look(desk: Desk, s: int, pack: NDArray, tables: PackedBot, turn: Row, style: Row) -> None:
-    seat = row(desk.seats, s)
-    if tables.is_full:
-        read_signals(seat, pack, tables.cards, turn)
-    weigh_strategies(seat, turn, style)
-    if tables.is_full:
-        weigh_needs(seat, desk.jobs_done[s], turn, style)
-
-
-@step
-def core_terms(seat: Row, card: Row, turn: Row, style: Row, casting: f32) -> f32:
-    rating = card.rating * (ONE + style.card_values)
-    pair_value = turn.pair_values * total(seat.chance * card.bonus)
-    speculation = (ONE - casting) * ((turn.speculation - ONE) * rating + turn.off_color + style.off_color)
-    return rating + pair_value + speculation
-
-
-@step
-def want(seat: Row, card: Row, turn: Row, copies: int) -> f32:
-    """How much the deck wants the card for its jobs (roles, curve, fixing) and for its synergy."""
-    duplicates = turn.synergy * turn.duplicate * f32(copies)
-    return total(seat.need * card.jobs + turn.synergy * seat.theme * card.rewards) + duplicates
-
-
-@step
-def want_share(casting: f32) -> f32:
-    return OFF_COLOR_WANT + (ONE - OFF_COLOR_WANT) * casting
-
-
-@step
-def further_terms(seat: Row, card: Row, turn: Row, style: Row, casting: f32, copies: int) -> f32:
-    missing = ONE - casting
-    backing = total((turn.pool_gain * seat.lead + turn.cutting * seat.cut) * card.castable)
-    staying_open = turn.hedge * casting * missing
-    rarity = card.is_rare * (turn.rare + style.rare + turn.rare_off_color * missing)
-    timing = card.late_draft * turn.late_draft + card.late_pack * turn.late_pack
-    gamble = turn.gamble * card.gamble * missing
-    wanted = want_share(casting) * want(seat, card, turn, copies)
-    return backing + staying_open + rarity + timing + gamble + wanted
-
-
-@step
-def score_pack(desk: Desk, s: int, pack: NDArray, tables: PackedBot, turn: Row, style: Row) -> None:
-    """Fill `desk.scores` and `desk.casting` for seat `s`, which has looked at the pack."""
-    seat = row(desk.seats, s)
+@inline
+def back_read_signals(
+    seat: Row, pack: NDArray, turn: Row, d_seat: Row, d_later: Row, d_cards: NDArray
+) -> None:
+    d_signal = (d_seat.offer + turn.lateness * d_later.seen) / (4 * seat.offer * seat.offer * seat.offer)
     for i in range(len(pack)):
-        card = row(tables.cards, pack[i])
-        casting = total(seat.chance * card.castable)
-        score = core_terms(seat, card, turn, style, casting)
-        if tables.is_full:
-            score += further_terms(seat, card, turn, style, casting, desk.copies[s, np.uint16(pack[i])])
-        desk.scores[i] = turn.sharpness * score
-        desk.casting[i] = casting
-    store(desk.scores, len(pack), every(RULED_OUT))
+        row(d_cards, pack[i]).signal += d_signal
 
 
-@step
-def apply_rails(desk: Desk, pack: NDArray, cards: NDArray, turn: Row) -> None:
+@inline
+def weigh_strategies(seat: Row, turn: Row, traits: Row) -> None:
+    """Work out the chance of ending in each strategy, afresh from all the evidence."""
+    seat.logits = (
+        (turn.preference + traits.preference)
+        + turn.commitment * (ONE + traits.commitment) * seat.pool
+        + (turn.received + traits.received) * seat.seen
+        - (turn.given + traits.given) * seat.passed
+    )
+    odds = exp(seat.logits - hmax(seat.logits))
+    seat.p_strategy = odds / hsum(odds)
+
+
+@inline
+def back_weigh_strategies(seat: Row, turn: Row, d_seat: Row, d_turn: Row) -> None:
+    d_logits = d_seat.logits + seat.p_strategy * centered(d_seat.p_strategy, seat.p_strategy)
+    d_seat.pool = turn.commitment * d_logits
+    d_seat.seen = turn.received * d_logits
+    d_seat.passed = -turn.given * d_logits
+    d_turn.preference += d_logits
+    d_turn.commitment += hsum(d_logits * seat.pool)
+    d_turn.received += hsum(d_logits * seat.seen)
+    d_turn.given -= hsum(d_logits * seat.passed)
+
+
+@inline
+def centered(values: Vec16, probabilities: Vec16) -> Vec16:
+    return values - hsum(probabilities * values)
+
+
+@inline
+def weigh_needs(seat: Row, role_counts: NDArray, turn: Row, traits: Row) -> None:
+    """Work out how far each strategy leads, how little of it the pack would pass on, and what the deck lacks."""
+    p, filled = seat.p_strategy, broadcast(0)
+    seat.lead = p * centered(seat.logits, p)
+    seat.cut = p * (hsum(p * seat.offer) - seat.offer)
+    for k in range(LANES):
+        filled += element(p, k) * load(role_counts[k], 0)
+    seat.filled, seat.need = filled, turn.need + traits.need - turn.need_decay * filled
+
+
+@inline
+def back_weigh_needs(
+    seat: Row, role_counts: NDArray, turn: Row, d_seat: Row, d_turn: Row, scratch: NDArray
+) -> None:
+    p = seat.p_strategy
+    d_lead, d_cut = centered(d_seat.lead, p), centered(d_seat.cut, p)
+    d_seat.logits += p * d_lead
+    d_seat.offer -= p * d_cut
+    d_turn.need += d_seat.need
+    d_turn.need_decay -= d_seat.need * seat.filled
+    for k in range(LANES):
+        scratch[k] = hsum(d_seat.need * turn.need_decay * load(role_counts[k], 0))
+    d_seat.p_strategy += (
+        d_lead * centered(seat.logits, p) - d_cut * centered(seat.offer, p) - load(scratch, 0)
+    )
+
+
+@inline
+def observe_pack(buffers: SeatBuffers, s: int, pack: NDArray, bot: PackedBot, turn: Row, traits: Row) -> None:
+    seat = row(buffers.seats, s)
+    if bot.is_full:
+        read_signals(seat, pack, bot.cards, turn)
+    weigh_strategies(seat, turn, traits)
+    if bot.is_full:
+        weigh_needs(seat, buffers.role_counts[s], turn, traits)
+
+
+@inline
+def core_terms(seat: Row, card: Row, turn: Row, traits: Row, p_cast: f32) -> f32:
+    rating = card.rating * (ONE + traits.card_values)
+    speculation = (ONE - p_cast) * ((turn.speculation - ONE) * rating + turn.off_color + traits.off_color)
+    return rating + hsum(seat.p_strategy * card.offset) + speculation
+
+
+@inline
+def back_core_terms(grad: f32, p_cast: f32, rows: tuple[Row, ...]) -> f32:
+    """Add to the gradients of what the terms read, and return that of `p_cast`."""
+    seat, card, turn, d_seat, d_card, d_turn = rows
+    d_uncast = grad * (ONE - p_cast)
+    d_card.rating += grad + d_uncast * (turn.speculation - ONE)
+    d_turn.speculation += d_uncast * card.rating
+    d_turn.off_color += d_uncast
+    d_card.offset += grad * seat.p_strategy
+    d_seat.p_strategy += grad * card.offset
+    return -grad * ((turn.speculation - ONE) * card.rating + turn.off_color)
+
+
+@inline
+def deck_bonus(seat: Row, card: Row, turn: Row, copies: int) -> f32:
+    """Score the card for its deck roles (its curve slot and fixing among them) and for its synergy."""
+    duplicates = turn.synergy_scale * turn.duplicate * f32(copies)
+    return hsum(seat.need * card.roles + turn.synergy_scale * seat.synergy * card.rewards) + duplicates
+
+
+@inline
+def back_deck_bonus(grad: f32, copies: int, rows: tuple[Row, ...]) -> None:
+    seat, card, turn, d_seat, d_card, d_turn = rows
+    d_seat.need += grad * card.roles
+    d_seat.synergy += grad * turn.synergy_scale * card.rewards
+    d_card.rewards += grad * turn.synergy_scale * seat.synergy
+    d_turn.duplicate += grad * turn.synergy_scale * f32(copies)
+
+
+@inline
+def further_terms(seat: Row, card: Row, turn: Row, traits: Row, p_cast: f32, copies: int) -> f32:
+    p_uncast = ONE - p_cast
+    score = hsum((turn.lead_bonus * seat.lead + turn.cut_bonus * seat.cut) * card.castable)
+    score += turn.stay_open_bonus * p_cast * p_uncast
+    score += card.is_rare * (turn.rare_bonus + traits.rare_bonus + turn.rare_off_color * p_uncast)
+    score += card.late_draft * turn.draft_stage + card.late_pack * turn.pack_stage
+    score += card.off_color_offset * p_uncast
+    return score + (OFF_COLOR_SHARE + (ONE - OFF_COLOR_SHARE) * p_cast) * deck_bonus(seat, card, turn, copies)
+
+
+@inline
+def back_further_terms(grad: f32, p_cast: f32, copies: int, rows: tuple[Row, ...]) -> f32:
+    """Add to the gradients of what the terms read, and return that of `p_cast`."""
+    seat, card, turn, d_seat, d_card, d_turn = rows
+    p_uncast = ONE - p_cast
+    d_seat.lead += grad * turn.lead_bonus * card.castable
+    d_seat.cut += grad * turn.cut_bonus * card.castable
+    d_card.castable += grad * (turn.lead_bonus * seat.lead + turn.cut_bonus * seat.cut)
+    d_turn.lead_bonus += grad * hsum(seat.lead * card.castable)
+    d_turn.cut_bonus += grad * hsum(seat.cut * card.castable)
+    d_turn.stay_open_bonus += grad * p_cast * p_uncast
+    d_turn.rare_bonus += grad * card.is_rare
+    d_turn.rare_off_color += grad * card.is_rare * p_uncast
+    d_card.late_draft += grad * turn.draft_stage
+    d_card.late_pack += grad * turn.pack_stage
+    d_card.off_color_offset += grad * p_uncast
+    back_deck_bonus(grad * (OFF_COLOR_SHARE + (ONE - OFF_COLOR_SHARE) * p_cast), copies, rows)
+    d_cast = turn.stay_open_bonus * (p_uncast - p_cast) - card.is_rare * turn.rare_off_color
+    return grad * (
+        d_cast - card.off_color_offset + (ONE - OFF_COLOR_SHARE) * deck_bonus(seat, card, turn, copies)
+    )
+
+
+@inline
+def score_pack(buffers: SeatBuffers, s: int, pack: NDArray, bot: PackedBot, turn: Row, traits: Row) -> None:
+    """Fill `buffers.scores` and `buffers.p_cast` for seat `s`, which has observed the pack."""
+    seat = row(buffers.seats, s)
+    for i in range(len(pack)):
+        card = row(bot.cards, pack[i])
+        p_cast = hsum(seat.p_strategy * card.castable)
+        score = core_terms(seat, card, turn, traits, p_cast)
+        if bot.is_full:
+            score += further_terms(seat, card, turn, traits, p_cast, buffers.copies[s, np.uint16(pack[i])])
+        buffers.scores[i] = turn.inverse_temperature * score
+        buffers.p_cast[i] = p_cast
+    store(buffers.scores, len(pack), broadcast(RULED_OUT))
+
+
+@inline
+def back_score(
+    d_score: f32, buffers: SeatBuffers, i: int, copies: int, is_full: bool, rows: tuple[Row, ...]
+) -> None:
+    """Differentiate the score of the pack's card `i`."""
+    seat, card, turn, d_seat, d_card, d_turn = rows
+    d_turn.inverse_temperature += d_score * buffers.scores[i] / turn.inverse_temperature
+    grad, p_cast = d_score * turn.inverse_temperature, buffers.p_cast[i]
+    d_cast = back_core_terms(grad, p_cast, rows)
+    if is_full:
+        d_cast += back_further_terms(grad, p_cast, copies, rows)
+    d_card.castable += d_cast * seat.p_strategy
+    d_seat.p_strategy += d_cast * card.castable
+
+
+@inline
+def apply_rails(buffers: SeatBuffers, pack: NDArray, cards: NDArray, turn: Row) -> None:
     """Rule out filler beside a playable bomb, and a basic land beside anything else early in a pack."""
     has_bomb = has_nonbasic = False
     for i in range(len(pack)):
         card = row(cards, pack[i])
-        has_bomb |= (card.tier > 0) & ((turn.is_opening > 0) | (desk.casting[i] >= PLAYABLE))
+        has_bomb |= (card.tier > 0) & ((turn.is_opening > 0) | (buffers.p_cast[i] >= PLAYABLE))
         has_nonbasic |= card.is_basic == 0
-    shuns_basics = has_nonbasic & (turn.is_early > 0)
+    bars_basics = has_nonbasic & (turn.is_early > 0)
     for i in range(len(pack)):
         card = row(cards, pack[i])
-        is_barred = (has_bomb & (card.tier < 0)) | (shuns_basics & (card.is_basic > 0))
-        desk.scores[i] = RULED_OUT if is_barred else desk.scores[i]
+        is_barred = (has_bomb & (card.tier < 0)) | (bars_basics & (card.is_basic > 0))
+        buffers.scores[i] = RULED_OUT if is_barred else buffers.scores[i]
 
 
-@step
-def set_odds(desk: Desk, size: int) -> f32:
-    """Fill `desk.odds` with the softmax's numerators, and return their sum."""
-    best, sums = RULED_OUT, every(0)
+@inline
+def set_odds(buffers: SeatBuffers, size: int) -> f32:
+    """Fill `buffers.odds` with the softmax's numerators, and return their sum."""
+    best, sums = RULED_OUT, broadcast(0)
     for start in range(0, size, LANES):
-        best = max(best, largest(load(desk.scores, start)))
+        best = max(best, hmax(load(buffers.scores, start)))
     for start in range(0, size, LANES):
-        odds = exp(load(desk.scores, start) - best)
-        store(desk.odds, start, odds)
+        odds = exp(load(buffers.scores, start) - best)
+        store(buffers.odds, start, odds)
         sums += odds
-    return total(sums)
+    return hsum(sums)
 
 
-@step
-def roll(desk: Desk, size: int, die: f32) -> int:
-    """The position that a uniform `die` picks from the softmax of the scores."""
-    mark = die * set_odds(desk, size)
-    reached, position = ZERO, 0
-    for i in range(size - 1):
-        reached += desk.odds[i]
-        position += reached <= mark
-    if desk.scores[position] == RULED_OUT:  # only rounding lands here
-        for i in range(size):
-            position = i if desk.scores[i] > desk.scores[position] else position
-    return position
+@inline
+def sample_pick(buffers: SeatBuffers, pack: NDArray, uniform: f32) -> None:
+    """Draw a card from the softmax of the scores, and swap it to the front of the pack."""
+    threshold = uniform * set_odds(buffers, len(pack))
+    cumulative, position = ZERO, 0
+    for i in range(len(pack) - 1):
+        cumulative += buffers.odds[i]
+        position += cumulative <= threshold
+    if buffers.scores[position] == RULED_OUT:  # only rounding lands here
+        for i in range(len(pack)):
+            position = i if buffers.scores[i] > buffers.scores[position] else position
+    pack[0], pack[position] = pack[position], pack[0]
 
 
-@step
-def pick_to_front(desk: Desk, pack: NDArray, die: f32) -> None:
-    i = roll(desk, len(pack), die)
-    pack[0], pack[i] = pack[i], pack[0]
-
-
-@step
-def take(desk: Desk, s: int, c: int, tables: PackedBot, turn: Row, style: Row) -> None:
-    seat, card = row(desk.seats, s), row(tables.cards, c)
-    keep = turn.keep + style.keep
-    seat.pool = keep * (seat.pool + card.worth)
-    if tables.is_full:
-        seat.passed = keep * (seat.passed + seat.offer - card.worth)
-        seat.seen *= keep
-        seat.theme += card.enables
-        desk.copies[s, c] += 1
+@inline
+def add_to_pool(buffers: SeatBuffers, s: int, c: int, bot: PackedBot, turn: Row, traits: Row) -> None:
+    seat, card = row(buffers.seats, s), row(bot.cards, c)
+    retention = turn.retention + traits.retention
+    seat.pool = retention * (seat.pool + card.pool_weight)
+    if bot.is_full:
+        seat.passed = retention * (seat.passed + seat.offer - card.pool_weight)
+        seat.seen *= retention
+        seat.synergy += card.enables
+        buffers.copies[s, c] += 1
         for k in range(LANES):
-            jobs_done = desk.jobs_done[s, k]
-            store(jobs_done, 0, load(jobs_done, 0) + lane(card.is_on, k) * card.jobs)
+            counts = buffers.role_counts[s, k]
+            store(counts, 0, load(counts, 0) + element(card.is_on, k) * card.roles)
+
+
+@inline
+def back_add_to_pool(d_later: Row, rows: tuple[Row, ...]) -> None:
+    """Carry `d_later`, the gradient of all later turns' losses, from after the pick to before it."""
+    seat, card, turn, d_seat, d_card, d_turn = rows
+    d_turn.retention += hsum(
+        d_later.pool * (seat.pool + card.pool_weight)
+        + d_later.passed * (seat.passed + seat.offer - card.pool_weight)
+        + d_later.seen * seat.seen
+    )
+    d_later.pool *= turn.retention
+    d_later.seen *= turn.retention
+    d_later.passed *= turn.retention
+    d_card.pool_weight += d_later.pool - d_later.passed
+    d_card.enables += d_later.synergy
+    d_seat.offer += d_later.passed

@@ -1,6 +1,6 @@
-"""A SIMD vector type for numba, so that kernels can say `seat.pool += card.worth`.
+"""A SIMD vector type for numba, so that kernels can say `seat.pool += card.pool_weight`.
 
-numba leaves short loops scalar and makes array expressions allocate. A `Lanes` is 16 float32 values in
+numba leaves short loops scalar and makes array expressions allocate. A `Vec16` is 16 float32 values in
 registers, with the arithmetic of a NumPy vector; LLVM lowers it to whatever the processor has.
 """
 
@@ -16,20 +16,20 @@ from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
 
-Lanes = Any  # in annotations: a vector
-Row = Any  # in annotations: a table's row, by reference, whose vector fields are Lanes
+Vec16 = Any  # in annotations: a vector
+Row = Any  # in annotations: a table's row, by reference, whose vector fields are Vec16
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
 
 
 def record(vectors: str, scalars: str = "") -> np.dtype:
-    """The type of a table whose rows have these float32 fields."""
+    """Make the dtype of a table whose rows have these float32 fields."""
     fields = [(name, (LANES,)) for name in vectors.split()] + [(name, ()) for name in scalars.split()]
     return np.dtype([(name, np.float32, shape) for name, shape in fields])
 
 
-class _LanesType(types.Type):
+class _Vec16Type(types.Type):
     pass
 
 
@@ -37,8 +37,8 @@ class _RowType(types.Record):
     dtype = property(lambda self: np.dtype((np.void, self.size)))
 
 
-_lanes = _LanesType("lanes")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_vec16 = _Vec16Type("vec16")
+register_model(_Vec16Type)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 register_model(_RowType)(models.RecordModel)
 
 
@@ -48,11 +48,11 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> A
 
 @intrinsic
 def row(_: Any, table: Any, index: Any) -> Any:
-    """`table[index]` of a contiguous one-dimensional table."""
+    """Refer to `table[index]`, in a contiguous one-dimensional table."""
     fields = [
         (
             name,
-            {"type": _lanes if isinstance(field.type, types.Array) else field.type, "offset": field.offset},
+            {"type": _vec16 if isinstance(field.type, types.Array) else field.type, "offset": field.offset},
         )
         for name, field in table.dtype.fields.items()
     ]
@@ -62,14 +62,14 @@ def row(_: Any, table: Any, index: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, start: Any) -> Any:
-    """`array[start : start + LANES]` of a contiguous float32 array."""
+    """Read `array[start : start + LANES]`, from a contiguous float32 array."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
         return builder.load(
             builder.bitcast(_address(context, builder, array, *args), _VECTOR.as_pointer()), align=4
         )
 
-    return _lanes(array, types.intp), emit
+    return _vec16(array, types.intp), emit
 
 
 @intrinsic
@@ -78,15 +78,15 @@ def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
         address = _address(context, builder, array, *args[:2])
         builder.store(args[2], builder.bitcast(address, _VECTOR.as_pointer()), align=4)
 
-    return types.void(array, types.intp, _lanes), emit
+    return types.void(array, types.intp, _vec16), emit
 
 
 def _operation(result: Any, emit: Callable[..., Any]) -> Any:
-    """An intrinsic from `emit(builder, *vectors)`. A number among its operands fills every lane."""
+    """Make an intrinsic from `emit(builder, *vectors)`. A number among its operands is broadcast."""
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         def widen(kind: Any, value: Any) -> Any:
-            if kind == _lanes:
+            if kind == _vec16:
                 return value
             one = builder.insert_element(
                 _VECTOR(None), context.cast(builder, value, kind, types.float32), _INT(0)
@@ -107,18 +107,18 @@ def _llvm(builder: Any, name: str, result: Any, *args: Any) -> Any:
     return builder.call(function, args, fastmath=("fast",))
 
 
-every = _operation(_lanes, lambda _, a: a)
-sqrt = _operation(_lanes, lambda build, a: _llvm(build, "sqrt", _VECTOR, a))
-maximum = _operation(_lanes, lambda build, a, b: _llvm(build, "maxnum", _VECTOR, a, b))
-total = _operation(types.float32, lambda build, a: _llvm(build, "vector.reduce.fadd", _FLOAT, _FLOAT(0), a))
-largest = _operation(types.float32, lambda build, a: _llvm(build, "vector.reduce.fmax", _FLOAT, a))
+broadcast = _operation(_vec16, lambda _, a: a)
+sqrt = _operation(_vec16, lambda build, a: _llvm(build, "sqrt", _VECTOR, a))
+maximum = _operation(_vec16, lambda build, a, b: _llvm(build, "maxnum", _VECTOR, a, b))
+hsum = _operation(types.float32, lambda build, a: _llvm(build, "vector.reduce.fadd", _FLOAT, _FLOAT(0), a))
+hmax = _operation(types.float32, lambda build, a: _llvm(build, "vector.reduce.fmax", _FLOAT, a))
 
 
 def _define(symbol: str, instruction: str) -> None:
-    apply = _operation(_lanes, lambda build, a, b: getattr(build, instruction)(a, b, flags=("fast",)))
+    apply = _operation(_vec16, lambda build, a, b: getattr(build, instruction)(a, b, flags=("fast",)))
 
     def choose(a, b):  # type: ignore[no-untyped-def]  # numba compares the two signatures, annotations included
-        return (lambda a, b: apply(a, b)) if _lanes in (a, b) else None
+        return (lambda a, b: apply(a, b)) if _vec16 in (a, b) else None
 
     for name in (symbol, f"i{symbol}"):
         overload(getattr(operator, name), jit_options={"forceinline": True})(choose)
@@ -129,6 +129,6 @@ for _symbol, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "true
 
 
 @intrinsic
-def lane(_: Any, vector: Any, index: Any) -> Any:
-    """`vector[index]`."""
-    return types.float32(_lanes, types.intp), lambda _, builder, __, args: builder.extract_element(*args)
+def element(_: Any, vector: Any, index: Any) -> Any:
+    """Read `vector[index]`."""
+    return types.float32(_vec16, types.intp), lambda _, builder, __, args: builder.extract_element(*args)

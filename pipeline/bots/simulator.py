@@ -5,22 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.bots import scoring
 from pipeline.bots.boosters import Boosters
 from pipeline.bots.drafts import Floats, Pods, passing_order
 from pipeline.bots.kernels import in_threads, kernel, slices
 from pipeline.bots.model import Bot
-from pipeline.bots.packed import PackedBot, style_table, tables_of
+from pipeline.bots.packed import PackedBot, personality_records
 from pipeline.bots.personality import TRAITS
-from pipeline.bots.scoring import (
-    Desk,
-    apply_rails,
-    look,
-    new_desk,
-    pick_to_front,
-    score_pack,
-    sit_down,
-    take,
-)
+from pipeline.bots.scoring import SeatBuffers
 from pipeline.bots.simd import row
 
 BATCH = 250  # pods that share a random stream; fixed, so that the number of threads changes nothing
@@ -43,25 +35,24 @@ def simulate(
     Each seat draws a personality from the bot's population, unless `personalities` gives them: any
     array that broadcasts to (pods, pod_size, traits), with NaN for a trait that is still to be drawn.
     """
-    shape = boosters.shape
-    tables, first_tables = tables_of(bot, shape), tables_of(first_seat or bot, shape)
+    shape, openers = boosters.shape, passing_order(boosters.shape)
+    bots = PackedBot.of(first_seat or bot, shape), PackedBot.of(bot, shape)
     packs = np.empty((pods, shape.rounds, shape.pod_size, shape.pack_size), np.int16)
     traits = np.zeros((pods, shape.pod_size, len(TRAITS)))
-    openers = passing_order(shape)
 
     def draft(batch: slice) -> None:
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[batch.start]))
         count = batch.stop - batch.start
         packs[batch] = boosters.open(count, rng)
-        dice = rng.random((count, shape.pod_size, shape.turns), np.float32)
+        uniforms = rng.random((count, shape.pod_size, shape.turns), np.float32)
         if bot.population is not None:
             traits[batch] = bot.population.draw(count * shape.pod_size, rng).reshape(traits[batch].shape)
         if personalities is not None:
             given = np.broadcast_to(personalities, traits.shape)[batch]
             traits[batch] = np.where(np.isnan(given), traits[batch], given)
-        styles = style_table(bot.features, traits[batch].reshape(-1, len(TRAITS))).reshape(count, -1)
-        desk = new_desk(shape.pod_size, len(bot.features), shape.pack_size)
-        draft_pods(packs[batch], dice, styles, openers, first_tables, tables, desk)
+        records = personality_records(bot.features, traits[batch].reshape(-1, len(TRAITS))).reshape(count, -1)
+        buffers = SeatBuffers.of(shape.pod_size, len(bot.features), shape.pack_size)
+        draft_pods(packs[batch], uniforms, records, openers, bots, buffers)
 
     in_threads(draft, slices(pods, BATCH), threads)
     return Pods(shape, packs, traits)
@@ -70,32 +61,30 @@ def simulate(
 @kernel
 def draft_pods(
     packs: NDArray,
-    dice: NDArray,
-    styles: NDArray,
+    uniforms: NDArray,
+    personalities: NDArray,
     openers: NDArray,
-    first_tables: PackedBot,
-    other_tables: PackedBot,
-    desk: Desk,
+    bots: tuple[PackedBot, PackedBot],
+    buffers: SeatBuffers,
 ) -> None:
     """Draft in place: each card taken is swapped to the front of what is left of its pack."""
-    pods, seats, turns = dice.shape
-    cards_per_round = turns // packs.shape[1]
+    (pods, seats, turns), (first_seat, other_seats) = uniforms.shape, bots
     for pod in range(pods):
         for s in range(seats):
-            sit_down(desk, s)
+            scoring.reset_seat(buffers, s)
         for t in range(turns):
-            round_, place = divmod(t, cards_per_round)
+            round_, position = divmod(t, turns // packs.shape[1])
             for s in range(seats):  # a loop of its own, so that the processor overlaps the seats' work
-                tables = first_tables if s == 0 else other_tables
-                pack = packs[pod, round_, openers[s, t], place:]
-                look(desk, s, pack, tables, row(tables.turns, t), row(styles[pod], s))
+                bot = first_seat if s == 0 else other_seats
+                pack = packs[pod, round_, openers[s, t], position:]
+                scoring.observe_pack(buffers, s, pack, bot, row(bot.turns, t), row(personalities[pod], s))
             for s in range(seats):
-                tables = first_tables if s == 0 else other_tables
-                turn, style = row(tables.turns, t), row(styles[pod], s)
-                pack = packs[pod, round_, openers[s, t], place:]
+                bot = first_seat if s == 0 else other_seats
+                turn, traits = row(bot.turns, t), row(personalities[pod], s)
+                pack = packs[pod, round_, openers[s, t], position:]
                 if len(pack) > 1:
-                    score_pack(desk, s, pack, tables, turn, style)
-                    if tables.has_rails:
-                        apply_rails(desk, pack, tables.cards, turn)
-                    pick_to_front(desk, pack, dice[pod, s, t])
-                take(desk, s, pack[0], tables, turn, style)
+                    scoring.score_pack(buffers, s, pack, bot, turn, traits)
+                    if bot.has_rails:
+                        scoring.apply_rails(buffers, pack, bot.cards, turn)
+                    scoring.sample_pick(buffers, pack, uniforms[pod, s, t])
+                scoring.add_to_pool(buffers, s, pack[0], bot, turn, traits)

@@ -25,7 +25,7 @@ class Candidate:
 
 
 def suggest_archetypes(picks: Cards, features: Features) -> list[Candidate]:
-    """For each pair whose pools fall into two kinds, the smaller kind. The clearest comes first."""
+    """Find the pairs whose pools fall into two kinds, and suggest the smaller kind. The clearest comes first."""
     pairs, found = pool_pairs(picks, features), []
     for k, pair in enumerate(PAIRS):
         pools = picks[pairs[:, k] == 1][:MOST_POOLS]
@@ -44,7 +44,7 @@ def suggest_archetypes(picks: Cards, features: Features) -> list[Candidate]:
 
 
 def _without_color_balance(copies: Floats, castable_in: np.ndarray) -> Floats:
-    """What is left of each pool after its depth in each colour, which would otherwise be the clearest split."""
+    """Regress out each pool's depth in each colour, which would otherwise be the clearest split."""
     depth = np.column_stack([copies @ castable_in, np.ones(len(copies))])
     return copies - depth @ np.linalg.lstsq(depth, copies)[0]
 

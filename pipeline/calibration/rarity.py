@@ -12,12 +12,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.bots import scoring
 from pipeline.bots.boosters import Boosters
 from pipeline.bots.drafts import Cards, Floats, passing_order
-from pipeline.bots.kernels import in_threads, kernel, step
+from pipeline.bots.kernels import in_threads, inline, kernel
 from pipeline.bots.model import Bot
-from pipeline.bots.packed import STYLE, PackedBot, tables_of
-from pipeline.bots.scoring import Desk, look, new_desk, pick_to_front, score_pack, set_odds, sit_down, take
+from pipeline.bots.packed import PERSONALITY, PackedBot
+from pipeline.bots.scoring import SeatBuffers
 from pipeline.bots.simd import Row, row
 from pipeline.calibration.targets import pack_groups
 
@@ -29,11 +30,11 @@ GONE = 1e-3  # a chance of survival below which a card is no longer followed
 def rarity_adjustment(
     bot: Bot, boosters: Boosters, slots: NDArray[np.int64], seed: int, threads: int | None = None
 ) -> Floats:
-    """What to add to each card's APN. `slots` labels cards by source set and rarity; the commonest is the base."""
+    """Find what to add to each card's APN. `slots` labels cards by set and rarity; the commonest is the base."""
     adjustment = np.zeros(len(slots))
     if boosters.is_cube:
         return adjustment
-    tables = tables_of(replace(bot, tiers=None), boosters.shape)
+    packed = PackedBot.of(replace(bot, tiers=None), boosters.shape)
     groups = pack_groups(boosters, len(slots))
     for group in np.unique(groups):
         packs = boosters.by_round[group]
@@ -42,13 +43,13 @@ def rarity_adjustment(
         movers = np.flatnonzero((groups == group) & (slots != base) & (opened[slots] > 0))
         for slot in {base, *slots[movers]}:
             cards, sign = (movers, 1) if slot == base else (movers[slots[movers] == slot], -1)
-            apn = _apn_in_hole(tables, boosters, packs, slots[packs] == slot, cards, seed, threads)
+            apn = _apn_in_hole(packed, boosters, packs, slots[packs] == slot, cards, seed, threads)
             adjustment[cards] += sign * apn
     return adjustment
 
 
 def _apn_in_hole(
-    tables: PackedBot,
+    packed: PackedBot,
     boosters: Boosters,
     packs: Cards,
     is_hole: NDArray,
@@ -60,23 +61,23 @@ def _apn_in_hole(
 
     def draft(batch: int) -> Floats:
         rng = np.random.default_rng((seed, batch))
-        whole, dice = (
+        whole, uniforms = (
             boosters.open(BATCH, rng),
             rng.random((BATCH, shape.pod_size, shape.turns, 2), np.float32),
         )
-        pack, place = holes[rng.integers(len(holes), size=BATCH * shape.rounds * shape.pod_size)].T
+        pack, position = holes[rng.integers(len(holes), size=BATCH * shape.rounds * shape.pod_size)].T
         rest = packs[pack]
-        rest[np.arange(len(rest)), place] = rest[:, -1]  # the hole moves to the end
+        rest[np.arange(len(rest)), position] = rest[:, -1]  # the hole moves to the end
         taken = np.zeros((len(cards), shape.cards_per_round))
         _draft_around_holes(
             whole,
             rest.reshape(whole.shape),
             cards.astype(np.int16),
-            dice,
-            np.zeros(1, STYLE),
+            uniforms,
+            np.zeros(1, PERSONALITY),
             passing_order(shape),
-            tables,
-            new_desk(shape.pod_size, len(tables.cards), shape.pack_size),
+            packed,
+            SeatBuffers.of(shape.pod_size, len(packed.cards), shape.pack_size),
             np.empty((shape.pod_size, len(cards))),
             taken,
         )
@@ -86,13 +87,15 @@ def _apn_in_hole(
     return taken @ shape.pick_numbers[: shape.cards_per_round] / np.maximum(taken.sum(1), 1e-12)
 
 
-@step
-def glance(desk: Desk, s: int, pack: NDArray, tables: PackedBot, turn: Row, style: Row) -> None:
+@inline
+def score_without_update(
+    buffers: SeatBuffers, s: int, pack: NDArray, packed: PackedBot, turn: Row, traits: Row
+) -> None:
     """Score a pack that the seat will not remember."""
-    seat = row(desk.seats, s)
+    seat = row(buffers.seats, s)
     seen = seat.seen
-    look(desk, s, pack, tables, turn, style)
-    score_pack(desk, s, pack, tables, turn, style)
+    scoring.observe_pack(buffers, s, pack, packed, turn, traits)
+    scoring.score_pack(buffers, s, pack, packed, turn, traits)
     seat.seen = seen
 
 
@@ -101,39 +104,39 @@ def _draft_around_holes(
     whole: NDArray,
     holed: NDArray,
     cards: NDArray,
-    dice: NDArray,
-    styles: NDArray,
+    uniforms: NDArray,
+    personality: NDArray,
     openers: NDArray,
-    tables: PackedBot,
-    desk: Desk,
+    packed: PackedBot,
+    buffers: SeatBuffers,
     survival: NDArray,
     taken: NDArray,
 ) -> None:
-    pods, seats, turns, _ = dice.shape
-    style = row(styles, 0)
+    pods, seats, turns, _ = uniforms.shape
+    traits = row(personality, 0)
     for pod in range(pods):
         for s in range(seats):
-            sit_down(desk, s)
+            scoring.reset_seat(buffers, s)
         for t in range(turns):
-            round_, place = divmod(t, taken.shape[1])
-            if place == 0:
+            round_, position = divmod(t, taken.shape[1])
+            if position == 0:
                 survival[:, :] = 1.0
             for s in range(seats):
-                turn, opener = row(tables.turns, t), openers[s, t]
-                pack = holed[pod, round_, opener, place:]
+                turn, opener = row(packed.turns, t), openers[s, t]
+                pack = holed[pod, round_, opener, position:]
                 for i in range(len(cards)):
                     if survival[opener, i] > GONE:
                         pack[-1] = cards[i]
-                        glance(desk, s, pack, tables, turn, style)
-                        all_odds = set_odds(desk, len(pack))
-                        leaves = survival[opener, i] * desk.odds[len(pack) - 1] / all_odds
-                        taken[i, place] += leaves
+                        score_without_update(buffers, s, pack, packed, turn, traits)
+                        all_odds = scoring.set_odds(buffers, len(pack))
+                        leaves = survival[opener, i] * buffers.odds[len(pack) - 1] / all_odds
+                        taken[i, position] += leaves
                         survival[opener, i] -= leaves
                 if len(pack) > 1:
-                    glance(desk, s, pack[:-1], tables, turn, style)
-                    pick_to_front(desk, pack[:-1], dice[pod, s, t, 0])
-                pack = whole[pod, round_, opener, place:]
-                look(desk, s, pack, tables, turn, style)
-                score_pack(desk, s, pack, tables, turn, style)
-                pick_to_front(desk, pack, dice[pod, s, t, 1])
-                take(desk, s, pack[0], tables, turn, style)
+                    score_without_update(buffers, s, pack[:-1], packed, turn, traits)
+                    scoring.sample_pick(buffers, pack[:-1], uniforms[pod, s, t, 0])
+                pack = whole[pod, round_, opener, position:]
+                scoring.observe_pack(buffers, s, pack, packed, turn, traits)
+                scoring.score_pack(buffers, s, pack, packed, turn, traits)
+                scoring.sample_pick(buffers, pack, uniforms[pod, s, t, 1])
+                scoring.add_to_pool(buffers, s, pack[0], packed, turn, traits)

@@ -1,7 +1,7 @@
 """How much drafters differ from one another, net of the noise in estimating each of them.
 
-One draft says little about its drafter, so no drafter is estimated. Let g be the slope of one pick's
-log-likelihood along the traits. If everyone were the mean bot, a draft's slopes would be uncorrelated. If traits
+One draft says little about its drafter, so no drafter is estimated. Let g be the gradient of one pick's
+log-likelihood along the traits. If everyone were the mean bot, a draft's gradients would be uncorrelated. If traits
 have covariance Σ, two picks of one draft have E[g₁g₂ᵀ] ≈ I₁ΣI₂, with I the picks' Fisher information. Summing over
 pairs of *different* picks, which share a drafter but no noise, gives a linear equation for Σ.
 """
@@ -12,47 +12,48 @@ import numpy as np
 
 from pipeline.bots.drafts import Drafts, Floats
 from pipeline.bots.model import Bot
-from pipeline.bots.personality import ASSUMED_POPULATION, ASSUMED_SPREAD, TRAITS, Population
+from pipeline.bots.personality import ASSUMED_POPULATION, ASSUMED_SD, TRAITS, Population
 from pipeline.bots.predict import predict
 
 FEWEST_DRAFTS = 200
 MOST_DRAFTS = 12_000
-NUDGE = 0.1  # of an assumed spread, for the finite differences
+STEP = 0.1  # of an assumed sd, for the finite differences
 SIGNIFICANCE = 3.0  # standard errors by which a variance must exceed 0 to count as measured
-LEAST_ASSUMED = 0.3  # an assumed spread shrinks to what the data allow, down to this share of the default
+LEAST_ASSUMED = 0.3  # an assumed sd shrinks to what the data allow, down to this share of the default
 
 
 def estimate_population(bot: Bot, drafts: Drafts, threads: int | None = None) -> Population:
+    """Estimate the traits' standard deviations and correlations, from the drafts that weigh the most."""
     if len(drafts) < FEWEST_DRAFTS:
         return ASSUMED_POPULATION
     chosen = drafts[np.argsort(-drafts.weights, kind="stable")[:MOST_DRAFTS]]
-    covariance, se = _covariance(_slopes(replace(bot, tiers=None), chosen, threads), chosen.weights)
+    covariance, se = _covariance(_gradients(replace(bot, tiers=None), chosen, threads), chosen.weights)
     variance, variance_se = np.diag(covariance), np.diag(se)
     is_measured = variance > SIGNIFICANCE * variance_se + 1e-9
     allowed = np.clip(np.maximum(variance, 0) + 2 * variance_se, LEAST_ASSUMED**2, 1)
-    spread = np.sqrt(np.where(is_measured, variance, np.where(variance_se > 1e-9, allowed, 1)))
+    sd = np.sqrt(np.where(is_measured, variance, np.where(variance_se > 1e-9, allowed, 1)))
     reliability = covariance**2 / np.maximum(covariance**2 + se**2, 1e-18)
-    correlation = np.outer(is_measured, is_measured) * reliability * covariance / np.outer(spread, spread)
-    return Population(spread * ASSUMED_SPREAD, _nearest_correlation(correlation), is_measured)
+    correlation = np.outer(is_measured, is_measured) * reliability * covariance / np.outer(sd, sd)
+    return Population(sd * ASSUMED_SD, _nearest_correlation(correlation), is_measured)
 
 
-def _slopes(bot: Bot, drafts: Drafts, threads: int | None) -> np.ndarray:
-    """(drafts, turns, traits): g, per assumed spread of each trait."""
-    slopes = np.empty((*drafts.picks.shape, len(TRAITS)), np.float32)
-    for trait, nudge in enumerate(np.diag(NUDGE * ASSUMED_SPREAD)):
-        less, more = (predict(bot, drafts, sign * nudge, threads).log_losses for sign in (-1, 1))
-        slopes[..., trait] = (less - more) / (2 * NUDGE)
-    return slopes - slopes.mean(0) * drafts.is_choice[..., None]
+def _gradients(bot: Bot, drafts: Drafts, threads: int | None) -> np.ndarray:
+    """Find g, per assumed sd of each trait, as (drafts, turns, traits)."""
+    grads = np.empty((*drafts.picks.shape, len(TRAITS)), np.float32)
+    for trait, step in enumerate(np.diag(STEP * ASSUMED_SD)):
+        less, more = (predict(bot, drafts, sign * step, threads).log_losses for sign in (-1, 1))
+        grads[..., trait] = (less - more) / (2 * STEP)
+    return grads - grads.mean(0) * drafts.is_choice[..., None]
 
 
-def _covariance(slopes: np.ndarray, weights: Floats) -> tuple[Floats, Floats]:
-    """Σ, and the standard error of each entry."""
-    drafts, _, n = slopes.shape
-    sums = slopes.sum(1, dtype=float)
-    information = (slopes.transpose(0, 2, 1) @ slopes).reshape(drafts, n * n).astype(float)
+def _covariance(grads: np.ndarray, weights: Floats) -> tuple[Floats, Floats]:
+    """Solve for Σ, and give the standard error of each entry."""
+    drafts, _, n = grads.shape
+    sums = grads.sum(1, dtype=float)
+    information = (grads.transpose(0, 2, 1) @ grads).reshape(drafts, n * n).astype(float)
     moments = (sums[:, :, None] * sums[:, None, :]).reshape(drafts, n * n) - information
     pairs = (information.T * weights) @ information
-    for turn in slopes.transpose(1, 0, 2):  # less each pick paired with itself
+    for turn in grads.transpose(1, 0, 2):  # less each pick paired with itself
         own = (turn[:, :, None] * turn[:, None, :]).reshape(drafts, n * n)
         pairs -= (own.T * weights.astype(np.float32)) @ own
     operator = pairs.reshape(n, n, n, n).transpose(0, 2, 1, 3).reshape(n * n, n * n)
@@ -61,7 +62,7 @@ def _covariance(slopes: np.ndarray, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def _nearest_correlation(estimate: Floats) -> Floats:
-    """A positive definite correlation matrix close to the estimate's off-diagonal entries."""
+    """Find a positive definite correlation matrix close to the estimate's off-diagonal entries."""
     matrix = np.clip(estimate, -1, 1)
     np.fill_diagonal(matrix, 1)
     values, vectors = np.linalg.eigh(matrix)

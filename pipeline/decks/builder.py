@@ -2,22 +2,40 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import combinations_with_replacement
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import Bounds, LinearConstraint, milp
 
 from pipeline.bots.drafts import NO_CARD, Flags, Floats
 from pipeline.cards.card import COLORS
 from pipeline.cards.roles import CURVE
-from pipeline.decks.lands import basic_lands, drafted_lands, land_count
-from pipeline.decks.mana import DECK_SIZE, Ints, colors_of, fewest_colors
+from pipeline.decks.mana import (
+    COLOR_COUNT,
+    DECK_SIZE,
+    HAS_COLOR,
+    MASKS,
+    SINGLES,
+    USUAL_LANDS,
+    Ints,
+    colors_of,
+    fewest_colors,
+    sources_from,
+)
 from pipeline.decks.options import DeckOptions
-from pipeline.decks.plans import USUAL_SPELLS, Plans, is_best, values_in
-from pipeline.decks.program import Targets, best_spells
+from pipeline.decks.plans import USUAL_SPELLS, ColorPlans, is_best, is_dual, values_in
 from pipeline.decks.values import DeckValues
 
 MISSING_SPELL = 8.0  # what a deck loses for each land that stands in for a spell
 CUTS = 5
+FEWEST_LANDS, MOST_LANDS = 15, 18
+USUAL_MANA_VALUE = 3.2
+LANDS_PER_MANA = 0.7  # for each unit by which the mean mana value is above the usual
+CHEAP_RAMP = 0.1  # the part of a land that each such spell stands in for
+NEVER_CAST = 1e-9  # stands in for a chance of 0 under a logarithm
 
 Pool = Sequence[int] | NDArray  # cards, once for each copy, in any order; NO_CARD is passed over
 
@@ -43,10 +61,61 @@ class Deck:
 
 
 @dataclass(frozen=True)
-class _Solved:
+class _SolvedPlan:
     plan: int
     chosen: Flags  # of the pool's spells
     score: float
+
+
+@dataclass(frozen=True)
+class DeckTargets:
+    """A deck pays `penalty` for each unit by which `counts @ deck` falls short of `least`."""
+
+    counts: Floats  # (targets, spells); negated, with `least`, for a target that is a ceiling
+    least: Floats
+    penalty: Floats
+
+    @classmethod
+    def of(cls, spells: DeckValues, options: DeckOptions) -> Self:
+        creature, mana_value = spells.has_role("creature"), spells.mana_value
+        rows = [
+            (creature, 14, options.roles),
+            (creature & (mana_value <= 2), 4, options.curve),
+            (creature & (mana_value <= 3), 7, options.curve),
+            (-1 * (mana_value >= 5), -5, options.curve),
+            (spells.has_role("removal"), 5, options.roles),
+            (-1 * spells.has_role("trick"), -1, options.roles),
+        ]
+        return cls(*(np.array(column, float) for column in zip(*rows, strict=True)))
+
+    def cost(self, chosen: Flags) -> Floats:
+        """Total each deck's penalties. `chosen` is (..., spells)."""
+        return np.maximum(self.least - chosen @ self.counts.T, 0) @ self.penalty
+
+
+def best_spells(worth: Floats, is_castable: Flags, count: int, targets: DeckTargets) -> Flags:
+    """Choose the `count` castable spells with the highest total of worth, less the targets' penalties."""
+    greedy = is_best(worth, is_castable, count)
+    if is_castable.sum() <= count or not targets.cost(greedy):
+        return greedy
+    spells, shortfalls = is_castable.sum(), len(targets.least)
+    is_spell = np.arange(spells + shortfalls) < spells
+    program = partial(
+        milp,
+        np.concatenate([-worth[is_castable], targets.penalty]),
+        bounds=Bounds(0, np.where(is_spell, 1, np.inf)),
+        constraints=LinearConstraint(
+            np.vstack([is_spell, np.hstack([targets.counts[:, is_castable], np.eye(shortfalls)])]),
+            [count, *targets.least],
+            [count, *[np.inf] * shortfalls],
+        ),
+    )
+    taken = program().x[is_spell]  # the relaxation is quicker, and nearly always comes out whole
+    if not np.allclose(taken, np.rint(taken)):
+        taken = program(integrality=is_spell, options={"mip_rel_gap": 0}).x[is_spell]
+    chosen = np.zeros_like(is_castable)
+    chosen[is_castable] = taken > 0.5
+    return chosen
 
 
 def build_deck(table: DeckValues, pool: Pool, options: DeckOptions | None = None) -> Deck:
@@ -56,8 +125,8 @@ def build_deck(table: DeckValues, pool: Pool, options: DeckOptions | None = None
 def build_decks(
     table: DeckValues, pool: Pool, options: DeckOptions | None = None, count: int = 4
 ) -> list[Deck]:
-    """The best deck and its runners-up, each in other colours."""
-    search = _Search(table, sorted_pool(pool), options or DeckOptions())
+    """Build the best deck and its runners-up, each in other colours."""
+    search = _DeckSearch(table, sorted_pool(pool), options or DeckOptions())
     return [search.deck(solved) for solved in search.best(count)]
 
 
@@ -66,32 +135,32 @@ def sorted_pool(pool: Pool) -> Ints:
     return cards[cards != NO_CARD]
 
 
-class _Search:
+class _DeckSearch:
     def __init__(self, table: DeckValues, cards: Ints, options: DeckOptions) -> None:
         self.cards, self.pool = cards, table[cards]
         self.spell_cards = cards[self.pool.is_spell]
         self.spells = table[self.spell_cards]
         self.castable = self.spells.needs.castable
-        self.plans, self.targets = Plans.of(table, cards, options), Targets.of(self.spells, options)
+        self.plans, self.targets = ColorPlans.of(table, cards, options), DeckTargets.of(self.spells, options)
         self.size = USUAL_SPELLS if options.lands is None else DECK_SIZE - options.lands
         self.chooses_size = options.lands is None
 
-    def best(self, count: int) -> list[_Solved]:
-        """Plans are solved in the order of a bound on their score, until no other can reach the list."""
-        bounds, ranked = self._bounds(), list[_Solved]()
-        by_colors: dict[int, _Solved] = {}
+    def best(self, count: int) -> list[_SolvedPlan]:
+        """Solve plans in the order of a bound on their score, until no other can reach the list."""
+        bounds, ranked = self._bounds(), list[_SolvedPlan]()
+        by_colors: dict[int, _SolvedPlan] = {}
         for plan in np.argsort(-bounds, kind="stable")[: self.plans.is_allowed.sum()].tolist():
             if len(ranked) == count and bounds[plan] <= ranked[-1].score:
                 break
             chosen = self._solve(plan, self.size)
-            solved = _Solved(plan, chosen, float(self._totals(chosen)[plan] - self.targets.cost(chosen)))
+            solved = _SolvedPlan(plan, chosen, float(self._totals(chosen)[plan] - self.targets.cost(chosen)))
             colors = self._colors(plan, chosen)
             if colors not in by_colors or solved.score > by_colors[colors].score:
                 by_colors[colors] = solved
                 ranked = sorted(by_colors.values(), key=lambda each: -each.score)[:count]
         return ranked
 
-    def deck(self, solved: _Solved) -> Deck:
+    def deck(self, solved: _SolvedPlan) -> Deck:
         plan, chosen = solved.plan, solved.chosen
         missing = self.size - int(chosen.sum())
         if self.chooses_size and not missing:
@@ -119,14 +188,14 @@ class _Search:
         )
 
     def _bounds(self) -> Floats:
-        """No plan beats its best spells, less the targets that all of its spells together cannot meet."""
+        """Bound each plan's score by its best spells, less the targets that all of its spells together cannot meet."""
         plans, targets = self.plans, self.targets
         greedy = is_best(plans.worth, plans.is_castable, self.size)
         unmet = np.maximum(targets.least - plans.is_castable @ np.maximum(targets.counts, 0).T, 0)
         return np.where(plans.is_allowed, self._totals(greedy) - unmet @ targets.penalty, -np.inf)
 
     def _totals(self, chosen: Flags) -> Floats:
-        """Each plan's score with these spells, targets aside."""
+        """Score each plan with these spells, targets aside."""
         missing = self.size - chosen.sum(-1)
         return (self.plans.worth * chosen).sum(-1) + self.plans.bonus - MISSING_SPELL * missing
 
@@ -134,7 +203,7 @@ class _Search:
         return best_spells(self.plans.worth[plan], self.plans.is_castable[plan], size, self.targets)
 
     def _colors(self, plan: int, chosen: Flags) -> int:
-        """A plan's best spells may leave one of its colours unused."""
+        """Find the colours that the chosen spells use, which may be fewer than the plan's."""
         return fewest_colors(self.castable[:, chosen], self.plans.colors[plan], self.plans.main[plan])
 
 
@@ -142,12 +211,50 @@ def profile(table: DeckValues, deck: Deck) -> dict[str, float]:
     spells = table[np.array(deck.spells, np.int64)]
     return {
         "playables": deck.playables,
-        "creatures": spells.does("creature").sum(),
-        "removal": spells.does("removal").sum(),
+        "creatures": spells.has_role("creature").sum(),
+        "removal": spells.has_role("removal").sum(),
         "mana_value": spells.mana_value.sum() / max(len(deck.spells), 1),
-        **{f"curve_{slot}": spells.does(slot).sum() for slot in CURVE},
+        **{f"curve_{slot}": spells.has_role(slot).sum() for slot in CURVE},
         "lands": len(deck.lands) + sum(deck.basics),
         "colors": len(deck.label),
         "splash_share": bool(deck.splash),
         **{f"color_{color}": color in deck.main_colors for color in COLORS},
     }
+
+
+def land_count(spells: DeckValues) -> int:
+    cheap_ramp = (spells.has_role("ramp") & (spells.mana_value <= 2)).sum()
+    excess_cost = spells.mana_value.mean() - USUAL_MANA_VALUE
+    wanted = USUAL_LANDS + LANDS_PER_MANA * excess_cost - CHEAP_RAMP * cheap_ramp
+    return int(np.clip(np.rint(wanted), FEWEST_LANDS, MOST_LANDS))
+
+
+def drafted_lands(pool: DeckValues, value: Floats, colors: int, threshold: float, slots: int) -> Flags:
+    """Choose the pool's duals, and its lands of a value above `threshold`.
+
+    Those must make only the deck's colours, or for one of them none. A slot is kept for a basic of each colour.
+    """
+    is_good = pool.is_nonbasic_land & (value > threshold)
+    is_on_color = (pool.makes > 0) & (pool.makes & ~colors == 0)
+    is_played = is_dual(pool, np.array([colors]))[0] | is_good & is_on_color
+    if COLOR_COUNT[colors] <= 2:
+        is_played |= is_best(value, is_good & (pool.makes == 0), 1)
+    return is_best(value, is_played, slots - COLOR_COUNT[colors])
+
+
+def basic_lands(deck: DeckValues, colors: int, count: int) -> Ints:
+    """Share out `count` basics among WUBRG, in the way that is likeliest to cast every spell in time."""
+    splits = _splits(colors, count)
+    others = np.array(  # by which basics there are to fetch
+        [sources_from(deck.makes & np.where(deck.fetches, mask, colors), deck.strength) for mask in MASKS]
+    )
+    chance = deck.needs[deck.is_spell].chance(splits @ HAS_COLOR.T + others[(splits > 0) @ SINGLES])
+    return splits[np.argmax(np.log(chance + NEVER_CAST).sum(1))]
+
+
+@cache
+def _splits(colors: int, count: int) -> Ints:
+    """List every split, the most even first, so that it wins a tie."""
+    ways = combinations_with_replacement(np.flatnonzero(HAS_COLOR[colors]).tolist(), count)
+    splits = np.array([[way.count(color) for color in range(len(COLORS))] for way in ways])
+    return splits[np.argsort(np.square(splits).sum(1), kind="stable")]

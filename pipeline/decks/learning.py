@@ -8,23 +8,23 @@ from pipeline.cards.card import PAIRS
 from pipeline.decks.builder import sorted_pool
 from pipeline.decks.mana import Ints, colors_of, fewest_colors
 from pipeline.decks.options import DeckOptions
-from pipeline.decks.plans import Plans, is_best, pair_shares
+from pipeline.decks.plans import ColorPlans, is_best, pair_shares
 from pipeline.decks.values import DeckValues
 
 FEWEST_DECKS = 30
 MOST_DECKS = 8000  # more than these hardly change the values
 # The priors' standard deviations, in log-odds of being played
-CARD_SPREAD, PAIR_SPREAD, MARGIN_SPREAD = 0.5, 0.25, 10.0
+CARD_SD, PAIR_SD, MARGIN_SD = 0.5, 0.25, 10.0
 LEAST_SLOPE = 0.1  # below this, the decks do not follow the ratings, and give no scale to learn on
 
 
 def learn_values(table: DeckValues, pools: Cards, decks: Cards) -> Floats | None:
-    """(cards, PAIRS): what to add to the values. None if the decks are too few to say.
+    """Estimate what to add to the values, as (cards, PAIRS). Give None if the decks are too few to say.
 
     A ridge logistic regression, over the spells that each deck's main colours could cast, of whether the spell was
     played: on its worth above the builder's cut, on its name, and on its name in the deck's pair.
     """
-    from sklearn.linear_model import LogisticRegression  # slow to import, and building decks does without
+    from sklearn.linear_model import LogisticRegression  # slow to import, and building decks has_role without
 
     found = [_choices(table, pool, deck) for pool, deck in zip(pools[:MOST_DECKS], decks, strict=False)]
     choices = [each for each in found if each is not None]
@@ -34,28 +34,28 @@ def learn_values(table: DeckValues, pools: Cards, decks: Cards) -> Floats | None
     count = len(table.value)
     design = sparse.hstack(
         [
-            MARGIN_SPREAD * sparse.csr_array(margins[:, None]),
-            CARD_SPREAD * sparse.eye_array(count, format="csr")[cards],
-            PAIR_SPREAD * sparse.eye_array(table.value.size, format="csr")[cards * len(PAIRS) + pairs],
+            MARGIN_SD * sparse.csr_array(margins[:, None]),
+            CARD_SD * sparse.eye_array(count, format="csr")[cards],
+            PAIR_SD * sparse.eye_array(table.value.size, format="csr")[cards * len(PAIRS) + pairs],
         ],
         format="csr",
     )
     fitted = LogisticRegression(solver="newton-cg", tol=1e-6).fit(design, is_played).coef_[0]
     slope, by_card, by_pair = np.split(fitted, [1, 1 + count])
-    if MARGIN_SPREAD * slope[0] < LEAST_SLOPE:
+    if MARGIN_SD * slope[0] < LEAST_SLOPE:
         return None
-    shift = CARD_SPREAD * by_card[:, None] + PAIR_SPREAD * by_pair.reshape(table.value.shape)
-    return shift / (MARGIN_SPREAD * slope)
+    shift = CARD_SD * by_card[:, None] + PAIR_SD * by_pair.reshape(table.value.shape)
+    return shift / (MARGIN_SD * slope)
 
 
 def _choices(table: DeckValues, pool: Cards, deck: Cards) -> tuple[Ints, Ints, Floats, Flags] | None:
-    """For each spell that the deck could have played: the card, the pair, its margin, and whether it was."""
+    """List the spells that the deck could have played: the card, the pair, its margin, and whether it was."""
     cards, played = sorted_pool(pool), sorted_pool(deck)
     spells = cards[table.is_spell[cards]]
     earlier_copies = np.arange(len(spells)) - np.searchsorted(spells, spells)
     is_played = earlier_copies < (spells[:, None] == played).sum(1)
     colors = fewest_colors(table.needs[spells[is_played]].castable)
-    plans = Plans.of(table, cards, DeckOptions(colors=colors_of(colors)))
+    plans = ColorPlans.of(table, cards, DeckOptions(colors=colors_of(colors)))
     plan = np.argmax(plans.worth @ is_played + plans.bonus)
     # A splash is chosen for its cards, so that they were played says nothing.
     worth, is_castable = plans.worth[plan], table.needs[spells].castable[plans.main[plan]]

@@ -36,26 +36,23 @@ def colors_of(mask: int) -> str:
 
 
 def chance_to_draw(wanted: int, copies: int, seen: int) -> float:
-    """The chance of at least `wanted` of a deck's `copies` among the first `seen` cards."""
+    """Give the chance of at least `wanted` of a deck's `copies` among the first `seen` cards."""
     ways = sum(comb(copies, k) * comb(DECK_SIZE - copies, seen - k) for k in range(wanted, seen + 1))
     return ways / comb(DECK_SIZE, seen)
 
 
 _WHOLE = np.array(
     [
-        [
-            [chance_to_draw(pips, sources, OPENING_HAND + turn) for turn in range(LAST_TURN + 1)]
-            for pips in range(MOST_PIPS + 1)
-        ]
-        for sources in range(USUAL_LANDS + 1)
+        [chance_to_draw(pips, sources, OPENING_HAND + turn) for turn in range(LAST_TURN + 1)]
+        for sources, pips in np.ndindex(USUAL_LANDS + 1, MOST_PIPS + 1)
     ]
-)
+).reshape(USUAL_LANDS + 1, MOST_PIPS + 1, -1)
 _STEPS = np.arange(HALVES * USUAL_LANDS + 1)
 _CHANCE = (_WHOLE[_STEPS // HALVES] + _WHOLE[-(-_STEPS // HALVES)]) / 2  # (half sources, pips, turn)
 
 
 @dataclass(frozen=True)
-class Needs:
+class ManaNeeds:
     """The coloured mana that cards need. Each cost has a few kinds of symbol, padded with none."""
 
     payers: Ints  # (cards, costs, kinds): the colours that can pay the symbol
@@ -83,7 +80,7 @@ class Needs:
         return ((self.payers & MASKS[:, None, None, None] > 0) | (self.pips == 0)).all(-1).any(-1)
 
     def chance(self, sources: Floats) -> Floats:
-        """(decks, cards): the chance of holding each card's colours on its turn, taking colours as independent.
+        """Give each deck's chance of holding each card's colours on its turn, taking colours as independent.
 
         `sources` is (decks, masks): how many of the deck's cards make any of those colours.
         """
@@ -94,11 +91,11 @@ class Needs:
 
 
 def sources_from(makes: Ints, strength: Floats) -> Floats:
-    """(..., masks): the sources that cards supply, given the colours that each makes and how well."""
+    """Count the sources that cards supply for each mask, given the colours that each makes and how well."""
     return strength @ (makes[:, None] & MASKS > 0)
 
 
 def fewest_colors(castable: NDArray[np.bool_], within: int = MASKS[-1], preferred: int = 0) -> int:
-    """The smallest set of colours, of at least one, that casts every card. `castable` is (masks, cards)."""
+    """Find the smallest set of colours, of at least one, that casts every card. `castable` is (masks, cards)."""
     fits = MASKS[(MASKS > 0) & (MASKS & ~within == 0) & castable.all(1)]
     return int(min(fits, key=lambda mask: (COLOR_COUNT[mask & ~preferred], COLOR_COUNT[mask])))

@@ -40,7 +40,7 @@ COUNTED_COPIES = 3
 
 
 @dataclass(frozen=True)
-class Plans:
+class ColorPlans:
     """A plan is one to three main colours, which share the basic lands, and any splashed beside them."""
 
     main: Ints  # (plans,)
@@ -52,8 +52,8 @@ class Plans:
 
     @classmethod
     def of(cls, table: DeckValues, cards: Ints, options: DeckOptions) -> Self:
-        """`cards` is a sorted pool, and the columns are its spells."""
-        main, colors = _every_plan(mask_of(options.colors))
+        """Score the spells of `cards`, a sorted pool, in every plan."""
+        main, colors = _all_plans(mask_of(options.colors))
         pool, spell_cards = table[cards], cards[table.is_spell[cards]]
         spells, castable = table[spell_cards], pool.needs.castable
         is_on_main, is_castable = (castable[:, pool.is_spell][each] for each in (main, colors))
@@ -78,24 +78,24 @@ class Plans:
 
 
 def values_in(cards: DeckValues, main: Ints, colors: Ints) -> Floats:
-    """(plans, cards): the value in the main colours' pair, tending to the five-colour value."""
+    """Value each card in each plan: as in the main colours' pair, tending to the five-colour value."""
     width = WIDE_SHARE * _extra_colors(colors)[:, None]
     return (1 - width) * (pair_shares(main) @ cards.value.T) + width * cards.wide_value
 
 
 def is_best(worth: Floats, among: Flags, count: int) -> Flags:
-    """Up to `count` of each row: those worth the most, of the ones that are `among`."""
+    """Mark up to `count` of each row: those worth the most, of the ones that are `among`."""
     return among & (np.argsort(np.argsort(np.where(among, -worth, np.inf), kind="stable")) < count)
 
 
 def is_dual(cards: DeckValues, colors: Ints) -> Flags:
-    """(plans, cards): lands that make two of the colours. One that charges for them must make three."""
+    """Mark the lands that make two of each plan's colours. One that charges for them must make three."""
     needed = np.where(cards.strength < 1, 3, 2)
     return cards.is_nonbasic_land & (COLOR_COUNT[cards.makes & colors[:, None]] >= needed)
 
 
 @cache
-def _every_plan(only: int) -> tuple[Ints, Ints]:
+def _all_plans(only: int) -> tuple[Ints, Ints]:
     plans = [
         (main, colors)
         for colors, main in product([only] if only else MASKS, MASKS)
@@ -111,14 +111,14 @@ def _extra_colors(colors: Ints) -> Ints:
 
 
 def pair_shares(main: Ints) -> Floats:
-    """(plans, PAIRS): one colour, or three, count as the mean of the pairs nearest to them."""
+    """Share each plan among the PAIRS: one colour, or three, count as the mean of the pairs nearest to them."""
     shared = COLOR_COUNT[main[:, None] & PAIR_MASKS]
     is_near = shared == shared.max(1, keepdims=True)
     return is_near / is_near.sum(1, keepdims=True)
 
 
 def _sources(pool: DeckValues, is_on_main: Flags, main: Ints, colors: Ints) -> tuple[Floats, Floats]:
-    """Each plan's sources for each mask, and the basic lands that its splashes take."""
+    """Count each plan's sources for each mask, and the basic lands that its splashes take."""
     duals = is_dual(pool, colors)
     helpers = pool.is_spell & is_on_main & (pool.value.mean(1) > 0)
     free = sources_from(pool.makes, pool.strength * (duals | helpers))
@@ -129,6 +129,6 @@ def _sources(pool: DeckValues, is_on_main: Flags, main: Ints, colors: Ints) -> t
 
 
 def _synergy(spells: DeckValues, core: Flags) -> Floats:
-    """(plans, spells): what the plan's best cards, other than itself, add to each spell."""
+    """Sum what each plan's best cards, other than itself, add to each spell."""
     own = (spells.enables * spells.rewards).sum(1)
     return (core @ spells.enables @ spells.rewards.T - core * own) / np.sqrt(USUAL_SPELLS)

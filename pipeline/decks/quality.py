@@ -12,13 +12,13 @@ from pipeline.decks.values import DeckValues, PlayedDecks
 
 FEWEST_EVENTS = 50
 FEWEST_PILOT_GAMES = 50  # a shorter career's win rate is largely made of the very games to be explained
-FALSE_ALARMS = 0.05  # the chance that any term at all is called supported by luck
-LEAST_SPREAD = 1e-3  # of a term; fitted synergies shrink to all but 0 in a thin set
+FAMILY_ERROR_RATE = 0.05  # the chance that any term at all is called supported by luck
+LEAST_SD = 1e-3  # of a term; fitted synergies shrink to all but 0 in a thin set
 DECKS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
-class Effect:
+class DeckEffect:
     """What one more unit of the term adds to the log-odds of winning a game, the other terms held."""
 
     term: str
@@ -27,8 +27,8 @@ class Effect:
     is_supported: bool
 
 
-def deck_effects(table: DeckValues, played: PlayedDecks) -> list[Effect]:
-    """A logistic regression of games on `deck_terms` and skill, with errors clustered by event.
+def deck_effects(table: DeckValues, played: PlayedDecks) -> list[DeckEffect]:
+    """Regress the log-odds of winning on `deck_terms` and skill, with errors clustered by event.
 
     It is empty if the events are too few, and leaves out a term that hardly varies or that the others determine.
     """
@@ -39,17 +39,17 @@ def deck_effects(table: DeckValues, played: PlayedDecks) -> list[Effect]:
     terms = _independent({"is_rated": 1.0 * is_rated, "skill": skill} | deck_terms(table, played.cards))
     if not (names := [name for name in terms if name != "is_rated"]):
         return []
-    bar = ndtri(1 - FALSE_ALARMS / 2 / len(names))
+    threshold = ndtri(1 - FAMILY_ERROR_RATE / 2 / len(names))
     estimates, errors = _regress(np.column_stack(list(terms.values())), played)
     return [
-        Effect(name, float(estimate), float(se), bool(abs(estimate) > bar * se))
+        DeckEffect(name, float(estimate), float(se), bool(abs(estimate) > threshold * se))
         for name, estimate, se in zip(terms, estimates, errors, strict=True)
         if name in names
     ]
 
 
 def deck_terms(table: DeckValues, decks: Cards) -> dict[str, Floats]:
-    """For each deck. Values are summed in its pair and then divided by 23, as is its synergy."""
+    """Measure each deck. Values are summed in its pair and then divided by 23, as is its synergy."""
     parts = [
         _terms(table, decks[start : start + DECKS_AT_ONCE]) for start in range(0, len(decks), DECKS_AT_ONCE)
     ]
@@ -58,8 +58,8 @@ def deck_terms(table: DeckValues, decks: Cards) -> dict[str, Floats]:
 
 def _terms(table: DeckValues, decks: Cards) -> dict[str, Floats]:
     copies = np.zeros((len(decks), len(table.value)))
-    rows, places = np.nonzero(decks != NO_CARD)
-    np.add.at(copies, (rows, decks[rows, places]), 1)
+    rows, positions = np.nonzero(decks != NO_CARD)
+    np.add.at(copies, (rows, decks[rows, positions]), 1)
     copies *= table.is_spell
     cast = copies @ table.needs.castable.T  # (decks, masks)
     pair, own = cast[:, PAIR_MASKS].argmax(1), (table.enables * table.rewards).sum(1)
@@ -67,11 +67,11 @@ def _terms(table: DeckValues, decks: Cards) -> dict[str, Floats]:
     return {
         "card_values": (copies @ table.value)[np.arange(len(decks)), pair] / USUAL_SPELLS,
         "mana_value": copies @ table.mana_value / np.maximum(copies.sum(1), 1),
-        "cheap_creatures": copies @ (table.does("creature") & (table.mana_value <= 2)),
-        "creatures": copies @ table.does("creature"),
-        "removal": copies @ table.does("removal"),
-        "tricks": copies @ table.does("trick"),
-        "card_draw": copies @ table.does("draw"),
+        "cheap_creatures": copies @ (table.has_role("creature") & (table.mana_value <= 2)),
+        "creatures": copies @ table.has_role("creature"),
+        "removal": copies @ table.has_role("removal"),
+        "tricks": copies @ table.has_role("trick"),
+        "card_draw": copies @ table.has_role("draw"),
         "synergy": synergy / np.sqrt(USUAL_SPELLS) / USUAL_SPELLS,
         "extra_colors": np.maximum(np.where(cast == cast[:, -1:], COLOR_COUNT, np.inf).min(1) - 2, 0),
     }
@@ -81,14 +81,14 @@ def _independent(terms: dict[str, Floats]) -> dict[str, Floats]:
     kept: dict[str, Floats] = {}
     for name, column in terms.items():
         columns = np.column_stack([np.ones(len(column)), *kept.values(), column])
-        if column.std() > LEAST_SPREAD and np.linalg.matrix_rank(columns) == columns.shape[1]:
+        if column.std() > LEAST_SD and np.linalg.matrix_rank(columns) == columns.shape[1]:
             kept[name] = column
     return kept
 
 
 def _regress(terms: Floats, played: PlayedDecks) -> tuple[Floats, Floats]:
-    """The slopes, and their sandwich errors. A wide prior keeps them finite where a term tells all."""
-    from sklearn.linear_model import LogisticRegression  # slow to import, and building decks does without
+    """Fit the slopes, and give their sandwich errors. A wide prior keeps them finite where a term tells all."""
+    from sklearn.linear_model import LogisticRegression  # slow to import, and building decks has_role without
 
     scale = terms.std(0)
     standard = (terms - terms.mean(0)) / scale
@@ -97,10 +97,8 @@ def _regress(terms: Floats, played: PlayedDecks) -> tuple[Floats, Floats]:
         np.repeat([1, 0], len(played)),
         sample_weight=np.concatenate([played.wins, played.games - played.wins]),
     )
-    design, chance = (
-        np.column_stack([standard, np.ones(len(played))]),
-        expit(model.decision_function(standard)),
-    )
+    design = np.column_stack([standard, np.ones(len(played))])
+    chance = expit(model.decision_function(standard))
     inverse = np.linalg.pinv(design.T * (played.games * chance * (1 - chance)) @ design)
     scores = np.zeros((played.event.max() + 1, design.shape[1]))
     np.add.at(scores, played.event, design * (played.wins - played.games * chance)[:, None])

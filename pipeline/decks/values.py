@@ -14,7 +14,7 @@ from pipeline.bots.model import Bot
 from pipeline.cards.card import PAIRS, Card
 from pipeline.cards.costs import mana_colors
 from pipeline.cards.roles import CURVE
-from pipeline.decks.mana import Ints, Needs, mask_of
+from pipeline.decks.mana import Ints, ManaNeeds, mask_of
 
 PART_SOURCE = 0.5  # a spell that fixes mana, or a land that charges for its colours
 
@@ -25,10 +25,10 @@ class DeckValues:
 
     value: Floats  # (cards, PAIRS)
     wide_value: Floats  # in a deck of five colours
-    enables: Floats  # (cards, themes), as in Ratings
+    enables: Floats  # (cards, SYNERGY_RANK), as in Ratings
     rewards: Floats
-    jobs: Flags  # (cards, JOBS)
-    needs: Needs
+    roles: Flags  # (cards, JOBS)
+    needs: ManaNeeds
     is_spell: Flags  # false for a card whose facts are unknown
     is_nonbasic_land: Flags
     makes: Ints  # the colours that the card makes or fetches
@@ -38,7 +38,7 @@ class DeckValues:
 
     @classmethod
     def of(cls, cards: Sequence[Card], bot: Bot, learned: Floats | None = None) -> Self:
-        """`learned` is (cards, PAIRS): what real decks add to the values."""
+        """Take the values from a bot. `learned` is (cards, PAIRS): what real decks add to them."""
         ratings, strategies = bot.ratings, bot.features.strategies
         is_spell = np.array([card.is_known and not card.is_land for card in cards])
         is_land = np.array([card.is_land and not card.is_basic_land for card in cards])
@@ -53,8 +53,8 @@ class DeckValues:
             wide_value=wide + learned.mean(1),
             enables=ratings.enables,
             rewards=ratings.rewards,
-            jobs=bot.features.jobs,
-            needs=Needs.of(cards),
+            roles=bot.features.jobs,
+            needs=ManaNeeds.of(cards),
             is_spell=is_spell,
             is_nonbasic_land=is_land,
             makes=np.array([mask_of(mana_colors(card)) for card in cards]) * is_source,
@@ -68,13 +68,13 @@ class DeckValues:
             self, **{name: rows[cards] for name, rows in vars(self).items() if name != "preference"}
         )
 
-    def does(self, job: str) -> Flags:
-        return self.jobs[:, JOBS.index(job)]
+    def has_role(self, role: str) -> Flags:
+        return self.roles[:, JOBS.index(role)]
 
     @property
     def mana_value(self) -> Floats:
         """As the curve counts it: from 1 to 6, and 0 for a land."""
-        return self.jobs[:, [JOBS.index(slot) for slot in CURVE]] @ np.arange(1.0, len(CURVE) + 1)
+        return self.roles[:, [JOBS.index(slot) for slot in CURVE]] @ np.arange(1.0, len(CURVE) + 1)
 
 
 NO_DRAFT = -1

@@ -13,11 +13,10 @@ from pipeline.bots.model import Bot, Ratings
 from pipeline.cards.card import COLORS, PAIRS, Card
 from pipeline.cards.costs import is_castable
 from pipeline.cards.roles import roles, tribe_cards
-from pipeline.decks.builder import MISSING_SPELL, build_deck, build_decks, profile
+from pipeline.decks.builder import MISSING_SPELL, DeckTargets, best_spells, build_deck, build_decks, profile
 from pipeline.decks.mana import chance_to_draw
 from pipeline.decks.options import DeckOptions
-from pipeline.decks.plans import Plans
-from pipeline.decks.program import Targets, best_spells
+from pipeline.decks.plans import ColorPlans
 from pipeline.decks.values import DeckValues
 from pipeline.demo.world import invent_world
 from pipeline.errors import UsageError
@@ -63,7 +62,7 @@ CORE = spells("White", "{2}{W}", 13) + spells("Blue", "{2}{U}", 13)
 
 def brute_force(pool, options):
     """The best score of every legal choice of spells, in every plan, with the targets counted from the cards."""
-    plans = Plans.of(TABLE, pool, options)
+    plans = ColorPlans.of(TABLE, pool, options)
     cards, size = [WORLD.cards[c] for c in pool if not WORLD.cards[c].is_land], 40 - options.lands
     creature, removal, trick = (
         np.array([role in roles(card) for card in cards]) for role in ("creature", "removal", "trick")
@@ -73,15 +72,16 @@ def brute_force(pool, options):
         colors = "".join(color for i, color in enumerate(COLORS) if plans.colors[plan] >> i & 1)
         castable = [i for i, card in enumerate(cards) if is_castable(card, colors)]
         decks = np.array(list(combinations(castable, min(size, len(castable)))), int)
-        jobs = [14 - creature[decks].sum(1), 5 - removal[decks].sum(1), trick[decks].sum(1) - 1]
+        by_role = [14 - creature[decks].sum(1), 5 - removal[decks].sum(1), trick[decks].sum(1) - 1]
         curve = [least - (creature & (cost <= most))[decks].sum(1) for most, least in ((2, 4), (3, 7))]
         curve.append((cost >= 5)[decks].sum(1) - 5)
         scores = plans.worth[plan][decks].sum(1) + plans.bonus[plan] - MISSING_SPELL * (size - decks.shape[1])
-        scores -= options.roles * np.maximum(jobs, 0).sum(0) + options.curve * np.maximum(curve, 0).sum(0)
+        scores -= options.roles * np.maximum(by_role, 0).sum(0) + options.curve * np.maximum(curve, 0).sum(0)
         best = max(best, scores.max())
     return best
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize(("cards", "lands"), [(16, 31), (27, 17)])
 def test_the_best_deck_matches_brute_force(seed, cards, lands):
@@ -99,7 +99,7 @@ def test_the_program_matches_brute_force_where_its_relaxation_is_fractional():
     for seed in range(30):
         rng = np.random.default_rng(seed)
         worth = rng.normal(size=12)
-        targets = Targets(1.0 * (rng.random((8, 12)) < 0.4), np.full(8, 3.0), rng.uniform(1, 5, 8))
+        targets = DeckTargets(1.0 * (rng.random((8, 12)) < 0.4), np.full(8, 3.0), rng.uniform(1, 5, 8))
         chosen = best_spells(worth, np.ones(12, bool), 5, targets)
         assert chosen.sum() == 5
         assert worth @ chosen - targets.cost(chosen) == pytest.approx(
@@ -121,6 +121,7 @@ def test_any_pool_gives_forty_cards_that_it_holds_and_can_cast(size):
             assert {c for c, n in zip(COLORS, deck.basics, strict=True) if n} <= set(deck.label.upper())
 
 
+@pytest.mark.slow
 def test_order_gaps_and_runners_up_do_not_change_the_best_deck():
     for pool in random_pools(WORLD, 10):
         assert build_deck(TABLE, [NO_CARD, *pool[::-1]]) == build_decks(TABLE, pool, count=6)[0]

@@ -13,7 +13,11 @@ from tests.games import Truth, play, random_pools, with_synergy
 
 WORLD = with_synergy(invent_world())
 TABLE = DeckValues.of(WORLD.cards, WORLD.skilled)
-POOLS = random_pools(WORLD, 12_000)
+
+
+@pytest.fixture(scope="module")
+def pools():
+    return random_pools(WORLD, 12_000)
 
 
 def effects(decks):
@@ -24,31 +28,35 @@ def supported(decks):
     return {term for term, effect in effects(decks).items() if effect.is_supported}
 
 
-def test_the_quality_model_recovers_what_wins_generated_games():
+@pytest.mark.slow
+def test_the_quality_model_recovers_what_wins_generated_games(pools):
     true = {"card_values": 0.6, "removal": 0.06, "cheap_creatures": 0.04, "synergy": 0.4}
-    found = effects(play(WORLD, POOLS, Truth(**true)).decks)
+    found = effects(play(WORLD, pools, Truth(**true)).decks)
     true["skill"] = 1.0
     assert {term for term, effect in found.items() if effect.is_supported} == set(true)
     for term, effect in found.items():
         assert effect.estimate == pytest.approx(true.get(term, 0), abs=3 * effect.se), term
 
 
-def test_what_good_pilots_like_is_not_taken_for_what_wins():
-    decks = play(WORLD, POOLS, Truth(card_values=0.6, experts_like_removal=6)).decks
+@pytest.mark.slow
+def test_what_good_pilots_like_is_not_taken_for_what_wins(pools):
+    decks = play(WORLD, pools, Truth(card_values=0.6, experts_like_removal=6)).decks
     assert supported(decks) == {"skill", "card_values"}
     assert "removal" in supported(replace(decks, pilot_win_rate=np.full(len(decks), np.nan)))
 
 
-def test_a_short_career_is_not_taken_for_skill():
-    decks = play(WORLD, POOLS[:500], Truth()).decks
+@pytest.mark.slow
+def test_a_short_career_is_not_taken_for_skill(pools):
+    decks = play(WORLD, pools[:500], Truth()).decks
     assert "skill" not in effects(
         replace(decks, pilot_games=1.0 * decks.games, pilot_win_rate=decks.wins / 6)
     )
 
 
-def test_small_samples_get_honest_errors_though_a_pilots_games_go_together():
+@pytest.mark.slow
+def test_small_samples_get_honest_errors_though_a_pilots_games_go_together(pools):
     """Skill is hidden, and each deck plays many games, so errors that took games as independent would be too small."""
-    decks = play(WORLD, POOLS, Truth(card_values=0.6), games_each=60).decks
+    decks = play(WORLD, pools, Truth(card_values=0.6), games_each=60).decks
     decks = replace(decks, pilot_games=np.full(len(decks), np.nan))
     samples = [effects(decks[start : start + 150]) for start in range(0, len(decks), 150)]
     misses = [
@@ -59,35 +67,39 @@ def test_small_samples_get_honest_errors_though_a_pilots_games_go_together():
     assert 0.02 < np.mean(misses) < 0.08
 
 
-def test_too_few_decks_or_no_losses_support_nothing():
-    decks = play(WORLD, POOLS[:200], Truth()).decks
+@pytest.mark.slow
+def test_too_few_decks_or_no_losses_support_nothing(pools):
+    decks = play(WORLD, pools[:200], Truth()).decks
     assert effects(decks[:49]) == effects(decks[:0]) == effects(replace(decks, wins=decks.games)) == {}
 
 
-def test_a_term_that_hardly_varies_is_left_out():
-    decks = play(WORLD, POOLS[:200], Truth()).decks
+@pytest.mark.slow
+def test_a_term_that_hardly_varies_is_left_out(pools):
+    decks = play(WORLD, pools[:200], Truth()).decks
     found = deck_effects(replace(TABLE, enables=1e-9 * TABLE.enables), decks)
     assert {effect.term for effect in found} == set(effects(decks)) - {"synergy"} != set(effects(decks))
 
 
-def test_values_are_learned_from_what_people_play():
+@pytest.mark.slow
+def test_values_are_learned_from_what_people_play(pools):
     loved, shunned = (WORLD.names.index(name) for name in ("Brass Kettle", "Brass Lantern"))
     table = DeckValues.of(WORLD.cards, (world := invent_world()).skilled)
-    decks = play(world, POOLS[:900], Truth(liked={"Brass Kettle": 3, "Brass Lantern": -3})).decks.cards
-    learned = learn_values(table, POOLS[:800], decks[:800])
+    decks = play(world, pools[:900], Truth(liked={"Brass Kettle": 3, "Brass Lantern": -3})).decks.cards
+    learned = learn_values(table, pools[:800], decks[:800])
     assert (learned.mean(1).argmax(), learned.mean(1).argmin()) == (loved, shunned)
 
     def shared(table):
-        built = (build_deck(table, pool).spells for pool in POOLS[800:900])
+        built = (build_deck(table, pool).spells for pool in pools[800:900])
         return sum(np.isin(ours, theirs).sum() for ours, theirs in zip(built, decks[800:], strict=True))
 
     assert shared(DeckValues.of(world.cards, world.skilled, learned)) > shared(table)
 
 
-def test_nothing_is_learned_from_few_decks_or_from_decks_of_other_pools():
-    decks = play(WORLD, POOLS[:100], Truth()).decks.cards
-    assert learn_values(TABLE, POOLS[:20], decks[:20]) is None
-    assert learn_values(TABLE, POOLS[:100], np.full_like(decks, -1)) is None
+@pytest.mark.slow
+def test_nothing_is_learned_from_few_decks_or_from_decks_of_other_pools(pools):
+    decks = play(WORLD, pools[:100], Truth()).decks.cards
+    assert learn_values(TABLE, pools[:20], decks[:20]) is None
+    assert learn_values(TABLE, pools[:100], np.full_like(decks, -1)) is None
 
 
 def win_rates(games, seed=0):

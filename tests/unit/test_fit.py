@@ -8,8 +8,11 @@ from pipeline.bots.features import Castability
 from pipeline.bots.model import CORE_RATINGS, CORE_WEIGHTS
 from pipeline.bots.predict import predict
 from pipeline.calibration.fit import Objective, Prior, fit
+from pipeline.calibration.likelihood import Loss, log_loss
 from pipeline.cards.card import PAIRS
 from tests.bots import CORE_WORLD, WORLD, blank_prior, busy_bot, correlation
+
+pytestmark = pytest.mark.slow
 
 BOT = replace(busy_bot(), tiers=None)
 NAMES = [*BOT.weights.arrays(), *BOT.ratings.arrays()]
@@ -38,16 +41,16 @@ def test_gradients_match_finite_differences(name, is_core):
     bot = replace(BOT, weights=BOT.weights.only(CORE_WEIGHTS), is_core=True) if is_core else BOT
     prior = Prior(bot, bot.weights.filled(0, **{name: 9}), bot.ratings.filled(0, **{name: 9}))
     objective = Objective(gappy_drafts(), prior)
-    slope = objective(objective.mean)[1]
+    grad = objective(objective.mean)[1]
     # Each number moves by its own amount, and uphill, so that errors cannot cancel and rounding cannot hide them.
     step = (
-        np.sign(slope)
-        * np.random.default_rng(0).uniform(0.2, 1, len(slope))
+        np.sign(grad)
+        * np.random.default_rng(0).uniform(0.2, 1, len(grad))
         * (0.002 if name == "forgetting" else 0.02)
     )
     rise = (objective(objective.mean + step)[0] - objective(objective.mean - step)[0]) / 2
     assert rise > 0
-    assert slope @ step == pytest.approx(rise, rel=0.02, abs=2e-7)
+    assert grad @ step == pytest.approx(rise, rel=0.02, abs=2e-7)
 
 
 @pytest.mark.parametrize("world", [CORE_WORLD, WORLD], ids=["core", "full"])
@@ -80,6 +83,20 @@ def test_the_number_of_threads_does_not_change_the_fit():
     drafts, prior = WORLD.drafts(60), blank_prior(WORLD.skilled.features)
     one, two = (fit(drafts, prior, threads=n).bot.ratings.to_vector() for n in (1, 2))
     assert (one == two).all()
+
+
+def test_a_wrong_gradient_is_not_taken_for_convergence(monkeypatch):
+    def flipped(bot, drafts):
+        total, *grads = log_loss(bot, drafts)
+        return Loss(total, *((-grad.view(np.float32)).view(grad.dtype) for grad in grads))
+
+    monkeypatch.setattr("pipeline.calibration.fit.log_loss", flipped)
+    assert not fit(WORLD.drafts(100), blank_prior(WORLD.skilled.features)).has_converged
+
+
+def test_a_start_that_is_not_a_number_is_not_taken_for_convergence():
+    prior = blank_prior(WORLD.skilled.features)
+    assert not fit(WORLD.drafts(100), prior, prior.mean.shifted(np.nan)).has_converged
 
 
 def test_without_drafts_the_prior_stands():

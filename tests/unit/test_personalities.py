@@ -6,7 +6,7 @@ import pytest
 from pipeline.bots.drafts import NO_CARD
 from pipeline.bots.features import JOBS, PAIR_STRATEGIES, Castability, Strategy, features_of
 from pipeline.bots.model import Ratings, Tier
-from pipeline.bots.personality import ASSUMED_POPULATION, ASSUMED_SPREAD, TRAITS, Population
+from pipeline.bots.personality import ASSUMED_POPULATION, ASSUMED_SD, TRAITS, Population
 from pipeline.bots.predict import predict
 from pipeline.bots.scorer import TERMS, PickScorer, PickState
 from pipeline.bots.simulator import simulate
@@ -16,6 +16,8 @@ from pipeline.calibration.fit import fit
 from pipeline.calibration.traits import estimate_population
 from pipeline.cards.card import PAIRS
 from tests.bots import WORLD, blank_prior, busy_bot
+
+pytestmark = pytest.mark.slow
 
 BOT = replace(WORLD.skilled, population=None)
 FEATURES = BOT.features
@@ -102,11 +104,11 @@ def test_planted_spreads_and_correlations_are_recovered_net_of_noise():
 
 def test_few_drafts_leave_every_spread_assumed():
     found = estimate_population(BOT, WORLD.drafts(50))
-    assert not found.is_measured.any() and (found.spread == ASSUMED_SPREAD).all()
+    assert not found.is_measured.any() and (found.spread == ASSUMED_SD).all()
 
 
 def test_rails_stop_even_a_wild_bot_passing_a_bomb_for_filler_or_taking_a_basic_early():
-    railed = replace(busy_bot(), population=replace(ASSUMED_POPULATION, spread=4 * ASSUMED_SPREAD))
+    railed = replace(busy_bot(), population=replace(ASSUMED_POPULATION, spread=4 * ASSUMED_SD))
 
     def blunders(bot):
         drafts = simulate(bot, WORLD.boosters, 500, 0).drafts()
@@ -127,20 +129,20 @@ def state(drafts, turn, **more):
 def test_the_explanation_adds_up_to_the_score_that_the_simulator_uses():
     bot, drafts, personality = busy_bot(), WORLD.drafts(1), ASSUMED_POPULATION.seeded(3)
     scorer, now = PickScorer(bot, drafts.shape), state(drafts, 14, personality=personality)
-    terms, advice = scorer.explain(now), scorer.score(now)
+    terms, scored = scorer.explain(now), scorer.score(now)
     assert list(terms) == list(TERMS)
     assert all(np.abs(values).max() > 0 for values in terms.values())
-    np.testing.assert_allclose(sum(terms.values()), advice.scores, atol=1e-4)
+    np.testing.assert_allclose(sum(terms.values()), scored.scores, atol=1e-4)
     np.testing.assert_allclose(
-        advice.probabilities, predict(bot, drafts, personality).probabilities[0, 14], atol=1e-5
+        scored.probabilities, predict(bot, drafts, personality).probabilities[0, 14], atol=1e-5
     )
 
 
 def test_the_top_noisy_score_is_a_draw_from_the_bot_s_probabilities():
     drafts, rng = WORLD.drafts(1), np.random.default_rng(0)
-    advice = PickScorer(busy_bot(), drafts.shape).score(state(drafts, 4))
-    picks = [advice.with_noise(rng).argmax() for _ in range(4000)]
-    np.testing.assert_allclose(np.bincount(picks, minlength=10) / 4000, advice.probabilities, atol=0.03)
+    scored = PickScorer(busy_bot(), drafts.shape).score(state(drafts, 4))
+    picks = [scored.with_noise(rng).argmax() for _ in range(4000)]
+    np.testing.assert_allclose(np.bincount(picks, minlength=10) / 4000, scored.probabilities, atol=0.03)
 
 
 def test_a_planted_archetype_is_suggested_and_a_plain_set_has_none():

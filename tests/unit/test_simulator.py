@@ -5,14 +5,16 @@ import pytest
 
 from pipeline.bots.boosters import Boosters
 from pipeline.bots.drafts import NO_CARD, DraftShape, passing_order
-from pipeline.bots.packed import style_table, tables_of
+from pipeline.bots.packed import PackedBot, personality_records
 from pipeline.bots.personality import ASSUMED_POPULATION
 from pipeline.bots.predict import predict
-from pipeline.bots.scoring import new_desk
+from pipeline.bots.scoring import SeatBuffers
 from pipeline.bots.simulator import draft_pods, simulate
 from pipeline.calibration.pick_stats import PickStats
 from tests import numpy_bot
 from tests.bots import CORE_WORLD, WORLD, busy_bot
+
+pytestmark = pytest.mark.slow
 
 SHAPES = [
     DraftShape(),
@@ -27,12 +29,17 @@ SHAPES = [
 def test_the_kernel_drafts_as_the_numpy_bot_does(bot, shape):
     rng = np.random.default_rng(0)
     packs = Boosters.by_rarity(WORLD.cards, shape).open(40, rng)
-    dice = rng.random((40, shape.pod_size, shape.turns), np.float32)
-    styles = style_table(bot.features, ASSUMED_POPULATION.draw(40 * shape.pod_size, rng)).reshape(40, -1)
-    expected = numpy_bot.draft_pods(bot, shape, packs, dice, styles)
-    tables, desk = tables_of(bot, shape), new_desk(shape.pod_size, len(WORLD.cards), shape.pack_size)
-    draft_pods(packs, dice, styles, passing_order(shape), tables, tables, desk)
-    assert (packs == expected).all((1, 2, 3)).sum() >= 39  # rounding can tip one die in many thousand
+    uniforms = rng.random((40, shape.pod_size, shape.turns), np.float32)
+    personalities = personality_records(
+        bot.features, ASSUMED_POPULATION.draw(40 * shape.pod_size, rng)
+    ).reshape(40, -1)
+    expected = numpy_bot.draft_pods(bot, shape, packs, uniforms, personalities)
+    packed, buffers = (
+        PackedBot.of(bot, shape),
+        SeatBuffers.of(shape.pod_size, len(WORLD.cards), shape.pack_size),
+    )
+    draft_pods(packs, uniforms, personalities, passing_order(shape), (packed, packed), buffers)
+    assert (packs == expected).all((1, 2, 3)).sum() >= 39  # rounding can tip one draw in many thousand
 
 
 def test_one_seed_gives_the_same_drafts_on_one_thread_and_on_two():
