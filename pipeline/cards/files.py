@@ -1,12 +1,61 @@
-"""Recognises a card file by its content."""
+"""Recognises a card file by its content, and reads 17Lands' cards.csv, the table of Arena's ids."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from pipeline.cards import arena_ids, mtgjson, scryfall
+from pipeline.cards.card import Card
 from pipeline.cards.catalogue import Printing
-from pipeline.text.decode import decode
+from pipeline.cards.costs import in_order
+from pipeline.cards.json_files import (
+    MAX_NAME,
+    is_mtgjson,
+    is_scryfall,
+    plain_rarity,
+    read_mtgjson,
+    read_scryfall,
+)
+from pipeline.text.decode import decode, read_text
+from pipeline.text.table import find_header, has_columns, read_table
+from pipeline.text.values import is_missing, parse_flag, parse_number, parse_whole
+
+MAX_ARENA_IDS_BYTES = 32 << 20
+
+_IS_HEADER = has_columns("id", "expansion", "name", "rarity")
+
+
+def is_arena_ids(head: str) -> bool:
+    return "expansion" in head[:8192].lower() and find_header(head, _IS_HEADER) is not None
+
+
+def read_arena_ids(stream: BinaryIO) -> Iterator[Printing | None]:
+    table = read_table(read_text(stream, MAX_ARENA_IDS_BYTES), _IS_HEADER)
+    for row in table.rows if table else ():
+        if row.cells["rarity"].lower() != "token":
+            yield _arena_ids_printing(
+                {key: "" if is_missing(text) else text for key, text in row.cells.items()}
+            )
+
+
+def _arena_ids_printing(cells: dict[str, str]) -> Printing | None:
+    arena_id, name = parse_whole(cells["id"]), cells["name"]
+    mana_value = parse_number(cells.get("mana_value") or "0")
+    if arena_id is None or not 0 <= arena_id < 2**53 or not 0 < len(name) <= MAX_NAME or mana_value is None:
+        return None
+    type_line = re.sub(r"\s[-–]\s", " — ", cells.get("types", ""))
+    identity = in_order(cells.get("color_identity", "").upper())
+    card = Card(
+        name=name,
+        full_name=name,
+        rarity=plain_rarity(cells["rarity"]),
+        colors="" if "Land" in type_line else identity,
+        color_identity=identity,
+        mana_value=mana_value,
+        type_line=type_line,
+        printing_set=cells["expansion"].upper(),
+    )
+    return Printing(card, "17lands", arena_id, parse_flag(cells.get("is_booster", "")) is not False)
 
 
 @dataclass(frozen=True)
@@ -18,9 +67,9 @@ class CardReader:
 
 
 CARD_READERS = (
-    CardReader("mtgjson", 1, mtgjson.recognises, mtgjson.read),
-    CardReader("scryfall", 1, scryfall.recognises, scryfall.read),
-    CardReader("17lands-cards", 1, arena_ids.recognises, arena_ids.read),
+    CardReader("mtgjson", 1, is_mtgjson, read_mtgjson),
+    CardReader("scryfall", 1, is_scryfall, read_scryfall),
+    CardReader("17lands-cards", 1, is_arena_ids, read_arena_ids),
 )
 
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pipeline.cards.costs import LAND_TYPES
 from pipeline.cards.names import CardIndex, name_key
 from pipeline.errors import DraftcalError, RefusedFileError
-from pipeline.text.numbers import parse_whole
-from pipeline.text.table import Header, Row, Table, column_key, is_blank, read_table
+from pipeline.text.table import CsvHeader, CsvRow, CsvTable, column_key, is_blank, read_table
+from pipeline.text.values import parse_whole
 
 MAX_BYTES = 1_000_000
 MAX_CARDS = 1000
@@ -46,7 +46,7 @@ _ATTRIBUTE = re.compile(r"""\s(\w+)=(["'])(.*?)\2""")
 
 
 @dataclass(frozen=True)
-class Entry:
+class PoolEntry:
     line: int
     name: str
     count: str = "1"
@@ -82,31 +82,33 @@ def read_pool(text: str, index: CardIndex) -> list[int]:
     return list(pool.elements())
 
 
-def _entries(text: str, index: CardIndex) -> Iterator[Entry]:
+def _entries(text: str, index: CardIndex) -> Iterator[PoolEntry]:
     if text.lstrip().startswith("<"):
         return _dek_entries(text)
     table = read_table(text, lambda keys: len(keys) > 1 and any(key in NAME_COLUMNS for key in keys))
     return _table_entries(table) if table else _list_entries(text, index)
 
 
-def _dek_entries(text: str) -> Iterator[Entry]:
+def _dek_entries(text: str) -> Iterator[PoolEntry]:
     """MTGO's .dek files are XML, with one flat element a card."""
     line, counted = 1, 0
     for card in _DEK_CARD.finditer(text):
         line, counted = line + text.count("\n", counted, card.start()), card.start()
         facts = {key: text for key, _, text in _ATTRIBUTE.findall(card[0])}
-        yield Entry(line, html.unescape(facts.get("Name", ""))[:MAX_LINE], facts.get("Quantity", "1"))
+        yield PoolEntry(line, html.unescape(facts.get("Name", ""))[:MAX_LINE], facts.get("Quantity", "1"))
 
 
-def _table_entries(table: Table) -> Iterator[Entry]:
+def _table_entries(table: CsvTable) -> Iterator[PoolEntry]:
     name = next(key for key in NAME_COLUMNS if key in table.header.keys)
     no_card = ("", name, "total")  # a gap, a second header, or a sum
     rows = [row for row in table.rows if column_key(row.cells[name]) not in no_card]
     count = _count_column(table.header, rows)
-    return (Entry(row.line, row.cells[name][:MAX_LINE], row.cells[count] if count else "1") for row in rows)
+    return (
+        PoolEntry(row.line, row.cells[name][:MAX_LINE], row.cells[count] if count else "1") for row in rows
+    )
 
 
-def _count_column(header: Header, rows: list[Row]) -> str | None:
+def _count_column(header: CsvHeader, rows: list[CsvRow]) -> str | None:
     """Without one, each row is one copy; but a column that only looks like counts is not passed over."""
     named = [key for key in COUNT_WORDS if key in header.keys]
     named += [key for key in header.keys if set(key.split("_")) & set(COUNT_WORDS)]
@@ -121,7 +123,7 @@ def _count_column(header: Header, rows: list[Row]) -> str | None:
     return None
 
 
-def _list_entries(text: str, index: CardIndex) -> Iterator[Entry]:
+def _list_entries(text: str, index: CardIndex) -> Iterator[PoolEntry]:
     section = ""
     for number, line in enumerate(text.split("\n"), 1):
         line = re.sub(r"^(?:SB:|[-*•]\s)\s*", "", line.strip()[:MAX_LINE])
@@ -129,13 +131,13 @@ def _list_entries(text: str, index: CardIndex) -> Iterator[Entry]:
             continue
         counted = next((match for pattern in _COUNTED if (match := pattern.fullmatch(line))), None)
         if _is_card(line, index) and not (counted and _is_card(counted["name"], index)):
-            yield Entry(number, line)  # a name can look like a heading, or begin with a number
+            yield PoolEntry(number, line)  # a name can look like a heading, or begin with a number
         elif heading := _HEADING.fullmatch(line):
             section = (heading[1] or heading[2]).casefold()
         elif section == "companion":  # Arena lists it again in the sideboard
             section = ""
         elif section not in _FACT_SECTIONS:
-            yield Entry(number, counted["name"], counted["count"]) if counted else Entry(number, line)
+            yield PoolEntry(number, counted["name"], counted["count"]) if counted else PoolEntry(number, line)
 
 
 def _is_card(name: str, index: CardIndex) -> bool:

@@ -12,8 +12,8 @@ from pipeline.cards.names import CardIndex
 from pipeline.errors import RefusedFileError
 from pipeline.progress import log
 from pipeline.text.decode import read_text
-from pipeline.text.numbers import is_missing, parse_number, parse_whole
-from pipeline.text.table import Row, read_table
+from pipeline.text.table import CsvRow, read_table
+from pipeline.text.values import is_missing, parse_number, parse_whole
 
 MAX_BYTES = 20_000_000
 NAME_COLUMNS = ("name", "card", "card_name", "cardname")
@@ -109,7 +109,7 @@ def _parse(text: str) -> Review:
     return Review(tuple(row.cells[name] for row in rows), np.column_stack(grades), games.astype(float), wins)
 
 
-def _grade_columns(keys: list[str], rows: list[Row]) -> list[str]:
+def _grade_columns(keys: list[str], rows: list[CsvRow]) -> list[str]:
     """The columns called a grade, or else those that hold grades, as under each reviewer's name."""
     return [key for key in keys if GRADE_COLUMN.search(key)] or [
         key
@@ -119,7 +119,7 @@ def _grade_columns(keys: list[str], rows: list[Row]) -> list[str]:
     ]
 
 
-def _column(rows: list[Row], key: str) -> NDArray[np.float64]:
+def _column(rows: list[CsvRow], key: str) -> NDArray[np.float64]:
     grades = []
     for row in rows:
         grade = np.nan if is_missing(cell := row.cells[key]) else parse_grade(cell)

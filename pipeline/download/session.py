@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from pipeline.download import datasets, scryfall
+from pipeline.download import sources
 from pipeline.download.http import (
     AbsentError,
     Clock,
@@ -42,14 +42,14 @@ def download(
         return DownloadResult()
     kinds = ("draft", "game") if settings.download.games else ("draft",)
     with _session(home, settings, clock) as session:
-        session.fetch_dataset(datasets.CARD_TABLE)
+        session.fetch_dataset(sources.CARD_TABLE)
         for code in codes:
             wanted = [
-                datasets.dataset(kind, code, event) for event in settings.download.events for kind in kinds
+                sources.dataset(kind, code, event) for event in settings.download.events for kind in kinds
             ]
             for dataset in wanted:
                 session.fetch_dataset(dataset)
-            session.fetch_cards(code, datasets.card_names(session.folder / each.name for each in wanted))
+            session.fetch_cards(code, sources.card_names(session.folder / each.name for each in wanted))
     return session.result()
 
 
@@ -60,25 +60,25 @@ def download_cards(
     if not any(names.values()):
         return DownloadResult()
     with _session(home, settings, clock) as session:
-        session.fetch_dataset(datasets.CARD_TABLE)
+        session.fetch_dataset(sources.CARD_TABLE)
         for code, spellings in names.items():
             if named := [name for name in spellings if not is_arena_placeholder(name)]:
                 session.fetch_cards(code, named)
     return session.result()
 
 
-class _Session:
+class _Downloader:
     def __init__(self, folder: Path, seventeenlands: Service, scryfall: Service) -> None:
         self.folder, self._seventeenlands, self._scryfall = folder, seventeenlands, scryfall
         self._changed: list[Path] = []
         self._messages: list[str] = []
         self._warnings: list[str] = []
 
-    def fetch_dataset(self, dataset: datasets.Dataset) -> None:
+    def fetch_dataset(self, dataset: sources.Dataset) -> None:
         path = self.folder / dataset.name
         with self._warning_of_failure(path):
             try:
-                self._report(path, datasets.fetch(self._seventeenlands, dataset, self.folder))
+                self._report(path, sources.fetch_dataset(self._seventeenlands, dataset, self.folder))
             except (AbsentError, ForbiddenError):
                 if path.exists():
                     self._messages.append(f"{path.name} is no longer published; the local copy is kept.")
@@ -87,9 +87,9 @@ class _Session:
 
     def fetch_cards(self, set_code: str, names: Collection[str]) -> None:
         path = self.folder / f"scryfall.{folder_name(set_code)}.json"
-        guests = partial(datasets.guest_printings, self.folder / datasets.CARD_TABLE.name, set_code)
+        guests = partial(sources.guest_printings, self.folder / sources.CARD_TABLE.name, set_code)
         with self._warning_of_failure(path):
-            fetched = scryfall.fetch(self._scryfall, path, set_code, names, guests)
+            fetched = sources.fetch_cards(self._scryfall, path, set_code, names, guests)
             if fetched.cards:
                 self._report(path, fetched.has_changed)
             elif not names:
@@ -126,12 +126,14 @@ class _Session:
 
 
 @contextmanager
-def _session(home: Home, settings: Settings, clock: Clock) -> Iterator[_Session]:
+def _session(home: Home, settings: Settings, clock: Clock) -> Iterator[_Downloader]:
     folder = home.raw / "downloads"
     folder.mkdir(parents=True, exist_ok=True)
     with (
         FileLock(folder / ".lock"),
         Service("17Lands", settings.download.seventeenlands_url, clock) as seventeenlands,
-        Service("Scryfall", settings.download.scryfall_url, clock, scryfall.INTERVAL_SECONDS) as cards,
+        Service(
+            "Scryfall", settings.download.scryfall_url, clock, sources.SCRYFALL_INTERVAL_SECONDS
+        ) as cards,
     ):
-        yield _Session(folder, seventeenlands, cards)
+        yield _Downloader(folder, seventeenlands, cards)

@@ -11,7 +11,6 @@ from pydantic.alias_generators import to_camel
 
 from pipeline.cards.card import COLORS
 from pipeline.errors import RefusedFileError
-from pipeline.logs.clock import epoch_time
 from pipeline.logs.schema import CARD_FACTS, Batch, Document, Reader, Rows
 from pipeline.logs.seat import (
     MAX_NAME,
@@ -25,6 +24,7 @@ from pipeline.logs.seat import (
 )
 from pipeline.text.decode import decode, read_text
 from pipeline.text.nested import load_json
+from pipeline.text.values import epoch_time
 
 MAX_BYTES = 32 << 20
 MAX_SEATS = 250
@@ -34,11 +34,11 @@ _SIGN = re.compile(r'"(?:sessionID|setRestriction|carddata)"\s*:|"boosters"\s*:\
 _KIND = re.compile(r"[A-Za-z ]{1,30}")
 
 
-class _Model(BaseModel):
+class _DraftmancerModel(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, frozen=True, coerce_numbers_to_str=True)
 
 
-class _Card(_Model):
+class _DraftmancerCard(_DraftmancerModel):
     model_config = ConfigDict(alias_generator=None)
 
     name: str = Field(min_length=1, max_length=MAX_NAME)
@@ -62,24 +62,24 @@ class _Card(_Model):
         return halves if self.is_split or not self.type else halves.split(" // ")[0]
 
 
-class _Pick(_Model):
+class _DraftmancerPick(_DraftmancerModel):
     booster: list[str] = Field(max_length=MAX_PACK)
     pick: list[int] | int  # indexes into `booster`
     pack_num: Annotated[int, Field(ge=0, lt=MAX_ROUNDS)] | None = None  # these two came with version 2.1
     pick_num: Annotated[int, Field(ge=0, lt=MAX_PACK)] | None = None
 
 
-class _User(_Model):
+class _DraftmancerUser(_DraftmancerModel):
     is_bot: bool = False
-    picks: list[_Pick] = Field([], max_length=MAX_PACK * 10)
+    picks: list[_DraftmancerPick] = Field([], max_length=MAX_PACK * 10)
 
 
-class _Log(_Model):
+class _DraftmancerLog(_DraftmancerModel):
     session: str = Field("", alias="sessionID")
     time: int | None = None
     boosters: list[object] = []
-    carddata: dict[str, _Card] = {}
-    users: dict[str, _User] = Field(max_length=MAX_SEATS)
+    carddata: dict[str, _DraftmancerCard] = {}
+    users: dict[str, _DraftmancerUser] = Field(max_length=MAX_SEATS)
 
 
 def recognises(head: bytes) -> bool:
@@ -118,7 +118,7 @@ def read(document: Document) -> Iterator[Batch]:
     yield from rows.flush()
 
 
-def _validated(data: object) -> _Log:
+def _validated(data: object) -> _DraftmancerLog:
     kind = data.get("type", "Draft") if isinstance(data, dict) else "Draft"
     if str(kind).strip().lower() != "draft":
         named = f"a {kind}" if isinstance(kind, str) and _KIND.fullmatch(kind) else "another kind of game"
@@ -126,7 +126,7 @@ def _validated(data: object) -> _Log:
             f"this Draftmancer log is of {named}, which is not a booster draft. Move it out of the folder."
         )
     try:
-        return _Log.model_validate(data)
+        return _DraftmancerLog.model_validate(data)
     except ValidationError as error:
         place = error.errors(include_input=False)[0]["loc"]
         steps = map(str, place[:1] + place[2:])  # the second is a key, which could name a user
@@ -136,7 +136,7 @@ def _validated(data: object) -> _Log:
         ) from None
 
 
-def _picks(logged: Sequence[_Pick], names: Mapping[str, str]) -> list[Pick]:
+def _picks(logged: Sequence[_DraftmancerPick], names: Mapping[str, str]) -> list[Pick]:
     picks: dict[tuple[int, int], Pick] = {}
     pack_number = pick_number = size = 0
     for entry in logged:
@@ -185,7 +185,7 @@ def _set_code(seats: Sequence[Sequence[Pick]], sets: Mapping[str, str | None]) -
     return joined_set_code(codes)
 
 
-def _add_facts(rows: Rows, name: str, card: _Card) -> None:
+def _add_facts(rows: Rows, name: str, card: _DraftmancerCard) -> None:
     if card.type:
         rows.add(
             CARD_FACTS,

@@ -9,10 +9,9 @@ from statistics import fmean
 from pipeline.calibration.pick_stats import WELL_KNOWN
 from pipeline.cards.card import RARITIES
 from pipeline.cards.costs import is_castable
-from pipeline.report.charts import Axis, Frame
 from pipeline.report.checks import checks_by_pod
 from pipeline.report.data import CardFindings, ReportData
-from pipeline.report.rendering import card_facts, render
+from pipeline.report.rendering import Axis, Frame, card_facts, render
 from pipeline.report.summary import blend_costs, blend_sentence, cautions, headlines, verdict
 
 HEAT_STEP = 0.15  # of rating, for each shade

@@ -1,8 +1,10 @@
-"""What the report and the replay share: one template environment, which escapes everything."""
+"""What the report and the replay share: templates that escape everything, and the geometry of SVG charts."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -10,6 +12,9 @@ from pipeline.cards.card import PAIRS, Card
 
 MISSING = "–"
 CURVE_LABELS = ("≤1", "2", "3", "4", "5", "6+")
+WIDTH = 360
+LEFT, RIGHT, TOP, BOTTOM = 48, 12, 10, 42  # margins
+MOST_TICKS = 7
 
 
 def number(value: float | None, spec: str = ".2f") -> str:
@@ -71,3 +76,62 @@ def _environment() -> Environment:
     environment.globals["pairs"] = PAIRS
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    low: float
+    high: float
+    ticks: tuple[float, ...]
+    spec: str = "g"
+    is_log: bool = False
+
+    @classmethod
+    def over(
+        cls, label: str, values: Iterable[float | None], least_step: float = 0.01, spec: str = "g"
+    ) -> Self:
+        """A linear axis that holds all the values, with round ticks."""
+        known = [value for value in values if value is not None] or [0]
+        low, high = min(known), max(known)
+        rough = max((high - low) / MOST_TICKS, least_step)
+        power = 10 ** math.floor(math.log10(rough))
+        step = next(power * multiple for multiple in (1, 2, 5, 10) if power * multiple >= rough)
+        low, high = low - 0.3 * step, high + 0.3 * step
+        ticks = tuple(i * step for i in range(math.ceil(low / step), math.floor(high / step) + 1))
+        return cls(label, low, high, ticks, spec)
+
+    @classmethod
+    def logarithmic(cls, label: str, values: list[float]) -> Self:
+        low, high = min(values) / 1.8, max(values) * 1.8
+        powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        ticks = (multiple * 10.0**power for power in powers for multiple in (1, 3))
+        return cls(label, low, high, tuple(tick for tick in ticks if low <= tick <= high), is_log=True)
+
+    def share(self, value: float) -> float:
+        """How far along the axis the value lies. One beyond it is put at its end."""
+        scale = math.log if self.is_log else float
+        inside = min(max(value, self.low), self.high)
+        return (scale(inside) - scale(self.low)) / (scale(self.high) - scale(self.low))
+
+
+@dataclass(frozen=True)
+class Frame:
+    across: Axis
+    up: Axis
+    height: int = 330
+    width: int = WIDTH
+
+    def x(self, value: float) -> float:
+        return round(LEFT + self.across.share(value) * (self.width - LEFT - RIGHT), 1)
+
+    def y(self, value: float) -> float:
+        return round(self.height - BOTTOM - self.up.share(value) * (self.height - TOP - BOTTOM), 1)
+
+    def line(self, points: Iterable[tuple[float, float]]) -> str:
+        return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in points)
+
+    def cross(self, x: float, y: float, x_se: float | None, y_se: float | None) -> str:
+        """A path for the 95% intervals around a point."""
+        dx, dy = 1.96 * (x_se or 0), 1.96 * (y_se or 0)
+        return f"M{self.x(x - dx)} {self.y(y)}H{self.x(x + dx)}M{self.x(x)} {self.y(y - dy)}V{self.y(y + dy)}"

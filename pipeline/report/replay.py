@@ -13,8 +13,7 @@ from pipeline.cards.card import COLORS
 from pipeline.cards.roles import curve_slot
 from pipeline.exports.decklists import Decklist
 from pipeline.ratings_file import RatedSet
-from pipeline.report.charts import Axis, Frame
-from pipeline.report.rendering import CURVE_LABELS, card_facts, render
+from pipeline.report.rendering import CURVE_LABELS, Axis, Frame, card_facts, render
 
 COLOR_NAMES = dict(zip(COLORS, ("white", "blue", "black", "red", "green"), strict=True))
 LIKELY_STRATEGIES = 3

@@ -32,7 +32,7 @@ IsHeader = Callable[[Sequence[str]], bool]  # given each cell's `column_key`
 
 
 @dataclass(frozen=True)
-class Header:
+class CsvHeader:
     line: int  # from 1
     delimiter: str
     names: tuple[str, ...]
@@ -43,15 +43,15 @@ class Header:
 
 
 @dataclass(frozen=True)
-class Row:
+class CsvRow:
     line: int  # from 1
     cells: dict[str, str]  # by `column_key`, stripped; of two columns with one name, the first
 
 
 @dataclass(frozen=True)
-class Table:
-    header: Header
-    rows: tuple[Row, ...]
+class CsvTable:
+    header: CsvHeader
+    rows: tuple[CsvRow, ...]
 
 
 def column_key(name: str) -> str:
@@ -76,12 +76,12 @@ def split_line(line: str, delimiter: str) -> list[str]:
         return []
 
 
-def find_header(text: str, is_header: IsHeader) -> Header | None:
+def find_header(text: str, is_header: IsHeader) -> CsvHeader | None:
     """The header among the first lines of `text`, which `decode` gave. It need not be the whole file."""
     for number, line in enumerate(text.split("\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES], 1):
         splits = {delimiter: split_line(line, delimiter) for delimiter in DELIMITERS}
         for delimiter in sorted(splits, key=lambda delimiter: -len(splits[delimiter])):
-            header = Header(number, delimiter, tuple(name.strip() for name in splits[delimiter]))
+            header = CsvHeader(number, delimiter, tuple(name.strip() for name in splits[delimiter]))
             if not is_header(header.keys):
                 continue
             if len(header.names) > MAX_COLUMNS:
@@ -93,16 +93,16 @@ def find_header(text: str, is_header: IsHeader) -> Header | None:
     return None
 
 
-def read_table(text: str, is_header: IsHeader) -> Table | None:
+def read_table(text: str, is_header: IsHeader) -> CsvTable | None:
     """The rows below the header, or None if there is no such header.
 
     A short row is filled with empty cells, since spreadsheets drop those. A long one is refused.
     """
     header = find_header(text, is_header)
-    return Table(header, tuple(_rows(text, header))) if header else None
+    return CsvTable(header, tuple(_rows(text, header))) if header else None
 
 
-def _rows(text: str, header: Header) -> Iterator[Row]:
+def _rows(text: str, header: CsvHeader) -> Iterator[CsvRow]:
     keys, has_odd_quote = header.keys, text.count('"') % 2
     body = io.StringIO("".join(text.split("\n", header.line)[header.line :]))
     reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True)
@@ -118,7 +118,7 @@ def _rows(text: str, header: Header) -> Iterator[Row]:
                 raise csv.Error("a quote is never closed")
             if not is_blank("".join(cells)):
                 padded = [plain_cell(cell.strip()) for cell in cells] + [""] * len(keys)
-                yield Row(line, dict(reversed(list(zip(keys, padded, strict=False)))))
+                yield CsvRow(line, dict(reversed(list(zip(keys, padded, strict=False)))))
             line = header.line + reader.line_num + 1
     except csv.Error as error:
         raise RefusedFileError(f"line {line} is not valid CSV: {error}. Check its quotes.") from None

@@ -10,9 +10,8 @@ from numba import njit
 from pipeline.bots.drafts import DraftShape
 from pipeline.demo.seventeenlands import write_drafts
 from pipeline.errors import RefusedFileError
-from pipeline.logs.seventeenlands import DRAFT_READER, GAME_READER, scanner, strict
-from pipeline.logs.seventeenlands.drafts import KIND
-from pipeline.logs.seventeenlands.layout import COUNT, IGNORED, Layout, lay_out
+from pipeline.logs.seventeenlands import DRAFT_FILE, DRAFT_READER, GAME_READER, scanner, wide
+from pipeline.logs.seventeenlands.cells import COUNT, IGNORED, ColumnLayout, lay_out
 from pipeline.text.table import find_header
 from tests.game_files import Games, write_games
 from tests.unit.seventeenlands_files import NAMES, parsing_with, random_drafts, read, seats
@@ -108,8 +107,8 @@ def test_a_truncated_file_is_refused_or_gives_only_true_picks(files, at, parser)
 
 def test_the_scanner_itself_reads_a_plain_file(files):
     header, body = files[DRAFT_READER].split(b"\n", 1)
-    layout = lay_out(find_header(header.decode(), KIND.is_header), KIND)
-    assert plain(scan(body, layout)) == plain(strict.parse(body, layout))
+    layout = lay_out(find_header(header.decode(), DRAFT_FILE.is_header), DRAFT_FILE)
+    assert plain(scan(body, layout)) == plain(wide.parse_strictly(body, layout))
 
 
 @settings(seeded, max_examples=600)
@@ -121,20 +120,20 @@ def test_the_scanner_stays_within_its_buffers_and_agrees_or_declines(data, roles
     cell = st.sampled_from([b"0"] * 20 + [b"", b"1", b"12", b"3.0", b'"a,b"']) | fragments
     row = st.lists(cell, min_size=len(roles), max_size=len(roles)).map(b",".join)
     chunk = b"\n".join(data.draw(st.lists(row, max_size=3))) + b"\n"
-    layout = Layout(",", roles, texts, (), {})
+    layout = ColumnLayout(",", roles, texts, (), {})
     if (cells := scan(chunk, layout)) is not None:
-        assert plain(cells) == plain(strict.parse(chunk, layout))
+        assert plain(cells) == plain(wide.parse_strictly(chunk, layout))
 
 
 @pytest.mark.parametrize("cell", [b"1", b"", b"0"])
 def test_the_densest_chunks_fit_the_buffers(cell):
-    layout = Layout(",", np.array([0, *[COUNT] * 8], np.int32), ("id",), (), {})
+    layout = ColumnLayout(",", np.array([0, *[COUNT] * 8], np.int32), ("id",), (), {})
     chunk = (b"1" + (b"," + cell) * 8 + b"\n") * 50
-    assert plain(scan(chunk, layout)) == plain(strict.parse(chunk, layout))
+    assert plain(scan(chunk, layout)) == plain(wide.parse_strictly(chunk, layout))
 
 
 def test_the_bounds_check_would_notice_a_buffer_that_is_too_small():
-    parser = scanner.Scanner(Layout(",", np.array([0, COUNT], np.int32), ("id",), (), {}), 40)
+    parser = scanner.Scanner(ColumnLayout(",", np.array([0, COUNT], np.int32), ("id",), (), {}), 40)
     parser._columns = parser._columns[:2]
     with pytest.raises(IndexError):
         parser.parse(memoryview(bytearray(b"x,1\n" * 12))[:40])

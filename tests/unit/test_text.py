@@ -7,11 +7,10 @@ from hypothesis import strategies as st
 
 from pipeline.errors import RefusedFileError
 from pipeline.text import decode as decoding
-from pipeline.text.dates import is_day_first, parse_time
 from pipeline.text.decode import decode, lines, read_text
 from pipeline.text.nested import MAX_DEPTH, json_within, load_json
-from pipeline.text.numbers import parse_flag, parse_number, parse_whole
 from pipeline.text.table import MAX_COLUMNS, has_columns, plain_cell, read_table, safe_cell
+from pipeline.text.values import is_day_first, parse_flag, parse_number, parse_time, parse_whole
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 

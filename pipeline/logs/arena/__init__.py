@@ -9,9 +9,8 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from pipeline.logs.arena.drafts import Draft, DraftTracker, set_code_of
-from pipeline.logs.arena.messages import Message, account_in, message_in, stamp_in, time_of
-from pipeline.logs.arena.results import ResultTracker
+from pipeline.logs.arena.messages import ArenaMessage, account_in, message_in, stamp_in, time_of
+from pipeline.logs.arena.trackers import ArenaDraft, DraftTracker, ResultTracker, set_code_of
 from pipeline.logs.schema import COURSES, MATCHES, Batch, Document, Reader, Rows
 from pipeline.logs.seat import add_draft, commonest, holds, opaque, wheel
 from pipeline.text.decode import decode, lines
@@ -28,14 +27,14 @@ def recognises(head: bytes) -> bool:
 
 
 def read(document: Document) -> Iterator[Batch]:
-    session = _Session()
+    session = _ArenaLog()
     with document.open() as stream:
         for line in lines(stream):
             session.read(line)
     yield from session.rows().flush()
 
 
-class _Session:
+class _ArenaLog:
     """What a log has said so far. Drafts and results from before it names an account are the first's."""
 
     def __init__(self) -> None:
@@ -65,7 +64,7 @@ class _Session:
             self._rank = None if self._account else self._rank
             self._account, self._first_account = account, self._first_account or account
 
-    def _message(self, message: Message) -> None:
+    def _message(self, message: ArenaMessage) -> None:
         fields = message.fields
         self._log_in(fields.within("authenticateresponse").text("clientid") or fields.text("playerid"))
         if rank := fields.text("limitedclass"):
@@ -106,7 +105,7 @@ class _Session:
             )
         return rows
 
-    def _add_draft(self, rows: Rows, number: int, draft: Draft) -> None:
+    def _add_draft(self, rows: Rows, number: int, draft: ArenaDraft) -> None:
         picks = draft.picks()
         event_name = draft.entry.event_name
         score = self._results.courses.get(draft.entry.course_id or "")
@@ -135,7 +134,7 @@ class _Session:
         _add_warnings(rows, draft)
 
 
-def _cards_per_pick(draft: Draft) -> int | None:
+def _cards_per_pick(draft: ArenaDraft) -> int | None:
     """By how packs shrink, if they are seen to: telemetry names one card of two."""
     shrinkage = [
         len(pack) - len(later)
@@ -145,7 +144,7 @@ def _cards_per_pick(draft: Draft) -> int | None:
     return commonest(shrinkage) or commonest(map(len, draft.taken.values()))
 
 
-def _add_warnings(rows: Rows, draft: Draft) -> None:
+def _add_warnings(rows: Rows, draft: ArenaDraft) -> None:
     if len(draft.packs) > 1 and not draft.taken:
         rows.note(
             "Packs were found but no picks. Arena may have changed its log: keep it, and update draftcal."

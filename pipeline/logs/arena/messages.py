@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
-from pipeline.logs.clock import epoch_time, local_time
 from pipeline.logs.seat import MAX_PACK
-from pipeline.text.dates import parse_time
 from pipeline.text.nested import json_within
+from pipeline.text.values import epoch_time, local_time, parse_time
 
 MAX_LAYERS = 6
 
@@ -28,7 +27,7 @@ _COPY_FORMATS = ("%H:%M:%S %m/%d/%y", "%d%m%Y %H:%M:%S")
 
 
 @dataclass(frozen=True)
-class Fields:
+class MessageFields:
     """A JSON object with lower-case keys. A field that is missing or of the wrong type reads as empty."""
 
     values: Mapping[str, Any]
@@ -40,12 +39,12 @@ class Fields:
     def __contains__(self, key: str) -> bool:
         return key in self.values
 
-    def within(self, *keys: str) -> "Fields":
-        return Fields.of(self.values.get(keys[0])).within(*keys[1:]) if keys else self
+    def within(self, *keys: str) -> "MessageFields":
+        return MessageFields.of(self.values.get(keys[0])).within(*keys[1:]) if keys else self
 
-    def each(self, key: str) -> list["Fields"]:
+    def each(self, key: str) -> list["MessageFields"]:
         items = self.values.get(key)
-        return [Fields.of(item) for item in items] if isinstance(items, list) else []
+        return [MessageFields.of(item) for item in items] if isinstance(items, list) else []
 
     def text(self, *keys: str) -> str | None:
         """The first of these fields that holds a plain identifier."""
@@ -78,24 +77,24 @@ class Fields:
 
 
 @dataclass(frozen=True)
-class Message:
+class ArenaMessage:
     request: str  # the label of a request, in lower-case letters alone; otherwise empty
-    fields: Fields
+    fields: MessageFields
 
 
-def message_in(line: str) -> Message | None:
+def message_in(line: str) -> ArenaMessage | None:
     if not any(word in line for word in _WORDS) or (start := line.find("{")) < 0:
         return None
     label = _LABEL.search(line, 0, start)
     request = re.sub("[^a-z]", "", label[1].lower()) if label else ""
-    return Message(request, Fields(dict(_unwrapped(json_within(line, start), MAX_LAYERS))))
+    return ArenaMessage(request, MessageFields(dict(_unwrapped(json_within(line, start), MAX_LAYERS))))
 
 
 def _unwrapped(value: object, layers: int) -> Iterator[tuple[str, Any]]:
     """An object's fields, then those of the objects that it wraps, which may be written as strings."""
     if isinstance(value, str) and value.startswith("{"):
         value = json_within(value)
-    fields = Fields.of(value).values
+    fields = MessageFields.of(value).values
     yield from fields.items()
     for wrapper in _WRAPPERS:
         if layers and wrapper in fields:

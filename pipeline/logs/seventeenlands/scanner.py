@@ -11,8 +11,7 @@ import pyarrow as pa
 from numba import njit
 from numpy.typing import NDArray
 
-from pipeline.logs.seventeenlands.cells import Cells
-from pipeline.logs.seventeenlands.layout import COUNT, Layout
+from pipeline.logs.seventeenlands.cells import COUNT, Cells, ColumnLayout
 
 DECLINED = -1
 LF, CR, QUOTE, POINT, ZERO, NINE = b'\n\r".09'
@@ -28,7 +27,7 @@ Words = NDArray[np.uint64]
 class Scanner:
     """Parses chunks of up to `capacity` bytes into buffers that the next chunk overwrites."""
 
-    def __init__(self, layout: Layout, capacity: int) -> None:
+    def __init__(self, layout: ColumnLayout, capacity: int) -> None:
         self._layout = layout
         self._runs = _words_in_runs(layout.roles)
         self._busy = np.empty_like(self._runs)

@@ -1,4 +1,4 @@
-"""The meaning of text cells, and the tally of those that have none."""
+"""The meaning of text cells, a count of those that have none, and a file's card keys."""
 
 import datetime as dt
 import unicodedata
@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline.errors import RefusedFileError
-from pipeline.logs.schema import NOTES, TIME, Batch, Document, batch_of
+from pipeline.logs.schema import NOTES, SPELLINGS, TIME, Batch, Document, batch_of
 from pipeline.logs.seventeenlands.cells import Cells, Ints, Mask, clean
-from pipeline.text.dates import is_ambiguous, is_day_first, parse_time
 from pipeline.text.decode import lines
-from pipeline.text.numbers import is_missing, parse_number, parse_whole
+from pipeline.text.table import MAX_COLUMNS, column_key, plain_cell
+from pipeline.text.values import is_ambiguous, is_day_first, is_missing, parse_number, parse_time, parse_whole
 
 DRAFTER_COLUMNS = (
     "expansion",
@@ -32,6 +32,7 @@ FEW_ROWS = 10
 MAX_SHARE_SET_ASIDE = 0.2
 
 Parser = Callable[[str], Any]
+MAX_CARDS = 2 * MAX_COLUMNS
 
 
 def label(text: str) -> str | None:
@@ -69,7 +70,7 @@ def integers(cells: Cells, name: str, parse: Callable[[str], int | None]) -> Int
     return np.array([ABSENT if value is None else value for value in values], np.int32).take(coded.indices)
 
 
-class Values:
+class ValueReader:
     """Reads one document's descriptive columns, and keeps count of what it cannot use."""
 
     def __init__(self, document: Document) -> None:
@@ -152,3 +153,35 @@ class Values:
             notes[f"Cells of {name} such as {text[:40]!r} {fault}, and count as unknown.{remedy}"] = 0
         if notes:
             yield batch_of(NOTES, message=list(notes), rows_set_aside=list(notes.values()))
+
+
+class CardKeys:
+    def __init__(self, spellings: tuple[str, ...]) -> None:
+        self._spellings = [unicodedata.normalize("NFC", spelling) for spelling in spellings]
+        self._exact = {spelling: card for card, spelling in enumerate(self._spellings)}
+        self._loose = {column_key(spelling): card for spelling, card in self._exact.items()}
+        self._is_used = np.zeros(MAX_CARDS, bool)
+
+    def card(self, text: str) -> int | None:
+        """The key of a picked card. A header may have changed case, so the row's spelling wins."""
+        if text in self._exact:
+            return self._exact[text]
+        if not (spelling := label(plain_cell(text))):
+            return None
+        if len(self._exact) >= MAX_CARDS:
+            raise RefusedFileError(f"it names more than {MAX_CARDS:,} cards. Check its pick column.")
+        card = self._exact[text] = self._loose.setdefault(column_key(spelling), len(self._spellings))
+        if card == len(self._spellings):
+            self._spellings.append(spelling)
+        elif not (spelling.isupper() or spelling.islower()):
+            self._spellings[card] = spelling
+        return card
+
+    def use(self, cards: Ints) -> None:
+        self._is_used[cards] = True
+
+    def spellings(self) -> Iterator[Batch]:
+        """Only the cards in use, since a header also lists cards that were never seen."""
+        cards = np.flatnonzero(self._is_used)
+        if len(cards):
+            yield batch_of(SPELLINGS, card=cards, spelling=[self._spellings[card] for card in cards])

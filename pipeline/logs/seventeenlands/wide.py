@@ -1,6 +1,10 @@
-"""A wide file as a stream of parsed chunks, in bounded memory."""
+"""A wide file as a stream of parsed chunks, in bounded memory.
+
+The strict parser, on pyarrow, reads small files and whatever the scanner declines.
+"""
 
 import codecs
+import csv
 import io
 import re
 from collections.abc import Iterator
@@ -8,13 +12,25 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
 from pipeline.errors import RefusedFileError
 from pipeline.logs.schema import Document
-from pipeline.logs.seventeenlands import strict
-from pipeline.logs.seventeenlands.cells import Cells
-from pipeline.logs.seventeenlands.layout import Kind, Layout, lay_out
+from pipeline.logs.seventeenlands.cells import (
+    COUNT,
+    MAX_COUNT,
+    UNREADABLE,
+    Cells,
+    ColumnLayout,
+    WideFormat,
+    clean,
+    lay_out,
+)
 from pipeline.text.decode import decode_fragment, encoding_of, line_too_long, pieces
-from pipeline.text.table import MAX_TITLE_LINES, find_header
+from pipeline.text.table import MAX_TITLE_LINES, find_header, is_blank, split_line
+from pipeline.text.values import is_missing, parse_whole
 
 CHUNK_BYTES = 8 << 20
 MAX_LINE = 1 << 20
@@ -25,7 +41,7 @@ _LINE = re.compile(rb"[^\r\n]*[\r\n]")
 
 
 @contextmanager
-def open_wide(document: Document, kind: Kind) -> Iterator[tuple[Layout, Iterator[Cells]]]:
+def open_wide(document: Document, kind: WideFormat) -> Iterator[tuple[ColumnLayout, Iterator[Cells]]]:
     """The file's layout and its rows. Each `Cells` is valid until the next is asked for."""
     with document.open() as stream:
         is_utf16 = encoding_of(stream.read(256)) != "utf-8"
@@ -37,12 +53,12 @@ def open_wide(document: Document, kind: Kind) -> Iterator[tuple[Layout, Iterator
         yield layout, _parse(chain([first], chunks), layout, is_small=len(first) < SMALL_FILE_BYTES)
 
 
-def read_layout(document: Document, kind: Kind) -> Layout:
+def read_layout(document: Document, kind: WideFormat) -> ColumnLayout:
     with open_wide(document, kind) as (layout, _):
         return layout
 
 
-def _read_header(chunk: memoryview, kind: Kind) -> tuple[Layout, int]:
+def _read_header(chunk: memoryview, kind: WideFormat) -> tuple[ColumnLayout, int]:
     """The layout, and where the header ends."""
     for line in islice(_LINE.finditer(chunk), 3 * MAX_TITLE_LINES):  # a line end is up to three bytes
         if len(line[0]) > MAX_LINE:
@@ -53,7 +69,7 @@ def _read_header(chunk: memoryview, kind: Kind) -> tuple[Layout, int]:
     raise RefusedFileError(f"it lacks the header of a 17Lands {kind.name} file. Download the file again.")
 
 
-def _parse(chunks: Iterator[memoryview], layout: Layout, is_small: bool) -> Iterator[Cells]:
+def _parse(chunks: Iterator[memoryview], layout: ColumnLayout, is_small: bool) -> Iterator[Cells]:
     scanner = None
     if not is_small:
         from pipeline.logs.seventeenlands.scanner import Scanner
@@ -63,7 +79,7 @@ def _parse(chunks: Iterator[memoryview], layout: Layout, is_small: bool) -> Iter
     for chunk in chunks:
         cells = scanner.parse(chunk) if scanner else None
         if cells is None:
-            cells = strict.parse(bytes(chunk), layout, row)
+            cells = parse_strictly(bytes(chunk), layout, row)
         row += len(cells)
         if len(cells):
             yield cells
@@ -115,3 +131,66 @@ class _Transcoded(io.RawIOBase):
         size = min(len(data), len(buffer))
         buffer[:size], self._rest = data[:size], data[size:]
         return size
+
+
+def parse_strictly(chunk: bytes, layout: ColumnLayout, first_row: int = 1) -> Cells:
+    """Parse whole lines, of which none holds a line end inside a cell."""
+    lines = [line for line in chunk.splitlines() if not is_blank(line.decode("latin-1"))]
+    table = _read_csv(lines, layout)
+    if table is None:
+        table = _read_csv(_mended(lines, layout, first_row), layout)
+    assert table is not None
+    texts = {
+        layout.texts[role]: table.column(column).combine_chunks()
+        for column, role in enumerate(layout.roles)
+        if role >= 0
+    }
+    counted = np.flatnonzero(layout.roles == COUNT)
+    cells = pa.chunked_array([part for column in counted for part in table[int(column)].chunks], pa.binary())
+    coded = cells.combine_chunks().dictionary_encode()
+    values = np.array([_count(clean(cell)) for cell in coded.dictionary.to_pylist()], np.uint8)
+    counts = values[coded.indices.to_numpy()].reshape(len(counted), len(lines)).T
+    rows, places = np.nonzero(counts)
+    return Cells(
+        texts, np.searchsorted(rows, np.arange(len(lines) + 1)), counted[places], counts[rows, places]
+    )
+
+
+def _read_csv(lines: list[bytes], layout: ColumnLayout) -> pa.Table | None:
+    """One row a line, or None."""
+    names = [str(column) for column in range(layout.width)]
+    schema = pa.schema([(name, pa.binary()) for name in names])
+    if not lines:
+        return schema.empty_table()
+    data = b"\n".join([b"", *lines, b""])
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+            pyarrow.csv.ParseOptions(delimiter=layout.delimiter),
+            pyarrow.csv.ConvertOptions(column_types=schema),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return table if len(table) == len(lines) else None
+
+
+def _mended(lines: list[bytes], layout: ColumnLayout, first_row: int) -> list[bytes]:
+    """The lines without spaces before quotes or spare separators at the end. Other faults refuse the file."""
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter=layout.delimiter, quoting=csv.QUOTE_ALL)
+    for row, line in enumerate(lines, first_row):
+        cells = split_line(decode_fragment(line), layout.delimiter)
+        if len(cells) < layout.width or "".join(cells[layout.width :]).strip():
+            cause = "the file is cut off" if len(cells) < layout.width else "the header is cut off"
+            raise RefusedFileError(
+                f"data row {row:,} has {len(cells):,} cells, but the header has {layout.width:,} columns: "
+                f"{cause}, or the row is damaged. Download the file again, or mend the row."
+            )
+        writer.writerow(cells[: layout.width])
+    return out.getvalue().encode().splitlines()
+
+
+def _count(text: str) -> int:
+    count = 0 if is_missing(text) else parse_whole(text)
+    return count if count is not None and 0 <= count <= MAX_COUNT else UNREADABLE

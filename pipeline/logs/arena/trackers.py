@@ -1,4 +1,7 @@
-"""Arena's drafts. Packs and picks are joined by their place in the draft, never by their order in the log."""
+"""Follows drafts and match results through an Arena log.
+
+Packs and picks are joined by their place in the draft, never by their order in the log.
+"""
 
 import re
 from collections import Counter
@@ -6,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from pipeline.errors import RefusedFileError
-from pipeline.logs.arena.messages import Fields, Message
+from pipeline.logs.arena.messages import ArenaMessage, MessageFields
 from pipeline.logs.seat import MAX_PACK, MAX_ROUNDS, Pick, holds
 
 MAX_DRAFTS = 20_000
@@ -20,7 +23,7 @@ Ids = tuple[int, ...]
 
 
 @dataclass
-class Entry:
+class EventEntry:
     """One entry into an event."""
 
     event_name: str | None = None
@@ -28,9 +31,9 @@ class Entry:
 
 
 @dataclass
-class Draft:
+class ArenaDraft:
     draft_id: str | None  # a draft against bots has none
-    entry: Entry
+    entry: EventEntry
     packs: dict[Place, Ids] = field(default_factory=dict)
     taken: dict[Place, Ids] = field(default_factory=dict)
     auto_picks: dict[Place, bool] = field(default_factory=dict)
@@ -80,14 +83,14 @@ class DraftTracker:
     """Follows any number of drafts through one log."""
 
     def __init__(self) -> None:
-        self.drafts: list[Draft] = []
-        self._by_id: dict[str, Draft] = {}
-        self._against_bots: dict[str | None, Draft] = {}  # the latest of each event
+        self.drafts: list[ArenaDraft] = []
+        self._by_id: dict[str, ArenaDraft] = {}
+        self._against_bots: dict[str | None, ArenaDraft] = {}  # the latest of each event
         self._open_courses: dict[str, str] = {}  # by event; an account has one at a time
         self._joined: str | None = None  # an event that no draft has claimed yet
-        self._latest: Draft | None = None
+        self._latest: ArenaDraft | None = None
 
-    def read(self, message: Message) -> Draft | None:
+    def read(self, message: ArenaMessage) -> ArenaDraft | None:
         """The draft whose pack or pick this is, if it is one."""
         fields = message.fields
         if message.request in _JOINS:
@@ -125,16 +128,16 @@ class DraftTracker:
         if event_name and ("draft" in event_name.lower() or "draft" not in (self._joined or "").lower()):
             self._joined = event_name
 
-    def _complete(self, draft: Draft, request: Fields) -> None:
+    def _complete(self, draft: ArenaDraft, request: MessageFields) -> None:
         if not (draft.is_finished or request.flag("isbotdraft")):
             self._name(draft, request.text("eventname"))
             draft.is_finished = True
 
-    def _name(self, draft: Draft, event_name: str | None) -> None:
+    def _name(self, draft: ArenaDraft, event_name: str | None) -> None:
         if event_name and event_name != draft.entry.event_name:
-            draft.entry = Entry(event_name, self._open_courses.get(event_name))
+            draft.entry = EventEntry(event_name, self._open_courses.get(event_name))
 
-    def _course(self, course: Fields) -> None:
+    def _course(self, course: MessageFields) -> None:
         """Course lists cover every open event, so a course is a draft's only by its event or its pool."""
         event_name, course_id = course.text("internaleventname"), course.text("courseid", "id")
         if not event_name or not course_id:
@@ -145,10 +148,14 @@ class DraftTracker:
         else:
             self._open_courses[event_name] = course_id
         for draft in filter(None, (self._latest, self._against_bots.get(event_name))):
-            if pool and not draft.final_pool and _is_course_of(draft, Entry(event_name, course_id), pool):
-                draft.entry, draft.final_pool = Entry(event_name, course_id), pool
+            if (
+                pool
+                and not draft.final_pool
+                and _is_course_of(draft, EventEntry(event_name, course_id), pool)
+            ):
+                draft.entry, draft.final_pool = EventEntry(event_name, course_id), pool
 
-    def _human_draft(self, draft_id: str, place: Place, fields: Fields) -> Draft:
+    def _human_draft(self, draft_id: str, place: Place, fields: MessageFields) -> ArenaDraft:
         if draft_id not in self._by_id:
             joined, self._joined = self._joined, None
             is_plausible = place <= (1, 2) or "draft" in (joined or "").lower()
@@ -157,7 +164,7 @@ class DraftTracker:
         self._name(self._latest, fields.text("eventid"))
         return self._latest
 
-    def _bot_draft(self, place: Place, pack: Ids, taken: Ids, fields: Fields) -> Draft | None:
+    def _bot_draft(self, place: Place, pack: Ids, taken: Ids, fields: MessageFields) -> ArenaDraft | None:
         """Up to 2021 the id was `account:event:Draft`, which is no key and must not be kept."""
         event_name = (
             fields.text("eventname") or "".join((fields.text("draftid") or "").split(":")[1:2]) or None
@@ -178,14 +185,16 @@ class DraftTracker:
             draft.cards_per_pick = draft.cards_per_pick or fields.number("numcardstopick", below=MAX_PACK)
         return draft
 
-    def _start(self, draft_id: str | None, event_name: str | None) -> Draft:
+    def _start(self, draft_id: str | None, event_name: str | None) -> ArenaDraft:
         if len(self.drafts) == MAX_DRAFTS:
             raise RefusedFileError(f"it holds over {MAX_DRAFTS:,} drafts, the limit for one log. Split it.")
-        self.drafts.append(Draft(draft_id, Entry(event_name, self._open_courses.pop(event_name or "", None))))
+        self.drafts.append(
+            ArenaDraft(draft_id, EventEntry(event_name, self._open_courses.pop(event_name or "", None)))
+        )
         return self.drafts[-1]
 
 
-def _is_another_draft(draft: Draft, place: Place, pack: Ids, course_id: str | None) -> bool:
+def _is_another_draft(draft: ArenaDraft, place: Place, pack: Ids, course_id: str | None) -> bool:
     """A place that comes again is a repeated line, unless its pack differs."""
     if not pack:
         return False
@@ -196,8 +205,93 @@ def _is_another_draft(draft: Draft, place: Place, pack: Ids, course_id: str | No
     return place == (1, 1) and max(draft.packs.keys() | draft.taken.keys()) > (1, 2)
 
 
-def _is_course_of(draft: Draft, entry: Entry, pool: Ids) -> bool:
+def _is_course_of(draft: ArenaDraft, entry: EventEntry, pool: Ids) -> bool:
     if draft.entry.course_id:
         return draft.entry.course_id == entry.course_id
     is_named = draft.entry.event_name == entry.event_name
     return len(draft.pool) >= (1 if is_named and draft.is_finished else 5) and holds(pool, draft.pool)
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    account: str | None
+    event_name: str | None
+    played_at: datetime | None
+    is_win: bool | None
+    games_won: int
+    games_lost: int
+
+
+@dataclass(frozen=True)
+class CourseScore:
+    account: str | None
+    event_name: str
+    wins: int
+    losses: int
+
+
+class ResultTracker:
+    def __init__(self) -> None:
+        self.matches: dict[str, MatchResult] = {}
+        self.courses: dict[str, CourseScore] = {}
+        self.unseated: set[str] = set()  # matches in which the player's side is unknown
+        self._seat: int | None = None
+        self._rooms: dict[str | None, MessageFields] = {}  # the latest only
+
+    def read(self, fields: MessageFields, account: str | None) -> None:
+        for message in fields.within("gretoclientevent").each("gretoclientmessages"):
+            if message.text("type") == "GREMessageType_ConnectResp":
+                self._seat = next(iter(message.ids("systemseatids")), None)
+        room = fields.within("matchgameroomstatechangedevent", "gameroominfo")
+        config, result = room.within("gameroomconfig"), room.within("finalmatchresult")
+        if config.each("reservedplayers"):
+            self._rooms = {config.text("matchid") or result.text("matchid"): config}
+        if match_id := result.text("matchid") or (result.values and config.text("matchid")):
+            self._match(match_id, result, account, fields.time())
+        for course in [fields, *fields.each("courses"), *fields.each("payload")]:
+            self._course(course, account)
+
+    def _match(
+        self, match_id: str, result: MessageFields, account: str | None, time: datetime | None
+    ) -> None:
+        seat, self._seat = self._seat, None
+        config = self._rooms.get(match_id, MessageFields({}))
+        players = config.each("reservedplayers")
+        own = [player for player in players if account and player.text("userid") == account]
+        if len(own) != 1:
+            own = [player for player in players if seat and player.number("systemseatid") == seat]
+        team = own[0].number("teamid") if own else None
+        if team is None:
+            if match_id not in self.matches:
+                self.unseated.add(match_id)
+            return
+        winners = {
+            scope: [
+                entry.number("winningteamid")
+                for entry in result.each("resultlist")
+                if entry.text("scope") == scope
+            ]
+            for scope in ("MatchScope_Match", "MatchScope_Game")
+        }
+        games = [winner == team for winner in winners["MatchScope_Game"][:99] if winner]
+        for winner in winners["MatchScope_Match"]:
+            self.matches[match_id] = MatchResult(
+                account=account or own[0].text("userid"),
+                event_name=own[0].text("eventid") or config.text("eventid"),
+                played_at=time,
+                is_win=winner == team if winner else None,
+                games_won=games.count(True),
+                games_lost=games.count(False),
+            )
+
+    def _course(self, course: MessageFields, account: str | None) -> None:
+        """Since 2026 a zero is left out. Up to 2021 the score sat in a module of the course."""
+        event_name, course_id = course.text("internaleventname"), course.text("courseid", "id")
+        if not event_name or not course_id:
+            return
+        score = course.within("moduleinstancedata", "winlossgate")
+        score = score if score.values else course
+        wins, losses = score.number("currentwins") or 0, score.number("currentlosses") or 0
+        known = self.courses.get(course_id)
+        if known is None or wins + losses >= known.wins + known.losses:
+            self.courses[course_id] = CourseScore(account, event_name, wins, losses)

@@ -1,0 +1,344 @@
+"""MTGO's text logs of every era, and the look-alikes that Draftmancer, XMage and dr4ft write."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import groupby, pairwise
+
+from pipeline.errors import RefusedFileError
+from pipeline.logs.schema import Batch, Document, Reader, Rows
+from pipeline.logs.seat import (
+    MAX_NAME,
+    MAX_PACK,
+    POD_SIZES,
+    Pick,
+    add_draft,
+    commonest,
+    draftmancer_pod_id,
+    holds,
+    joined_set_code,
+    opaque,
+    wheel,
+)
+from pipeline.text.decode import decode, lines
+from pipeline.text.values import local_time, parse_time
+
+MAX_BLOCKS = 2_000  # in one draft
+
+_HEADING = re.compile(r"Pack ([1-9]\d?) pick (\d{1,3}):", re.IGNORECASE)
+_FIELD = re.compile(r"(Event #|Time|Players|Picked|--):\s*(.*)")
+_BANNER = re.compile(r"-{4,} (?:Pack \d+: )?(.*?) ?-{4,}")
+_SUFFIX = re.compile(r" \(FOIL\)$| \(\w{2,6}\) \S+$")
+_BOT = re.compile(r"(bot|computer)[ #]*\d*", re.IGNORECASE)
+_ARROW = "-->"
+MAX_CARDS_PER_PICK = 4
+MAX_LINE = 1 << 16
+DRAFTS_PER_BATCH = 200
+_SIGN = re.compile(r"(?:^|[\r\n])[ \t]*(?:Pack \d+ pick \d+:[ \t]*(?:[\r\n]|$)|Event #:)", re.IGNORECASE)
+_SET_CODE = re.compile(r"[A-Z0-9]{2,5}|[a-z0-9]{3}")
+_CODES_IN_FILE_NAME = re.compile(r"-\d+-((?:[A-Z0-9]{3}){3})(?![^\W_])")
+_DATE_IN_FILE_NAME = re.compile(r"-(\d{4})\.(\d\d?)\.(\d\d?)-")
+_DRAFTMANCER_EVENT = re.compile(r"(.+)_(\d{13})")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+
+@dataclass
+class MtgoHeader:
+    """Players are counted; their names are not kept."""
+
+    event: str = ""
+    time: str = ""
+    players: int = 0
+    bots: int = 0
+
+
+@dataclass
+class PackBlock:
+    pack_number: int
+    stated_pick: int  # wrong in logs since 2023
+    banner: str
+    cards: list[str] = field(default_factory=list)
+    marked: list[str] = field(default_factory=list)  # by an arrow
+    confirmed: list[str] = field(default_factory=list)  # by a `Picked:` line
+    is_closed: bool = False  # false when the file ends inside the block
+
+    def continues(self, earlier: "PackBlock") -> bool:
+        """Whether this is the earlier pack less its pick, as when one pick of two cards is two blocks."""
+        return (
+            self.pack_number == earlier.pack_number
+            and len(self.cards) + 1 == len(earlier.cards)
+            and sorted(self.cards + earlier.marked[:1]) == sorted(earlier.cards)
+        )
+
+
+@dataclass(frozen=True)
+class MtgoDraft:
+    header: MtgoHeader
+    blocks: list[PackBlock]
+
+
+def _logged_drafts(lines: Iterable[str]) -> Iterator[MtgoDraft]:
+    """A draft ends where the numbering starts afresh. A block written twice is kept once."""
+    header, last = MtgoHeader(), None
+    kept: dict[tuple[int, tuple[str, ...]], PackBlock] = {}
+    for block_header, block in _blocks(lines):
+        key = (block.pack_number, tuple(sorted(block.cards)))
+        if key in kept:
+            if not kept[key].marked:
+                kept[key] = last = block
+            continue
+        if last and (block_header.event != header.event or _starts_afresh(block, last)):
+            yield MtgoDraft(header, list(kept.values()))
+            kept = {}
+        if not kept:
+            header = block_header
+        kept[key] = last = block
+        if len(kept) > MAX_BLOCKS:
+            raise RefusedFileError(f"a draft has over {MAX_BLOCKS:,} picks, so this is no sound MTGO log.")
+    if kept:
+        yield MtgoDraft(header, list(kept.values()))
+
+
+def _starts_afresh(block: PackBlock, last: PackBlock) -> bool:
+    is_first = (block.pack_number, block.stated_pick) == (1, 1) and not block.continues(last)
+    return is_first or block.pack_number < last.pack_number
+
+
+def _blocks(lines: Iterable[str]) -> Iterator[tuple[MtgoHeader, PackBlock]]:
+    parser = _MtgoParser()
+    for line in lines:
+        parser.read(line)
+        if parser.finished:
+            yield parser.finished.pop()
+    parser.finish_block()
+    yield from parser.finished
+
+
+class _MtgoParser:
+    """A list, of players or of cards, runs from its heading to a blank line or the next heading."""
+
+    def __init__(self) -> None:
+        self.finished: list[tuple[MtgoHeader, PackBlock]] = []
+        self._header = MtgoHeader()
+        self._banner = ""
+        self._block: PackBlock | None = None  # outlives its list, for the sake of `Picked:`
+        self._is_in_players = False
+        self._has_indents = False
+
+    def read(self, line: str) -> None:
+        text = line.strip().lstrip("\ufeff")  # joined files have a mark at each joint
+        if text.startswith(_ARROW):
+            self._item(text.removeprefix(_ARROW).lstrip(), is_marked=True)
+        elif not text:
+            self._close_list()
+        elif heading := _HEADING.fullmatch(text):
+            self._close_list()
+            self.finish_block()
+            self._block = PackBlock(int(heading[1]), int(heading[2]), self._banner)
+            self._banner = ""
+        elif labelled := _FIELD.fullmatch(text):
+            self._close_list()
+            self._field(labelled[1], labelled[2])
+        elif len(text) <= MAX_NAME and (banner := _BANNER.fullmatch(text)):
+            self._close_list()
+            self._banner = banner[1]
+        elif line[0].isspace():
+            self._has_indents = True
+            self._item(text, is_marked=False)
+        elif not self._has_indents:  # pasted from a web page; otherwise such a line is noise
+            self._item(text, is_marked=False)
+
+    def finish_block(self) -> None:
+        if (block := self._block) and block.cards:
+            block.marked = block.marked or [card for card in block.confirmed if card in block.cards]
+            self.finished.append((self._header, block))
+        self._block = None
+
+    def _close_list(self) -> None:
+        self._is_in_players = False
+        if self._block:
+            self._block.is_closed = True
+
+    def _field(self, label: str, value: str) -> None:
+        """`--:` lines are cards that were highlighted, not picked."""
+        if label == "Event #":
+            self.finish_block()
+            self._header = MtgoHeader(event=value)
+        elif label == "Time":
+            self._header.time = self._header.time or value
+        elif label == "Players":
+            self._is_in_players = True
+            self._header.players = self._header.bots = 0
+        elif label == "Picked" and self._block and len(self._block.confirmed) < MAX_PACK:
+            self._block.confirmed.append(value)
+
+    def _item(self, text: str, *, is_marked: bool) -> None:
+        if self._is_in_players:
+            self._header.players += 1
+            self._header.bots += bool(_BOT.fullmatch(text))
+        elif text and (block := self._block) and not block.is_closed:
+            if len(text) > MAX_NAME or len(block.cards) == MAX_PACK:
+                raise RefusedFileError(
+                    f"pack {block.pack_number} pick {block.stated_pick} has over {MAX_PACK} cards, or "
+                    f"a name of over {MAX_NAME} characters, so the log is damaged. Get a fresh copy."
+                )
+            card = _SUFFIX.sub("", text) if "(" in text else text
+            block.cards.append(card)
+            if is_marked:
+                block.marked.append(card)
+
+
+def _numbered_picks(blocks: Sequence[PackBlock]) -> tuple[list[Pick], int]:
+    """The picks in order, and how many marked blocks were set aside because they fit nowhere."""
+    marked = [block for block in blocks if block.marked]
+    sound = marked[:-1] if marked and _is_cut_short(marked) else marked
+    if not sound:
+        return [], len(marked)
+    arrows = commonest(len(set(block.marked)) for block in sound) or 1
+    cards_per_pick = arrows if arrows > 1 else _blocks_per_pick(sound)
+    largest = max(len(block.cards) for block in sound)
+    picks: list[Pick] = []
+    set_aside = len(marked) - len(sound)
+    for _, group in groupby(sound, lambda block: block.pack_number):
+        round_ = list(group)
+        if cards_per_pick == arrows and _is_numbered_truly(round_, arrows):
+            picks += (Pick(b.pack_number, b.stated_pick, _taken(b, arrows), tuple(b.cards)) for b in round_)
+        else:
+            size = len(round_[0].cards) if round_[0].stated_pick == 1 else largest
+            shrinking = list(_shrinking(round_, size))
+            set_aside += len(round_) - len(shrinking)
+            picks += _by_cards_left(shrinking, size, arrows, cards_per_pick)
+    return picks, set_aside
+
+
+def _taken(block: PackBlock, arrows: int) -> tuple[str, ...]:
+    """XMage marks every copy of the card taken, so a repeated name counts only where picks take several."""
+    distinct = tuple(dict.fromkeys(block.marked))
+    return distinct if len(distinct) >= arrows else tuple(block.marked[:arrows])
+
+
+def _is_cut_short(blocks: Sequence[PackBlock]) -> bool:
+    """Whether the file ends inside a block that lacks some of its cards. dr4ft ends in a whole one."""
+    *earlier, last = blocks
+    if last.is_closed or not earlier:
+        return not last.is_closed
+    before = earlier[-1]
+    if before.pack_number != last.pack_number:
+        return len(last.cards) < len(earlier[0].cards)
+    picks_between = max(last.stated_pick - before.stated_pick, 1)
+    return len(last.cards) < len(before.cards) - len(before.marked) * picks_between
+
+
+def _blocks_per_pick(blocks: Sequence[PackBlock]) -> int:
+    """dr4ft writes a block for each card of a pick."""
+    runs = [1]
+    for earlier, block in pairwise(blocks):
+        if block.continues(earlier):
+            runs[-1] += 1
+        else:
+            runs.append(1)
+    usual = commonest(runs) or 1
+    return usual if usual <= MAX_CARDS_PER_PICK and runs.count(usual) > 1 else 1
+
+
+def _is_numbered_truly(round_: Sequence[PackBlock], arrows: int) -> bool:
+    """The client that writes `Picked:` lines is the one that numbers picks 1, 2, 2, 2 and so on."""
+    return (
+        round_[0].stated_pick >= 1
+        and all(a.stated_pick < b.stated_pick for a, b in pairwise(round_))
+        and not any(block.confirmed or len(set(block.marked)) > arrows for block in round_)
+    )
+
+
+def _shrinking(round_: Sequence[PackBlock], size: int) -> Iterator[PackBlock]:
+    """The blocks whose number of cards lies between their neighbours'."""
+    room = size
+    for block, following in zip(round_, [*round_[1:], None], strict=True):
+        has_lost_cards = following and len(block.cards) <= len(following.cards) < room
+        if len(block.cards) <= room and not has_lost_cards:
+            room = len(block.cards) - len(set(block.marked))
+            yield block
+
+
+def _by_cards_left(
+    round_: Sequence[PackBlock], size: int, arrows: int, cards_per_pick: int
+) -> Iterator[Pick]:
+    """Places each card by how many had gone from its pack, then joins the cards of one pick."""
+    turns: dict[int, tuple[str, tuple[str, ...]]] = {}
+    for block in round_:
+        pack = list(block.cards)
+        for card in _taken(block, arrows):
+            if card in pack:
+                turns[size - len(pack)] = (card, tuple(pack))
+                pack.remove(card)
+    for index, group in groupby(sorted(turns), lambda gone: gone // cards_per_pick):
+        cards, packs = zip(*(turns[gone] for gone in group), strict=True)
+        is_whole = len(packs[0]) == size - index * cards_per_pick and holds(packs[0], cards)
+        yield Pick(round_[0].pack_number, index + 1, cards, packs[0] if is_whole else ())
+
+
+def recognises(head: bytes) -> bool:
+    return bool(_SIGN.search(decode(head)))
+
+
+def read(document: Document) -> Iterator[Batch]:
+    rows = Rows()
+    drafts = set_aside = 0
+    with document.open() as stream:
+        for logged in _logged_drafts(lines(stream, MAX_LINE)):
+            picks, unplaced = _numbered_picks(logged.blocks)
+            set_aside += unplaced
+            if not picks:
+                if len(logged.blocks) > 1 and not unplaced:
+                    rows.note("Packs were found but no picks: no card is marked with an arrow (-->).")
+                continue
+            header = logged.header
+            add_draft(
+                rows,
+                drafts,
+                picks,
+                source="mtgo",
+                pod_id=_pod_id(header.event),
+                set_code=_set_code(logged, document.name),
+                drafted_at=_time(header.time, document.name),
+                is_against_bots=2 * header.bots >= header.players > 0,
+                pod_size=wheel(picks) or (header.players if header.players in POD_SIZES else None),
+            )
+            drafts += 1
+            if drafts % DRAFTS_PER_BATCH == 0:
+                yield from rows.flush()
+    if set_aside:
+        rows.note("Picks were set aside because their packs are cut off or have the wrong size.", set_aside)
+    yield from rows.flush()
+
+
+def _time(text: str, file_name: str) -> datetime | None:
+    """The file name, where the client's is kept, tells the day from the month."""
+    if named := _DATE_IN_FILE_NAME.search(file_name):
+        for day_first in (False, True):
+            time = parse_time(text, day_first)
+            if time and (time.year, time.month, time.day) == tuple(map(int, named.groups())):
+                return time
+    return local_time(text) or (parse_time("/".join(named.groups())) if named else None)
+
+
+def _pod_id(event: str) -> str | None:
+    """MTGO's own event number is no pod: every draft of a league shares it."""
+    if exported := _DRAFTMANCER_EVENT.fullmatch(event):
+        return draftmancer_pod_id(*exported.groups())
+    return opaque(event.lower()) if _UUID.fullmatch(event) else None
+
+
+def _set_code(logged: MtgoDraft, file_name: str) -> str | None:
+    """Since 2023 the banner has the set's full name, and only the file name has its code."""
+    banners = list({block.pack_number: block.banner for block in logged.blocks if block.banner}.values())
+    if banners and all(map(_SET_CODE.fullmatch, banners)):
+        has_gaps = len(set(banners)) > 1 and len(banners) < logged.blocks[-1].pack_number
+        return None if has_gaps else joined_set_code([banner.upper() for banner in banners])
+    if named := _CODES_IN_FILE_NAME.search(file_name):
+        return joined_set_code(re.findall("...", named[1]))
+    return "CUBE" if any("cube" in banner.lower().split() for banner in banners) else None
+
+
+READER = Reader("mtgo", 1, recognises, read)
