@@ -13,7 +13,7 @@ from pipeline.cards.catalogue import Printing
 from pipeline.cards.costs import in_order, parse_cost
 from pipeline.cards.names import FACES
 from pipeline.errors import RefusedFileError
-from pipeline.text.decode import pieces, read_text, size_in_words
+from pipeline.text.decode import open_text, read_text, size_in_words
 from pipeline.text.nested import load_json
 
 NOT_IN_DECKS = frozenset(
@@ -21,6 +21,8 @@ NOT_IN_DECKS = frozenset(
 )
 MAX_NAME = 300
 MAX_OBJECT = 64 << 20
+MAX_SPARE_JUNK = 10_000  # by which a stream's other entries may outnumber its cards
+_READ_CHARACTERS = 1 << 16
 _SCRYFALL_SIGNS = re.compile(r'"object"\s*:\s*"card"|"(?:type_line|card_faces|oracle_id)"\s*:')
 _OTHER_FORMATS = re.compile(r'"(?:carddata|sessionID|boosters|setRestriction)"\s*:')
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
@@ -131,6 +133,7 @@ def is_scryfall(head: str) -> bool:
 
 
 def read_scryfall(stream: BinaryIO) -> Iterator[Printing | None]:
+    spare_junk = 0
     for value in _objects(stream):
         page = value.get("data")
         for entry in page if isinstance(page, list) else [value]:
@@ -139,7 +142,12 @@ def read_scryfall(stream: BinaryIO) -> Iterator[Printing | None]:
                     raise BadFieldError("object")
                 if CardFields(entry).word("layout") not in NOT_IN_DECKS:
                     yield _scryfall_printing(CardFields(entry))
+                spare_junk -= 1
             except BadFieldError:
+                if (spare_junk := spare_junk + 1) > MAX_SPARE_JUNK:
+                    raise RefusedFileError(
+                        f"over {MAX_SPARE_JUNK:,} entries are not cards. Download it again."
+                    ) from None
                 yield None
 
 
@@ -201,7 +209,7 @@ def _joined_faces(card: Face) -> list[Face]:
 
 def _objects(stream: BinaryIO) -> Iterator[dict[str, Any]]:
     """The outermost JSON objects, whether they stand in an array or one after another."""
-    decoder, source = json.JSONDecoder(strict=False), pieces(stream)
+    decoder, source = json.JSONDecoder(strict=False), open_text(stream)
     text, start, open_arrays, count = "", 0, 0, 0
     while True:
         gap = _BETWEEN_OBJECTS.match(text, start)
@@ -218,7 +226,7 @@ def _objects(stream: BinaryIO) -> Iterator[dict[str, Any]]:
             text, start = text[start:], 0
             if len(text) > MAX_OBJECT:
                 raise _damaged(count, f"has an object of over {size_in_words(MAX_OBJECT)}") from None
-            if more := _at_least(len(text) + 1, source):
+            if more := source.read(max(len(text), _READ_CHARACTERS)):
                 text += more
                 continue
             if text or open_arrays:
@@ -226,15 +234,6 @@ def _objects(stream: BinaryIO) -> Iterator[dict[str, Any]]:
             return
         count += 1
         yield value
-
-
-def _at_least(length: int, source: Iterator[str]) -> str:
-    taken = []
-    for piece in source:
-        taken.append(piece)
-        if (length := length - len(piece)) <= 0:
-            break
-    return "".join(taken)
 
 
 def _damaged(count: int, fault: str = "is cut off or damaged") -> RefusedFileError:

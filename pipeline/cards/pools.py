@@ -15,6 +15,7 @@ from pipeline.text.values import parse_whole
 MAX_BYTES = 1_000_000
 MAX_CARDS = 1000
 MAX_LINE = 300
+MAX_LINES = 10_000
 UNKNOWN_SHOWN = 10
 
 NAME_COLUMNS = ("name", "card_name", "card", "cardname")
@@ -85,6 +86,8 @@ def read_pool(text: str, index: CardIndex) -> list[int]:
 def _entries(text: str, index: CardIndex) -> Iterator[PoolEntry]:
     if text.lstrip().startswith("<"):
         return _dek_entries(text)
+    if (text := text.rstrip()).count("\n") > MAX_LINES:
+        raise RefusedFileError(f"it has over {MAX_LINES:,} lines, the limit for a pool. Remove stray lines.")
     table = read_table(text, lambda keys: len(keys) > 1 and any(key in NAME_COLUMNS for key in keys))
     return _table_entries(table) if table else _list_entries(text, index)
 

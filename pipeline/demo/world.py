@@ -125,7 +125,7 @@ def _spells(color: str, count: int, rng: np.random.Generator) -> list[Card]:
         rarity = list(RARITY_BONUS)[np.searchsorted([0.5, 0.75, 0.93], (i + 0.5) / count)]
         size = int(rng.choice([1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6]))
         pips = 2 if size > 2 and rng.random() < 0.3 else 1
-        cost = f"{{{size - pips}}}" * (size > pips) + f"{{{color}}}" * pips
+        cost = (f"{{{size - pips}}}" if size > pips else "") + f"{{{color}}}" * pips
         card = _creature(f"{adjective} {noun}", rarity, color, cost, size)
         if noun in _SPELLS:
             card = replace(

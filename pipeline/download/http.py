@@ -41,6 +41,10 @@ class UnreachableError(DownloadError):
     """The service is not to be asked again in this run."""
 
 
+class UnchangedError(Exception):
+    """A 304: the local copy is current."""
+
+
 @dataclass(frozen=True)
 class Clock:
     now: Callable[[], float] = time.time
@@ -76,12 +80,12 @@ class Service:
             raise DownloadError(f"{self.name} linked to another host, which draftcal does not follow")
         return url.removeprefix(self._base_url)
 
-    def save(self, path: str, file: Path, validators: Mapping[str, str]) -> dict[str, str] | None:
-        """Write `file` and return its validators; or return None, if those given are still current."""
+    def save(self, path: str, file: Path, validators: Mapping[str, str]) -> dict[str, str]:
+        """Write `file` and return its validators. Raises UnchangedError if those given are still current."""
 
-        def write(response: httpx.Response) -> dict[str, str] | None:
+        def write(response: httpx.Response) -> dict[str, str]:
             if response.status_code == HTTPStatus.NOT_MODIFIED and validators:
-                return None
+                raise UnchangedError
             size = response.headers.get("Content-Length", "")
             label = f"Downloading {path.rpartition('/')[2]}"
             with file.open("wb") as out, progress(label, int(size) if size.isdecimal() else None) as advance:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from pipeline.atomic import PART, discard
 from pipeline.download import sources
 from pipeline.download.http import (
     AbsentError,
@@ -136,4 +137,6 @@ def _session(home: Home, settings: Settings, clock: Clock) -> Iterator[_Download
             "Scryfall", settings.download.scryfall_url, clock, sources.SCRYFALL_INTERVAL_SECONDS
         ) as cards,
     ):
+        for unfinished in folder.glob(f".*{PART}"):  # left by a download that was killed
+            discard(unfinished)
         yield _Downloader(folder, seventeenlands, cards)

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
 
+from pipeline.atomic import atomic_write
 from pipeline.cards.names import FACES, name_key, tidy_name
-from pipeline.download.http import AbsentError, DownloadError, Service
+from pipeline.download.http import AbsentError, DownloadError, Service, UnchangedError
 from pipeline.errors import RefusedFileError
 from pipeline.home import folder_name
 from pipeline.logs.archives import entries
@@ -40,10 +40,10 @@ CardObject = dict[str, Any]
 class Dataset:
     folder: str
     name: str
-    recognises: Callable[[bytes], object]
+    recognises: Callable[[str], object]
 
 
-CARD_TABLE = Dataset("cards", "cards.csv", lambda head: find_header(decode(head), _IS_CARD_TABLE))
+CARD_TABLE = Dataset("cards", "cards.csv", lambda head: find_header(head, _IS_CARD_TABLE))
 
 
 def dataset(kind: str, set_code: str, event: str) -> Dataset:
@@ -56,12 +56,12 @@ def fetch_dataset(service: Service, dataset: Dataset, folder: Path) -> bool:
     """Bring the local copy up to date, and say whether it changed. Only a whole file replaces it."""
     path = folder / dataset.name
     known = read_json(receipt_of(path), dict) if path.exists() else {}
-    with part_file(path) as part:
-        validators = service.save(f"/{dataset.folder}/{dataset.name}", part, known)
-        if validators is None:
-            return False
-        _check(part, dataset)
-        part.replace(path)
+    try:
+        with atomic_write(path) as part:
+            validators = service.save(f"/{dataset.folder}/{dataset.name}", part, known)
+            _check(part, dataset)
+    except UnchangedError:
+        return False
     write_json(receipt_of(path), validators)
     return True
 
@@ -71,7 +71,7 @@ def _check(path: Path, dataset: Dataset) -> None:
     is_recognised = False
     try:
         for entry in entries(path):
-            is_recognised |= bool(dataset.recognises(entry.head))
+            is_recognised |= bool(dataset.recognises(decode(entry.head)))
             with entry.document.open() as stream:
                 while stream.read(1 << 18):
                     pass
@@ -87,7 +87,9 @@ def card_names(paths: Iterable[Path]) -> set[str]:
     for path in paths:
         try:
             for entry in entries(path):
-                if kind := next((kind for kind in _KINDS.values() if kind.recognises(entry.head)), None):
+                if kind := next(
+                    (kind for kind in _KINDS.values() if kind.recognises(decode(entry.head))), None
+                ):
                     names.update(read_layout(entry.document, kind).spellings)
                     break
         except RefusedFileError:
@@ -223,20 +225,9 @@ def _lasting(objects: list[Any]) -> list[CardObject]:
     return cards
 
 
-@contextmanager
-def part_file(path: Path) -> Iterator[Path]:
-    """Where to write `path` before renaming it. Whatever is left there is removed."""
-    part = path.with_name(f"{path.name}.part")
-    try:
-        yield part
-    finally:
-        part.unlink(missing_ok=True)
-
-
 def write_json(path: Path, value: object) -> None:
-    with part_file(path) as part:
+    with atomic_write(path) as part:
         part.write_text(json.dumps(value, indent=1, sort_keys=True), encoding="utf-8")
-        part.replace(path)
 
 
 def read_json(path: Path, kind: type) -> Any:

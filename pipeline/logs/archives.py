@@ -11,19 +11,24 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any, BinaryIO, cast
 
+import numpy as np
 from isal import igzip, isal_zlib
 
 from pipeline.errors import RefusedFileError
 from pipeline.logs.files import is_passed_over
 from pipeline.logs.schema import HEAD_BYTES, Document
+from pipeline.text.decode import whole_characters
 
 MAX_EXPANSION = 500  # bytes unpacked for each byte packed, once past FREE_BYTES
 FREE_BYTES = 64 << 20
+MAX_LINES_A_BYTE = 2  # packed, once past FREE_LINES. MTGO's logs, the densest, pack about 0.5
+FREE_LINES = 1_000_000
 MAX_MEMBERS = 200_000
 MAX_LAYERS = 4  # a .tar.gz is two
 SMALL_MEMBER = 16 << 20  # held in memory, because going back in a gzip means inflating it again
 
 Opener = Callable[[], BinaryIO]
+Check = Callable[[int, memoryview], None]
 
 _DAMAGE: tuple[type[Exception], ...] = (
     EOFError,
@@ -59,7 +64,8 @@ def entries(path: Path) -> Iterator[ArchiveEntry]:
     the checksum of a .tar.gz comes after its last member.
     """
     with _refusing("file"):
-        unpacker = _Unpacker(FREE_BYTES + MAX_EXPANSION * path.stat().st_size, MAX_MEMBERS)
+        size = path.stat().st_size
+    unpacker = _Unpacker(FREE_BYTES + MAX_EXPANSION * size, FREE_LINES + MAX_LINES_A_BYTE * size, MAX_MEMBERS)
     yield from unpacker.entries("", Document(path.name, partial(_open_file, path)), layer=0)
 
 
@@ -86,7 +92,8 @@ def _open_file(path: Path) -> BinaryIO:
 
 def _head(opener: Opener) -> bytes:
     with _refusing("file"), opener() as stream:
-        return stream.read(HEAD_BYTES)
+        head = stream.read(HEAD_BYTES)
+    return whole_characters(head) if len(head) == HEAD_BYTES else head
 
 
 def _refuse(message: str) -> BinaryIO:
@@ -101,11 +108,9 @@ def _too_big() -> RefusedFileError:
 
 
 class _Guarded(io.RawIOBase):
-    """An unpacking stream whose every failure is a refusal. `check` is told how far it has come."""
+    """An unpacking stream whose every failure is a refusal. `check` is given its position and what it just read."""
 
-    def __init__(
-        self, kind: str, stream: IO[bytes], owned: ExitStack, check: Callable[[int], None] | None = None
-    ) -> None:
+    def __init__(self, kind: str, stream: IO[bytes], owned: ExitStack, check: Check | None = None) -> None:
         self._kind, self._stream, self._owned, self._check = kind, stream, owned, check
         self._position = 0
 
@@ -120,7 +125,7 @@ class _Guarded(io.RawIOBase):
             count = cast(io.BufferedIOBase, self._stream).readinto(buffer)
         self._position += count
         if self._check:
-            self._check(self._position)
+            self._check(self._position, memoryview(buffer)[:count])
         return count
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
@@ -143,10 +148,10 @@ class _Guarded(io.RawIOBase):
         super().close()
 
 
-def _open_member(kind: str, opener: Callable[[], Any]) -> BinaryIO:
+def _open_member(kind: str, opener: Callable[[], Any], check: Check | None = None) -> BinaryIO:
     owned = ExitStack()
     with _refusing(kind):
-        return io.BufferedReader(_Guarded(kind, owned.enter_context(opener()), owned))
+        return io.BufferedReader(_Guarded(kind, owned.enter_context(opener()), owned, check))
 
 
 @dataclass
@@ -154,6 +159,7 @@ class _Unpacker:
     """Walks one file's layers, which share its limits."""
 
     bytes_left: int
+    lines_left: int  # readers take their time by the line, however short it is
     members_left: int
 
     def entries(self, member: str, document: Document, layer: int) -> Iterator[ArchiveEntry]:
@@ -181,8 +187,28 @@ class _Unpacker:
         self.members_left -= members
         if self.bytes_left < 0:
             raise _too_big()
+        if self.lines_left < 0:
+            raise RefusedFileError(
+                "the archive unpacks to far more lines than logs of its size hold, so most are blank or "
+                "repeated. Unpack it, and remove those lines."
+            )
         if self.members_left < 0:
             raise RefusedFileError(f"the archive holds over {MAX_MEMBERS:,} files. Split or unpack it.")
+
+    def _meter(self, *, counts_bytes: bool) -> Check:
+        """Make the check that charges what one stream unpacks, once however often it is read."""
+        charged = 0
+
+        def check(position: int, block: memoryview) -> None:
+            nonlocal charged
+            if position > charged:
+                fresh, charged = np.frombuffer(block[charged - position :], np.uint8), position
+                self.lines_left -= int(
+                    np.count_nonzero(fresh == ord("\n")) or np.count_nonzero(fresh == ord("\r"))
+                )
+                self._spend(len(fresh) if counts_bytes else 0)
+
+        return check
 
     def _member(self, outer: str, path: str, opener: Opener, layer: int) -> Iterator[ArchiveEntry]:
         """A member that cannot be opened is still yielded, so that it is refused alone."""
@@ -200,14 +226,12 @@ class _Unpacker:
         yield from inside
 
     def _gzip(self, member: str, document: Document, layer: int) -> Iterator[ArchiveEntry]:
-        spent = 0
+        meter = self._meter(counts_bytes=True)
 
-        def check(packed: BinaryIO, position: int) -> None:
-            nonlocal spent
+        def check(packed: BinaryIO, position: int, block: memoryview) -> None:
             if position > FREE_BYTES and position > FREE_BYTES + MAX_EXPANSION * packed.tell():
                 raise _too_big()
-            fresh, spent = max(position - spent, 0), max(position, spent)
-            self._spend(fresh)
+            meter(position, block)
 
         def inflate() -> BinaryIO:
             owned = ExitStack()
@@ -226,7 +250,8 @@ class _Unpacker:
                 raise RefusedFileError("this is a spreadsheet or an office document. Save it as CSV or text.")
             self._spend(sum(info.file_size for info in files), len(files))
             for info in files:
-                yield from self._member(member, info.filename, _zip_opener(archive, info), layer)
+                opener = _zip_opener(archive, info, self._meter(counts_bytes=False))
+                yield from self._member(member, info.filename, opener, layer)
 
     def _tar(self, member: str, document: Document, layer: int) -> Iterator[ArchiveEntry]:
         with document.open() as stream:
@@ -248,12 +273,12 @@ class _Unpacker:
             _check_tar_end(stream, archive.offset)
 
 
-def _zip_opener(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Opener:
+def _zip_opener(archive: zipfile.ZipFile, info: zipfile.ZipInfo, check: Check) -> Opener:
     if info.flag_bits & 1:
         return partial(_refuse, "the zip file has a password. Unpack it first.")
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # zipfile bounds only these
         return partial(_refuse, "the zip file uses a method other than Deflate. Unpack it first.")
-    return partial(_open_member, "zip file", partial(archive.open, info))
+    return partial(_open_member, "zip file", partial(archive.open, info), check)
 
 
 class _BoundedTarInfo(tarfile.TarInfo):

@@ -22,7 +22,7 @@ from pipeline.logs.seat import (
     draftmancer_pod_id,
     joined_set_code,
 )
-from pipeline.text.decode import decode, read_text
+from pipeline.text.decode import read_text
 from pipeline.text.nested import load_json
 from pipeline.text.values import epoch_time
 
@@ -76,15 +76,14 @@ class _DraftmancerUser(_DraftmancerModel):
 
 class _DraftmancerLog(_DraftmancerModel):
     session: str = Field("", alias="sessionID")
-    time: int | None = None
+    time: int | object = Field(None, union_mode="left_to_right")
     boosters: list[object] = []
     carddata: dict[str, _DraftmancerCard] = {}
     users: dict[str, _DraftmancerUser] = Field(max_length=MAX_SEATS)
 
 
-def recognises(head: bytes) -> bool:
-    text = decode(head)
-    return text.lstrip().startswith("{") and bool(_SIGN.search(text))
+def recognises(head: str) -> bool:
+    return head.lstrip().startswith("{") and bool(_SIGN.search(head))
 
 
 def read(document: Document) -> Iterator[Batch]:
@@ -95,11 +94,14 @@ def read(document: Document) -> Iterator[Batch]:
     humans = [user for user in log.users.values() if not user.is_bot]
     placed = [_picks(user.picks, names) for user in humans]
     seats = [picks for picks in placed if picks]
+    time = epoch_time(log.time) if isinstance(log.time, int) else None
+    if log.time is not None and not time:
+        rows.note_bad_time()
     pod = {
         "source": "draftmancer",
         "pod_id": draftmancer_pod_id(log.session, log.time) if log.time else None,
         "set_code": _set_code(seats, {names[key]: card.set for key, card in log.carddata.items()}),
-        "drafted_at": epoch_time(log.time),
+        "drafted_at": time,
         "is_against_bots": 2 * len(humans) <= len(log.users),
         "pod_size": len(log.users),
     }
@@ -128,12 +130,13 @@ def _validated(data: object) -> _DraftmancerLog:
     try:
         return _DraftmancerLog.model_validate(data)
     except ValidationError as error:
-        place = error.errors(include_input=False)[0]["loc"]
+        fault = error.errors(include_input=False)[0]
+        place, limits = fault["loc"], fault.get("ctx", {})
         steps = map(str, place[:1] + place[2:])  # the second is a key, which could name a user
         fields = ".".join(filter(str.isidentifier, steps))
-        raise RefusedFileError(
-            f"this Draftmancer log has no usable `{fields}`. Download it again from Draftmancer."
-        ) from None
+        limit = limits.get("max_length") or limits.get("lt")
+        cause = f"is over the limit of {limit:,} in `{fields}`" if limit else f"has no usable `{fields}`"
+        raise RefusedFileError(f"this Draftmancer log {cause}. Download it again from Draftmancer.") from None
 
 
 def _picks(logged: Sequence[_DraftmancerPick], names: Mapping[str, str]) -> list[Pick]:
@@ -201,4 +204,4 @@ def _add_facts(rows: Rows, name: str, card: _DraftmancerCard) -> None:
         )
 
 
-READER = Reader("draftmancer", 1, recognises, read)
+READER = Reader("draftmancer", 2, recognises, read, "Draftmancer logs")

@@ -11,6 +11,7 @@ from pipeline.logs.schema import Batch, Document, Reader, Rows
 from pipeline.logs.seat import (
     MAX_NAME,
     MAX_PACK,
+    MAX_ROUNDS,
     POD_SIZES,
     Pick,
     add_draft,
@@ -21,12 +22,12 @@ from pipeline.logs.seat import (
     opaque,
     wheel,
 )
-from pipeline.text.decode import decode, lines
+from pipeline.text.decode import lines
 from pipeline.text.values import local_time, parse_time
 
 MAX_BLOCKS = 2_000  # in one draft
 
-_HEADING = re.compile(r"Pack ([1-9]\d?) pick (\d{1,3}):", re.IGNORECASE)
+_HEADING = re.compile(r"Pack ([1-9]\d{0,17}) pick (\d{1,18}):", re.IGNORECASE)
 _FIELD = re.compile(r"(Event #|Time|Players|Picked|--):\s*(.*)")
 _BANNER = re.compile(r"-{4,} (?:Pack \d+: )?(.*?) ?-{4,}")
 _SUFFIX = re.compile(r" \(FOIL\)$| \(\w{2,6}\) \S+$")
@@ -95,9 +96,16 @@ def _logged_drafts(lines: Iterable[str]) -> Iterator[MtgoDraft]:
             header = block_header
         kept[key] = last = block
         if len(kept) > MAX_BLOCKS:
-            raise RefusedFileError(f"a draft has over {MAX_BLOCKS:,} picks, so this is no sound MTGO log.")
+            raise _too_many_picks()
     if kept:
         yield MtgoDraft(header, list(kept.values()))
+
+
+def _too_many_picks() -> RefusedFileError:
+    return RefusedFileError(
+        f"a draft is over the limit of {MAX_BLOCKS:,} picks, {MAX_ROUNDS} packs, or {MAX_PACK} picks from a pack, "
+        "so the log is damaged. Get a fresh copy."
+    )
 
 
 def _starts_afresh(block: PackBlock, last: PackBlock) -> bool:
@@ -137,6 +145,8 @@ class _MtgoParser:
             self.finish_block()
             self._block = PackBlock(int(heading[1]), int(heading[2]), self._banner)
             self._banner = ""
+            if self._block.pack_number > MAX_ROUNDS or self._block.stated_pick > MAX_PACK:
+                raise _too_many_picks()
         elif labelled := _FIELD.fullmatch(text):
             self._close_list()
             self._field(labelled[1], labelled[2])
@@ -278,8 +288,8 @@ def _by_cards_left(
         yield Pick(round_[0].pack_number, index + 1, cards, packs[0] if is_whole else ())
 
 
-def recognises(head: bytes) -> bool:
-    return bool(_SIGN.search(decode(head)))
+def recognises(head: str) -> bool:
+    return bool(_SIGN.search(head))
 
 
 def read(document: Document) -> Iterator[Batch]:
@@ -294,6 +304,9 @@ def read(document: Document) -> Iterator[Batch]:
                     rows.note("Packs were found but no picks: no card is marked with an arrow (-->).")
                 continue
             header = logged.header
+            time = _time(header.time, document.name)
+            if header.time and not (time and local_time(header.time)):
+                rows.note_bad_time()
             add_draft(
                 rows,
                 drafts,
@@ -301,7 +314,7 @@ def read(document: Document) -> Iterator[Batch]:
                 source="mtgo",
                 pod_id=_pod_id(header.event),
                 set_code=_set_code(logged, document.name),
-                drafted_at=_time(header.time, document.name),
+                drafted_at=time,
                 is_against_bots=2 * header.bots >= header.players > 0,
                 pod_size=wheel(picks) or (header.players if header.players in POD_SIZES else None),
             )
@@ -341,4 +354,4 @@ def _set_code(logged: MtgoDraft, file_name: str) -> str | None:
     return "CUBE" if any("cube" in banner.lower().split() for banner in banners) else None
 
 
-READER = Reader("mtgo", 1, recognises, read)
+READER = Reader("mtgo", 1, recognises, read, "MTGO logs")

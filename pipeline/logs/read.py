@@ -3,6 +3,7 @@
 from pipeline.errors import RefusedFileError
 from pipeline.logs import arena, draftmancer, mtgo, seventeenlands
 from pipeline.logs.schema import Reader
+from pipeline.text.decode import decode
 
 READERS: tuple[Reader, ...] = (  # the first to recognise a document reads it
     seventeenlands.DRAFT_READER,
@@ -22,7 +23,8 @@ _OTHER_ARCHIVES = {
 
 
 def reader_for(head: bytes) -> Reader | None:
-    return next((reader for reader in READERS if reader.recognises(head)), None)
+    text = decode(head)
+    return next((reader for reader in READERS if reader.recognises(text)), None)
 
 
 def unrecognised(head: bytes) -> RefusedFileError:
@@ -33,6 +35,6 @@ def unrecognised(head: bytes) -> RefusedFileError:
         if head.startswith(magic):
             return RefusedFileError(f"this is a {kind} archive. Unpack it, or pack it as .zip or .gz.")
     return RefusedFileError(
-        "the format is not recognised. draftcal reads MTGO, Arena and Draftmancer logs, 17Lands draft and "
-        "game files with their header row, and card files. Move other files out of the folder."
+        f"the format is not recognised. draftcal reads {', '.join(reader.description for reader in READERS)} "
+        "and card files. A table needs its header row. Move other files out of the folder."
     )

@@ -13,6 +13,8 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
+from pipeline.text.values import YEARS
+
 HEAD_BYTES = 1 << 16
 
 CARD = pa.int32()
@@ -41,7 +43,7 @@ SPELLINGS = _table(
 DRAFTS = _table(
     "drafts",
     draft=DRAFT,
-    source=pa.string(),  # 17lands, arena, mtgo or draftmancer
+    source=pa.string(),  # such as 17lands, arena, mtgo or draftmancer
     source_id=pa.string(),  # the source's own id for this seat's draft
     pod_id=pa.string(),  # shared by the seats of one logged pod
     set_code=pa.string(),  # upper case; rounds of different sets are joined, as EMN-EMN-SOI
@@ -168,8 +170,9 @@ class Reader:
 
     format: str
     version: int  # raise it when the same bytes give other rows, so that old files are read again
-    recognises: Callable[[bytes], bool]  # given the first HEAD_BYTES of a document
+    recognises: Callable[[str], bool]  # given the text of the first HEAD_BYTES of a document
     read: Callable[[Document], Iterator[Batch]]
+    description: str  # completes "draftcal reads ...", for a file that no reader recognises
 
 
 def arena_placeholder(arena_id: int) -> str:
@@ -215,6 +218,13 @@ class Rows:
 
     def note(self, message: str, rows_set_aside: int = 0) -> None:
         self.add(NOTES, message=message, rows_set_aside=rows_set_aside)
+
+    def note_bad_time(self) -> None:
+        """Warn that a date was set aside. The log's own text is not quoted."""
+        self.note(
+            f"A date was set aside because it cannot be read, or is not from {YEARS[0]} to {YEARS[-1]}. "
+            "The rest was kept. Check the clock of the computer that wrote the log."
+        )
 
     def flush(self) -> Iterator[Batch]:
         """The rows added since the last flush."""

@@ -1,14 +1,12 @@
-"""Bytes to text, whatever the encoding and the line ends.
+"""Bytes to text. charset-normalizer tells the encoding, and the standard text streams do the rest."""
 
-UTF-16 is told by its byte-order mark or its zero bytes. Anything else is read as UTF-8, and a byte that is
-not UTF-8 as cp1252. So decoding never fails, and needs no second pass.
-"""
-
-import codecs
-import re
+import io
 from collections.abc import Iterator
-from itertools import chain
+from functools import partial
+from itertools import islice
 from typing import BinaryIO
+
+import charset_normalizer
 
 from pipeline.errors import RefusedFileError
 
@@ -16,85 +14,72 @@ MAX_LINE = 16 << 20
 MAX_TEXT = 256 << 20
 
 _BLOCK = 1 << 16
-_CP1252 = [bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)]
-_LINE_END = re.compile(r"\r\r\n|\r\n?")  # Arena writes CR CR LF
+_BLOCKS_SEARCHED = 1024  # for the first that is not ASCII
+# Of the encodings that fit, the lowest wins: a few letters of cp1252 are also valid UTF-16.
+_RANKS = {"utf_8": 0, "cp1252": 1, "latin_1": 2, "utf_16": 3, "utf_16_le": 3, "utf_16_be": 3}
 
 
-def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return _CP1252[error.object[error.start]], error.start + 1
+def _codec_of(data: bytes) -> str:
+    """Name the codec of a whole text, such as `utf-8`, `cp1252` or `utf-16`. Plain ASCII is `utf-8`."""
+    fitting = charset_normalizer.from_bytes(
+        data, steps=1, threshold=2, cp_isolation=list(_RANKS), preemptive_behaviour=False
+    )
+    return min((fit.encoding for fit in fitting), key=_RANKS.__getitem__, default="utf_8").replace("_", "-")
 
 
-codecs.register_error("as-cp1252", _as_cp1252)
+def encoding_of(data: bytes) -> str:
+    """Tell UTF-16, by its codec's name, from `utf-8`, which here stands for every extension of ASCII."""
+    return codec if (codec := _codec_of(data)).startswith("utf-16") else "utf-8"
 
 
-def encoding_of(head: bytes) -> str:
-    """`utf-8`, `utf-16-le` or `utf-16-be`, from a file's first bytes."""
-    evens, odds = head[:256:2], head[1:256:2]
-    if head.startswith(codecs.BOM_UTF16_LE) or odds.count(0) > len(odds) / 2 > evens.count(0):
-        return "utf-16-le"
-    if head.startswith(codecs.BOM_UTF16_BE) or evens.count(0) > len(evens) / 2 > odds.count(0):
-        return "utf-16-be"
-    return "utf-8"
+def stream_encoding(stream: BinaryIO) -> str:
+    """Name the codec of a stream, by its start and its first stretch that is not ASCII, and rewind it."""
+    blocks = islice(iter(partial(stream.read, _BLOCK), b""), _BLOCKS_SEARCHED)
+    sample = next(blocks, b"")
+    if sample.isascii():
+        sample += next((block for block in blocks if not block.isascii()), b"")
+    if more := stream.read(_BLOCK):
+        sample = whole_characters(sample + more) if len(more) == _BLOCK else sample + more
+    stream.seek(0)
+    return _codec_of(sample)
 
 
-def _decoder(head: bytes) -> codecs.IncrementalDecoder:
-    encoding = encoding_of(head)
-    return codecs.getincrementaldecoder(encoding)("as-cp1252" if encoding == "utf-8" else "replace")
-
-
-def decode_fragment(data: bytes) -> str:
-    """A part of a file that is not UTF-16, such as one cell."""
-    return data.decode("utf-8", "as-cp1252")
+def whole_characters(start: bytes) -> bytes:
+    """Shorten the start of a file so that it does not end inside a character."""
+    return start[: next((end for end in range(len(start) & ~1, 0, -2) if start[end - 1] < 0x80), None)]
 
 
 def decode(data: bytes) -> str:
-    """A whole file or its first bytes, with no byte-order mark and with `\\n` for every line end."""
-    return _with_newlines(_decoder(data).decode(data, final=True).lstrip("\ufeff"))
+    """Decode a whole text, leaving no byte-order mark, and `\\n` for every line end."""
+    text = data.decode(_codec_of(data), "replace").lstrip("\ufeff").replace("\r\r\n", "\n")
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
 def read_text(stream: BinaryIO, limit: int = MAX_TEXT) -> str:
-    """The whole of a file of at most `limit` bytes, as `decode` gives it."""
-    data = bytearray()
-    while block := stream.read(_BLOCK):
-        data += block
-        if len(data) > limit:
-            raise RefusedFileError(
-                f"it is larger than {size_in_words(limit)}, the limit for this kind of file. Split it."
-            )
-    return decode(bytes(data))
+    """Read and decode a file of at most `limit` bytes."""
+    if len(data := stream.read(limit + 1)) > limit:
+        raise RefusedFileError(
+            f"it is larger than {size_in_words(limit)}, the limit for this kind of file. Split it."
+        )
+    return decode(data)
 
 
-def pieces(stream: BinaryIO) -> Iterator[str]:
-    """A file's text in pieces of bounded size, with its line ends as they are."""
-    block = stream.read(_BLOCK)
-    decoder = _decoder(block)
-    yield decoder.decode(block).lstrip("\ufeff")
-    while block := stream.read(_BLOCK):
-        yield decoder.decode(block)
-    yield decoder.decode(b"", final=True)
+def open_text(stream: BinaryIO) -> io.TextIOWrapper:
+    """Wrap a stream to be read as text, with its line ends as they are and no byte-order mark."""
+    encoding = stream_encoding(stream)
+    return io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding, "replace", newline="")
 
 
 def lines(stream: BinaryIO, max_line: int = MAX_LINE) -> Iterator[str]:
-    """A file's lines, without their ends, in bounded memory."""
-    started: list[str] = []
-    length, held = 0, ""
-    for piece in chain(pieces(stream), [None]):
-        text, held = held + (piece or ""), ""
-        if piece is not None and text.endswith("\r"):  # the LF may be in the next piece
-            cut = -2 if text.endswith("\r\r") else -1
-            text, held = text[:cut], text[cut:]
-        *ended, rest = _with_newlines(text).split("\n")
-        if ended:
-            ended[0] = "".join([*started, ended[0]])
-            started, length = [], 0
-        started.append(rest)
-        length += len(rest)
-        if max([length, *map(len, ended)]) > max_line:
-            raise line_too_long(max_line)
-        yield from ended
-    if length:
-        yield "".join(started)
+    """Yield a file's lines without their ends, in bounded memory."""
+    before = ""
+    with open_text(stream) as text:
+        for line in iter(partial(text.readline, max_line + 2), ""):
+            if len(bare := line.rstrip("\r\n")) > max_line:
+                raise line_too_long(max_line)
+            if line != "\r\n" or not before.endswith("\r"):  # Arena writes CR CR LF
+                yield bare
+            before = line
 
 
 def line_too_long(limit: int) -> RefusedFileError:
@@ -106,7 +91,3 @@ def line_too_long(limit: int) -> RefusedFileError:
 
 def size_in_words(size: int) -> str:
     return f"{size >> 20:,} MB" if size >= 1 << 20 else f"{size:,} bytes"
-
-
-def _with_newlines(text: str) -> str:
-    return _LINE_END.sub("\n", text) if "\r" in text else text

@@ -26,6 +26,7 @@ def plain_cell(text: str) -> str:
 
 DELIMITERS = ",;\t"
 MAX_COLUMNS = 20_000
+MAX_LINES = 250_000  # of a table that is read whole; the list of all Arena's cards has a tenth of that
 MAX_TITLE_LINES = 30
 
 IsHeader = Callable[[Sequence[str]], bool]  # given each cell's `column_key`
@@ -98,8 +99,13 @@ def read_table(text: str, is_header: IsHeader) -> CsvTable | None:
 
     A short row is filled with empty cells, since spreadsheets drop those. A long one is refused.
     """
-    header = find_header(text, is_header)
-    return CsvTable(header, tuple(_rows(text, header))) if header else None
+    if not (header := find_header(text := text.rstrip(), is_header)):
+        return None
+    if text.count("\n") > MAX_LINES:
+        raise RefusedFileError(
+            f"it has over {MAX_LINES:,} lines, the limit for a table of cards. Remove stray lines."
+        )
+    return CsvTable(header, tuple(_rows(text, header)))
 
 
 def _rows(text: str, header: CsvHeader) -> Iterator[CsvRow]:

@@ -9,6 +9,8 @@ from pipeline.errors import RefusedFileError
 from pipeline.logs.files import find_files
 from tests.logs import read_log
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def answers(real_data):

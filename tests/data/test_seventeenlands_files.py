@@ -5,6 +5,8 @@ import pytest
 from pipeline.errors import RefusedFileError
 from tests.unit.seventeenlands_files import parsing_with, read
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["scanner", "strict"])
 def read_real(request, real_data):

@@ -99,6 +99,7 @@ def test_a_set_brings_its_drafts_games_ids_and_cards(run, home, services):
     assert {request.status for request in services.requests} == {200}
 
 
+@pytest.mark.slow
 def test_what_is_downloaded_loads_and_a_newer_copy_adds_only_its_new_drafts(run, home, services, tmp_path):
     services.files["cards/cards.csv"] = (
         b"id,expansion,name,rarity,color_identity,mana_value,types,is_booster\n"

@@ -1,5 +1,6 @@
 """Faults that log readers are prone to, where the remedy needs the warehouse as well as a reader."""
 
+import datetime as dt
 import gzip
 import json
 import zipfile
@@ -7,11 +8,15 @@ import zipfile
 import duckdb
 import pytest
 
+from pipeline.demo.seventeenlands import Seat, write_drafts
 from tests.arena_log import Event, arena_log, draft_lines, match_lines
 from tests.conftest import run_draftcal
 from tests.draftmancer_log import draftmancer_log
 from tests.logs import IDS, NAMES, everything_in, picks_in, random_pod
 from tests.mtgo_log import mtgo_log
+from tests.unit.test_log_files import tarred, zipped
+
+pytestmark = pytest.mark.slow
 
 POD = random_pod()
 HUMAN = Event()
@@ -192,3 +197,95 @@ def test_no_name_account_id_or_ticket_is_stored_or_printed(home):
     assert home.query("SELECT count(*) FROM drafts") == [(11,)]
     text = result.stdout + result.stderr + everything_in(home.folder / "data" / "processed")
     assert [word for word in ("Drafter", "ACCOUNT", "TICKET", "Card 7") if word in text] == ["Card 7"]
+
+
+def one_of_each(folder, time=dt.datetime(2025, 1, 13)):
+    """A log for each reader, each of another pod."""
+    write_drafts(folder / "17lands.csv", random_pod(seed=3)[:1], NAMES, [Seat("id", time)], "GEN")
+    return {
+        "mtgo": mtgo_log(POD, 0, NAMES, "GEN", time=time),
+        "arena": arena_log(draft_lines(random_pod(seed=1), 0, IDS, HUMAN)).replace("/2025", f"/{time.year}"),
+        "draftmancer": draftmancer_log(random_pod(seed=2), NAMES, "GEN", bots=range(1, 8), time=time),
+        "17lands": (folder / "17lands.csv").read_text(encoding="utf-8"),
+    }
+
+
+def outcomes(home):
+    return {path: rest for path, *rest in home.query("SELECT path, status, message FROM source_files")}
+
+
+def test_a_small_archive_of_a_log_and_endless_empty_lines_is_refused_with_the_cause(home, tmp_path):
+    texts = one_of_each(tmp_path) | {
+        "scryfall": card_file(),
+        "ids": "id,expansion,name,rarity\n1,GEN,Oak,rare\n",
+    }
+    files = {}
+    for number, line in enumerate([b"\n", b" \t\r\n", b"\r", b"junk\n"]):
+        tail = gzip.compress(line * 1_000_000) * 200
+        files |= {f"{name}-{number}.gz": gzip.compress(text.encode()) + tail for name, text in texts.items()}
+    members = {f"{number}.txt": texts["mtgo"].encode() + b"\n" * 400_000 for number in range(20)}
+    files |= {"many.zip": zipped(members), "many.tgz": gzip.compress(tarred(members))}
+    result = home.ingest(files, check=False)
+    assert result.returncode == 1
+    assert "most are blank or repeated" in result.stderr
+    found = outcomes(home)
+    assert {name: found[name][0] for name in files} == dict.fromkeys(files, "refused")
+    assert not [message for _, message in found.values() if "bug" in message]
+
+
+def test_some_blank_lines_after_a_log_do_no_harm(home, tmp_path):
+    logs = one_of_each(tmp_path) | {"cards": card_file()}
+    home.ingest({name: gzip.compress(text.encode() + b" \n" * 100_000) for name, text in logs.items()})
+    assert home.query("SELECT count(*) FROM drafts WHERE is_complete") == [(4,)]
+
+
+def test_entries_that_are_slow_to_read_and_say_nothing_are_not_read_to_the_end(home):
+    junk = {
+        "arena": arena_log(['Draft.Notify {"draftId":'] * 60_000),
+        "scryfall": card_file() + "{}" * 20_000,
+        "ids": "id,expansion,name,rarity\n" + "junk\n" * 300_000,
+    }
+    home.ingest(junk, check=False)
+    found = outcomes(home)
+    assert "repeated or damaged" in found["arena"][1]
+    assert "10,000 entries are not cards" in found["scryfall"][1]
+    assert "250,000 lines" in found["ids"][1]
+
+
+def test_a_log_past_a_limit_is_never_cut_in_silence(home):
+    notice = '[UnityCrossThreadLogger]Draft.Notify {"draftId":"draft-1","SelfPick":%d,"SelfPack":1,"PackCards":"%s"}'
+    arena = draft_lines(POD, 0, IDS, HUMAN)
+    pod = json.loads(draftmancer_log(POD, NAMES, "GEN"))
+    pod["users"]["user-0"]["picks"] *= 100
+    files = {
+        "mtgo": "".join(f"Pack 1 pick {number}:\n--> Card {number}\n\n" for number in range(1, 2500)),
+        "arena-picks": arena_log(arena, [notice % (300, "1,2")]),
+        "arena-pack": arena_log(arena, [notice % (1, ",".join(["1"] * 300))]),
+        "draftmancer": json.dumps(pod),
+    }
+    result = home.ingest(files | {"cards.json": card_file()}, check=False)
+    assert "over the limit of 2,000 picks" in result.stderr
+    assert [name for name in files if "over the limit of" not in outcomes(home)[name][1]] == []
+    assert are_seats(home.drafts(), 0)
+
+
+@pytest.mark.parametrize("year", [1980, 2162])
+def test_an_impossible_date_is_set_aside_with_a_warning_and_the_draft_loads(home, tmp_path, year):
+    logs = one_of_each(tmp_path, dt.datetime(year, 1, 13))
+    logs["mtgo-words"] = mtgo_log(random_pod(seed=4), 0, NAMES, "GEN").replace("1/13/2025", "soon")
+    pod = json.loads(draftmancer_log(random_pod(seed=5), NAMES, "GEN", bots=range(1, 8)))
+    logs["draftmancer-words"] = json.dumps(pod | {"time": "soon"})
+    result = home.ingest(logs | {"cards.json": card_file()})
+    assert "from 1993 to 2099" in result.stderr
+    assert [name for name in logs if "from 1993 to 2099" not in (outcomes(home)[name][1] or "")] == []
+    assert home.query("SELECT count(*), count(drafted_at) FROM drafts WHERE is_complete") == [(6, 0)]
+
+
+def test_a_pool_or_a_review_of_endless_lines_is_refused_with_the_cause(own_home, tmp_path):
+    (pool := tmp_path / "pool.txt").write_text("1 Brass Compass\n" + "junk\n" * 150_000)
+    (review := tmp_path / "review.csv").write_text("Name,Grade\nBrass Compass,A\n" + ",\n" * 5_000_000)
+    deck = run_draftcal("deck", pool, "--set", "DEMO", home=own_home.root, check=False)
+    prior = run_draftcal("calibrate", "--set", "DEMO", "--prior", review, home=own_home.root, check=False)
+    assert (deck.returncode, prior.returncode) == (1, 1)
+    assert "over 10,000 lines" in deck.stderr
+    assert "over 250,000 lines" in prior.stdout + prior.stderr

@@ -29,6 +29,8 @@ from tests.pages import (
     table_rows,
 )
 
+pytestmark = pytest.mark.slow
+
 WORLD = hostile_world()
 
 

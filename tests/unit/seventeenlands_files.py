@@ -12,6 +12,7 @@ import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Drafts
 from pipeline.demo.seventeenlands import Seat
+from pipeline.logs.read import reader_for
 from pipeline.logs.schema import CARD_LIST, HEAD_BYTES, Document
 from pipeline.logs.seventeenlands import DRAFT_READER, GAME_READER, wide
 
@@ -69,7 +70,9 @@ def parsing_with(parser, chunk_bytes=4096):
 
 def read(data, reader=None):
     if reader is None:
-        (reader,) = [reader for reader in (DRAFT_READER, GAME_READER) if reader.recognises(data[:HEAD_BYTES])]
+        (reader,) = [
+            reader for reader in (DRAFT_READER, GAME_READER) if reader is reader_for(data[:HEAD_BYTES])
+        ]
     # Batches are collected first, which would expose any that shares a reused buffer.
     batches = list(reader.read(Document("file.csv", lambda: io.BytesIO(data))))
     tables = defaultdict(list)

@@ -158,6 +158,7 @@ def test_a_zip_method_whose_memory_is_unbounded_is_refused(unpack):
     assert "Deflate" in unpack(zipped(FILES, zipfile.ZIP_BZIP2))["a.txt"]
 
 
+@pytest.mark.slow
 def test_a_gzip_that_expands_without_end_is_refused_early_and_in_bounded_memory(tmp_path):
     (tmp_path / "file").write_bytes(gzip.compress(bytes(8 << 20)) * 500)
     taken = 0
@@ -197,6 +198,7 @@ def test_too_many_members_or_layers_are_refused(unpack, monkeypatch):
 
 
 @pytest.mark.parametrize("pack", [zipped, tarred, lambda files: gzip.compress(tarred(files), mtime=0)])
+@pytest.mark.slow
 def test_a_mutated_archive_gives_its_members_or_a_refusal(unpack, pack):
     rng = random.Random(3)
     files = {"a.txt": TEXT[:200], "é" * 60: b"second"}

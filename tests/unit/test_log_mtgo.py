@@ -196,8 +196,10 @@ def test_only_an_event_that_names_one_table_is_a_pod():
         ("    " + "x" * 300, "200 characters"),
         ("    Card\n" * 300, "250 cards"),
         ("".join(f"\nPack 1 pick 2:\n--> Card {n}\n" for n in range(2100)), "2,000 picks"),
+        ("--> Oak\n\nPack 1 pick 1000:\n--> Ash\n", "250 picks from a pack"),
+        ("--> Oak\n\nPack 100 pick 1:\n--> Ash\n", "99 packs"),
     ],
-    ids=["line", "name", "pack", "draft"],
+    ids=["line", "name", "pack", "draft", "pick number", "pack number"],
 )
 def test_a_log_past_a_limit_is_refused(body, cause):
     with pytest.raises(RefusedFileError, match=cause):

@@ -135,6 +135,7 @@ def mutated(data, rng):
 
 
 @pytest.mark.parametrize("sample", SAMPLES)
+@pytest.mark.slow
 def test_truncated_or_mutated_logs_give_sound_rows_or_a_clear_refusal(sample):
     rng = random.Random(sample)
     for _ in range(120):
@@ -156,6 +157,7 @@ def with_odd_value(value, rng):
 
 
 @pytest.mark.parametrize("sample", [name for name in SAMPLES if not name.startswith("mtgo")])
+@pytest.mark.slow
 def test_json_values_of_the_wrong_kind_give_sound_rows_or_a_clear_refusal(sample):
     rng = random.Random(sample)
 

@@ -12,8 +12,9 @@ import pytest
 from pipeline.bots.drafts import NO_CARD, DraftShape
 from pipeline.demo.seventeenlands import write_drafts
 from pipeline.errors import RefusedFileError
+from pipeline.logs.read import reader_for
 from pipeline.logs.schema import Document
-from pipeline.logs.seventeenlands import DRAFT_READER, GAME_READER, wide
+from pipeline.logs.seventeenlands import DRAFT_READER, wide
 from tests.game_files import Games, write_games
 from tests.logs import read_logs
 from tests.unit.seventeenlands_files import NAMES, file_of, parsing_with, random_drafts, read, rows_of, seats
@@ -21,7 +22,7 @@ from tests.unit.seventeenlands_files import NAMES, file_of, parsing_with, random
 SHAPE = DraftShape(pack_size=6)
 
 
-@pytest.fixture(params=["scanner", "strict"], autouse=True)
+@pytest.fixture(params=[pytest.param("scanner", marks=pytest.mark.slow), "strict"], autouse=True)
 def parser(request):
     with parsing_with(request.param):
         yield
@@ -263,17 +264,11 @@ def test_an_open_quote_never_swallows_the_rows_after_it(clean):
 
 
 def test_an_endless_line_is_refused_after_one_chunk(clean):
-    class Endless(io.RawIOBase):
-        given = 0
-
-        def readinto(self, buffer):
-            buffer[:] = (clean[self.given :] + b"0" * len(buffer))[: len(buffer)]
-            self.given += len(buffer)
-            assert self.given < len(clean) + 2 * wide.CHUNK_BYTES
-            return len(buffer)
-
+    stream = io.BytesIO(clean + b"0" * 10_000_000)
+    stream.close = lambda: None
     with pytest.raises(RefusedFileError, match="a line is longer than"):
-        list(DRAFT_READER.read(Document("endless.csv", Endless)))
+        list(DRAFT_READER.read(Document("endless.csv", lambda: stream)))
+    assert stream.tell() < len(clean) + 2 * wide.CHUNK_BYTES
 
 
 def test_a_header_alone_is_a_file_with_no_drafts(clean):
@@ -291,7 +286,7 @@ def test_a_header_alone_is_a_file_with_no_drafts(clean):
     ],
 )
 def test_other_files_are_not_recognised(head):
-    assert not DRAFT_READER.recognises(head) and not GAME_READER.recognises(head)
+    assert reader_for(head) is None
 
 
 def test_a_game_is_one_narrow_row(game_file):

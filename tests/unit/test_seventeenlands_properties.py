@@ -16,6 +16,8 @@ from pipeline.text.table import find_header
 from tests.game_files import Games, write_games
 from tests.unit.seventeenlands_files import NAMES, parsing_with, random_drafts, read, seats
 
+pytestmark = pytest.mark.slow
+
 seeded = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 fragments = st.sampled_from(
     [b"", b",", b'"', b"\n", b"\r", b"0", b"7", b":", b".", b".0", b" ", b"\0", b"\xe9", b"x"]

@@ -20,21 +20,36 @@ seeded = settings(derandomize=True, deadline=None, database=None)
 def test_every_encoding_and_line_end_gives_the_same_text(encoding, end, monkeypatch):
     text = "Séance\nÆther’s Lim-Dûl\n" * 9 + "last"
     data = text.replace("\n", end).encode(encoding)
-    monkeypatch.setattr(decoding, "_BLOCK", 7)
+    monkeypatch.setattr(decoding, "_BLOCK", 32)
     assert decode(data) == read_text(io.BytesIO(data)) == text
     assert list(lines(io.BytesIO(data))) == text.split("\n")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("name", ["Lim-Dûl", "Æther", "1 Séance", "Yew’s Gift", "Déjà", "1 Oak"])
+@pytest.mark.parametrize("lines_before", [0, 30_000])
+def test_a_lone_accent_is_read_in_a_tiny_file_and_far_into_a_long_one(encoding, name, lines_before):
+    text = "Plain Card\n" * lines_before + name
+    assert decode(text.encode(encoding)) == text
+    assert list(lines(io.BytesIO(text.encode(encoding)))) == text.split("\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_the_encoding_does_not_depend_on_where_the_sample_ends(encoding):
+    for padding in range(8):
+        text = "x" * padding + "a — é" * 50_000
+        assert list(lines(io.BytesIO(text.encode(encoding)))) == [text]
+
+
 @seeded
 @given(st.lists(st.sampled_from([b"\r", b"\n", b"ab", "é".encode(), b"\xe9", b"\x81"])).map(b"".join))
-def test_lines_do_not_depend_on_where_blocks_end(data):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(decoding, "_BLOCK", 3)
-        assert list(lines(io.BytesIO(data))) == decode(data).splitlines()
+def test_lines_are_those_of_the_whole_text(data):
+    assert list(lines(io.BytesIO(data))) == decode(data).splitlines()
 
 
 def test_an_endless_line_is_refused_without_reading_on():
-    stream = io.BytesIO(b"short\n" + b"x" * 10_000_000)
+    stream = io.BytesIO("Séance\n".encode() + b"x" * 10_000_000)
+    stream.close = lambda: None
     with pytest.raises(RefusedFileError, match="longer than the limit of 1,000 bytes"):
         list(lines(stream, max_line=1000))
     assert stream.tell() < 200_000

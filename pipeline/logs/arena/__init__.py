@@ -9,11 +9,15 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from pipeline.errors import RefusedFileError
 from pipeline.logs.arena.messages import ArenaMessage, account_in, message_in, stamp_in, time_of
 from pipeline.logs.arena.trackers import ArenaDraft, DraftTracker, ResultTracker, set_code_of
 from pipeline.logs.schema import COURSES, MATCHES, Batch, Document, Reader, Rows
-from pipeline.logs.seat import add_draft, commonest, holds, opaque, wheel
-from pipeline.text.decode import decode, lines
+from pipeline.logs.seat import MAX_PACK, MAX_ROUNDS, add_draft, commonest, holds, opaque, wheel
+from pipeline.text.decode import lines
+
+FREE_MESSAGES = 50_000
+MESSAGES_EACH = 2_000  # for a draft or a match
 
 _SIGN = re.compile(
     r"\[UnityCrossThreadLogger\]|DETAILED LOGS: |MTGA[/\\_]|Draft\.Notify |"
@@ -22,8 +26,8 @@ _SIGN = re.compile(
 _DRAFT_LINE = re.compile(r"Draft\.Notify|MakePick|DraftPick|DraftPack")
 
 
-def recognises(head: bytes) -> bool:
-    return bool(_SIGN.search(decode(head)))
+def recognises(head: str) -> bool:
+    return bool(_SIGN.search(head))
 
 
 def read(document: Document) -> Iterator[Batch]:
@@ -46,7 +50,8 @@ class _ArenaLog:
         self._rank: str | None = None
         self._first_rank: str | None = None
         self._is_detail_off = False
-        self._damaged_lines = 0
+        self._has_bad_time = False
+        self._messages = self._damaged_lines = self._lines_past_limits = 0
 
     def read(self, line: str) -> None:
         if stamp := stamp_in(line):
@@ -54,10 +59,22 @@ class _ArenaLog:
         self._log_in(account_in(line))
         self._is_detail_off |= "DETAILED LOGS: DISABLED" in line
         if message := message_in(line):
+            self._count_message()
             if message.fields.values:
                 self._message(message)
             elif _DRAFT_LINE.search(line):
                 self._damaged_lines += 1
+
+    def _count_message(self) -> None:
+        """Refuse a log that goes on and on about drafts without holding any, since messages are slow to read."""
+        self._messages += 1
+        if self._messages > FREE_MESSAGES + MESSAGES_EACH * (
+            len(self._drafts.drafts) + len(self._results.matches)
+        ):
+            raise RefusedFileError(
+                f"it has over {self._messages - 1:,} lines about drafts and matches, far more than it has of either. "
+                "Remove the lines that are repeated or damaged."
+            )
 
     def _log_in(self, account: str | None) -> None:
         if account and account != self._account:
@@ -70,11 +87,13 @@ class _ArenaLog:
         if rank := fields.text("limitedclass"):
             self._rank, self._first_rank = rank.lower(), self._first_rank or rank.lower()
         self._results.read(fields, self._account)
+        self._lines_past_limits += fields.is_past_limits()
         if draft := self._drafts.read(message):
             draft.account, draft.rank = draft.account or self._account, draft.rank or self._rank
             if not draft.drafted_at:
                 stamped = (time_of(stamp) for stamp in reversed(self._stamps))
                 draft.drafted_at = fields.time() or next(filter(None, stamped), None)
+                self._has_bad_time |= not draft.drafted_at and (bool(self._stamps) or fields.has_time())
 
     def _key(self, account: str | None) -> str | None:
         account = account or self._first_account
@@ -99,6 +118,14 @@ class _ArenaLog:
             rows.note(
                 "Draft lines were set aside because their JSON is cut off or damaged.", self._damaged_lines
             )
+        if self._lines_past_limits:
+            rows.note(
+                f"Packs or picks were set aside because they are over the limit of {MAX_ROUNDS} packs, "
+                f"or of {MAX_PACK} cards in a pack.",
+                self._lines_past_limits,
+            )
+        if self._has_bad_time or self._results.has_bad_time:
+            rows.note_bad_time()
         if unseated := len(self._results.unseated):
             rows.note(
                 "Matches were set aside because the log does not say which side was the player's.", unseated
@@ -158,4 +185,4 @@ def _add_warnings(rows: Rows, draft: ArenaDraft) -> None:
         rows.note("A draft's final pool lacks cards that the log shows as taken. The picks were kept.")
 
 
-READER = Reader("arena", 1, recognises, read)
+READER = Reader("arena", 1, recognises, read, "Arena logs")

@@ -10,11 +10,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
-from pipeline.logs.seat import MAX_PACK
+from pipeline.logs.seat import MAX_PACK, MAX_ROUNDS
 from pipeline.text.nested import json_within
 from pipeline.text.values import epoch_time, local_time, parse_time
 
 MAX_LAYERS = 6
+PACK_NUMBER_KEYS = ("selfpack", "packnumber", "pack")
+PICK_NUMBER_KEYS = ("selfpick", "picknumber", "pick")
+PACK_KEYS = ("packcards", "cardsinpack", "draftpack")
 
 _WORDS = ("raft", "Join", "InternalEventName", "matchGameRoom", "ConnectResp", "authenticate", "limitedClass")
 _WRAPPERS = ("request", "payload", "params", "payloadobject", "pickinfo", "course")
@@ -70,6 +73,19 @@ class MessageFields:
                 if ids:
                     return ids
         return ()
+
+    def is_past_limits(self) -> bool:
+        """Tell whether the message holds a pack, or a place in a draft, that is too large to be read."""
+        packs = [self.values.get(key) for key in PACK_KEYS]
+        return (
+            (self.number(*PACK_NUMBER_KEYS, below=1 << 70) or 0) >= MAX_ROUNDS
+            or (self.number(*PICK_NUMBER_KEYS, below=1 << 70) or 0) >= MAX_PACK
+            or any(isinstance(pack, list) and len(pack) > MAX_PACK for pack in packs)
+            or any(isinstance(pack, str) and pack.count(",") >= MAX_PACK for pack in packs)
+        )
+
+    def has_time(self) -> bool:
+        return any(self.values.get(key) for key in ("timestamp", "eventtime"))
 
     def time(self) -> datetime | None:
         """In UTC."""

@@ -9,7 +9,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from pipeline.errors import RefusedFileError
-from pipeline.logs.arena.messages import ArenaMessage, MessageFields
+from pipeline.logs.arena.messages import (
+    PACK_KEYS,
+    PACK_NUMBER_KEYS,
+    PICK_NUMBER_KEYS,
+    ArenaMessage,
+    MessageFields,
+)
 from pipeline.logs.seat import MAX_PACK, MAX_ROUNDS, Pick, holds
 
 MAX_DRAFTS = 20_000
@@ -100,11 +106,11 @@ class DraftTracker:
         for course in [fields, *fields.each("courses"), *fields.each("payload")]:
             self._course(course)
 
-        pack_number = fields.number("selfpack", "packnumber", "pack", below=MAX_ROUNDS)
-        pick_number = fields.number("selfpick", "picknumber", "pick", below=MAX_PACK)
+        pack_number = fields.number(*PACK_NUMBER_KEYS, below=MAX_ROUNDS)
+        pick_number = fields.number(*PICK_NUMBER_KEYS, below=MAX_PACK)
         if pack_number is None or pick_number is None:
             return None
-        pack = fields.ids("packcards", "cardsinpack", "draftpack")
+        pack = fields.ids(*PACK_KEYS)
         taken = fields.ids("grpids", "pickgrpids", "cardids", "grpid", "pickgrpid", "cardid")
         draft_id = fields.text("draftid")
         if draft_id and ":" not in draft_id:
@@ -235,6 +241,7 @@ class ResultTracker:
         self.matches: dict[str, MatchResult] = {}
         self.courses: dict[str, CourseScore] = {}
         self.unseated: set[str] = set()  # matches in which the player's side is unknown
+        self.has_bad_time = False
         self._seat: int | None = None
         self._rooms: dict[str | None, MessageFields] = {}  # the latest only
 
@@ -248,6 +255,7 @@ class ResultTracker:
             self._rooms = {config.text("matchid") or result.text("matchid"): config}
         if match_id := result.text("matchid") or (result.values and config.text("matchid")):
             self._match(match_id, result, account, fields.time())
+            self.has_bad_time |= fields.has_time() and not fields.time()
         for course in [fields, *fields.each("courses"), *fields.each("payload")]:
             self._course(course, account)
 

@@ -259,5 +259,5 @@ def _games(cells: Cells, layout: ColumnLayout, values: ValueReader, names: CardK
     )
 
 
-DRAFT_READER = Reader("17lands-drafts", 1, DRAFT_FILE.recognises, _read_drafts)
-GAME_READER = Reader("17lands-games", 1, GAME_FILE.recognises, _read_games)
+DRAFT_READER = Reader("17lands-drafts", 1, DRAFT_FILE.recognises, _read_drafts, "17Lands draft files")
+GAME_READER = Reader("17lands-games", 1, GAME_FILE.recognises, _read_games, "17Lands game files")

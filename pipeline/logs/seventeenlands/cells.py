@@ -12,7 +12,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline.errors import RefusedFileError
-from pipeline.text.decode import decode, decode_fragment
 from pipeline.text.table import CsvHeader, find_header
 
 # A column's role is one of these, or its place among the text columns that are kept.
@@ -44,8 +43,7 @@ class WideFormat:
         marks = sum(key.startswith(f"{self.groups[0]}_") for key in keys)
         return marks >= 10 or (marks > 0 and any(key in self.required for key in keys))
 
-    def recognises(self, head: bytes) -> bool:
-        text = decode(head)
+    def recognises(self, text: str) -> bool:
         if self.groups[0] not in text.lower().replace(" ", "_") or text.lstrip().startswith(("{", "[")):
             return False
         return find_header(text, self.is_header) is not None
@@ -159,7 +157,7 @@ class CardLists:
 @lru_cache(maxsize=4096)
 def clean(cell: bytes) -> str:
     """A cell's text. Both parsers leave the quotes on one that follows a space."""
-    text = decode_fragment(cell).strip()
+    text = cell.decode(errors="replace").strip()
     if cell.startswith(b' "') and text.endswith('"'):
         text = text[1:-1].replace('""', '"').strip()
     return text if text.isascii() else unicodedata.normalize("NFC", text)

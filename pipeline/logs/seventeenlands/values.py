@@ -15,7 +15,15 @@ from pipeline.logs.schema import NOTES, SPELLINGS, TIME, Batch, Document, batch_
 from pipeline.logs.seventeenlands.cells import Cells, Ints, Mask, clean
 from pipeline.text.decode import lines
 from pipeline.text.table import MAX_COLUMNS, column_key, plain_cell
-from pipeline.text.values import is_ambiguous, is_day_first, is_missing, parse_number, parse_time, parse_whole
+from pipeline.text.values import (
+    YEARS,
+    is_ambiguous,
+    is_day_first,
+    is_missing,
+    parse_number,
+    parse_time,
+    parse_whole,
+)
 
 DRAFTER_COLUMNS = (
     "expansion",
@@ -145,11 +153,16 @@ class ValueReader:
         if repeats:
             causes["the same pick is in an earlier row"] = repeats
         notes = {
-            f"{rows:,} row{'s' * (rows > 1)} set aside: {cause}.": rows for cause, rows in causes.items()
+            f"{rows:,} {'rows' if rows > 1 else 'row'} set aside: {cause}.": rows
+            for cause, rows in causes.items()
         }
         for name, text in self._unread.items():
             fault = "could be day first or month first" if is_ambiguous(text) else "cannot be read"
-            remedy = " Write dates as 2024-01-31." if name.endswith("_time") else ""
+            remedy = (
+                f" Write dates as 2024-01-31, from {YEARS[0]} to {YEARS[-1]}."
+                if name.endswith("_time")
+                else ""
+            )
             notes[f"Cells of {name} such as {text[:40]!r} {fault}, and count as unknown.{remedy}"] = 0
         if notes:
             yield batch_of(NOTES, message=list(notes), rows_set_aside=list(notes.values()))
