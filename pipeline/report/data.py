@@ -1,30 +1,32 @@
-"""What a set's report is made from: a run's folder, and the release that publishes it."""
+"""What a set's report is made from: queries on the release that publishes it."""
 
 import datetime as dt
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any, TypeVar
 
 from pipeline.calibration.pick_stats import WELL_KNOWN
 from pipeline.cards.card import Card
 from pipeline.ratings_file import GENERATED, SEVENTEEN_LANDS
-from pipeline.report.results import Results, read_results
-from pipeline.report.rows import Row, filled, query_rows, run_rows
 from pipeline.warehouse.database import Connection, query, scalar
 
 LISTED = 10  # cards in each short list
 LEAST_CHANGE = 0.005  # for a card to be listed as changed
 
+Record = dict[str, Any]  # a row, by column
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class RunSummary:
-    """The part of run.json that the report quotes."""
+    """The columns of `runs` that the report quotes."""
 
     run_id: str
     set_code: str
     parent_run_id: str | None
-    finished_at: str
+    finished_at: dt.datetime  # UTC
     seed: int
     code_version: str
     cohort: str
@@ -38,11 +40,6 @@ class RunSummary:
     holdout_top1_before: float | None
     holdout_top1: float | None
     holdout_top1_se: float | None
-    suggested_archetypes: list[Row]
-
-    @property
-    def finished(self) -> dt.datetime:
-        return dt.datetime.fromisoformat(self.finished_at).astimezone(dt.UTC)
 
 
 @dataclass(frozen=True)
@@ -70,6 +67,15 @@ class CardFindings:
     wheel_rate: float | None
     earlier_rating: float | None  # in the parent run
     earlier_human_apn: float | None
+    games_in_hand: int | None  # from here to iih_high, as in `card_win_rates`
+    gih_wr: float | None
+    gih_wr_low: float | None
+    gih_wr_high: float | None
+    iih: float | None
+    iih_low: float | None
+    iih_high: float | None
+    blend_games: int | None
+    blend_win_rate: float | None
     blend_shift: float
 
     @property
@@ -103,21 +109,15 @@ class CheckRow:
 
 
 @dataclass(frozen=True)
-class RoundRow:
-    pod_type: str
-    round: int
-    pods: int
-    error: float | None
-    noise_ratio: float | None
-
-
-@dataclass(frozen=True)
 class ReportData:
     run: RunSummary
     cards: tuple[CardFindings, ...]  # best first
     checks: tuple[CheckRow, ...]
-    rounds: tuple[RoundRow, ...]
-    results: Results
+    rounds: list[Record]  # of `run_rounds`
+    pair_results: list[Record]  # of `pair_win_rates`, best first
+    deck_effects: list[Record]  # of `deck_quality`
+    blend_cost: Record | None  # of `blend_costs`
+    archetypes: list[Record]  # suggested ones
     notes: tuple[str, ...]  # on gates and rollbacks
     credit: str
 
@@ -154,51 +154,49 @@ class ReportData:
     @property
     def played(self) -> list[CardFindings]:
         """The cards that have a win rate."""
-        return [each for each in self.cards if each.card.name in self.results.cards]
+        return [each for each in self.cards if each.games_in_hand]
 
     def check(self, name: str, pod_type: str = "skilled") -> CheckRow | None:
         return next((row for row in self.checks if (row.name, row.pod_type) == (name, pod_type)), None)
 
 
 def read_report_data(connection: Connection, run_folder: Path) -> ReportData:
-    run = filled(RunSummary, json.loads((run_folder / "run.json").read_bytes()))
-    results = read_results(connection, run.set_code, run_folder)
-    notes = query_rows(connection, "run_notes", set_code=run.set_code, run_id=run.run_id)
-    is_in_release = scalar(connection, query("report/uses_17lands"), {"set_code": run.set_code})
+    """Query a release for one of its live runs. The folder gives only the archetypes and the credit."""
+    stored = json.loads((run_folder / "run.json").read_bytes())
     credit = json.loads((run_folder / "published" / "ratings.json").read_bytes())["credit"]
+
+    def answer(sql: str, **parameters: object) -> list[Record]:
+        found = connection.execute(sql, parameters)
+        columns = [column[0] for column in found.description or ()]
+        return [dict(zip(columns, row, strict=True)) for row in found.fetchall()]
+
+    def of_run(table: str) -> list[Record]:
+        return answer(f"FROM {table} WHERE run_id = $run_id ORDER BY rowid", run_id=stored["run_id"])
+
+    run = _filled(RunSummary, of_run("runs")[0])
+    cards = answer(query("report/cards"), run_id=run.run_id, earlier_run_id=run.parent_run_id)
+    notes = answer(query("report/run_notes"), set_code=run.set_code, run_id=run.run_id)
+    uses_17lands = scalar(connection, query("report/uses_17lands"), {"set_code": run.set_code})
     return ReportData(
         run=run,
-        cards=tuple(sorted(_cards(connection, run, results, run_folder), key=lambda each: -each.rating)),
-        checks=tuple(filled(CheckRow, row) for row in run_rows(run_folder, "checks")),
-        rounds=tuple(filled(RoundRow, row) for row in run_rows(run_folder, "rounds")),
-        results=results,
+        cards=tuple(_filled(CardFindings, row | {"card": _card(row)}) for row in cards),
+        checks=tuple(_filled(CheckRow, row) for row in of_run("checks")),
+        rounds=of_run("run_rounds"),
+        pair_results=answer(query("report/pair_results"), set_code=run.set_code),
+        deck_effects=of_run("deck_quality"),
+        blend_cost=next(iter(of_run("blend_costs")), None),
+        archetypes=stored.get("suggested_archetypes") or [],
         notes=tuple(row["note"].strip() for row in notes),
-        credit=credit or (SEVENTEEN_LANDS if is_in_release else ""),
+        credit=credit or (SEVENTEEN_LANDS if uses_17lands else ""),
     )
 
 
-def _cards(connection: Connection, run: RunSummary, results: Results, folder: Path) -> list[CardFindings]:
-    answer = query_rows(connection, "cards", set_code=run.set_code, earlier_run_id=run.parent_run_id)
-    stated = {row["card"]: row for row in answer}
-    values: dict[str, dict[str, float]] = {}
-    for row in run_rows(folder, "pair_values"):
-        values.setdefault(row["card"], {})[row["pair"]] = row["value"]
-    ratings = run_rows(folder, "ratings")
-    seats = {
-        row["card"]: {"seat_apn": row["bot_apn"], "seat_apn_se": row["bot_apn_se"]}
-        for row in ratings
-        if row["pod_type"] == "field"
-    }
+def _filled(kind: type[T], row: Record) -> T:
+    return kind(**{field.name: row[field.name] for field in fields(kind)})  # type: ignore[arg-type]
 
-    def joined(row: Row) -> CardFindings:
-        name = row["card"]
-        known = stated.get(name, {})
-        card = Card(name, **{key: known[key] for key in Card.__annotations__ if known.get(key) is not None})
-        shift = results.blended[name].shift if name in results.blended else 0
-        more = {"card": card, "pair_values": values[name], "blend_shift": shift}
-        return filled(CardFindings, known | row | seats.get(name, {}) | more)
 
-    return [joined(row) for row in ratings if row["pod_type"] == "skilled"]
+def _card(row: Record) -> Card:
+    return Card(row["card"], **{key: row[key] for key in Card.__annotations__ if row.get(key) is not None})
 
 
 def _difference(left: float | None, right: float | None) -> float | None:

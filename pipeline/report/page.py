@@ -16,6 +16,13 @@ from pipeline.report.summary import blend_costs, blend_sentence, cautions, headl
 
 HEAT_STEP = 0.15  # of rating, for each shade
 HEAT_SHADES = 4
+TERM_LABELS = {
+    "skill": "The pilot's usual log-odds of winning",
+    "card_values": "Mean value of its spells",
+    "mana_value": "Mean mana value",
+    "cheap_creatures": "Creatures costing 2 or less",
+    "extra_colors": "Colours beyond two",
+}
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,7 @@ def write_report(findings: ReportData, path: Path) -> None:
         blend_sentence=blend_sentence(findings),
         blend_costs=blend_costs(findings),
         heat=_heat,
+        term_labels=TERM_LABELS,
         facts=card_facts(each.card for each in findings.cards),
         places={each.card.name: place for place, each in enumerate(findings.cards)},
         rarities=RARITIES,
@@ -97,8 +105,8 @@ def _convergence(findings: ReportData, figure: str, label: str) -> Curves | None
     """A line for each pod, of one figure of its rounds."""
     lines: dict[str, list[tuple[int, float]]] = {}
     for each in findings.rounds:
-        if value := getattr(each, figure):
-            lines.setdefault(each.pod_type, []).append((each.round, value))
+        if value := each[figure]:
+            lines.setdefault(each["pod_type"], []).append((each["round"], value))
     if not lines:
         return None
     numbers, values = zip(*chain(*lines.values()), strict=True)
@@ -135,9 +143,14 @@ def _rarity_shifts(findings: ReportData) -> dict[str, list[float]]:
 def _win_chart(findings: ReportData) -> Scatter | None:
     """Of the cards with games enough that their win rates do not set the scale by chance."""
     dots = [
-        Dot(each, each.calibrated_rating, won.gih_wr, y_se=(won.gih_wr_high - won.gih_wr_low) / 2 / 1.96)
-        for each in findings.played
-        if (won := findings.results.cards[each.card.name]).games_in_hand >= WELL_KNOWN
+        Dot(
+            each,
+            each.calibrated_rating,
+            each.gih_wr or 0,
+            y_se=((each.gih_wr_high or 0) - (each.gih_wr_low or 0)) / 2 / 1.96,
+        )
+        for each in findings.cards
+        if (each.games_in_hand or 0) >= WELL_KNOWN
     ]
     ratings, rates = (dot.x for dot in dots), (dot.y for dot in dots)
     frame = Frame(Axis.over("Calibrated rating", ratings, 0.5), Axis.over("GIH win rate", rates, spec=".0%"))

@@ -1,7 +1,7 @@
 """A run in a few lines: the top of its report, and the whole of its Prefect artifact."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from pipeline.calibration.pick_stats import WELL_KNOWN
@@ -45,8 +45,8 @@ def cautions(findings: ReportData) -> list[str]:
             f"Most cards were taken under {WELL_KNOWN} times, so their targets lean on the model's own APN. "
             "A small APN error says little about them."
         )
-    changes = ["win rates"] * bool(findings.blended) + ["overrides"] * bool(findings.overridden)
-    if changes:
+    moved = {"win rates": findings.blended, "overrides": findings.overridden}
+    if changes := [cause for cause, cards in moved.items() if cards]:
         notes.append(
             f"{' and '.join(changes).capitalize()} changed the ratings after calibration. "
             "The verdict and the checks are of the ratings before that."
@@ -79,27 +79,28 @@ def headlines(findings: ReportData) -> list[Headline]:
 
 
 def blend_sentence(findings: ReportData) -> str:
-    if not (cost := findings.results.blend_cost):
+    if not (cost := findings.blend_cost):
         return ""
-    shifts = [abs(each.shift) for each in findings.results.blended.values()]
+    shifts = [abs(each.blend_shift) for each in findings.cards]
     return (
-        f"With optimise = {cost.optimise:g}, win rates from the {cost.source} moved "
+        f"With optimise = {cost['optimise']:g}, win rates from the {cost['source']} moved "
         f"{sum(shift >= LEAST_CHANGE for shift in shifts)} ratings, by up to {number(max(shifts, default=0))}."
     )
 
 
 def blend_costs(findings: ReportData) -> list[Headline]:
     """What the blend cost in human likeness, where there are humans to measure it by."""
-    if not (cost := findings.results.blend_cost):
+    if not (cost := findings.blend_cost):
         return []
-    figures: tuple[tuple[str, float | None, float | None, Callable[[float | None], str]], ...] = (
-        ("APN error, once blended", cost.apn_rmse_before, cost.apn_rmse_after, number),
-        ("Held-out top-1, once blended", cost.top1_before, cost.top1_after, percent),
-    )
+    figures = (("APN error", "apn_rmse", ".2f"), ("Held-out top-1", "top1", ".1%"))
     return [
-        Headline(label, written(after), f"{written(before)} as a pure mimic")
-        for label, before, after, written in figures
-        if after is not None
+        Headline(
+            f"{label}, once blended",
+            number(after, spec),
+            f"{number(cost[f'{name}_before'], spec)} as a pure mimic",
+        )
+        for label, name, spec in figures
+        if (after := cost[f"{name}_after"]) is not None
     ]
 
 
@@ -147,7 +148,9 @@ def _has_prior(findings: ReportData) -> bool:
 
 def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [f"| {' | '.join(map(_text, row))} |" for row in rows]
-    head = [f"## {title}\n"] * bool(title) + [f"| {' | '.join(header)} |", "|---" * len(header) + "|"]
+    head = [f"| {' | '.join(header)} |", "|---" * len(header) + "|"]
+    if title:
+        head.insert(0, f"## {title}\n")
     return "\n".join(head + lines) if lines else ""
 
 

@@ -1,7 +1,8 @@
+import json
 import shutil
 from dataclasses import replace
 
-import polars as pl
+import duckdb
 import pytest
 from markdown_it import MarkdownIt
 
@@ -10,7 +11,7 @@ from pipeline.demo.files import write_logs
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
 from pipeline.ratings_file import GENERATED
-from pipeline.report.data import read_report_data
+from pipeline.report.data import CheckRow, read_report_data
 from pipeline.report.page import write_report
 from pipeline.report.summary import cautions, summary_markdown, verdict
 from pipeline.warehouse.database import open_release_database
@@ -54,9 +55,9 @@ def live_run(home):
     return home.runs / rows(home, "SELECT run_id FROM live_runs")[0][0]
 
 
-def findings_of(home, run_folder=None):
+def findings_of(home):
     with open_release_database(home.database) as release:
-        return read_report_data(release, run_folder or live_run(home))
+        return read_report_data(release, live_run(home))
 
 
 def sections(page):
@@ -189,7 +190,7 @@ def test_the_bots_decks_stand_beside_the_humans(home, report, browser):
 def test_win_rates_and_what_the_blend_moved_and_cost_are_shown(home, report, browser):
     rates = dict(rows(home, "SELECT card, 100 * gih_wr FROM card_win_rates"))
     pairs = dict(rows(home, "SELECT pair, 100 * game_win_rate FROM pair_win_rates"))
-    (cost,) = pl.read_parquet(live_run(home) / "blend_costs.parquet").to_dicts()
+    (cost,) = rows(home, "SELECT apn_rmse_before, apn_rmse_after FROM blend_costs")
     with opened(browser, report) as page:
         wins, moved = table_rows(page, "#wins"), table_rows(page, "#blend")
         shown_pairs = {row[0]: figure(row[2]) for row in table_rows(page, "#pair-results")}
@@ -200,8 +201,8 @@ def test_win_rates_and_what_the_blend_moved_and_cost_are_shown(home, report, bro
     assert shown_pairs == pytest.approx(pairs, abs=0.051)
     assert len(supported) == len(rows(home, "FROM deck_quality WHERE is_supported")) > 0
     assert moved[0][0] == SLEEPER
-    assert f"{cost['apn_rmse_after']:.2f}" in error
-    assert f"{cost['apn_rmse_before']:.2f} as a pure mimic" in error
+    assert f"{cost[1]:.2f}" in error
+    assert f"{cost[0]:.2f} as a pure mimic" in error
 
 
 def test_generated_data_is_not_credited_to_17lands(home, tmp_path):
@@ -244,7 +245,6 @@ def test_few_picks_and_missing_rules_text_are_cautioned(home):
 
 
 def test_only_a_gap_beyond_sampling_error_is_marked(home, browser, tmp_path):
-    run = shutil.copytree(live_run(home), tmp_path / "run")
     checks = [
         ("skilled", "duplicates", 7.0, 7.15, 0.1),
         ("skilled", "rares_passed", 7.0, 7.25, 0.1),
@@ -252,11 +252,9 @@ def test_only_a_gap_beyond_sampling_error_is_marked(home, browser, tmp_path):
         ("skilled", "apn_rmse", None, 0.11, 0.1),
         ("skilled", "holdout_apn_rmse", 0.6, 0.62, 0.1),
     ]
-    (run / "checks.parquet").unlink()
-    pl.DataFrame(checks, ["pod_type", "name", "human", "bot", "se"], orient="row").write_parquet(
-        run / "checks.parquet"
+    write_report(
+        replace(findings_of(home), checks=[CheckRow(*row) for row in checks]), tmp_path / "report.html"
     )
-    write_report(findings_of(home, run), tmp_path / "report.html")
     with opened(browser, tmp_path / "report.html") as page:
         assert page.locator("#checks td mark").all_text_contents() == ["+0.25", "0.40"]
 
@@ -277,3 +275,20 @@ def test_a_day_one_set_and_a_thin_mtgo_set_say_what_they_rest_on(tmp_path, brows
         assert len(table_rows(page, "#ratings")) == len(rows(home, "FROM cards"))
     assert not {"None", "nan", "NaN", "17Lands"} & set(text.replace(",", " ").split())
     assert says in summary_markdown(findings_of(home))
+
+
+def test_the_report_stands_without_rarity_decks_archetypes_or_the_runs_tables(home, browser, tmp_path):
+    run = shutil.copytree(live_run(home), tmp_path / "run", ignore=shutil.ignore_patterns("*.parquet"))
+    record = json.loads((run / "run.json").read_bytes())
+    (run / "run.json").unlink()
+    (run / "run.json").write_text(json.dumps({"run_id": record["run_id"]}))
+    with duckdb.connect(shutil.copyfile(home.database, tmp_path / "draftcal.duckdb")) as release:
+        release.execute("UPDATE run_ratings SET rarity_adjustment = NULL")
+        release.execute("DELETE FROM checks WHERE name LIKE 'deck%'; DELETE FROM deck_quality")
+        findings = read_report_data(release, run)
+    write_report(findings, tmp_path / "report.html")
+    with opened(browser, tmp_path / "report.html") as page:
+        assert {"apn", "checks", "rarity", "decks"} & set(sections(page)) == {"apn", "checks"}
+        assert {row[6] for row in table_rows(page, "#ratings")} == {"–"}
+        assert "None" not in page.locator("body").inner_text()
+    assert "Cards that fit worst" in summary_markdown(findings)
