@@ -41,7 +41,7 @@ class Catalogue:
 def build_catalogue(
     listed: Iterable[ListedName], logged: Iterable[str], aliases: Mapping[str, str]
 ) -> Catalogue:
-    """Names are taken from the most trusted down, and each joins an earlier card or starts a new one."""
+    """Map every name to a card. From the most trusted down, each joins an earlier card or starts a new one."""
     follow = Aliases(aliases).follow
     index = CardIndex()
     catalogue = Catalogue({}, {})
@@ -70,5 +70,5 @@ def build_catalogue(
 
 
 def _trust(name: str) -> tuple[bool, bool, bool, bool, str]:
-    """Sorts first the spelling that is likeliest to be today's printed one."""
+    """Make a key that sorts first the spelling that is likeliest to be today's printed one."""
     return ("Æ" in name, name.isascii(), name.islower() or name.isupper(), FACES not in name, name)

@@ -17,12 +17,12 @@ class Cost:
     pips: tuple[str, ...]  # for each symbol that needs coloured mana, the colours that can pay it
 
     def missing(self, colors: str) -> tuple[str, ...]:
-        """The symbols that `colors` cannot pay."""
+        """Return the symbols that `colors` cannot pay."""
         return tuple(pip for pip in self.pips if not set(pip) & set(colors))
 
 
 def in_order(colors: str) -> str:
-    """The colour letters in `colors`, once each, in WUBRG order."""
+    """Return the colour letters in `colors`, once each, in WUBRG order."""
     return "".join(color for color in COLORS if color in colors)
 
 
@@ -42,7 +42,7 @@ def parse_cost(text: str) -> Cost:
 
 
 def costs(card: Card) -> tuple[Cost, ...]:
-    """Every way to cast the card. Without a printed cost, a spell needs each of its colours once."""
+    """List every way to cast the card. Without a printed cost, a spell needs each of its colours once."""
     if card.mana_cost.strip(" /"):
         return tuple(parse_cost(half) for half in card.mana_cost.split("//") if half.strip())
     return (Cost(card.mana_value, () if card.is_land else tuple(card.colors)),)
@@ -53,12 +53,12 @@ def is_castable(card: Card, colors: str) -> bool:
 
 
 def is_colored_spell(card: Card) -> bool:
-    """Whether the card is a spell that cannot be cast without coloured mana."""
+    """Tell whether the card is a spell that cannot be cast without coloured mana."""
     return not card.is_land and not is_castable(card, "")
 
 
 def mana_colors(card: Card) -> str:
-    """The colours that the card makes or fetches. Card files may omit them, so the rules text counts too."""
+    """Return the colours that the card makes or fetches. Card files may omit them, so the rules text counts too."""
     text = re.sub(r"\([^)]*\)", "", card.oracle_text) if not card.is_land else card.oracle_text
     made = "".join(re.findall(r"[Aa]dd (\{[^.\n]*)", text))
     searched = " ".join(re.findall(r"[Ss]earch your library for [^.]*|\w+cycling", text))

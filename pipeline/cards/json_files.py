@@ -101,7 +101,7 @@ class Face:
 
 
 def card_of(faces: Sequence[Face], layout: str, mana_value: float | None, **printing: str) -> Card:
-    """The card as it is drafted: by its front, unless it is a split card or a room."""
+    """Build the card as it is drafted: by its front, unless it is a split card or a room."""
     front, is_split = faces[0], layout in ("split", "aftermath")
     named = faces if is_split else faces[:1]
     cast_alone = [face for face in named if face is front or not face.oracle_text.startswith("Aftermath")]
@@ -120,7 +120,7 @@ def card_of(faces: Sequence[Face], layout: str, mana_value: float | None, **prin
 
 
 def plain_rarity(text: str) -> str:
-    """One of the four rarities. Basic lands are common, and special printings rare."""
+    """Map a rarity to one of the four. Basic lands are common, and special printings rare."""
     rarity = text.lower()
     others = {"basic": "common", "basic land": "common", "special": "rare", "bonus": "mythic"}
     return others.get(rarity, rarity)
@@ -195,7 +195,7 @@ def _scryfall_face(face: CardFields) -> Face:
 
 
 def _joined_faces(card: Face) -> list[Face]:
-    """The faces of a card from a trimmed file, which has no `card_faces`."""
+    """Return the faces of a card from a trimmed file, which has no `card_faces`."""
     names = card.name.split(FACES)
     if len(names) == 1:
         return [card]
@@ -208,7 +208,7 @@ def _joined_faces(card: Face) -> list[Face]:
 
 
 def _objects(stream: BinaryIO) -> Iterator[dict[str, Any]]:
-    """The outermost JSON objects, whether they stand in an array or one after another."""
+    """Yield the outermost JSON objects, whether they stand in an array or one after another."""
     decoder, source = json.JSONDecoder(strict=False), open_text(stream)
     text, start, open_arrays, count = "", 0, 0, 0
     while True:

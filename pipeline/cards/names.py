@@ -18,7 +18,7 @@ _LOST_LETTER = re.compile(r"[?\ufffd]")
 
 
 def tidy_name(text: str) -> str:
-    """The name with its encoding mended, plain spaces, ` // ` between faces, and no Alchemy `A-`."""
+    """Mend a name's encoding and spaces, put ` // ` between its faces, and drop Alchemy's `A-`."""
     for codec in ("cp1252", "latin-1", "cp1252") if not text.isascii() else ():
         with suppress(UnicodeError):
             text = text.encode(codec).decode()
@@ -27,7 +27,7 @@ def tidy_name(text: str) -> str:
 
 
 def name_key(text: str) -> str:
-    """What spellings of one name share: its words, without case, accents or punctuation."""
+    """Return what spellings of one name share: its words, without case, accents or punctuation."""
     name = tidy_name(text).casefold()
     letters = name.translate(_LETTERS)
     if not letters.isascii():
@@ -46,7 +46,7 @@ class Aliases:
         self._targets = {name_key(alias): tidy_name(target) for alias, target in table.items()}
 
     def follow(self, name: str) -> str:
-        """The name at the end of the chain. All the names of a circle lead to one of them."""
+        """Return the name at the end of the chain. All the names of a circle lead to one of them."""
         chain: list[str] = []
         while self._targets and (target := self._targets.get(name_key(name))) is not None:
             if target in chain:
@@ -88,14 +88,14 @@ class CardIndex:
                 self._by_other_key.setdefault(name_key(name), place)
 
     def find_whole(self, name: str) -> int | None:
-        """The card with this very name, spelling aside."""
+        """Find the card with this very name, spelling aside."""
         if name in self._exact:
             return self._exact[name]
         place = self._by_key.get(name_key(name))
         return self._find_damaged(name) if place is None else place
 
     def find(self, name: str) -> int | None:
-        """Also by an alias, a full or printed name, half of a split card, or with its printing after it."""
+        """Find a card also by an alias, a full or printed name, half of a split card, or a name with its printing."""
         if name in self._exact:
             return self._exact[name]
         name = tidy_name(self._aliases.follow(name))
@@ -116,7 +116,7 @@ class CardIndex:
         raise DraftcalError(f"The set has no card named {name!r}. {remedy}")
 
     def _find_damaged(self, name: str) -> int | None:
-        """`Bespoke B?` is `Bespoke Bō`, if no other card fits."""
+        """Find the one card that fits a name with a lost letter: `Bespoke B?` is `Bespoke Bō`."""
         if not may_be_damaged(name):
             return None
         pattern = re.compile(r"[^\x00-\x7f]".join(map(re.escape, _LOST_LETTER.split(name))), re.IGNORECASE)

@@ -54,7 +54,7 @@ class PoolEntry:
 
 
 def read_pool(text: str, index: CardIndex) -> list[int]:
-    """The place of each copy in the set, main deck and sideboard together. Basic lands are free, and left out."""
+    """Read the place in the set of each copy, main deck and sideboard together. Basic lands are left out."""
     pool: Counter[int] = Counter()
     unknown: dict[str, int] = {}
     for entry in _entries(text, index):
@@ -93,7 +93,7 @@ def _entries(text: str, index: CardIndex) -> Iterator[PoolEntry]:
 
 
 def _dek_entries(text: str) -> Iterator[PoolEntry]:
-    """MTGO's .dek files are XML, with one flat element a card."""
+    """Yield the cards of MTGO's .dek file, which is XML with one flat element a card."""
     line, counted = 1, 0
     for card in _DEK_CARD.finditer(text):
         line, counted = line + text.count("\n", counted, card.start()), card.start()
@@ -112,7 +112,7 @@ def _table_entries(table: CsvTable) -> Iterator[PoolEntry]:
 
 
 def _count_column(header: CsvHeader, rows: list[CsvRow]) -> str | None:
-    """Without one, each row is one copy; but a column that only looks like counts is not passed over."""
+    """Find the column of counts, if there is one. An unnamed column that looks like counts is refused."""
     named = [key for key in COUNT_WORDS if key in header.keys]
     named += [key for key in header.keys if set(key.split("_")) & set(COUNT_WORDS)]
     if named:
@@ -148,7 +148,7 @@ def _is_card(name: str, index: CardIndex) -> bool:
 
 
 def _bare(name: str) -> str:
-    """Without the printing that other programs add: `Name|SET|1`, `[SET:12] Name`, `Name (SET) 12 *F*`."""
+    """Strip the printing that other programs add: `Name|SET|1`, `[SET:12] Name`, `Name (SET) 12 *F*`."""
     return _PRINTING.sub("", name).strip(' "')
 
 

@@ -54,7 +54,7 @@ def read_review(path: Path) -> Review:
 
 
 def read_priors(paths: Sequence[Path], index: CardIndex) -> ReviewPriors:
-    """The mean of every reviewer's grades, each first put on one scale."""
+    """Read the reviews, put each reviewer's grades on one scale, and take each card's mean."""
     cards = len(index.names)
     total, count, games, wins = np.zeros((4, cards))
     for path in paths:
@@ -75,7 +75,7 @@ def read_priors(paths: Sequence[Path], index: CardIndex) -> ReviewPriors:
 
 
 def parse_grade(text: str) -> float | None:
-    """A number or a letter. Two grades, as in `3.0 // 4.0` or `B/B+`, give their mean; `3/5` is 3."""
+    """Read a number or a letter. Two grades, as in `3.0 // 4.0` or `B/B+`, give their mean; `3/5` is 3."""
     text = re.sub(r"\s*/\s*(5|10|100)$", "", text.strip().upper().replace("−", "-").replace("–", "-"))
     if (number := parse_number(text)) is not None:
         return number
@@ -110,7 +110,7 @@ def _parse(text: str) -> Review:
 
 
 def _grade_columns(keys: list[str], rows: list[CsvRow]) -> list[str]:
-    """The columns called a grade, or else those that hold grades, as under each reviewer's name."""
+    """Return the columns called a grade, or else those that hold grades, as under each reviewer's name."""
     return [key for key in keys if GRADE_COLUMN.search(key)] or [
         key
         for key in keys

@@ -60,7 +60,7 @@ def roles(card: Card) -> frozenset[str]:
 
 
 def curve_slot(card: Card) -> int | None:
-    """The spell's index in CURVE, by its cheapest cost. Lands and unknown cards have none."""
+    """Return the spell's index in CURVE, by its cheapest cost. Lands and unknown cards have none."""
     if card.is_land or not card.is_known:
         return None
     mana_value = min(cost.mana_value for cost in costs(card))
@@ -70,7 +70,7 @@ def curve_slot(card: Card) -> int | None:
 
 
 def is_fixer(card: Card) -> bool:
-    """Whether the card supplies its owner with a choice of colours."""
+    """Tell whether the card supplies its owner with a choice of colours."""
     gives_lands_away = (
         "controller may search" in card.oracle_text or "controller searches" in card.oracle_text
     )
@@ -81,7 +81,7 @@ _PLURALS = (("f", "ves"), ("fe", "ves"), ("y", "ies"), ("ouse", "ice"), ("", "es
 
 
 def tribe_cards(cards: Sequence[Card], tribe: str) -> list[int]:
-    """The places of the cards that have the subtype, name it in their rules text, or are changelings."""
+    """Return the places of the cards that have the subtype, name it in their rules text, or are changelings."""
     known = sorted({subtype for card in cards for subtype in _subtypes(card)})
     subtype = next((each for each in known if tribe.strip().title() in _forms(each.title())), None)
     if subtype is None:

@@ -41,7 +41,7 @@ def write_drafts(
     set_code: str,
     event_type: str = "PremierDraft",
 ) -> None:
-    """A pick whose pack was not seen has no row, and shows only in the later pools."""
+    """Write a draft file. A pick whose pack was not seen has no row, and shows only in the later pools."""
     write_draft_stream(path, [(drafts, seats)], names, set_code, event_type)
 
 
@@ -52,7 +52,7 @@ def write_draft_stream(
     set_code: str,
     event_type: str = "PremierDraft",
 ) -> None:
-    """As `write_drafts`, for more drafts than fit in memory. All parts have one shape."""
+    """Write a draft file in parts of one shape, for more drafts than fit in memory."""
     with _create(path) as out:
         for number, (drafts, seats) in enumerate(parts):
             if len(drafts) != len(seats) or drafts.shape.cards_per_pick > 2:
@@ -106,7 +106,7 @@ def _count(listed: Cards, cards: int) -> NDArray[np.uint8]:
 
 
 def _format_counts(counts: NDArray[np.uint8]) -> Iterator[bytes]:
-    """Each row as text, with a comma before every count."""
+    """Yield each row as text, with a comma before every count."""
     text = ((counts.astype("<u2") + ord("0")) << 8) | ord(",")
     for row, is_one_digit in enumerate((counts.max(axis=1) < 10).tolist()):
         yield text[row].tobytes() if is_one_digit else b"," + _cells(*counts[row].tolist())
@@ -122,7 +122,7 @@ def _cells(*values: object) -> bytes:
 
 @contextmanager
 def _create(path: Path) -> Iterator[Any]:
-    """With no name or time in the gzip header, the same drafts give the same bytes."""
+    """Open a file to write. A gzip header gets no name or time, so the same drafts give the same bytes."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file:
         if path.suffix != ".gz":

@@ -47,7 +47,7 @@ class World:
         return [card.name for card in self.cards]
 
     def drafts(self, count: int, seed: int = 0, bot: Bot | None = None, among: Bot | None = None) -> Drafts:
-        """One seat's log from each of `count` pods: `bot` (the skilled one) among seven others (its like)."""
+        """Simulate one seat's log in each of `count` pods: `bot` (the skilled one) `among` others (its like)."""
         seat = bot or self.skilled
         return simulate(among or seat, self.boosters, count, seed, first_seat=seat).drafts(slice(0, 1))
 
@@ -82,7 +82,7 @@ def invent_world(
 
 
 def invent_cards(set_code: str, per_color: int, rng: np.random.Generator) -> tuple[Card, ...]:
-    """Spells of each colour, a gold card and a dual land for each pair, artifacts and basic lands, by name."""
+    """Invent spells of each colour, a gold card and a dual land for each pair, artifacts and basic lands."""
     cards = [card for color in COLORS for card in _spells(color, per_color, rng)]
     for pair in PAIRS:
         words = " ".join(_WORDS[color].split()[0] for color in pair)

@@ -69,13 +69,13 @@ class Service:
         self._client.close()
 
     def json(self, path: str, *, params: Mapping[str, str] | None = None, body: object = None) -> Any:
-        """GET, or POST if there is a body."""
+        """Fetch JSON with a GET, or with a POST if there is a body."""
         method = "GET" if body is None else "POST"
         headers = {"Accept": "application/json"}
         return self._request(method, path, self._read_json, params=params, json=body, headers=headers)
 
     def path_of(self, url: str) -> str:
-        """A link in an answer, which is followed only within the service."""
+        """Return the path of a link in an answer, refusing one that leaves the service."""
         if not url.startswith(f"{self._base_url}/"):
             raise DownloadError(f"{self.name} linked to another host, which draftcal does not follow")
         return url.removeprefix(self._base_url)

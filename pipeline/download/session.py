@@ -37,7 +37,7 @@ class DownloadResult:
 def download(
     home: Home, settings: Settings, set_codes: Iterable[str], *, clock: Clock = REAL_CLOCK
 ) -> DownloadResult:
-    """Each set's 17Lands files, and the cards that they name; before those appear, the set's own cards."""
+    """Fetch each set's 17Lands files and the cards that they name; before those appear, the set's own cards."""
     codes = list(dict.fromkeys(code.upper() for code in set_codes))
     if not codes:
         return DownloadResult()
@@ -57,7 +57,7 @@ def download(
 def download_cards(
     home: Home, settings: Settings, names: Mapping[str, Collection[str]], *, clock: Clock = REAL_CLOCK
 ) -> DownloadResult:
-    """Cards by name for each set code, such as those that ingest found in logs but in no card file."""
+    """Fetch cards by name for each set code, such as those that ingest found in logs but in no card file."""
     if not any(names.values()):
         return DownloadResult()
     with _session(home, settings, clock) as session:

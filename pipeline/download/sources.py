@@ -47,7 +47,7 @@ CARD_TABLE = Dataset("cards", "cards.csv", lambda head: find_header(head, _IS_CA
 
 
 def dataset(kind: str, set_code: str, event: str) -> Dataset:
-    """`kind` is `draft` or `game`."""
+    """Name one of a set's files. `kind` is `draft` or `game`."""
     name = f"{kind}_data_public.{folder_name(set_code)}.{folder_name(event)}.csv.gz"
     return Dataset(f"{kind}_data", name, _KINDS[kind].recognises)
 
@@ -67,7 +67,7 @@ def fetch_dataset(service: Service, dataset: Dataset, folder: Path) -> bool:
 
 
 def _check(path: Path, dataset: Dataset) -> None:
-    """Reading to the end tests the gzip checksum."""
+    """Refuse a download that is not the dataset. Reading to the end tests the gzip checksum."""
     is_recognised = False
     try:
         for entry in entries(path):
@@ -82,7 +82,7 @@ def _check(path: Path, dataset: Dataset) -> None:
 
 
 def card_names(paths: Iterable[Path]) -> set[str]:
-    """The cards in the headers of downloaded files. Ingest reports any file that cannot be read."""
+    """Return the cards in the headers of downloaded files. Ingest reports any file that cannot be read."""
     names: set[str] = set()
     for path in paths:
         try:
@@ -98,7 +98,7 @@ def card_names(paths: Iterable[Path]) -> set[str]:
 
 
 def guest_printings(card_table: Path, set_code: str) -> dict[str, str]:
-    """For each `name_key`, the set of the printing that would be in this set's packs.
+    """Map each `name_key` to the set of the printing that would be in this set's packs.
 
     Arena numbers a set's guests together with the set, so it is the printing with the nearest id.
     """
@@ -171,7 +171,7 @@ def _by_set(service: Service, code: str) -> Iterator[CardObject]:
 def _by_name(
     service: Service, names: list[str], codes: list[str], guest_printings: Callable[[], Mapping[str, str]]
 ) -> list[CardObject]:
-    """The printing decides the rarity. So try the set's own, then the likely guest, and only then any."""
+    """Fetch the set's own printing of each card, or else the likely guest, or else any: it decides the rarity."""
     found: list[CardObject] = []
 
     def ask(printings: Mapping[str, str | None]) -> None:
@@ -198,7 +198,7 @@ def _collection(service: Service, printings: Mapping[str, str | None]) -> Iterat
 
 
 def _missing(names: list[str], cards: list[CardObject]) -> list[str]:
-    """A back face is no match, since it can be the name of another card."""
+    """List the names that no card has. A back face is no match, since it can be the name of another card."""
     known = {
         name_key(str(name))
         for card in cards
@@ -231,7 +231,7 @@ def write_json(path: Path, value: object) -> None:
 
 
 def read_json(path: Path, kind: type) -> Any:
-    """Empty if the file is missing or damaged, since all that it held can be fetched again."""
+    """Read a JSON file, or give an empty `kind` if it is missing or damaged, since it can be fetched again."""
     try:
         value = json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError):
@@ -240,5 +240,5 @@ def read_json(path: Path, kind: type) -> Any:
 
 
 def receipt_of(path: Path) -> Path:
-    """Where to remember what was asked for, and when."""
+    """Name the dotfile that remembers what was asked for, and when. Ingest passes over it."""
     return path.with_name(f".{path.name}.json")

@@ -58,7 +58,7 @@ class ArchiveEntry:
 
 
 def entries(path: Path) -> Iterator[ArchiveEntry]:
-    """The documents in a file. Finish with each before asking for the next.
+    """Yield the documents in a file. Finish with each before asking for the next.
 
     A RefusedFileError from a document voids that document. One from this iterator voids the whole file:
     the checksum of a .tar.gz comes after its last member.
@@ -71,7 +71,7 @@ def entries(path: Path) -> Iterator[ArchiveEntry]:
 
 @contextmanager
 def _refusing(kind: str) -> Iterator[None]:
-    """Libraries' messages are left out: they quote names and bytes from the file."""
+    """Turn a failure to read into a refusal, without the library's message, which quotes the file."""
     try:
         yield
     except EOFError:
@@ -129,7 +129,7 @@ class _Guarded(io.RawIOBase):
         return count
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        """Goes forward by reading, so that skipped bytes are checked too."""
+        """Move by reading, so that skipped bytes are checked too."""
         if whence == io.SEEK_END:
             self._skip_to(1 << 62)
         target = offset if whence == io.SEEK_SET else self._position + offset
@@ -211,7 +211,7 @@ class _Unpacker:
         return check
 
     def _member(self, outer: str, path: str, opener: Opener, layer: int) -> Iterator[ArchiveEntry]:
-        """A member that cannot be opened is still yielded, so that it is refused alone."""
+        """Yield a member's documents. One that cannot be opened is still yielded, so that it is refused alone."""
         parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".", "..")]
         if not parts or any(map(is_passed_over, parts)):
             return
@@ -282,7 +282,7 @@ def _zip_opener(archive: zipfile.ZipFile, info: zipfile.ZipInfo, check: Check) -
 
 
 class _BoundedTarInfo(tarfile.TarInfo):
-    """tarfile reads a long name or an extended header whole, at whatever size it claims."""
+    """Refuses a huge long name or extended header, which tarfile would read whole."""
 
     def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
         if self.size < 0 or (not self.isfile() and self.size > 1 << 20):
@@ -291,7 +291,7 @@ class _BoundedTarInfo(tarfile.TarInfo):
 
 
 def _check_tar_end(stream: BinaryIO, end: int) -> None:
-    """tarfile takes a damaged header for the end. Reading on also brings a gzip to its checksum."""
+    """Refuse a damaged header that tarfile took for the end. Reading on also brings a gzip to its checksum."""
     if stream.tell() < end + tarfile.BLOCKSIZE:
         raise RefusedFileError("the tar file is cut off. Download or copy it again.")
     while tail := stream.read(1 << 20):

@@ -30,7 +30,7 @@ MAX_BYTES = 32 << 20
 MAX_SEATS = 250
 MAIN_SET_SHARE = 0.6  # of a round's cards; where no set has as many, the draft is a cube
 
-_SIGN = re.compile(r'"(?:sessionID|setRestriction|carddata)"\s*:|"boosters"\s*:\s*\[\s*\[')
+_SIGN = re.compile(r'"(?:sessionID|setRestriction|carddata|pickNum)"\s*:|"boosters"\s*:\s*\[\s*\[')
 _KIND = re.compile(r"[A-Za-z ]{1,30}")
 
 
@@ -160,7 +160,7 @@ def _picks(logged: Sequence[_DraftmancerPick], names: Mapping[str, str]) -> list
 
 
 def _one_card_each(picks: Sequence[Pick]) -> Iterator[Pick]:
-    """Where only a pack's first pick takes two cards, as in Double Masters, that is two picks."""
+    """Split a pick of two cards in two, for drafts such as Double Masters where only a pack's first takes two."""
     for _, round_ in groupby(picks, lambda pick: pick.pack_number):
         extra = 0
         for pick in round_:
@@ -172,7 +172,7 @@ def _one_card_each(picks: Sequence[Pick]) -> Iterator[Pick]:
 
 
 def _set_code(seats: Sequence[Sequence[Pick]], sets: Mapping[str, str | None]) -> str | None:
-    """By the cards, because `setRestriction` names a set even for a cube."""
+    """Infer the set from the cards, because `setRestriction` names a set even for a cube."""
     rounds: dict[int, set[str]] = {}
     for picks in seats:
         for pick in picks:

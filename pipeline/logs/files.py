@@ -21,12 +21,12 @@ _ACCOUNT_NAME = re.compile(
 
 
 def is_passed_over(name: str) -> bool:
-    """Dotfiles, unfinished downloads, and what file managers leave behind."""
+    """Tell whether a name is that of a dotfile, an unfinished download, or a file manager's leavings."""
     return name.startswith(".") or name.lower().endswith(".part") or name.lower() in _CLUTTER
 
 
 def find_files(paths: Iterable[Path]) -> list[Path]:
-    """The files named and those under the folders named, once each and in a stable order."""
+    """Return the files named and those under the folders named, once each and in a stable order."""
     found: dict[str, Path] = {}
     for path in paths:
         if path.is_dir():
@@ -41,7 +41,7 @@ def find_files(paths: Iterable[Path]) -> list[Path]:
 
 
 def _walk(root: Path) -> Iterator[Path]:
-    """Follows links, but enters no folder twice. A folder that cannot be listed is yielded, to be refused."""
+    """Yield a tree's files, following links but entering no folder twice, and folders that cannot be listed."""
     entered = set()
     unlisted: list[OSError] = []
     for folder, folders, names in os.walk(root, onerror=unlisted.append, followlinks=True):
@@ -56,7 +56,7 @@ def _walk(root: Path) -> Iterator[Path]:
 
 
 def recorded_path(path: PurePath | str, head: bytes = b"") -> str:
-    """The path as it may be stored, with `/` between its parts and players' names struck out.
+    """Return the path as it may be stored, with `/` between its parts and players' names struck out.
 
     A name is known from a user's folder, from an MTGO file name, or from `head`, the start of the file.
     It is then struck out wherever it stands as a word, so two files can have one recorded path.

@@ -46,7 +46,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 @dataclass
 class MtgoHeader:
-    """Players are counted; their names are not kept."""
+    """The lines above a draft's first pack. Players are counted, and their names are not kept."""
 
     event: str = ""
     time: str = ""
@@ -65,7 +65,7 @@ class PackBlock:
     is_closed: bool = False  # false when the file ends inside the block
 
     def continues(self, earlier: "PackBlock") -> bool:
-        """Whether this is the earlier pack less its pick, as when one pick of two cards is two blocks."""
+        """Tell whether this is the earlier pack less its pick, as when one pick of two cards is two blocks."""
         return (
             self.pack_number == earlier.pack_number
             and len(self.cards) + 1 == len(earlier.cards)
@@ -80,7 +80,7 @@ class MtgoDraft:
 
 
 def _logged_drafts(lines: Iterable[str]) -> Iterator[MtgoDraft]:
-    """A draft ends where the numbering starts afresh. A block written twice is kept once."""
+    """Gather blocks into drafts, which end where the numbering starts afresh. A repeated block is kept once."""
     header, last = MtgoHeader(), None
     kept: dict[tuple[int, tuple[str, ...]], PackBlock] = {}
     for block_header, block in _blocks(lines):
@@ -124,7 +124,7 @@ def _blocks(lines: Iterable[str]) -> Iterator[tuple[MtgoHeader, PackBlock]]:
 
 
 class _MtgoParser:
-    """A list, of players or of cards, runs from its heading to a blank line or the next heading."""
+    """Gathers lines into blocks. A list of players or cards runs to a blank line or the next heading."""
 
     def __init__(self) -> None:
         self.finished: list[tuple[MtgoHeader, PackBlock]] = []
@@ -171,7 +171,7 @@ class _MtgoParser:
             self._block.is_closed = True
 
     def _field(self, label: str, value: str) -> None:
-        """`--:` lines are cards that were highlighted, not picked."""
+        """Take in a labelled line. `--:` lines are cards that were highlighted, not picked."""
         if label == "Event #":
             self.finish_block()
             self._header = MtgoHeader(event=value)
@@ -200,7 +200,7 @@ class _MtgoParser:
 
 
 def _numbered_picks(blocks: Sequence[PackBlock]) -> tuple[list[Pick], int]:
-    """The picks in order, and how many marked blocks were set aside because they fit nowhere."""
+    """Give each pick its true place, whatever the log calls it, and count the marked blocks that fit nowhere."""
     marked = [block for block in blocks if block.marked]
     sound = marked[:-1] if marked and _is_cut_short(marked) else marked
     if not sound:
@@ -223,13 +223,13 @@ def _numbered_picks(blocks: Sequence[PackBlock]) -> tuple[list[Pick], int]:
 
 
 def _taken(block: PackBlock, arrows: int) -> tuple[str, ...]:
-    """XMage marks every copy of the card taken, so a repeated name counts only where picks take several."""
+    """List the cards taken. XMage marks every copy, so a repeated name counts only where picks take several."""
     distinct = tuple(dict.fromkeys(block.marked))
     return distinct if len(distinct) >= arrows else tuple(block.marked[:arrows])
 
 
 def _is_cut_short(blocks: Sequence[PackBlock]) -> bool:
-    """Whether the file ends inside a block that lacks some of its cards. dr4ft ends in a whole one."""
+    """Tell whether the file ends inside a block that lacks some of its cards. dr4ft ends in a whole one."""
     *earlier, last = blocks
     if last.is_closed or not earlier:
         return not last.is_closed
@@ -241,7 +241,7 @@ def _is_cut_short(blocks: Sequence[PackBlock]) -> bool:
 
 
 def _blocks_per_pick(blocks: Sequence[PackBlock]) -> int:
-    """dr4ft writes a block for each card of a pick."""
+    """Count the blocks that make one pick: dr4ft writes one for each card taken."""
     runs = [1]
     for earlier, block in pairwise(blocks):
         if block.continues(earlier):
@@ -253,7 +253,7 @@ def _blocks_per_pick(blocks: Sequence[PackBlock]) -> int:
 
 
 def _is_numbered_truly(round_: Sequence[PackBlock], arrows: int) -> bool:
-    """The client that writes `Picked:` lines is the one that numbers picks 1, 2, 2, 2 and so on."""
+    """Tell whether a round's numbers hold. The client that writes `Picked:` counts 1, 2, 2, 2 and so on."""
     return (
         round_[0].stated_pick >= 1
         and all(a.stated_pick < b.stated_pick for a, b in pairwise(round_))
@@ -262,7 +262,7 @@ def _is_numbered_truly(round_: Sequence[PackBlock], arrows: int) -> bool:
 
 
 def _shrinking(round_: Sequence[PackBlock], size: int) -> Iterator[PackBlock]:
-    """The blocks whose number of cards lies between their neighbours'."""
+    """Yield the blocks whose number of cards lies between their neighbours'."""
     room = size
     for block, following in zip(round_, [*round_[1:], None], strict=True):
         has_lost_cards = following and len(block.cards) <= len(following.cards) < room
@@ -274,7 +274,7 @@ def _shrinking(round_: Sequence[PackBlock], size: int) -> Iterator[PackBlock]:
 def _by_cards_left(
     round_: Sequence[PackBlock], size: int, arrows: int, cards_per_pick: int
 ) -> Iterator[Pick]:
-    """Places each card by how many had gone from its pack, then joins the cards of one pick."""
+    """Place each card by how many had gone from its pack, then join the cards of one pick."""
     turns: dict[int, tuple[str, tuple[str, ...]]] = {}
     for block in round_:
         pack = list(block.cards)
@@ -327,7 +327,7 @@ def read(document: Document) -> Iterator[Batch]:
 
 
 def _time(text: str, file_name: str) -> datetime | None:
-    """The file name, where the client's is kept, tells the day from the month."""
+    """Read a draft's time. The file name, where the client's is kept, tells the day from the month."""
     if named := _DATE_IN_FILE_NAME.search(file_name):
         for day_first in (False, True):
             time = parse_time(text, day_first)
@@ -337,14 +337,14 @@ def _time(text: str, file_name: str) -> datetime | None:
 
 
 def _pod_id(event: str) -> str | None:
-    """MTGO's own event number is no pod: every draft of a league shares it."""
+    """Make a pod's id from a look-alike's event. MTGO's own number is shared by every draft of a league."""
     if exported := _DRAFTMANCER_EVENT.fullmatch(event):
         return draftmancer_pod_id(*exported.groups())
     return opaque(event.lower()) if _UUID.fullmatch(event) else None
 
 
 def _set_code(logged: MtgoDraft, file_name: str) -> str | None:
-    """Since 2023 the banner has the set's full name, and only the file name has its code."""
+    """Read the set from the banners, or else from the file name, which alone has the code since 2023."""
     banners = list({block.pack_number: block.banner for block in logged.blocks if block.banner}.values())
     if banners and all(map(_SET_CODE.fullmatch, banners)):
         has_gaps = len(set(banners)) > 1 and len(banners) < logged.blocks[-1].pack_number

@@ -28,7 +28,7 @@ def reader_for(head: bytes) -> Reader | None:
 
 
 def unrecognised(head: bytes) -> RefusedFileError:
-    """The refusal for a document that nothing reads."""
+    """Return the refusal for a document that nothing reads."""
     if not head.strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"):
         return RefusedFileError("the file is empty. Copy it again, or remove it.")
     for magic, kind in _OTHER_ARCHIVES.items():

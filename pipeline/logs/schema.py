@@ -185,7 +185,7 @@ def is_arena_placeholder(name: str) -> bool:
 
 
 def batch_of(table: TableSpec, **columns: Any) -> Batch:
-    """A batch from whole columns. Those left out are null."""
+    """Make a batch from whole columns. Those left out are null."""
     if unknown := columns.keys() - set(table.schema.names):
         raise TypeError(f"{table.name} has no column {', '.join(sorted(unknown))}")
     length = len(next(iter(columns.values())))
@@ -204,7 +204,7 @@ class Rows:
         self._rows: defaultdict[TableSpec, list[dict[str, Any]]] = defaultdict(list)
 
     def card(self, spelling: str | int) -> int:
-        """The key of a card name, or of an Arena id."""
+        """Return the key of a card name, or of an Arena id."""
         if spelling not in self._cards:
             card = self._cards[spelling] = len(self._cards)
             if isinstance(spelling, int):
@@ -227,7 +227,7 @@ class Rows:
         )
 
     def flush(self) -> Iterator[Batch]:
-        """The rows added since the last flush."""
+        """Yield the rows added since the last flush."""
         pending, self._rows = self._rows, defaultdict(list)
         for table, rows in pending.items():
             names = set[str]().union(*rows)

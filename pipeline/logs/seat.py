@@ -19,7 +19,7 @@ Spelling = str | int  # a name, or an Arena id
 
 @dataclass(frozen=True)
 class Pick:
-    """`taken` is empty for a pack that still awaits its pick, and `pack` for a pack that was not seen."""
+    """One pick. `taken` is empty for a pack that still awaits its pick, and `pack` for a pack not seen."""
 
     pack_number: int
     pick_number: int
@@ -29,41 +29,41 @@ class Pick:
 
 
 def opaque(*parts: object) -> str:
-    """A key that is equal for equal parts, and shows none of them."""
+    """Return a key that is equal for equal parts, and shows none of them."""
     return sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()[:32]
 
 
 def commonest(values: Iterable[int]) -> int | None:
-    """Ties go to the larger value."""
+    """Return the commonest value, or the largest of those that tie."""
     counts = Counter(values)
     return max(counts, key=lambda value: (counts[value], value), default=None)
 
 
 def holds(pack: Sequence[Spelling], cards: Sequence[Spelling]) -> bool:
-    """Whether the pack has every one of the cards, copy for copy."""
+    """Tell whether the pack has every one of the cards, copy for copy."""
     return all(card in pack and pack.count(card) >= cards.count(card) for card in cards)
 
 
 def joined_set_code(codes: Sequence[str]) -> str | None:
-    """One code for a draft, from one for each round."""
+    """Join the rounds' set codes into one for the draft."""
     return "-".join(codes) if len(set(codes)) > 1 else next(iter(codes), None)
 
 
 def pack_size(picks: Sequence[Pick], cards_per_pick: int) -> int | None:
-    """By the earliest pack seen in each round, since cards can also be burnt along the way."""
+    """Infer the pack size from the earliest pack seen in each round, since cards can be burnt along the way."""
     earliest = {pick.pack_number: pick for pick in reversed(picks) if pick.pack}
     return commonest(len(pick.pack) + (pick.pick_number - 1) * cards_per_pick for pick in earliest.values())
 
 
 def cards_left(picks: Sequence[Pick], size: int, cards_per_pick: int) -> int:
-    """A log that merely stops also leaves cards, so two rounds must end alike."""
+    """Infer the cards thrown away from each pack. Two rounds must end alike, since a log may merely stop."""
     last = {pick.pack_number: pick.pick_number for pick in picks}
     left = [size - pick_number * cards_per_pick for pick_number in last.values()]
     return max(min(left), 0) if left.count(min(left)) > 1 else 0
 
 
 def wheel(picks: Sequence[Pick]) -> int | None:
-    """The number of picks after which packs come back, which is the pod size; None if they are not seen to.
+    """Infer the pod size, as the number of picks after which packs come back; None if they are not seen to.
 
     Any pack may hold a given card or two by chance, so packs count by their size.
     """
@@ -107,5 +107,5 @@ def add_draft(rows: Rows, draft: int, picks: Sequence[Pick], /, **facts: Any) ->
 
 
 def draftmancer_pod_id(session: object, started_ms: object) -> str:
-    """Shared by a Draftmancer log and its MTGO-style exports. People name sessions after themselves."""
+    """Hash a session, which may name a player, into the id that a Draftmancer log and its exports share."""
     return opaque("draftmancer", session, started_ms)

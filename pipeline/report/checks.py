@@ -96,7 +96,7 @@ def _comparison(row: CheckRow) -> CheckLine:
 
 
 def _distance(row: CheckRow) -> CheckLine:
-    """Where other humans were measured the same way, the bots need only be as near as they are."""
+    """Judge a distance. Where other humans were measured too, the bots need only be as near as they are."""
     spec, yardstick = _spec(row), max(row.se or 0, row.human or 0)
     if row.name == "target_apn_rmse":
         # There is noise both in the pods that set the ratings and in those that check them.

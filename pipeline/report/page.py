@@ -75,7 +75,7 @@ def write_report(findings: ReportData, path: Path) -> None:
 
 
 def _apn_charts(findings: ReportData) -> dict[str, Scatter]:
-    """Before, after, and in the field pod, on the same axes."""
+    """Plot bot against human APN before the loop, after it, and in the field pod, on the same axes."""
 
     def dots(apn: str, se: str) -> list[Dot]:
         return [
@@ -102,7 +102,7 @@ def _apn_charts(findings: ReportData) -> dict[str, Scatter]:
 
 
 def _convergence(findings: ReportData, figure: str, label: str) -> Curves | None:
-    """A line for each pod, of one figure of its rounds."""
+    """Return a line for each pod, of one figure of its rounds."""
     lines: dict[str, list[tuple[int, float]]] = {}
     for each in findings.rounds:
         if value := each[figure]:
@@ -130,7 +130,7 @@ def _rarity_charts(findings: ReportData) -> list[Scatter]:
 
 
 def _rarity_shifts(findings: ReportData) -> dict[str, list[float]]:
-    """The count of cards and their mean shift, for each rarity."""
+    """Return the count of cards and their mean shift, for each rarity."""
     shifts = {
         rarity: [
             c.rarity_shift for c in findings.cards if c.card.rarity == rarity and c.rarity_shift is not None
@@ -141,7 +141,7 @@ def _rarity_shifts(findings: ReportData) -> dict[str, list[float]]:
 
 
 def _win_chart(findings: ReportData) -> Scatter | None:
-    """Of the cards with games enough that their win rates do not set the scale by chance."""
+    """Plot win rate against rating, for the cards with games enough not to set the scale by chance."""
     dots = [
         Dot(
             each,
@@ -158,7 +158,7 @@ def _win_chart(findings: ReportData) -> Scatter | None:
 
 
 def _heat(each: CardFindings, pair: str) -> str:
-    """The CSS class of a cell in the heat map."""
+    """Return the CSS class of a cell in the heat map."""
     if not is_castable(each.card, pair):
         return "off"
     shade = round((each.pair_values[pair] - each.rating) / HEAT_STEP)

@@ -34,7 +34,7 @@ def render(template: str, **context: Any) -> str:
 
 
 def card_facts(cards: Iterable[Card]) -> list[list[str]]:
-    """What templates/cards.js shows on hover."""
+    """Return what templates/cards.js shows on hover."""
     return [
         [
             card.name,
@@ -54,7 +54,7 @@ def stats(card: Card) -> str:
 
 
 def color_class(card: Card) -> str:
-    """The letters of one colour or two, M for more, or C for none."""
+    """Return the letters of one colour or two, M for more, or C for none."""
     return "M" if len(card.colors) > 2 else card.colors or "C"
 
 
@@ -91,7 +91,7 @@ class Axis:
     def over(
         cls, label: str, values: Iterable[float | None], least_step: float = 0.01, spec: str = "g"
     ) -> Self:
-        """A linear axis that holds all the values, with round ticks."""
+        """Return a linear axis that holds all the values, with round ticks."""
         known = [value for value in values if value is not None] or [0]
         low, high = min(known), max(known)
         rough = max((high - low) / MOST_TICKS, least_step)
@@ -109,7 +109,7 @@ class Axis:
         return cls(label, low, high, tuple(tick for tick in ticks if low <= tick <= high), is_log=True)
 
     def share(self, value: float) -> float:
-        """How far along the axis the value lies. One beyond it is put at its end."""
+        """Return how far along the axis the value lies. One beyond it is put at its end."""
         scale = math.log if self.is_log else float
         inside = min(max(value, self.low), self.high)
         return (scale(inside) - scale(self.low)) / (scale(self.high) - scale(self.low))
@@ -132,6 +132,6 @@ class Frame:
         return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in points)
 
     def cross(self, x: float, y: float, x_se: float | None, y_se: float | None) -> str:
-        """A path for the 95% intervals around a point."""
+        """Return a path for the 95% intervals around a point."""
         dx, dy = 1.96 * (x_se or 0), 1.96 * (y_se or 0)
         return f"M{self.x(x - dx)} {self.y(y)}H{self.x(x + dx)}M{self.x(x)} {self.y(y - dy)}V{self.y(y + dy)}"

@@ -8,7 +8,7 @@ import numpy as np
 from pipeline.bots.drafts import NO_CARD, Cards, Floats, Pods
 from pipeline.bots.model import Bot
 from pipeline.bots.personality import ASSUMED_POPULATION, FORCING, TRAITS
-from pipeline.bots.scorer import TERMS, PickScorer, PickState
+from pipeline.bots.scorer import TERMS, PickScorer, PickScores, PickState
 from pipeline.cards.card import COLORS
 from pipeline.cards.roles import curve_slot
 from pipeline.exports.decklists import Decklist
@@ -28,23 +28,9 @@ class Player:
 
 
 @dataclass(frozen=True)
-class Option:
-    card: int
-    chance: float | None  # of being taken; None where a rail bars the card
-    terms: list[int]  # in hundredths, in the order of TERMS
-
-
-@dataclass(frozen=True)
-class Turn:
-    taken: int
-    options: list[Option]  # best first
-    chances: Floats  # of each strategy, before the pick
-
-
-@dataclass(frozen=True)
 class SeatStory:
     player: Player
-    turns: list[Turn]
+    turns: list[dict[str, object]]  # as replay.js reads them
     traits: dict[str, float]  # in standard deviations
     forced_colors: str
     colors: dict[str, list[tuple[int, float]]]  # the chance that each is a main colour, by turn
@@ -52,7 +38,7 @@ class SeatStory:
 
 
 def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: str, cohort: str) -> str:
-    """The page for the first of `pod`'s pods."""
+    """Return the page for the first of `pod`'s pods."""
     shape, drafts = pod.shape, pod.first(1).drafts()
     traits = np.zeros((shape.pod_size, len(TRAITS))) if pod.personalities is None else pod.personalities[0]
     seats = [
@@ -75,7 +61,7 @@ def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: 
             "terms": [term.replace("_", " ") for term in TERMS],
             "picks": shape.pick_numbers.tolist(),
             "packs": shape.pack_numbers.tolist(),
-            "seats": [_for_script(seat) for seat in seats],
+            "seats": [{"isPerson": seat.player.is_person, "turns": seat.turns} for seat in seats],
         },
     )
 
@@ -84,8 +70,20 @@ def _story(
     rated: RatedSet, player: Player, scorer: PickScorer, picks: Cards, packs: Cards, traits: Floats
 ) -> SeatStory:
     pool, seen = picks.tolist(), [pack[pack != NO_CARD].tolist() for pack in packs]
-    turns = [_turn(scorer, PickState(seen[t], pool[:t], seen[:t], traits), pool[t]) for t in range(len(pool))]
-    plays = np.array([turn.chances for turn in turns]) @ player.bot.features.strategy_colors
+    states = [PickState(seen[t], pool[:t], seen[:t], traits) for t in range(len(pool))]
+    scores, features = [scorer.score(state) for state in states], player.bot.features
+    turns = [
+        {
+            "taken": taken,
+            "options": _options(scorer, state, scored),
+            "plans": [
+                [features.strategies[k].name, round(scored.chances[k], 2)]
+                for k in np.argsort(-scored.chances)[:LIKELY_STRATEGIES]
+            ],
+        }
+        for taken, state, scored in zip(pool, states, scores, strict=True)
+    ]
+    plays = np.array([scored.chances for scored in scores]) @ features.strategy_colors
     forced = "".join(color for color, liking in zip(COLORS, traits, strict=False) if liking > FORCING / 2)
     spread = (player.bot.population or ASSUMED_POPULATION).spread
     deviations = np.divide(traits, spread, out=np.zeros(len(TRAITS)), where=spread > 0)
@@ -112,33 +110,14 @@ def _curve(rated: RatedSet, deck: Decklist) -> dict[str, dict[str, int]]:
     }
 
 
-def _turn(scorer: PickScorer, state: PickState, taken: int) -> Turn:
-    advice, explained = scorer.score(state), scorer.explain(state)
-    chances = advice.probabilities
-    options = [
-        Option(
+def _options(scorer: PickScorer, state: PickState, scored: PickScores) -> list[list[float | None]]:
+    """List a pack's cards, best first: each with its chance (None if barred) and its terms in hundredths."""
+    explained, chances = scorer.explain(state), scored.probabilities
+    return [
+        [
             state.pack[i],
-            round(float(chances[i]), 3) if advice.is_allowed[i] else None,
-            [round(100 * explained[term][i]) for term in TERMS],
-        )
-        for i in np.lexsort((-advice.scores, ~advice.is_allowed))
+            round(float(chances[i]), 3) if scored.is_allowed[i] else None,
+            *(round(100 * explained[term][i]) for term in TERMS),
+        ]
+        for i in np.lexsort((-scored.scores, ~scored.is_allowed))
     ]
-    return Turn(taken, options, advice.chances)
-
-
-def _for_script(seat: SeatStory) -> dict[str, object]:
-    strategies = seat.player.bot.features.strategies
-    return {
-        "isPerson": seat.player.is_person,
-        "turns": [
-            {
-                "taken": turn.taken,
-                "options": [[option.card, option.chance, *option.terms] for option in turn.options],
-                "plans": [
-                    [strategies[k].name, round(turn.chances[k], 2)]
-                    for k in np.argsort(-turn.chances)[:LIKELY_STRATEGIES]
-                ],
-            }
-            for turn in seat.turns
-        ],
-    }

@@ -89,7 +89,7 @@ def blend_sentence(findings: ReportData) -> str:
 
 
 def blend_costs(findings: ReportData) -> list[Headline]:
-    """What the blend cost in human likeness, where there are humans to measure it by."""
+    """Return what the blend cost in human likeness, where there are humans to measure it by."""
     if not (cost := findings.blend_cost):
         return []
     figures = (("APN error", "apn_rmse", ".2f"), ("Held-out top-1", "top1", ".1%"))
@@ -155,7 +155,7 @@ def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> 
 
 
 def _text(text: str) -> str:
-    """One line that Markdown shows as it is."""
+    """Escape text into one line that Markdown shows as it is."""
     return re.sub(
         r"[\\`*_\[\]<>|&~#$@]|:(?=//)|(?<=www)\.", lambda mark: f"&#{ord(mark[0])};", " ".join(text.split())
     )

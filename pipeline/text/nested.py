@@ -15,7 +15,7 @@ _STEPS = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 
 
 def load_json(text: str) -> Any:
-    """The value that `text` holds."""
+    """Return the value that `text` holds."""
     check_depth(text)
     try:
         return json.loads(text, strict=False)
@@ -30,7 +30,7 @@ def load_json(text: str) -> Any:
 
 
 def json_within(text: str, start: int = 0) -> Any:
-    """The value that begins at `start`, whatever follows it; None if there is no valid one."""
+    """Return the value that begins at `start`, whatever follows it; None if there is no valid one."""
     check_depth(text[start:])
     try:
         return json.JSONDecoder(strict=False).raw_decode(text, start)[0]

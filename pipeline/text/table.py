@@ -14,13 +14,13 @@ _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?")
 
 
 def safe_cell(value: object) -> object:
-    """`value`, behind an apostrophe if it is text that a spreadsheet would take for a formula."""
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
     is_formula = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
     return f"'{value}" if is_formula else value
 
 
 def plain_cell(text: str) -> str:
-    """A cell as it was before `safe_cell`."""
+    """Return a cell as it was before `safe_cell`."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
 
 
@@ -56,7 +56,7 @@ class CsvTable:
 
 
 def column_key(name: str) -> str:
-    """`Mana Value`, `MANA_VALUE` and ` mana-value` are all `mana_value`."""
+    """Normalise a column's name: `Mana Value`, `MANA_VALUE` and ` mana-value` are all `mana_value`."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
@@ -65,12 +65,12 @@ def has_columns(*keys: str) -> IsHeader:
 
 
 def is_blank(line: str) -> bool:
-    """Whether a line holds only separators, or is the fence around a pasted table."""
+    """Tell whether a line holds only separators, or is the fence around a pasted table."""
     return not line.strip(DELIMITERS + ' "\x1a') or bool(re.fullmatch(r"```\w*", line))
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
-    """One line's cells; none if its quotes make no sense."""
+    """Return one line's cells; none if its quotes make no sense."""
     try:
         return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     except csv.Error:
@@ -78,7 +78,7 @@ def split_line(line: str, delimiter: str) -> list[str]:
 
 
 def find_header(text: str, is_header: IsHeader) -> CsvHeader | None:
-    """The header among the first lines of `text`, which `decode` gave. It need not be the whole file."""
+    """Return the header among the first lines of `text`, which `decode` gave. It need not be the whole file."""
     for number, line in enumerate(text.split("\n", MAX_TITLE_LINES)[:MAX_TITLE_LINES], 1):
         splits = {delimiter: split_line(line, delimiter) for delimiter in DELIMITERS}
         for delimiter in sorted(splits, key=lambda delimiter: -len(splits[delimiter])):
@@ -95,7 +95,7 @@ def find_header(text: str, is_header: IsHeader) -> CsvHeader | None:
 
 
 def read_table(text: str, is_header: IsHeader) -> CsvTable | None:
-    """The rows below the header, or None if there is no such header.
+    """Return the rows below the header, or None if there is no such header.
 
     A short row is filled with empty cells, since spreadsheets drop those. A long one is refused.
     """

@@ -29,7 +29,7 @@ def is_missing(text: str) -> bool:
 
 
 def parse_number(text: str) -> float | None:
-    """A finite number, or None. `55.5%` is 0.555, and a lone comma or point is the decimal mark."""
+    """Read a finite number, or give None. `55.5%` is 0.555, and a lone comma or point is the decimal mark."""
     text = "".join(unicodedata.normalize("NFKC", text).lower().replace("−", "-").split())
     scale = 100 if text.endswith("%") else 1
     text = text.removesuffix("%")
@@ -42,7 +42,7 @@ def parse_number(text: str) -> float | None:
 
 
 def parse_whole(text: str) -> int | None:
-    """A whole number, or None. `12.0` is 12; `1,000` and `1.000` are a thousand."""
+    """Read a whole number, or give None. `12.0` is 12; `1,000` and `1.000` are a thousand."""
     if re.fullmatch(r"[1-9]\d{0,2}([,.']\d{3})+", text := text.strip()):
         text = re.sub(r"\D", "", text)
     number = parse_number(text)
@@ -57,7 +57,7 @@ def parse_flag(text: str) -> bool | None:
 
 
 def parse_time(text: str, day_first: bool | None = None) -> dt.datetime | None:
-    """The time in `text`, or None. It is converted to UTC if it names a zone, and carries none.
+    """Return the time in `text`, or None. It is converted to UTC if it names a zone, and carries none.
 
     `day_first` settles a date such as 01/02/2024, which is otherwise None: see `is_day_first`.
     """
@@ -72,7 +72,7 @@ def parse_time(text: str, day_first: bool | None = None) -> dt.datetime | None:
 
 
 def is_day_first(texts: Iterable[str]) -> bool | None:
-    """The order of day and month in the first date that shows it, or None if none does."""
+    """Return the order of day and month in the first date that shows it, or None if none does."""
     for text in texts:
         for first, mark, second, _ in _YEAR_LAST.findall(text):
             if max(int(first), int(second)) > 12:
@@ -83,7 +83,7 @@ def is_day_first(texts: Iterable[str]) -> bool | None:
 
 
 def is_ambiguous(text: str) -> bool:
-    """Whether day and month could be either way round, and it matters."""
+    """Tell whether day and month could be either way round, and it matters."""
     date = _YEAR_LAST.search(text)
     return date is not None and int(date[1]) != int(date[3]) and is_day_first([text]) is None
 
@@ -115,7 +115,7 @@ def _parse_time(text: str, day_first: bool | None) -> dt.datetime | None:
 
 
 def local_time(text: str) -> dt.datetime | None:
-    """Where day and month could be either way round, the day comes first unless the form is American.
+    """Read a client's time. Where day and month are in doubt, the day is first unless the form is American.
 
     Windows' US format has a 12-hour clock and never pads with zeros.
     """
@@ -123,7 +123,7 @@ def local_time(text: str) -> dt.datetime | None:
 
 
 def epoch_time(count: int | None) -> dt.datetime | None:
-    """Seconds, milliseconds or .NET ticks, whichever gives a year in which Magic is played."""
+    """Read seconds, milliseconds or .NET ticks, whichever gives a year in which Magic is played."""
     if count is not None:
         for milliseconds in (count * 1000, count, (count - _TICKS_AT_EPOCH) // 10_000):
             if (

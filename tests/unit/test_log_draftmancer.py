@@ -100,3 +100,8 @@ def test_a_wrong_field_is_named_and_its_user_is_not(log):
 @pytest.mark.parametrize("count", [1_736_793_000, 1_736_793_000_000, 638_723_898_000_000_000])
 def test_the_time_is_read_in_any_unit(log, count):
     assert str(read(log | {"time": count})["drafts"][0]["drafted_at"]) == "2025-01-13 18:30:00"
+
+
+def test_a_log_is_recognised_when_its_users_come_first():
+    log = json.loads(draftmancer_log(random_pod(), NAMES, "GEN"))
+    assert len(read_log(json.dumps({"users": log["users"]} | log, indent=4))["drafts"]) == 8

@@ -66,7 +66,7 @@ class _ArenaLog:
                 self._damaged_lines += 1
 
     def _count_message(self) -> None:
-        """Refuse a log that goes on and on about drafts without holding any, since messages are slow to read."""
+        """Count a message, and refuse a log of far more than its drafts and matches explain: they are slow to read."""
         self._messages += 1
         if self._messages > FREE_MESSAGES + MESSAGES_EACH * (
             len(self._drafts.drafts) + len(self._results.matches)
@@ -162,7 +162,7 @@ class _ArenaLog:
 
 
 def _cards_per_pick(draft: ArenaDraft) -> int | None:
-    """By how packs shrink, if they are seen to: telemetry names one card of two."""
+    """Infer the cards in a pick from how packs shrink, if they are seen to: telemetry names one card of two."""
     shrinkage = [
         len(pack) - len(later)
         for (pack_number, pick_number), pack in draft.packs.items()

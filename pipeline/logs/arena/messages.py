@@ -50,7 +50,7 @@ class MessageFields:
         return [MessageFields.of(item) for item in items] if isinstance(items, list) else []
 
     def text(self, *keys: str) -> str | None:
-        """The first of these fields that holds a plain identifier."""
+        """Return the first of these fields that holds a plain identifier."""
         found = (self.values.get(key) for key in keys)
         return next((text for text in found if isinstance(text, str) and _IDENTIFIER.fullmatch(text)), None)
 
@@ -63,7 +63,7 @@ class MessageFields:
         return value if isinstance(value, bool) else None
 
     def ids(self, *keys: str) -> tuple[int, ...]:
-        """The first of these fields that holds ids: one, a list, or a string with commas. 0 is no id."""
+        """Return the first of these fields that holds ids: one, a list, or a string with commas. 0 is no id."""
         for key in keys:
             value = self.values.get(key)
             items = value.split(",", MAX_PACK) if isinstance(value, str) else value
@@ -88,7 +88,7 @@ class MessageFields:
         return any(self.values.get(key) for key in ("timestamp", "eventtime"))
 
     def time(self) -> datetime | None:
-        """In UTC."""
+        """Read the message's own time, in UTC."""
         return epoch_time(self.number("timestamp", below=1 << 60)) or parse_time(self.text("eventtime") or "")
 
 
@@ -107,7 +107,7 @@ def message_in(line: str) -> ArenaMessage | None:
 
 
 def _unwrapped(value: object, layers: int) -> Iterator[tuple[str, Any]]:
-    """An object's fields, then those of the objects that it wraps, which may be written as strings."""
+    """Yield an object's fields, then those of the objects that it wraps, which may be written as strings."""
     if isinstance(value, str) and value.startswith("{"):
         value = json_within(value)
     fields = MessageFields.of(value).values
@@ -124,7 +124,7 @@ def _integer(value: object) -> int | None:
 
 
 def account_in(line: str) -> str | None:
-    """The account id in a line that is not JSON."""
+    """Return the account id in a line that is not JSON."""
     if "Match" not in line and "AccountID" not in line:
         return None
     found = _ACCOUNT.search(line[:200].partition("{")[0])
@@ -132,7 +132,7 @@ def account_in(line: str) -> str | None:
 
 
 def stamp_in(line: str) -> str | None:
-    """What looks like the time of a line, from the client or from a tool that copied the line."""
+    """Return what looks like the time of a line, from the client or from a tool that copied the line."""
     found = _CLIENT_STAMP.match(line) or _COPY_STAMP.match(line)
     return found[1] if found else None
 

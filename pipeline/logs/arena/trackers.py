@@ -52,12 +52,12 @@ class ArenaDraft:
     rank: str | None = None
 
     def take(self, place: Place, cards: Ids) -> None:
-        """Telemetry repeats a pick, but names only the first of two cards."""
+        """Record a pick, unless it is telemetry's repeat, which names only the first of two cards."""
         if not holds(self.taken.get(place, ()), cards):
             self.taken[place] = cards
 
     def picks(self) -> list[Pick]:
-        """A pack that lacks the card taken from it counts as unseen."""
+        """List the picks in order. A pack that lacks the card taken from it counts as unseen."""
         picks = []
         for place in sorted(self.packs.keys() | self.taken.keys()):
             taken, pack = self.taken.get(place, ()), self.packs.get(place, ())
@@ -97,7 +97,7 @@ class DraftTracker:
         self._latest: ArenaDraft | None = None
 
     def read(self, message: ArenaMessage) -> ArenaDraft | None:
-        """The draft whose pack or pick this is, if it is one."""
+        """Take in a message, and return the draft whose pack or pick it is, if it is one."""
         fields = message.fields
         if message.request in _JOINS:
             self._join(fields.text("eventname", "queueid"))
@@ -130,7 +130,7 @@ class DraftTracker:
         return draft
 
     def _join(self, event_name: str | None) -> None:
-        """A player can enter another event between paying for a draft and sitting down to it."""
+        """Note the event joined. A player can enter another between paying for a draft and sitting down to it."""
         if event_name and ("draft" in event_name.lower() or "draft" not in (self._joined or "").lower()):
             self._joined = event_name
 
@@ -144,7 +144,7 @@ class DraftTracker:
             draft.entry = EventEntry(event_name, self._open_courses.get(event_name))
 
     def _course(self, course: MessageFields) -> None:
-        """Course lists cover every open event, so a course is a draft's only by its event or its pool."""
+        """Tie a course to a draft by its event or its pool, since course lists cover every open event."""
         event_name, course_id = course.text("internaleventname"), course.text("courseid", "id")
         if not event_name or not course_id:
             return
@@ -171,7 +171,7 @@ class DraftTracker:
         return self._latest
 
     def _bot_draft(self, place: Place, pack: Ids, taken: Ids, fields: MessageFields) -> ArenaDraft | None:
-        """Up to 2021 the id was `account:event:Draft`, which is no key and must not be kept."""
+        """Find or start a draft against bots. Its id up to 2021, `account:event:Draft`, must not be kept."""
         event_name = (
             fields.text("eventname") or "".join((fields.text("draftid") or "").split(":")[1:2]) or None
         )
@@ -201,7 +201,7 @@ class DraftTracker:
 
 
 def _is_another_draft(draft: ArenaDraft, place: Place, pack: Ids, course_id: str | None) -> bool:
-    """A place that comes again is a repeated line, unless its pack differs."""
+    """Tell whether a bot pack starts a new draft. A place that comes again does so only with another pack."""
     if not pack:
         return False
     if place in draft.packs:
@@ -293,7 +293,7 @@ class ResultTracker:
             )
 
     def _course(self, course: MessageFields, account: str | None) -> None:
-        """Since 2026 a zero is left out. Up to 2021 the score sat in a module of the course."""
+        """Record a course's score. Since 2026 a zero is left out; up to 2021 the score sat in a module."""
         event_name, course_id = course.text("internaleventname"), course.text("courseid", "id")
         if not event_name or not course_id:
             return

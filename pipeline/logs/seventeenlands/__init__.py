@@ -210,7 +210,7 @@ class _DraftFile:
 
 
 def _holds(packs: CardLists, first: Ints, second: Ints) -> Mask:
-    """Whether each pack holds the one or two cards taken from it."""
+    """Tell whether each pack holds the one or two cards taken from it."""
     holds = packs.copies(first) > (first == second)
     if (second != ABSENT).any():
         holds &= (second == ABSENT) | (packs.copies(second) > 0)

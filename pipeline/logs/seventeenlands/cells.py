@@ -106,7 +106,7 @@ class Cells:
         return len(self.starts) - 1
 
     def text_rows(self, rows: Ints) -> pa.RecordBatch:
-        """A copy, which outlives the parser's buffers."""
+        """Copy some rows' text cells, so that they outlive the parser's buffers."""
         return pa.record_batch(dict(self.texts)).take(rows)
 
     def has_unreadable_count(self) -> Mask:
@@ -115,7 +115,7 @@ class Cells:
         return found
 
     def lists(self, card_of_column: Ints, rows: Ints | None = None) -> "CardLists":
-        """The cards that one group of columns counts, in all rows or in some."""
+        """Return the cards that one group of columns counts, in all rows or in some."""
         starts, columns, counts = self.starts, self.columns, self.counts
         if rows is not None:
             starts, entries = _gather(starts, rows)
@@ -141,12 +141,12 @@ class CardLists:
         return np.diff(_totals(self.counts)[self.starts])
 
     def copies(self, card_of_row: Ints) -> Ints:
-        """How many of its own card each row holds."""
+        """Return how many of its own card each row holds."""
         is_match = self.cards == np.repeat(card_of_row, np.diff(self.starts))
         return np.diff(_totals(self.counts * is_match)[self.starts])
 
     def to_arrow(self, is_null: Mask | None = None) -> pa.ListArray:
-        """One entry a copy."""
+        """Convert to Arrow lists with one entry a copy."""
         starts, cards = _totals(self.counts)[self.starts], np.repeat(self.cards, self.counts)
         if is_null is None or not is_null.any():
             return pa.ListArray.from_arrays(starts, cards)
@@ -156,7 +156,7 @@ class CardLists:
 
 @lru_cache(maxsize=4096)
 def clean(cell: bytes) -> str:
-    """A cell's text. Both parsers leave the quotes on one that follows a space."""
+    """Decode and trim a cell. Both parsers leave the quotes on one that follows a space."""
     text = cell.decode(errors="replace").strip()
     if cell.startswith(b' "') and text.endswith('"'):
         text = text[1:-1].replace('""', '"').strip()
@@ -168,7 +168,7 @@ def _totals(values: Ints) -> Ints:
 
 
 def _gather(starts: Ints, rows: Ints) -> tuple[Ints, Ints]:
-    """New starts for `rows`, and the old places of their entries."""
+    """Return new starts for `rows`, and the old places of their entries."""
     lengths = starts[rows + 1] - starts[rows]
     gathered = _totals(lengths)
     return gathered, np.arange(gathered[-1]) + np.repeat(starts[rows] - gathered[:-1], lengths)

@@ -69,7 +69,7 @@ class Scanner:
 
 
 def _words_in_runs(roles: Ints) -> Ints:
-    """At the first column of each run of counts, the whole words in it. The last column is in no run."""
+    """Count the whole words in each run of counts, at its first column. The last column is in no run."""
     edges = np.flatnonzero(np.diff(roles[:-1] == COUNT, prepend=False, append=False))
     words = np.zeros(len(roles), np.int32)
     words[edges[::2]] = (edges[1::2] - edges[::2]) // CELLS_A_WORD
@@ -78,7 +78,7 @@ def _words_in_runs(roles: Ints) -> Ints:
 
 @njit(inline="always")
 def _byte(data: Bytes, at: int) -> int:
-    """An unsigned index spares numba its test for a negative one."""
+    """Read one byte by an unsigned index, which spares numba its test for a negative one."""
     return data[np.uint64(at)]
 
 
@@ -89,7 +89,7 @@ def _is_line_end(byte: int) -> bool:
 
 @njit(inline="always")
 def _read_count(data: Bytes, at: int) -> tuple[int, int]:
-    """Up to two digits and perhaps `.0`, or nothing. Returns the count and where it ends."""
+    """Read up to two digits and perhaps `.0`, or nothing. Returns the count and where it ends."""
     count, start = 0, at
     while at < start + 2 and ZERO <= _byte(data, at) <= NINE:
         count = 10 * count + _byte(data, at) - ZERO
@@ -144,7 +144,7 @@ def _read_run(
 
 @njit(inline="always")
 def _find_text(data: Bytes, at: int, delimiter: int) -> tuple[int, int, int]:
-    """Where a cell's text starts and stops, inside any quotes, and where the cell ends."""
+    """Return where a cell's text starts and stops, inside any quotes, and where the cell ends."""
     if _byte(data, at) != QUOTE:
         stop = at
         while _byte(data, stop) != delimiter and not _is_line_end(_byte(data, stop)):

@@ -64,13 +64,13 @@ def whole(text: str, below: int = 1 << 15) -> int | None:
 
 @lru_cache(maxsize=1024)
 def share(text: str) -> float | None:
-    """Rounded, so that `0.5999999999999999` passes a test for 0.6."""
+    """Read a share from 0 to 1, rounded so that `0.5999999999999999` passes a test for 0.6."""
     number = parse_number(text)
     return round(number, 6) if number is not None and 0 <= number <= 1 else None
 
 
 def integers(cells: Cells, name: str, parse: Callable[[str], int | None]) -> Ints:
-    """A column as integers, with ABSENT where `parse` gives None. It sees each distinct cell once."""
+    """Return a column as integers, with ABSENT where `parse` gives None. It sees each distinct cell once."""
     if name not in cells.texts:
         return np.full(len(cells), ABSENT, np.int32)
     coded = cells.texts[name].dictionary_encode()
@@ -89,7 +89,7 @@ class ValueReader:
         self._unread: dict[str, str] = {}
 
     def column(self, texts: pa.RecordBatch, name: str, parse: Parser, kind: pa.DataType) -> pa.Array:
-        """A column, with null for a cell that is empty or makes no sense."""
+        """Return a column, with null for a cell that is empty or makes no sense."""
         if name not in texts.column_names:
             return pa.nulls(len(texts), kind)
         coded = texts[name].dictionary_encode()
@@ -104,7 +104,7 @@ class ValueReader:
         return pa.array(values, kind).take(coded.indices)
 
     def drafter(self, texts: pa.RecordBatch) -> dict[str, pa.Array]:
-        """The columns that draft files and game files share."""
+        """Return the columns that draft files and game files share."""
         column = partial(self.column, texts)
         return {
             "source_id": column("draft_id", label, pa.string()),
@@ -125,7 +125,7 @@ class ValueReader:
             return is_day_first(lines(stream))
 
     def sound_rows(self, cells: Cells, faults: dict[str, Mask]) -> Mask:
-        """The rows with no fault. The others are counted under their first. Call it once for each chunk."""
+        """Return the rows with no fault. The others are counted under their first. Call it once for each chunk."""
         is_sound = np.ones(len(cells), bool)
         for cause, has_fault in {
             "a card count is not a number": cells.has_unreadable_count(),
@@ -139,7 +139,7 @@ class ValueReader:
         return is_sound
 
     def notes(self, repeats: int = 0) -> Iterator[Batch]:
-        """What was left out. If that is more than a few rows, the file cannot be trusted and is refused."""
+        """Yield notes of what was left out, or refuse the file if that is more than a few rows."""
         causes = {
             f"{cause} (first in data row {self._first_row[cause]:,})": rows
             for cause, rows in self._set_aside.most_common()
@@ -176,7 +176,7 @@ class CardKeys:
         self._is_used = np.zeros(MAX_CARDS, bool)
 
     def card(self, text: str) -> int | None:
-        """The key of a picked card. A header may have changed case, so the row's spelling wins."""
+        """Return the key of a picked card. A header may have changed case, so the row's spelling wins."""
         if text in self._exact:
             return self._exact[text]
         if not (spelling := label(plain_cell(text))):
@@ -194,7 +194,7 @@ class CardKeys:
         self._is_used[cards] = True
 
     def spellings(self) -> Iterator[Batch]:
-        """Only the cards in use, since a header also lists cards that were never seen."""
+        """Yield the spellings of the cards in use, since a header also lists cards that were never seen."""
         cards = np.flatnonzero(self._is_used)
         if len(cards):
             yield batch_of(SPELLINGS, card=cards, spelling=[self._spellings[card] for card in cards])

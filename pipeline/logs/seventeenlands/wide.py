@@ -41,7 +41,7 @@ _LINE = re.compile(rb"[^\r\n]*[\r\n]")
 
 @contextmanager
 def open_wide(document: Document, kind: WideFormat) -> Iterator[tuple[ColumnLayout, Iterator[Cells]]]:
-    """The file's layout and its rows. Each `Cells` is valid until the next is asked for."""
+    """Open a file as its layout and its rows. Each `Cells` is valid until the next is asked for."""
     with document.open() as stream:
         chunks = _chunks(stream if stream_encoding(stream) == "utf-8" else _Transcoded(stream))
         first = next(chunks, memoryview(b""))
@@ -56,7 +56,7 @@ def read_layout(document: Document, kind: WideFormat) -> ColumnLayout:
 
 
 def _read_header(chunk: memoryview, kind: WideFormat) -> tuple[ColumnLayout, int]:
-    """The layout, and where the header ends."""
+    """Return the layout, and where the header ends."""
     for line in islice(_LINE.finditer(chunk), 3 * MAX_TITLE_LINES):  # a line end is up to three bytes
         if len(line[0]) > MAX_LINE:
             raise line_too_long(MAX_LINE)
@@ -83,7 +83,7 @@ def _parse(chunks: Iterator[memoryview], layout: ColumnLayout, is_small: bool) -
 
 
 def _chunks(stream: Any) -> Iterator[memoryview]:
-    """Whole lines, each time at the start of one reused buffer."""
+    """Yield chunks of whole lines, each time at the start of one reused buffer."""
     buffer = bytearray(CHUNK_BYTES)
     view, size = memoryview(buffer), 0
     while True:
@@ -102,7 +102,7 @@ def _chunks(stream: Any) -> Iterator[memoryview]:
 
 
 def _last_line_end(buffer: bytearray, size: int) -> int:
-    """Where the last whole line ends. Hopping there from line end to line end finds any overlong line."""
+    """Return where the last whole line ends. Hopping there from line end to line end finds any overlong line."""
     end = 0
     while end < size:
         stop = min(end + MAX_LINE + 1, size)
@@ -154,7 +154,7 @@ def parse_strictly(chunk: bytes, layout: ColumnLayout, first_row: int = 1) -> Ce
 
 
 def _read_csv(lines: list[bytes], layout: ColumnLayout) -> pa.Table | None:
-    """One row a line, or None."""
+    """Parse the lines as one row each, or return None."""
     names = [str(column) for column in range(layout.width)]
     schema = pa.schema([(name, pa.binary()) for name in names])
     if not lines:
@@ -173,7 +173,7 @@ def _read_csv(lines: list[bytes], layout: ColumnLayout) -> pa.Table | None:
 
 
 def _mended(lines: list[bytes], layout: ColumnLayout, first_row: int) -> list[bytes]:
-    """The lines without spaces before quotes or spare separators at the end. Other faults refuse the file."""
+    """Drop spaces before quotes, and spare separators at the end. Other faults refuse the file."""
     out = io.StringIO()
     writer = csv.writer(out, delimiter=layout.delimiter, quoting=csv.QUOTE_ALL)
     for row, line in enumerate(lines, first_row):
