@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -65,6 +65,7 @@ class _DraftmancerCard(_DraftmancerModel):
 class _DraftmancerPick(_DraftmancerModel):
     booster: list[str] = Field(max_length=MAX_PACK)
     pick: list[int] | int  # indexes into `booster`
+    burn: object = None  # more of them
     pack_num: Annotated[int, Field(ge=0, lt=MAX_ROUNDS)] | None = None  # these two came with version 2.1
     pick_num: Annotated[int, Field(ge=0, lt=MAX_PACK)] | None = None
 
@@ -92,7 +93,10 @@ def read(document: Document) -> Iterator[Batch]:
     rows = Rows()
     names = {key: card.front(card.name) for key, card in log.carddata.items()}
     humans = [user for user in log.users.values() if not user.is_bot]
-    placed = [_picks(user.picks, names) for user in humans]
+    own = [_before_bot_took_over(user.picks) for user in humans]
+    if by_bots := sum(len(user.picks) for user in humans) - sum(map(len, own)):
+        rows.note("Picks were set aside because a bot made them for a player who had left.", by_bots)
+    placed = [_picks(logged, names) for logged in own]
     seats = [picks for picks in placed if picks]
     time = epoch_time(log.time) if isinstance(log.time, int) else None
     if log.time is not None and not time:
@@ -111,7 +115,7 @@ def read(document: Document) -> Iterator[Batch]:
         add_draft(rows, draft, picks, **pod, **rounds)
     for name, card in {names[key]: card for key, card in log.carddata.items()}.items():
         _add_facts(rows, name, card)
-    if set_aside := sum(len(user.picks) for user in humans) - sum(map(len, seats)):
+    if set_aside := sum(map(len, own)) - sum(map(len, seats)):
         rows.note(
             "Picks were set aside because they are repeated or name cards that the log lacks.", set_aside
         )
@@ -137,6 +141,23 @@ def _validated(data: object) -> _DraftmancerLog:
         limit = limits.get("max_length") or limits.get("lt")
         cause = f"is over the limit of {limit:,} in `{fields}`" if limit else f"has no usable `{fields}`"
         raise RefusedFileError(f"this Draftmancer log {cause}. Download it again from Draftmancer.") from None
+
+
+def _before_bot_took_over(logged: list[_DraftmancerPick]) -> list[_DraftmancerPick]:
+    """Keep a seat's picks up to where a bot replaced its player, whose picks are numbered one too high."""
+    for count, (last, entry) in enumerate(pairwise(logged), 1):
+        if entry.pack_num != last.pack_num:
+            is_bots = (logged[0].pick_num, entry.pick_num) == (0, 1) and len(entry.booster) == len(
+                logged[0].booster
+            )
+        else:
+            gone = sum(len(indexes) for indexes in (last.pick, last.burn) if isinstance(indexes, list))
+            is_bots = (
+                entry.pick_num == (last.pick_num or 0) + 2 and len(entry.booster) == len(last.booster) - gone
+            )
+        if is_bots:
+            return logged[:count]
+    return logged
 
 
 def _picks(logged: Sequence[_DraftmancerPick], names: Mapping[str, str]) -> list[Pick]:
