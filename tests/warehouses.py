@@ -6,13 +6,13 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from pipeline.bots.drafts import NO_CARD
-from pipeline.cards.card import COLORS, Card
+from pipeline.bots.drafts import NO_CARD, Drafts
+from pipeline.cards.card import COLORS, PAIRS, Card
 from pipeline.demo.files import write_cards
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.home import Home
 from pipeline.settings import Settings
-from pipeline.stages.ingest import ingest
+from pipeline.stages.ingest import ingest, unload
 from pipeline.warehouse.database import open_release_database, open_warehouse
 from pipeline.warehouse.release_database import write_release_database
 from pipeline.warehouse.snapshot import load_snapshot, snapshot_key
@@ -34,6 +34,25 @@ def random_pods(count, shape=USUAL, seed=0, cards=None):
     return replace(pods[0], **{key: np.concatenate([getattr(pod, key) for pod in pods]) for key in arrays})
 
 
+def drafters(count, seed, cards=60):
+    """Seats that favour a pair, more or less loyally, among others who pick by quality and luck."""
+    rng, quality = np.random.default_rng(seed), np.linspace(0, 4, cards)
+    colors = np.array([card.colors for card in CARDS[:cards]])
+    liking = np.array([np.isin(colors, list(pair)) for pair in rng.choice(PAIRS, count)]) * rng.uniform(
+        0, 9, (count, 1)
+    )
+    packs = np.full((count, 3, 14, 14), NO_CARD, np.int16)
+    odds = np.exp(-quality) / np.exp(-quality).sum()
+    for pick in range(14):
+        opened = rng.choice(cards, (count, 3, 14), p=odds)
+        order = np.argsort(-(quality[opened] + rng.gumbel(size=opened.shape)))
+        packs[:, :, pick, : 14 - pick] = np.take_along_axis(opened, order, 2)[..., pick:]
+    packs = packs.reshape(count, 42, 14)
+    scores = quality[packs] + liking[np.arange(count)[:, None, None], packs] + rng.gumbel(size=packs.shape)
+    picks = np.take_along_axis(packs, np.where(packs == NO_CARD, -99, scores).argmax(2)[..., None], 2)[..., 0]
+    return Drafts(USUAL, picks, packs, np.ones(picks.shape, bool), np.ones(count))
+
+
 def without(drafts, turns, *, packs_only=False):
     picks, packs = drafts.picks.copy(), drafts.packs.copy()
     packs[:, turns] = NO_CARD
@@ -52,18 +71,37 @@ class Warehouse:
 
     def add(self, name, content):
         path = self.home.raw / name
+        path.parent.mkdir(exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
     def add_cards(self, cards=CARDS, name="cards.json"):
         write_cards(self.home.raw / name, cards)
+        return self.home.raw / name
 
     def add_17lands(self, name, drafts, seats=None, set_code="GEN", event_type="PremierDraft"):
         seats = seats or [Seat(f"{name}{row:03}", dt.datetime(2025, 1, 1)) for row in range(len(drafts))]
         write_drafts(self.home.raw / f"{name}.csv", drafts, NAMES, seats, set_code, event_type)
+        return self.home.raw / f"{name}.csv"
 
     def ingest(self, *paths, **options):
         return ingest(self.home, self.settings, paths, **options)
+
+    def unload(self, *paths, undo=False):
+        return unload(self.home, self.settings, paths, undo)
+
+    def call(self, function, *arguments):
+        with open_warehouse(self.home.warehouse) as connection:
+            return function(connection, *arguments)
+
+    def answers(self):
+        """All that analysts and the fit can see, without the keys that depend on the order of loading."""
+        tables = "cards picks sets unknown_cards card_stats pair_values pair_shares games card_games"
+        queries = [f"FROM {table}" for table in tables.split()]
+        queries += [f"SELECT * EXCLUDE (draft_key, set_key) FROM {table}" for table in ("drafts", "cohort")]
+        with self.release() as release:
+            found = {sql: release.sql(f"{sql} ORDER BY ALL").fetchall() for sql in queries}
+        return {sql: [tuple(map(_comparable, row)) for row in rows] for sql, rows in found.items()}
 
     def rows(self, sql):
         with open_warehouse(self.home.warehouse) as connection:
@@ -82,12 +120,16 @@ class Warehouse:
             yield connection
 
     def snapshot(self, set_code="GEN"):
-        with open_warehouse(self.home.warehouse) as connection:
-            return load_snapshot(connection, set_code, self.settings)
+        return self.call(load_snapshot, set_code, self.settings)
 
     def snapshot_key(self, set_code="GEN"):
-        with open_warehouse(self.home.warehouse) as connection:
-            return snapshot_key(connection, set_code, self.settings)
+        return self.call(snapshot_key, set_code, self.settings)
+
+
+def _comparable(value):
+    if isinstance(value, float):
+        return round(value, 7)
+    return sorted(value) if isinstance(value, list) else value
 
 
 def named(drafts, names):

@@ -1,4 +1,4 @@
-"""Loads logs and card files into the warehouse.
+"""Loads logs and card files into the warehouse, and takes them back.
 
 Reading is most of the work, and can be spread over workers: `unread_files` lists it, `read_files` does
 a share of it, and `ingest` then finds it done.
@@ -13,9 +13,11 @@ from pipeline.home import Home
 from pipeline.logs.files import find_files
 from pipeline.progress import log
 from pipeline.settings import Settings
+from pipeline.text.terminal import printable
 from pipeline.warehouse.database import Connection, open_warehouse, query, scalar
-from pipeline.warehouse.load import FileResult, load_files, unread
-from pipeline.warehouse.staging import file_hash, stage
+from pipeline.warehouse.load import HASH_DIGITS, FileResult, find_loaded, load_files, unread
+from pipeline.warehouse.rows import LOADED, UNLOADED
+from pipeline.warehouse.staging import file_hash, stage_ahead
 from pipeline.warehouse.statistics import select_cohort
 from pipeline.warehouse.transform import UNKNOWN_SET, rebuild
 
@@ -35,12 +37,27 @@ class IngestResult:
     def summary(self) -> str:
         files = f"{self.files_loaded:,} loaded, {self.files_unchanged:,} unchanged"
         files += f", {len(self.refusals):,} refused"
-        sets = ", ".join(f"{code} {drafts:,}" for code, drafts in self.drafts_by_set.items())
+        sets = ", ".join(f"{printable(code)} {drafts:,}" for code, drafts in self.drafts_by_set.items())
         return f"Files: {files}. New drafts: {self.new_drafts:,}. Drafts by set: {sets or 'none'}."
 
 
+@dataclass(frozen=True)
+class UnloadResult:
+    files: int  # that were unloaded, or brought back
+    drafts: int  # that left the warehouse, or came back
+    is_undo: bool
+
+    @property
+    def summary(self) -> str:
+        if not self.files:
+            return f"Nothing changed: those files {'are not' if self.is_undo else 'were already'} unloaded."
+        if self.is_undo:
+            return f"Files brought back: {self.files:,}. Drafts brought back: {self.drafts:,}."
+        return f"Files unloaded: {self.files:,}. Drafts taken out: {self.drafts:,}. Add --undo to bring them back."
+
+
 def unread_files(home: Home, paths: Sequence[Path] = ()) -> list[Path]:
-    """The files that `ingest` would have to read."""
+    """List the files that `ingest` would have to read."""
     hashes = {path: file_hash(path) for path in _files(home, paths)}
     with open_warehouse(home.warehouse) as connection:
         return list(unread(connection, hashes).values())
@@ -49,7 +66,7 @@ def unread_files(home: Home, paths: Sequence[Path] = ()) -> list[Path]:
 def read_files(home: Home, files: Iterable[Path]) -> None:
     """Read files into the home's staging folder, without opening the warehouse."""
     for path in files:
-        stage(path, home.staging)
+        stage_ahead(path, home.staging)
 
 
 def ingest(
@@ -60,16 +77,16 @@ def ingest(
         raise UsageError(f"A cube cannot be named '{cube}'. Choose another name.")
     files = _files(home, paths)
     with open_warehouse(home.warehouse) as connection:
-        has_drafts = scalar(connection, "SELECT count(*) FROM duckdb_tables() WHERE table_name = 'drafts'")
-        before = scalar(connection, "SELECT count(*) FROM drafts") if has_drafts else 0
-        outcomes = load_files(connection, files, home.staging, cube)
+        before = _count_drafts(connection)
+        outcomes = load_files(connection, files, home.staging, cube, named=set(paths))
         _warn_of_files(outcomes)
         rebuild(connection, settings)
         select_cohort(connection, settings)  # until the night calls it
         counts = "SELECT set_code, count(*) FROM drafts GROUP BY ALL ORDER BY ALL"
         drafts_by_set = dict(connection.execute(counts).fetchall())
+        _warn_of_drafts(connection, [outcome.sha256 for outcome in outcomes if outcome.is_new])
         _warn_of_gaps(connection, drafts_by_set)
-    new = [outcome for outcome in outcomes if outcome.is_new]
+    new = [outcome for outcome in outcomes if outcome.is_new and outcome.status != UNLOADED]
     return IngestResult(
         files_loaded=sum(not outcome.is_refused for outcome in new),
         files_unchanged=len(outcomes) - len(new),
@@ -79,8 +96,27 @@ def ingest(
     )
 
 
+def unload(home: Home, settings: Settings, paths: Sequence[Path], undo: bool = False) -> UnloadResult:
+    """Take back all that the files gave, and keep them out; or, with `undo`, restore it. Nothing is erased."""
+    with open_warehouse(home.warehouse) as connection:
+        hashes = [sha256 for path in paths for sha256 in find_loaded(connection, path, home.staging, undo)]
+        rebuild(connection, settings)
+        before = _count_drafts(connection)
+        sql = "UPDATE files SET is_unloaded = NOT $undo WHERE is_unloaded = $undo AND sha256 IN $hashes"
+        files = scalar(connection, sql, {"undo": undo, "hashes": hashes})
+        rebuild(connection, settings)
+        change = _count_drafts(connection) - before
+    return UnloadResult(files, max(change if undo else -change, 0), undo)
+
+
+def _count_drafts(connection: Connection) -> int:
+    if not scalar(connection, "SELECT EXISTS (FROM duckdb_tables() WHERE table_name = 'draft_records')"):
+        return 0
+    return scalar(connection, "SELECT count(*) FROM draft_records WHERE precedence = 1")
+
+
 def _files(home: Home, paths: Sequence[Path]) -> list[Path]:
-    """Never the home's own output, even if a folder above it is named."""
+    """List the files to load: never the home's own output, even if a folder above it is named."""
     if not paths:
         home.raw.mkdir(parents=True, exist_ok=True)
     own = [path.resolve() for path in (home.processed, home.prefect, home.settings_file)]
@@ -88,21 +124,42 @@ def _files(home: Home, paths: Sequence[Path]) -> list[Path]:
         path for path in find_files(paths or [home.raw]) if not any(map(path.resolve().is_relative_to, own))
     ]
     if not files:
-        log.warning("There are no files in %s", ", ".join(map(str, paths or [home.raw])))
+        log.warning("There are no files in %s", printable(", ".join(map(str, paths or [home.raw]))))
     return files
 
 
 def _warn_of_files(outcomes: Sequence[FileResult]) -> None:
-    for outcome in outcomes:
-        if outcome.is_new and outcome.is_refused:
-            log.warning("Refused %s: %s", outcome.name, outcome.message)
-    noted = [outcome for outcome in outcomes if outcome.is_new and outcome.message and not outcome.is_refused]
+    new = [outcome for outcome in outcomes if outcome.is_new]
+    for outcome in new:
+        if outcome.is_refused:
+            log.warning("Refused %s: %s", outcome.name, printable(outcome.message or ""))
+    noted = [outcome for outcome in new if outcome.message and outcome.status == LOADED]
     for outcome in noted[:MAX_WARNINGS]:
-        log.warning("%s: %s", outcome.name, outcome.message)
+        log.warning("%s: %s", outcome.name, printable(outcome.message or ""))
     if len(noted) > MAX_WARNINGS:
         log.warning("More files with notes: %d. The table source_files has them.", len(noted) - MAX_WARNINGS)
     if old := sum(outcome.is_refused and not outcome.is_new for outcome in outcomes):
         log.warning("Files that were refused before: %d. The table source_files says why.", old)
+    if unloaded := sorted({outcome.path for outcome in outcomes if outcome.status == UNLOADED}):
+        log.warning(
+            "Files that were unloaded, and are passed over: %d, such as %s. `draftcal unload --undo` brings one back.",
+            len(unloaded),
+            printable(str(unloaded[0])),
+        )
+
+
+def _warn_of_drafts(connection: Connection, new_hashes: Sequence[str]) -> None:
+    dates = connection.execute(query("load/date_faults")).fetchall()
+    for name, count, example in dates[:MAX_WARNINGS]:
+        text = "%s: Drafts with an impossible date, such as %s: %d. They are kept, with no date."
+        log.warning(text, printable(name), example, count)
+    if len(dates) > MAX_WARNINGS:
+        log.warning("More files with impossible dates: %d.", len(dates) - MAX_WARNINGS)
+    for name, older, count in connection.execute(query("load/dropped_drafts"), [new_hashes]).fetchall():
+        text = (
+            "%s: Drafts that only an earlier version had: %d. They stay; `draftcal unload %s` takes them out."
+        )
+        log.warning(text, printable(name), count, older[:HASH_DIGITS])
 
 
 def _warn_of_gaps(connection: Connection, drafts_by_set: dict[str, int]) -> None:
@@ -110,13 +167,13 @@ def _warn_of_gaps(connection: Connection, drafts_by_set: dict[str, int]) -> None
     for set_code, count, examples, has_arena_ids in gaps[:MAX_SETS_NAMED]:
         log.warning(
             "Unknown cards in %s: %d, such as %s. Add %s; the table unknown_cards lists them.",
-            set_code,
+            printable(set_code),
             count,
             ", ".join(map(repr, examples)),
             "17Lands' cards.csv" if has_arena_ids else "their Scryfall or MTGJSON file",
         )
     if others := [set_code for set_code, *_ in gaps[MAX_SETS_NAMED:]]:
-        log.warning("There are unknown cards in these sets too: %s", ", ".join(others))
+        log.warning("There are unknown cards in these sets too: %s", printable(", ".join(others)))
     if UNKNOWN_SET in drafts_by_set:
         log.warning(
             "Drafts whose set cannot be told: %d. Add their card file, or name their cube with --cube.",

@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -11,6 +13,7 @@ from typing import Any
 
 import duckdb
 
+from pipeline.atomic import atomic_write
 from pipeline.errors import BusyError, DraftcalError, NewerFormatError, NotPublishedError
 
 Connection = duckdb.DuckDBPyConnection
@@ -27,28 +30,39 @@ _LOCKED: dict[str, Any] = {"enable_external_access": False, "temp_directory": ""
 
 @cache
 def query(name: str) -> str:
-    """The text of sql/NAME.sql."""
+    """Read sql/NAME.sql."""
     return (SQL / f"{name}.sql").read_text(encoding="utf-8")
 
 
+def run_sql(connection: Connection, *scripts: str) -> None:
+    """Run SQL that may take long. Another thread runs it, since DuckDB is slow to heed Ctrl-C in its own."""
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            thread.submit(connection.execute, "".join(scripts)).result()
+        except (KeyboardInterrupt, SystemExit):
+            connection.interrupt()
+            raise
+
+
 def scalar(connection: Connection, sql: str, parameters: Any = None) -> Any:
+    """Give a query's first value, or None if it has no rows."""
     rows = connection.execute(sql, parameters).fetchall()
     return rows[0][0] if rows else None
 
 
 def literal(text: str | Path) -> str:
-    """For the statements that take no parameters."""
+    """Quote text, for the statements that take no parameters."""
     return "'" + str(text).replace("'", "''") + "'"
 
 
 def migrations() -> list[Path]:
-    """The format version of a database is the number of these that it has had."""
+    """List the migrations. A warehouse's format version is the number of them that it has had."""
     return sorted((SQL / "migrations").glob("*.sql"))
 
 
 @contextmanager
 def open_warehouse(path: Path) -> Iterator[Connection]:
-    """The warehouse, for writing: created if it is missing, and migrated if it is old."""
+    """Open the warehouse for writing. It is created if it is missing, and migrated if it is old."""
     with database_errors(path):
         if not path.exists():
             _create(path)
@@ -58,7 +72,7 @@ def open_warehouse(path: Path) -> Iterator[Connection]:
             "memory_limit": MEMORY_LIMIT,
             "threads": min(os.cpu_count() or 1, MAX_THREADS),
         }
-        with duckdb.connect(path, config=NO_EXTENSIONS | limits) as connection:
+        with duckdb.connect(path, config=NO_EXTENSIONS | limits) as connection, interruptible(connection):
             connection.execute("SET enable_progress_bar = false")
             _migrate(connection, version)
             yield connection
@@ -66,12 +80,12 @@ def open_warehouse(path: Path) -> Iterator[Connection]:
 
 @contextmanager
 def open_release_database(path: Path) -> Iterator[Connection]:
-    """A connection that can read the database, and cannot write it or any other file."""
+    """Open the analysts' database, with a connection that cannot write it or any other file."""
     if not path.exists():
         raise NotPublishedError(f"There is no release at {path.parent}. Run `draftcal ingest` first.")
     with database_errors(path):
         connection = duckdb.connect(path.resolve(), read_only=True, config=NO_EXTENSIONS | _LOCKED)
-    with connection:
+    with connection, interruptible(connection):
         _checked_version(connection, path, RELEASE_FORMAT)
         yield connection
 
@@ -87,6 +101,18 @@ def _checked_version(connection: Connection, path: Path, newest: int) -> int:
             "It was left untouched. Upgrade draftcal."
         )
     return version
+
+
+@contextmanager
+def interruptible(connection: Connection) -> Iterator[None]:
+    """Stop the running query at Ctrl-C, and raise KeyboardInterrupt in place of DuckDB's own errors."""
+    try:
+        yield
+    except (RuntimeError, duckdb.Error) as error:
+        if not re.search("Query interrupted|KeyboardInterrupt", str(error).partition("\n")[0]):
+            raise
+        connection.interrupt()
+        raise KeyboardInterrupt from None
 
 
 @contextmanager
@@ -115,9 +141,11 @@ def database_errors(path: Path) -> Iterator[None]:
 
 @contextmanager
 def transaction(connection: Connection) -> Iterator[None]:
+    """Commit if the block ends well, and otherwise roll back."""
     connection.begin()
     try:
-        yield
+        with interruptible(connection):
+            yield
     except BaseException:
         with suppress(duckdb.Error):
             connection.rollback()
@@ -142,9 +170,33 @@ def run_stage(connection: Connection, stage: str, key: str, build: Callable[[], 
             build()
             connection.execute("DELETE FROM stage_keys WHERE stage = ?", [stage])
             connection.execute("INSERT INTO stage_keys VALUES (?, ?)", [stage, key])
-        with transaction(connection):
-            add_comments(connection)
+        add_comments(connection)
     return key
+
+
+def refresh_by_draft(connection: Connection, name: str, versions: str, key: str) -> None:
+    """Keep the rows of sql/NAME.sql in a table of that name, running it only for drafts that have changed.
+
+    The query `versions` gives each draft that should be there, with a `version`: a hash of all that its rows
+    depend on. If `key` changes, so has every draft. The SQL finds its drafts in `stale_drafts`.
+    """
+    table = name.rpartition("/")[2]
+    unchanged = f"SELECT draft_key FROM draft_versions WHERE result = '{table}'"
+    connection.execute(f"""
+        CREATE OR REPLACE TEMP TABLE stale_drafts AS
+        SELECT '{table}' AS result, draft_key, hash(version, '{key}') AS version FROM ({versions});
+        DELETE FROM draft_versions
+        WHERE result = '{table}' AND NOT EXISTS (
+            FROM stale_drafts s WHERE s.draft_key = draft_versions.draft_key AND s.version = draft_versions.version
+        );
+        CREATE OR REPLACE TEMP TABLE stale_drafts AS FROM stale_drafts WHERE draft_key NOT IN ({unchanged})
+    """)
+    if scalar(connection, f"SELECT EXISTS ({unchanged})"):
+        connection.execute(f"DELETE FROM {table} WHERE draft_key NOT IN ({unchanged})")
+        run_sql(connection, f"INSERT INTO {table} {query(name)}")
+    else:
+        run_sql(connection, f"CREATE OR REPLACE TABLE {table} AS {query(name)}")
+    connection.execute("INSERT INTO draft_versions FROM stale_drafts; DROP TABLE stale_drafts")
 
 
 @contextmanager
@@ -159,32 +211,34 @@ def registered(connection: Connection, name: str, rows: Any) -> Iterator[None]:
 
 
 def insert(connection: Connection, table: str, new_rows: Any) -> None:
-    """DuckDB finds the Arrow table by its variable's name. Registered, it would be held till the commit."""
+    """Add an Arrow table's rows to a table."""
+    # DuckDB finds it by its variable's name. Registered, it would be held until the commit.
     connection.execute(f"INSERT INTO {table} BY NAME FROM new_rows")
 
 
 def add_comments(connection: Connection) -> None:
     """Comment the current database's tables, views and columns from sql/glossary.toml."""
-    glossary = tomllib.loads((SQL / "glossary.toml").read_text(encoding="utf-8"))
+    tables, columns = _glossary()["tables"], _glossary()["columns"]
     statements = []
-    for table, is_view, columns in connection.execute(query("columns")).fetchall():
-        if about := glossary["tables"].get(table):
-            statements.append(f'COMMENT ON {"VIEW" if is_view else "TABLE"} "{table}" IS {literal(about)}')
-        for column in columns:
-            if about := glossary["columns"].get(f"{table}.{column}", glossary["columns"].get(column)):
-                statements.append(f'COMMENT ON COLUMN "{table}"."{column}" IS {literal(about)}')
-    connection.execute(";".join(statements))
+    for kind, table, column, comment in connection.execute(query("comments")).fetchall():
+        about = columns.get(f"{table}.{column}", columns.get(column)) if column else tables.get(table)
+        if about and about != comment:
+            name = f'"{table}"."{column}"' if column else f'"{table}"'
+            statements.append(f"COMMENT ON {kind} {name} IS {literal(about)}")
+    with transaction(connection):
+        connection.execute(";".join(statements))
+
+
+@cache
+def _glossary() -> dict[str, dict[str, str]]:
+    return tomllib.loads((SQL / "glossary.toml").read_text(encoding="utf-8"))
 
 
 def _create(path: Path) -> None:
-    """Made under another name, so that a killed process leaves no half-made warehouse."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    part = path.with_name(f"{path.name}.part")
-    for leftover in (part, Path(f"{part}.wal"), Path(f"{path}.wal")):
-        leftover.unlink(missing_ok=True)
-    with duckdb.connect(part, config=NO_EXTENSIONS) as connection:
+    """Make an empty warehouse, which appears whole or not at all."""
+    Path(f"{path}.wal").unlink(missing_ok=True)
+    with atomic_write(path) as new, duckdb.connect(new, config=NO_EXTENSIONS) as connection:
         connection.execute("CREATE TABLE format_version AS SELECT 0 AS version; CHECKPOINT")
-    part.replace(path)
 
 
 def _migrate(connection: Connection, version: int) -> None:

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from pipeline.cards.names import name_key
-from pipeline.warehouse.database import Connection, insert, query, registered
+from pipeline.warehouse.database import Connection, insert, query, registered, scalar
 
 MAX_SEATS = 16  # of one pod, which share Arena's draft id
 
 
 @dataclass(frozen=True)
-class Record:
+class DraftRecord:
     """One file's account of one seat's draft."""
 
     record_id: int
@@ -39,21 +39,21 @@ class Overlap:
 
 
 @dataclass(eq=False)
-class _Draft:
-    records: list[Record]
+class _RecordGroup:
+    records: list[DraftRecord]
     pick_lists: set[int]
     labels: dict[str, str]  # a draft has one id in each source, and one account
 
 
-class _Drafts:
+class _RecordGroups:
     """Records, joined into drafts. Two that cannot be the same never meet, even by way of a third."""
 
-    def __init__(self, records: Iterable[Record], overlaps: Iterable[Overlap]) -> None:
-        self.of: dict[int, _Draft] = {}
+    def __init__(self, records: Iterable[DraftRecord], overlaps: Iterable[Overlap]) -> None:
+        self.of: dict[int, _RecordGroup] = {}
         for record in records:
             labels = {record.source: record.source_id, "account": record.account}
             known = {kind: label for kind, label in labels.items() if label}
-            self.of[record.record_id] = _Draft([record], {record.pick_list_id}, known)
+            self.of[record.record_id] = _RecordGroup([record], {record.pick_list_id}, known)
         self._disagreement: defaultdict[int, dict[int, float]] = defaultdict(dict)
         for overlap in overlaps:
             if overlap.differing:
@@ -87,9 +87,9 @@ class _Drafts:
                 firsts[key].append(record_id)
 
 
-def draft_ids(records: Sequence[Record], overlaps: Sequence[Overlap]) -> dict[int, str]:
-    """The id of each record's draft. Ids are trusted first, and then the picks themselves."""
-    drafts = _Drafts(records, overlaps)
+def draft_ids(records: Sequence[DraftRecord], overlaps: Sequence[Overlap]) -> dict[int, str]:
+    """Give the id of each record's draft. Ids are trusted first, and then the picks themselves."""
+    drafts = _RecordGroups(records, overlaps)
     by_id = [((r.source, r.source_id), r) for r in records if r.source_id]
     drafts.join_by(((key, r.record_id) for key, r in by_id if not _shares_id_with_pod(r)), tolerance=1)
     drafts.join_by(((key, r.record_id) for key, r in by_id), tolerance=0.5)
@@ -113,12 +113,12 @@ def draft_ids(records: Sequence[Record], overlaps: Sequence[Overlap]) -> dict[in
     return ids
 
 
-def _shares_id_with_pod(record: Record) -> bool:
+def _shares_id_with_pod(record: DraftRecord) -> bool:
     return record.source == "arena"
 
 
-def _natural_id(records: Sequence[Record]) -> str:
-    """The id that the draft already had, or its source's, or else one made from its earliest pick."""
+def _natural_id(records: Sequence[DraftRecord]) -> str:
+    """Choose the id that the draft already had, or its source's, or else one made from its earliest pick."""
     for draft_id in [r.former_id for r in records] + [r.source_id for r in records]:
         if draft_id:
             return draft_id
@@ -129,15 +129,16 @@ def _natural_id(records: Sequence[Record]) -> str:
 
 def identify_drafts(connection: Connection) -> None:
     """Fill `record_drafts`. A record that is not in it belongs to the draft of its `source_id`."""
-    overlaps = [
-        Overlap(*row)
-        for name in ("tidy/record_overlaps", "tidy/record_sequels")
-        for row in connection.execute(query(name)).fetchall()
-    ]
+    overlaps = []
+    if scalar(connection, "SELECT EXISTS (FROM records WHERE source <> '17lands')"):
+        for name in ("tidy/record_overlaps", "tidy/record_continuations"):
+            overlaps += [Overlap(*row) for row in connection.execute(query(name)).fetchall()]
     linked = pa.array([key for overlap in overlaps for key in (overlap.one, overlap.other)], pa.int32())
     with registered(connection, "linked", pa.table({"record_id": linked})):
-        records = [Record(*row) for row in connection.execute(query("tidy/loose_records")).fetchall()]
+        records = [DraftRecord(*row) for row in connection.execute(query("tidy/records_to_match")).fetchall()]
     ids = draft_ids(records, overlaps)
     rows = pa.table({"record_id": pa.array(ids, pa.int32()), "draft_id": pa.array(ids.values(), pa.string())})
-    connection.execute("DELETE FROM record_drafts; DELETE FROM records WHERE file_id = 0")
+    # An unloaded record keeps its row, so that its draft comes back under the same id.
+    connection.execute("DELETE FROM record_drafts WHERE record_id IN (SELECT record_id FROM live_records)")
+    connection.execute("DELETE FROM records WHERE file_id = 0")
     insert(connection, "record_drafts", rows)

@@ -1,24 +1,27 @@
-"""Takes files into a warehouse: which are new, staging and loading them, and what became of each."""
+"""Takes files into a warehouse: which are new, which is the newest, and what became of each."""
 
+import difflib
+import hashlib
+import os
+import re
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 
+from pipeline.errors import UsageError
+from pipeline.logs.files import find_files, recorded_path
 from pipeline.progress import progress
-from pipeline.warehouse.database import Connection, insert, query, registered, transaction
-from pipeline.warehouse.loader import REFUSED, load
-from pipeline.warehouse.staging import (
-    StagedFile,
-    file_hash,
-    reader_versions,
-    recorded_name,
-    stage,
-)
+from pipeline.text.terminal import printable
+from pipeline.warehouse.database import Connection, query, registered, transaction
+from pipeline.warehouse.rows import REFUSED, next_id, store_files
+from pipeline.warehouse.staging import StagedFile, file_hash, reader_versions, recorded_name, stage
 
+HASH_DIGITS = 12  # enough of a file's hash to name it by
 FILES_AT_ONCE = 500
 PICKS_AT_ONCE = 100_000
 
@@ -28,14 +31,11 @@ class FileResult:
     """What became of one file, or of one file inside an archive."""
 
     path: Path
+    sha256: str
+    is_new: bool  # it was read on this call, has come back, or has a name that was not seen before
     member: str
-    format: str | None
     status: str
     message: str | None
-    drafts: int
-    picks: int
-    rows_set_aside: int
-    is_new: bool  # it was read on this call, or has a name that was not seen before
 
     @property
     def is_refused(self) -> bool:
@@ -43,17 +43,17 @@ class FileResult:
 
     @property
     def name(self) -> str:
-        return f"{self.path}: {self.member}" if self.member else str(self.path)
+        return printable(f"{self.path}: {self.member}" if self.member else str(self.path))
 
 
 def unread(connection: Connection, hashes: dict[Path, str]) -> dict[str, Path]:
-    """One path for each content that today's readers have not read.
+    """Give one path for each content that today's readers have not read, and that is not unloaded.
 
     It is the one with the longest name, since MTGO puts the set only in the name that it gave the file.
     """
     current = set(reader_versions().values())
-    stored = connection.execute("SELECT sha256, readers FROM files").fetchall()
-    done = {sha256 for sha256, readers in stored if current.issuperset(readers)}
+    stored = connection.execute("SELECT sha256, readers, is_unloaded FROM files").fetchall()
+    done = {sha256 for sha256, readers, is_unloaded in stored if is_unloaded or current.issuperset(readers)}
     paths: dict[str, Path] = {}
     for path, sha256 in hashes.items():
         if sha256 not in done and (sha256 not in paths or len(path.name) > len(paths[sha256].name)):
@@ -62,53 +62,135 @@ def unread(connection: Connection, hashes: dict[Path, str]) -> dict[str, Path]:
 
 
 def load_files(
-    connection: Connection, files: Sequence[Path], staging: Path, cube_name: str | None = None
+    connection: Connection,
+    files: Sequence[Path],
+    staging: Path,
+    cube_name: str | None = None,
+    named: Collection[Path] = (),
 ) -> tuple[FileResult, ...]:
-    """Load the files that are new. Those that workers have already staged are not read again."""
+    """Load the files that are new. Those that workers have already staged are not read again.
+
+    `named` are those that the user gave one by one, and not by their folder.
+    """
     hashes = {path: file_hash(path) for path in files}
-    to_read = unread(connection, hashes)
-    if to_read:
-        _stage_and_load(connection, to_read, staging)
-    shutil.rmtree(staging, ignore_errors=True)  # what killed runs left
+    if not hashes:
+        return ()
     names = {path: (sha256, recorded_name(path)) for path, sha256 in hashes.items()}
     new_names = set(names.values()) - set(connection.execute("FROM file_paths").fetchall())
-    wanted = pa.table({"sha256": pa.array(set(hashes.values()), pa.string())})
-    with transaction(connection), registered(connection, "wanted", wanted):
-        _add_names(connection, new_names)
-        if cube_name:
-            connection.execute("UPDATE files SET cube_name = ? WHERE sha256 IN (FROM wanted)", [cube_name])
+    seen = pa.table(
+        {
+            "sha256": list(hashes.values()),
+            "path": [name for _, name in names.values()],
+            "location": [_location(path, staging) for path in hashes],
+            "is_named": [path in named for path in hashes],
+            "is_new_name": [name in new_names for name in names.values()],
+        }
+    )
+    with registered(connection, "seen", seen):
+        with transaction(connection):
+            returned = _renew_returned_files(connection)
+            connection.execute(query("load/note_locations"))
+        if to_read := unread(connection, hashes):
+            _stage_and_store(connection, to_read, staging)
+        shutil.rmtree(staging, ignore_errors=True)  # what killed runs left
+        with transaction(connection):
+            connection.execute(
+                "INSERT INTO file_paths SELECT DISTINCT sha256, path FROM seen WHERE is_new_name"
+            )
+            if cube_name:
+                sql = "UPDATE files SET cube_name = ? WHERE sha256 IN (SELECT sha256 FROM seen)"
+                connection.execute(sql, [cube_name])
         documents = defaultdict(list)
         for sha256, *document in connection.execute(query("load/file_outcomes")).fetchall():
             documents[sha256].append(document)
+    fresh = {*to_read, *returned}
     return tuple(
-        FileResult(path, *document, is_new=sha256 in to_read or names[path] in new_names)  # type: ignore[misc]
+        FileResult(path, sha256, sha256 in fresh or names[path] in new_names, *document)
         for path, sha256 in hashes.items()
         for document in documents[sha256]
     )
 
 
-def _stage_and_load(connection: Connection, paths: dict[str, Path], staging: Path) -> None:
-    sizes = {sha256: _size(path) for sha256, path in paths.items()}
+def find_loaded(connection: Connection, path: Path, staging: Path, to_undo: bool) -> set[str]:
+    """Give the hashes of the files that a user means by a path, or refuse it.
+
+    What exists matches by content. A file that is gone matches by where it was, by its name, or by the start
+    of its hash; `to_undo` prefers those that are unloaded.
+    """
+    rows = connection.sql(query("load/stored_files"), params=[_location(path, staging)])
+    stored = rows.to_arrow_table().to_pylist()
+    if path.exists():
+        if found := set(map(file_hash, find_files([path]))) & {file["sha256"] for file in stored}:
+            return found
+        raise UsageError(
+            f"{printable(str(path))} holds nothing that was loaded. If it has changed since, "
+            "give the sha256 that the table source_files has for it."
+        )
+    names = {path.name, recorded_path(path.absolute()).rpartition("/")[2]}
+    is_hash = re.fullmatch("[0-9a-f]{8,64}", str(path))
+    matches = [file for file in stored if file["was_there"]] or [
+        file for file in stored if file["path"] in names or (is_hash and file["sha256"].startswith(str(path)))
+    ]
+    if to_undo:
+        matches = [file for file in matches if file["is_unloaded"]] or matches
+    if len(found := {file["sha256"] for file in matches}) == 1:
+        return found
+    if found:
+        choices = ", ".join(dict.fromkeys(file["sha256"][:HASH_DIGITS] for file in matches))
+        raise UsageError(
+            f"{len(found)} loaded files were named {printable(path.name)}. "
+            f"Give the start of one's sha256 in place of the name; oldest first, they are {choices}."
+        )
+    hint = nearest(min(names, key=len), [file["path"] for file in stored])
+    raise UsageError(f"{printable(str(path))} does not exist, and no loaded file had that name.{hint}")
+
+
+def nearest(text: str, choices: Iterable[str]) -> str:
+    """Give a sentence that names the choice most like `text`, to add to a message, or '' if there is none."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    found = difflib.get_close_matches(text.lower(), by_lower, n=1, cutoff=0)
+    return f" The nearest is '{printable(by_lower[found[0]])}'." if found else ""
+
+
+def _location(path: Path, staging: Path) -> str:
+    """Hash where a file lies, as seen from the home: no folder's name is stored, and a home can move."""
+    where = path.absolute().parent.resolve() / path.name
+    with suppress(ValueError):
+        where = where.relative_to(staging.resolve().parents[1])
+    return hashlib.sha256(os.fsencode(where)).hexdigest()[:16]
+
+
+def _renew_returned_files(connection: Connection) -> list[str]:
+    """Make the files that have come back the newest again, and give their hashes."""
+    hashes = [sha256 for sha256, _ in connection.execute(query("load/returned_files")).fetchall()]
+    for order, sha256 in enumerate(hashes, next_id(connection, "files", "load_order")):
+        connection.execute("UPDATE files SET load_order = ? WHERE sha256 = ?", [order, sha256])
+    return hashes
+
+
+def _stage_and_store(connection: Connection, paths: dict[str, Path], staging: Path) -> None:
+    """Read the files and store their rows. Of those that come together, the last modified is the newest."""
+    stats = {sha256: _size_and_time(path) for sha256, path in paths.items()}
+    by_age = sorted(paths, key=lambda sha256: stats[sha256][1])
+    orders = {
+        sha256: order for order, sha256 in enumerate(by_age, next_id(connection, "files", "load_order"))
+    }
     held: list[StagedFile] = []
     picks = 0
-    with progress(f"Reading {len(paths):,} file{'s' * (len(paths) > 1)}", sum(sizes.values())) as advance:
+    label = "Reading 1 file" if len(paths) == 1 else f"Reading {len(paths):,} files"
+    with progress(label, sum(size for size, _ in stats.values())) as advance:
         for count, (sha256, path) in enumerate(paths.items(), 1):
             held.append(stage(path, staging, sha256))
             picks += sum(document.picks for document in held[-1].documents)
             if len(held) == FILES_AT_ONCE or picks >= PICKS_AT_ONCE or count == len(paths):
-                load(connection, held)
+                store_files(connection, held, orders)
                 held, picks = [], 0
-            advance(sizes[sha256])
+            advance(stats[sha256][0])
     pa.default_memory_pool().release_unused()
 
 
-def _size(path: Path) -> int:
+def _size_and_time(path: Path) -> tuple[int, float]:
     try:
-        return path.stat().st_size
+        return path.stat().st_size, path.stat().st_mtime
     except OSError:
-        return 1
-
-
-def _add_names(connection: Connection, names: Iterable[tuple[str, str]]) -> None:
-    if rows := [{"sha256": sha256, "path": name} for sha256, name in sorted(names)]:
-        insert(connection, "file_paths", pa.Table.from_pylist(rows))
+        return 1, 0

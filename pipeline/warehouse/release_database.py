@@ -12,9 +12,12 @@ from pipeline.warehouse.database import (
     Connection,
     add_comments,
     database_errors,
+    interruptible,
     literal,
     query,
+    run_sql,
     scalar,
+    transaction,
 )
 from pipeline.warehouse.statistics import data_version
 
@@ -80,15 +83,16 @@ def write_release_database(
             shutil.copyfile(earlier, path)
         release.execute(f"ATTACH {literal(path)} AS new_release (STORAGE_VERSION 'v1.0.0')")
         try:
-            release.execute("SET enable_progress_bar = false; USE new_release")
-            if earlier:
-                for table in re.findall(r"CREATE TABLE (\w+)", query("runs/tables")):
-                    release.execute(f"DELETE FROM {table}")
-            else:
-                _copy_warehouse(release, warehouse, version)
-            if add_runs:
-                add_runs(release)
-            release.execute("CHECKPOINT new_release")
+            with interruptible(release):
+                release.execute("SET enable_progress_bar = false; USE new_release")
+                if earlier:
+                    for table in re.findall(r"CREATE TABLE (\w+)", query("runs/tables")):
+                        release.execute(f"DELETE FROM {table}")
+                else:
+                    _copy_warehouse(release, warehouse, version)
+                if add_runs:
+                    add_runs(release)
+                release.execute("CHECKPOINT new_release")
         finally:
             release.execute(f'USE "{warehouse}"; DETACH new_release')
     return version
@@ -100,8 +104,9 @@ def _copy_warehouse(release: Connection, warehouse: str, version: str) -> None:
     with progress("Writing the analysts' database", len(_COPIED)) as advance:
         for table in _COPIED:
             columns = _COLUMNS.get(table, "*")
-            release.execute(f'CREATE TABLE {table} AS SELECT {columns} FROM "{warehouse}".{table}')
+            source = "live_printings" if table == "printings" else table
+            run_sql(release, f'CREATE TABLE {table} AS SELECT {columns} FROM "{warehouse}".{source}')
             advance(1)
-    for name in _DERIVED:
-        release.execute(query(name))
+    with transaction(release):
+        run_sql(release, *map(query, _DERIVED))
     add_comments(release)

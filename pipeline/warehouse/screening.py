@@ -1,6 +1,5 @@
 """Stores the verdicts on new drafts. A verdict belongs to a draft's id together with its picks and its set."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
@@ -28,8 +27,9 @@ def record_verdicts(
     with transaction(connection), registered(connection, "judged", judged):
         connection.execute(
             "CREATE TEMP TABLE new_verdicts AS "
-            "SELECT judged.*, content FROM judged JOIN draft_contents USING (draft_id);"
-            "DELETE FROM verdicts WHERE (draft_id, content) IN (SELECT draft_id, content FROM new_verdicts);"
+            "SELECT judged.*, set_code, digest FROM judged JOIN merged_drafts USING (draft_id);"
+            "DELETE FROM verdicts "
+            "WHERE (draft_id, set_code, digest) IN (SELECT draft_id, set_code, digest FROM new_verdicts);"
             "INSERT INTO verdicts BY NAME FROM new_verdicts; DROP TABLE new_verdicts"
         )
 
@@ -42,16 +42,16 @@ def withdrawn(connection: Connection, draft_ids: Iterable[str]) -> set[str]:
 
 
 def store_keep_patterns(connection: Connection, settings: Settings) -> None:
-    """Store the user's `keep` as regular expressions, for the view `screened_drafts`."""
-    screening = settings.model_dump().get("screening", {"enabled": True, "keep": ()})
-    entries = screening["keep"] if screening["enabled"] else ("*",)
-    rows = {(entry, _regex(entry), _regex(recorded_path(entry).rpartition("/")[2])) for entry in entries}
+    """Store which drafts the user keeps, for the view `screened_drafts`."""
+    rows = set(map(keep_patterns, settings.screening.keep if settings.screening.enabled else ["*"]))
     if rows != set(connection.execute("FROM keep_patterns").fetchall()):
         with transaction(connection):
             connection.execute("DELETE FROM keep_patterns")
             for row in rows:
-                connection.execute("INSERT INTO keep_patterns VALUES (?, ?, ?)", row)
+                connection.execute("INSERT INTO keep_patterns VALUES (?, ?)", row)
 
 
-def _regex(wildcards: str) -> str:
-    return "".join({"*": ".*", "?": "."}.get(letter) or re.escape(letter) for letter in wildcards)
+def keep_patterns(entry: str) -> tuple[str, str]:
+    """Turn an entry of `screening.keep` into LIKE patterns for a draft's id and for a file's recorded name."""
+    like = str.maketrans({"*": "%", "?": "_", "%": "/%", "_": "/_", "/": "//"})
+    return entry.translate(like), recorded_path(entry).rpartition("/")[2].translate(like)

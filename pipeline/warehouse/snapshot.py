@@ -1,29 +1,34 @@
-"""One set's data, as a calibration reads it. Reading needs no database, so workers can be anywhere."""
+"""One set's data, as the integer arrays that a calibration works on."""
 
 import hashlib
 import pickle
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline.atomic import atomic_write
-from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape, Flags
+from pipeline.bots.drafts import NO_CARD, Cards, Drafts, DraftShape, Flags
 from pipeline.cards.card import Card
-from pipeline.decks.values import PlayedDecks
-from pipeline.errors import NotEnoughDataError
+from pipeline.decks.values import NO_DRAFT, PlayedDecks
+from pipeline.errors import DraftcalError, NotEnoughDataError
 from pipeline.settings import Settings
-from pipeline.warehouse.arrays import decks_as_arrays, drafts_as_arrays
-from pipeline.warehouse.database import Connection, content_key, query, scalar
+from pipeline.warehouse.database import Connection, content_key, query, registered, scalar
+from pipeline.warehouse.rows import integers
 from pipeline.warehouse.statistics import select_cohort
 from pipeline.warehouse.transform import UNKNOWN_SET, cards_from
 
 THIN_BELOW = 1000  # drafts
+ROWS_AT_ONCE = 100_000
+LARGEST_DECK = 48  # a bigger one is left out
 
 _FILE = "snapshot.pickle"
-_CODE = ("sql/snapshot/*", "pipeline/warehouse/snapshot.py", "pipeline/warehouse/arrays.py")
+_CODE = ("sql/snapshot/*", "pipeline/warehouse/snapshot.py", "pipeline/bots/drafts.py")
+_NEWEST_DRAFT = "SELECT max(drafted_at) FROM admitted_drafts WHERE set_code = ? AND NOT is_against_bots"
 
 
 @dataclass(frozen=True)
@@ -73,12 +78,12 @@ class Snapshot:
 
     @property
     def unknown_cards(self) -> tuple[str, ...]:
-        """The cards that no card file describes."""
+        """List the cards that no card file describes."""
         return tuple(card.name for card in self.cards if not card.is_known)
 
     @property
     def unknown_share(self) -> float:
-        """Their share of the picks."""
+        """Give the unknown cards' share of the picks."""
         is_unknown = np.array([not card.is_known for card in self.cards])
         picks = self.drafts.picks[self.drafts.picks != NO_CARD]
         return float(is_unknown[picks].mean()) if len(picks) else 0.0
@@ -94,7 +99,8 @@ def snapshot_key(connection: Connection, set_code: str, settings: Settings) -> s
     """Give a key that changes whenever the set's snapshot would, without reading its picks."""
     select_cohort(connection, settings)
     hashes = connection.execute(query("snapshot/key"), {"set_code": set_code}).fetchall()
-    return content_key(set_code, hashes, settings.cohort.include_auto_picks, code=_CODE)
+    newest = scalar(connection, _NEWEST_DRAFT, [set_code])
+    return content_key(set_code, hashes, newest, settings.cohort.include_auto_picks, code=_CODE)
 
 
 def load_snapshot(connection: Connection, set_code: str, settings: Settings) -> Snapshot:
@@ -111,11 +117,10 @@ def load_snapshot(connection: Connection, set_code: str, settings: Settings) -> 
     cards = cards_from(rows)
     shape, cohort, is_cube = _summary(connection, set_code)
     members = connection.sql(query("snapshot/cohort"), params=this_set).to_arrow_table()
-    places = {card.name: place for place, card in enumerate(cards)}
+    indices = {card.name: index for index, card in enumerate(cards)}
     keys = members["draft_key"].to_pylist()
-    drafts = drafts_as_arrays(connection, keys, shape, places, settings.cohort.include_auto_picks)
+    drafts = drafts_as_arrays(connection, keys, shape, indices, settings.cohort.include_auto_picks)
     draft_ids = members["draft_id"].to_pylist()
-    newest = "SELECT max(drafted_at) FROM admitted_drafts WHERE set_code = ? AND NOT is_against_bots"
     return Snapshot(
         set_code=set_code,
         cards=tuple(cards),
@@ -126,8 +131,8 @@ def load_snapshot(connection: Connection, set_code: str, settings: Settings) -> 
         is_cube=is_cube,
         games_in_hand=np.array(rows["games_in_hand"]),
         wins_in_hand=np.array(rows["wins_in_hand"]),
-        played=decks_as_arrays(connection, set_code, draft_ids, places),
-        newest_draft=scalar(connection, newest, [set_code]),
+        played=decks_as_arrays(connection, set_code, draft_ids, indices),
+        newest_draft=scalar(connection, _NEWEST_DRAFT, [set_code]),
     )
 
 
@@ -157,4 +162,88 @@ def _summary(connection: Connection, set_code: str) -> tuple[DraftShape, Cohort,
 
 
 def _drafts(count: int) -> str:
-    return f"{count:,} draft{'s' * (count != 1)}"
+    return "1 draft" if count == 1 else f"{count:,} drafts"
+
+
+def drafts_as_arrays(
+    connection: Connection,
+    draft_keys: Sequence[int],
+    shape: DraftShape,
+    indices: Mapping[str, int],
+    include_auto_picks: bool,
+) -> Drafts:
+    """Read the drafts, in the order given, with each card as its entry in `indices`, and with weights of 1.
+
+    Packs are sorted, because some logs list the card taken first. A pack that is too big for the shape,
+    or lacks the card taken from it, counts as unseen.
+    """
+    if len(indices) > np.iinfo(np.int16).max:
+        raise DraftcalError(f"One set has {len(indices):,} different cards. Check its logs for damage.")
+    index_of = _index_of_spellings(connection, indices)
+    picks = np.full((len(draft_keys), shape.turns), NO_CARD, np.int16)
+    packs = np.full((*picks.shape, shape.pack_size), NO_CARD, np.int16)
+    is_choice = np.ones(picks.shape, bool)
+    wanted = pa.table({"draft_key": pa.array(draft_keys, pa.int32()), "row": np.arange(len(draft_keys))})
+    with registered(connection, "wanted", wanted):
+        for batch in connection.sql(query("snapshot/picks")).to_arrow_reader(ROWS_AT_ONCE):
+            turns, fits = _turns(batch, shape)
+            batch = batch if fits.all() else batch.filter(fits)
+            where = batch["row"].to_numpy(), turns[fits]
+            picks[where] = index_of[batch["spelling_id"].to_numpy()]
+            packs[where] = _padded(batch["pack_spellings"], index_of, shape.pack_size)
+            is_choice[where] = include_auto_picks | ~batch["is_auto_pick"].to_numpy(zero_copy_only=False)
+    for turn in range(shape.turns):
+        earlier = turn % shape.cards_per_round % shape.cards_per_pick
+        is_choice[:, turn] &= _settle(packs[:, turn], picks[:, turn], picks[:, turn - earlier : turn])
+    return Drafts(shape, picks, packs, is_choice, np.ones(len(picks)))
+
+
+def decks_as_arrays(
+    connection: Connection, set_code: str, draft_ids: Sequence[str], indices: Mapping[str, int]
+) -> PlayedDecks:
+    """Read the decks of the set's game files, each tied to its draft if that is among `draft_ids`."""
+    rows = connection.sql(query("snapshot/decks"), params={"set_code": set_code}).to_arrow_table()
+    decks, row_of = rows["deck"].combine_chunks(), {draft_id: row for row, draft_id in enumerate(draft_ids)}
+    width = min(integers(decks.value_lengths()).max(initial=0), LARGEST_DECK)
+    played = PlayedDecks(
+        cards=np.sort(_padded(decks, _index_of_spellings(connection, indices), width))[:, ::-1],
+        **{key: rows[key].to_numpy() for key in ("games", "wins", "event")},
+        **{key: rows[key].to_numpy().astype(float) for key in ("pilot_games", "pilot_win_rate")},
+        draft=np.array(
+            [row_of.get(draft_id, NO_DRAFT) for draft_id in rows["draft_id"].to_pylist()], np.int64
+        ),
+    )
+    return played[(played.cards != NO_CARD).any(1)]
+
+
+def _index_of_spellings(connection: Connection, indices: Mapping[str, int]) -> Cards:
+    names = connection.execute("SELECT card FROM spelling_cards ORDER BY spelling_id").fetchall()
+    return np.array([NO_CARD] + [indices.get(name, NO_CARD) for (name,) in names], np.int16)
+
+
+def _turns(batch: pa.RecordBatch, shape: DraftShape) -> tuple[np.ndarray, Flags]:
+    pack, pick, position = (integers(batch[key]) - 1 for key in ("pack_number", "pick_number", "position"))
+    in_round = pick * shape.cards_per_pick + position
+    fits = (pack >= 0) & (pack < shape.rounds) & (in_round >= 0) & (in_round < shape.cards_per_round)
+    return pack * shape.cards_per_round + in_round, fits
+
+
+def _padded(lists: pa.ListArray, index_of: Cards, width: int) -> Cards:
+    lengths = integers(lists.value_lengths())
+    fits = lengths <= width
+    padded = np.full((len(lists), width), NO_CARD, np.int16)
+    cards = index_of[lists.flatten().to_numpy()]
+    padded[np.arange(width) < (lengths * fits)[:, None]] = cards[np.repeat(fits, lengths)]
+    return padded
+
+
+def _settle(packs: Cards, taken: Cards, already_taken: Cards) -> Flags:
+    """Take out what the same pick took before, sort, and tell which packs hold the card taken."""
+    for card in already_taken.T:
+        is_copy = packs == card[:, None]
+        rows = np.flatnonzero(is_copy.any(axis=1))
+        packs[rows, is_copy[rows].argmax(axis=1)] = NO_CARD
+    holds_it = (packs == taken[:, None]).any(axis=1) & (taken != NO_CARD)
+    packs[~holds_it] = NO_CARD
+    packs.view(np.uint16).sort(axis=1)  # NO_CARD is then the greatest
+    return holds_it

@@ -1,18 +1,17 @@
-"""Reads a file into Parquet, under its hash and the readers' versions. It needs no database."""
+"""Reads a file into Arrow files, under its hash and the readers' versions. It needs no database."""
 
 import hashlib
 import json
 import shutil
-import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, fields, replace
 from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
+from pipeline.atomic import atomic_write
 from pipeline.cards.card import Card
 from pipeline.cards.catalogue import Printing
 from pipeline.cards.files import CARD_READERS, CardReader, card_reader_for
@@ -35,6 +34,7 @@ PRINTINGS = TableSpec(
 )
 
 _MANIFEST = "documents.json"
+_COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
 @dataclass(frozen=True)
@@ -56,17 +56,18 @@ class StagedFile:
     readers: tuple[str, ...]  # those of `reader_versions` that the outcome depends on
 
     def batches(self, number: int, table: TableSpec) -> Iterator[pa.RecordBatch]:
-        """One document's rows of one table, a bounded number at a time."""
+        """Read one document's rows of one table, a bounded number at a time."""
         if table.name in self.documents[number].tables:
-            with pq.ParquetFile(_parquet(self.folder, number, table.name), pre_buffer=False) as parquet:
-                yield from parquet.iter_batches(use_threads=False)
+            with pa.OSFile(str(_table_file(self.folder, number, table.name))) as file:
+                reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+                yield from map(reader.get_batch, range(reader.num_record_batches))
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
 def reader_versions() -> dict[str | None, str]:
-    """Each format's reader and version. A refusal stands only until any of them changes: its key is None."""
+    """Name each format's reader and version. None stands for all of them, since a refusal depends on all."""
     versions: dict[str | None, str] = {r.format: f"{r.format} {r.version}" for r in READERS}
     versions |= {r.format: f"{r.format} {r.version}" for r in CARD_READERS}
     return versions | {None: hashlib.sha256(repr(sorted(versions.values())).encode()).hexdigest()[:12]}
@@ -81,7 +82,7 @@ def file_hash(path: Path) -> str:
 
 
 def recorded_name(path: Path) -> str:
-    """The file's name as it may be stored. Its folders are left out, since any can be named for a player."""
+    """Give the file's name as it may be stored: without folders, since any can be named for a player."""
     try:
         head = next(entry.head for entry in entries(path))
     except RefusedFileError:
@@ -89,36 +90,43 @@ def recorded_name(path: Path) -> str:
     return _last_part(path, head)
 
 
-def stage(path: Path, staging: Path, sha256: str | None = None) -> StagedFile:
-    """Stage the file, unless it already is. Several processes can stage into one folder."""
-    sha256 = file_hash(path) if sha256 is None else sha256
-    versions = reader_versions()
-    folder = staging / f"{sha256}-{versions[None]}"
+def stage_ahead(path: Path, staging: Path) -> None:
+    """Stage a file for a later `stage` to find. Several processes can do so in one folder."""
+    folder = _folder(staging, file_hash(path))
+    if _read_manifest(folder) is None:
+        with _disk_errors(staging):
+            try:
+                with atomic_write(folder) as new:
+                    documents = [asdict(document) for document in _stage_documents(path, new)]
+                    (new / _MANIFEST).write_text(json.dumps(documents), encoding="utf-8")
+            except OSError:
+                if _read_manifest(folder) is None:  # else another worker had a copy of the file
+                    raise
+
+
+def stage(path: Path, staging: Path, sha256: str) -> StagedFile:
+    """Stage a file for this process to load, unless it was staged ahead."""
+    folder, versions = _folder(staging, sha256), reader_versions()
     if (documents := _read_manifest(folder)) is None:
-        part = staging / f"{uuid.uuid4().hex}.part"
-        try:
-            part.mkdir(parents=True)
-            documents = _stage_documents(path, part)
-            (part / _MANIFEST).write_text(json.dumps(list(map(asdict, documents))), encoding="utf-8")
-            _move_into_place(part, folder)
-        except OSError as error:
-            raise DraftcalError(
-                f"Cannot write to {staging} ({error.strerror or error}). Free some disk space, "
-                "and run again: what was loaded before is safe."
-            ) from error
-        finally:
-            shutil.rmtree(part, ignore_errors=True)
+        with _disk_errors(staging):
+            documents = _stage_documents(path, folder)
     readers = {versions[None if document.is_refused else document.format] for document in documents}
     return StagedFile(sha256, folder, documents, tuple(sorted(readers)))
 
 
-def _move_into_place(part: Path, folder: Path) -> None:
+def _folder(staging: Path, sha256: str) -> Path:
+    return staging / f"{sha256}-{reader_versions()[None]}"
+
+
+@contextmanager
+def _disk_errors(staging: Path) -> Iterator[None]:
     try:
-        part.rename(folder)
-    except OSError:
-        if _read_manifest(folder) is None:  # else another worker had a copy of the file
-            shutil.rmtree(folder, ignore_errors=True)
-            part.rename(folder)
+        yield
+    except OSError as error:
+        raise DraftcalError(
+            f"Cannot write to {staging} ({error.strerror or error}). Free some disk space, "
+            "and run again: what was loaded before is safe."
+        ) from error
 
 
 def _read_manifest(folder: Path) -> tuple[StagedDocument, ...] | None:
@@ -130,6 +138,7 @@ def _read_manifest(folder: Path) -> tuple[StagedDocument, ...] | None:
 
 
 def _stage_documents(path: Path, folder: Path) -> tuple[StagedDocument, ...]:
+    folder.mkdir(parents=True, exist_ok=True)
     try:
         return tuple(_stage_entry(entry, path, folder, number) for number, entry in enumerate(entries(path)))
     except RefusedFileError as error:
@@ -158,7 +167,7 @@ def _stage_entry(entry: ArchiveEntry, path: Path, folder: Path, number: int) -> 
 
 def _write(batches: Iterable[Batch], document: StagedDocument, folder: Path, number: int) -> StagedDocument:
     notes, picks = [], 0
-    writers: dict[str, pq.ParquetWriter] = {}
+    writers: dict[str, pa.RecordBatchFileWriter] = {}
     with ExitStack() as stack:
         for batch in batches:
             name = batch.table.name
@@ -166,8 +175,8 @@ def _write(batches: Iterable[Batch], document: StagedDocument, folder: Path, num
                 notes += batch.rows.to_pylist()
             elif len(batch.rows):
                 if name not in writers:
-                    target = _parquet(folder, number, name)
-                    writer = pq.ParquetWriter(target, batch.table.schema, write_statistics=False)
+                    file = stack.enter_context(pa.OSFile(str(_table_file(folder, number, name)), "wb"))
+                    writer = pa.ipc.new_file(file, batch.table.schema, options=_COMPRESSED)
                     writers[name] = stack.enter_context(writer)
                 writers[name].write_batch(batch.rows)
                 picks += len(batch.rows) if batch.table is PICKS else 0
@@ -200,8 +209,8 @@ def _printing_row(printing: Printing) -> dict[str, object]:
     return vars(printing.card) | vars(printing)
 
 
-def _parquet(folder: Path, number: int, table: str) -> Path:
-    return folder / f"{number}.{table}.parquet"
+def _table_file(folder: Path, number: int, table: str) -> Path:
+    return folder / f"{number}.{table}.arrow"
 
 
 def _last_part(path: Path, head: bytes) -> str:

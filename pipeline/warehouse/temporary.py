@@ -13,7 +13,6 @@ from pipeline.home import Home
 from pipeline.logs.files import find_files
 from pipeline.progress import log
 from pipeline.settings import Settings
-from pipeline.warehouse.arrays import drafts_as_arrays
 from pipeline.warehouse.database import (
     Connection,
     insert,
@@ -23,6 +22,7 @@ from pipeline.warehouse.database import (
     scalar,
 )
 from pipeline.warehouse.load import load_files
+from pipeline.warehouse.snapshot import drafts_as_arrays
 from pipeline.warehouse.transform import UNKNOWN_SET, rebuild
 
 
@@ -38,7 +38,7 @@ class LoggedDrafts:
 def read_drafts(
     paths: Iterable[Path], set_code: str, cards: Sequence[Card], home: Home, settings: Settings
 ) -> list[LoggedDrafts]:
-    """Every draft of the set in the logs, whatever its skill, by shape, the commonest first.
+    """Read every draft of the set in the logs, whatever its skill, by shape, the commonest first.
 
     Card files come from the home's current release. Logs whose set cannot be told count as the set's.
     """
@@ -54,12 +54,12 @@ def read_drafts(
         rebuild(connection, settings)
         groups = connection.execute(query("snapshot/shapes"), {"set_code": set_code}).fetchall()
         _mention_other_sets(connection, set_code, has_drafts=bool(groups))
-        places, extra_names = _places(connection, set_code, CardIndex(cards, settings.cards.aliases))
+        indices, extra_names = _card_indices(connection, set_code, CardIndex(cards, settings.cards.aliases))
         return [
             LoggedDrafts(
                 tuple(draft_ids),
                 drafts_as_arrays(
-                    connection, keys, DraftShape(*shape), places, settings.cohort.include_auto_picks
+                    connection, keys, DraftShape(*shape), indices, settings.cohort.include_auto_picks
                 ),
                 extra_names,
             )
@@ -72,9 +72,13 @@ def _borrow_cards(connection: Connection, home: Home, set_code: str) -> bool:
     if not home.database.exists():
         return False
     with open_release_database(home.database) as release:
-        printings = release.sql("SELECT * REPLACE (-file_id AS file_id) FROM printings").to_arrow_table()
+        printings = release.sql("FROM printings").to_arrow_table()
         is_cube = scalar(release, "SELECT is_cube FROM sets WHERE set_code = ?", [set_code])
     insert(connection, "printings", printings)
+    connection.execute(
+        "INSERT INTO files (file_id, load_order, sha256, readers) "
+        "SELECT DISTINCT file_id, file_id, '-', [] FROM printings"
+    )
     return bool(is_cube)
 
 
@@ -88,11 +92,11 @@ def _mention_other_sets(connection: Connection, set_code: str, has_drafts: bool)
         log.warning("Drafts of other sets are passed over: %s", others)
 
 
-def _places(
+def _card_indices(
     connection: Connection, set_code: str, index: CardIndex
 ) -> tuple[dict[str, int], tuple[str, ...]]:
     sql = "SELECT DISTINCT card FROM cards SEMI JOIN drafts USING (set_code) WHERE set_code IN (?, ?)"
     names = sorted(name for (name,) in connection.execute(sql, [set_code, UNKNOWN_SET]).fetchall())
-    places = {name: place for name in names if (place := index.find(name)) is not None}
-    extra_names = tuple(name for name in names if name not in places)
-    return places | {name: place for place, name in enumerate(extra_names, len(index.names))}, extra_names
+    indices = {name: found for name in names if (found := index.find(name)) is not None}
+    extra_names = tuple(name for name in names if name not in indices)
+    return indices | {name: number for number, name in enumerate(extra_names, len(index.names))}, extra_names

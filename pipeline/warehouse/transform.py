@@ -1,7 +1,8 @@
-"""Derives the tidy tables from what was loaded: whole, so that the order of loading does not matter."""
+"""Derives the tidy tables from what was loaded: merged drafts, and cards under one name each."""
 
 from collections.abc import Mapping
 from dataclasses import fields
+from functools import partial
 
 import pyarrow as pa
 
@@ -10,71 +11,78 @@ from pipeline.cards.catalogue import ListedName, build_catalogue
 from pipeline.cards.costs import is_castable, is_colored_spell
 from pipeline.progress import progress
 from pipeline.settings import CohortSettings, Settings
-from pipeline.warehouse.database import Connection, content_key, query, registered, run_stage, scalar
+from pipeline.warehouse.database import (
+    Connection,
+    content_key,
+    query,
+    refresh_by_draft,
+    registered,
+    run_sql,
+    run_stage,
+    scalar,
+)
 from pipeline.warehouse.identity import identify_drafts
 
 UNKNOWN_SET = "UNKNOWN"
 
-_DRAFT_STEPS = (
-    "draft_records",
-    "merged_picks",
-    "draft_picks",
-    "stated",
-    "round_counts",
-    "shapes",
-    "pod_sizes",
-    "whole_rounds",
-    "found_sets",
-    "coded",
-    "file_sets",
-    "sightings",
-    "cards",
-    "unknown_cards",
-)
-_POOL_STEPS = (
-    "pool_pairs",
-    "course_scores",
-    "account_skill",
-    "drafts",
-    "games",
-    "card_games",
-    "source_files",
-    "screening",
-)
-_CODE = (
+TIDY_CODE = (
     "sql/tidy/*",
     "pipeline/cards/*.py",
     "pipeline/warehouse/transform.py",
     "pipeline/warehouse/identity.py",
 )
 
+_SHAPE_VERSIONS = """
+    SELECT draft_key, hash(digest, pack_size, pod_size, cards_per_pick, rounds, cards_left) AS version
+    FROM draft_metadata
+"""
+_GAME_INPUTS = """
+    SELECT
+        list(hash(sha256, readers) ORDER BY load_order),
+        (SELECT sum(hash(hash(spelling_id, card))) FROM spelling_cards)
+    FROM live_files SEMI JOIN logged_games USING (file_id)
+"""
+
 
 def rebuild(connection: Connection, settings: Settings) -> str:
-    """Bring the tidy tables up to date, in one transaction, and give their key."""
-    inputs = scalar(connection, query("load/inputs")), sorted(settings.cards.aliases.items())
-    key = content_key(inputs, settings.cohort.model_dump(), code=_CODE)
-    return run_stage(connection, "ingest", key, lambda: _build(connection, settings))
+    """Bring the tidy tables up to date, and give the key of the files, aliases and code that they come from."""
+    cohort = _cohort_parameters(settings.cohort)
+    store_settings = partial(connection.execute, query("tidy/cohort_settings"), cohort)
+    run_stage(connection, "settings", content_key(cohort, code=TIDY_CODE), store_settings)
+
+    aliases = settings.cards.aliases
+    key = content_key(scalar(connection, query("load/inputs")), sorted(aliases.items()), code=TIDY_CODE)
+    run_stage(connection, "ingest", key, partial(_build, connection, aliases))
+
+    games = content_key(connection.execute(_GAME_INPUTS).fetchall(), code=TIDY_CODE)
+    run_stage(connection, "games", games, partial(_run, connection, "card_games"))
+    return key
 
 
-def _build(connection: Connection, settings: Settings) -> None:
-    with progress("Merging drafts and cards", len(_DRAFT_STEPS + _POOL_STEPS)) as advance:
-        connection.execute(query("tidy/cohort_settings"), _cohort_parameters(settings.cohort))
-        _name_cards(connection, settings.cards.aliases)
+def _build(connection: Connection, aliases: Mapping[str, str]) -> None:
+    code = content_key(code=TIDY_CODE)
+    with progress("Merging drafts and cards"):
+        _run(connection, "live", "source_files")
+        _name_cards(connection, aliases)
         identify_drafts(connection)
-        for step in _DRAFT_STEPS + _POOL_STEPS:
-            if step == _POOL_STEPS[0]:
-                _find_colored_spells(connection)
-            connection.execute(query(f"tidy/{step}"))
-            advance(1)
+        _run(connection, "draft_records", "merged_picks", "draft_picks", "draft_metadata")
+        refresh_by_draft(connection, "tidy/shapes", _SHAPE_VERSIONS, code)
+        _run(connection, "found_sets", "draft_sets", "file_sets", "set_spellings", "cards", "unknown_cards")
+        _find_colored_spells(connection)
+        _run(connection, "pool_versions")
+        refresh_by_draft(connection, "tidy/pool_pairs", "FROM pool_versions", code)
+        _run(connection, "course_scores", "account_skill", "drafts", "screening")
         connection.execute(query("analysis/admitted_drafts"))
-        for (table,) in connection.execute(
-            "SELECT table_name FROM duckdb_tables() WHERE temporary"
-        ).fetchall():
-            connection.execute(f"DROP TABLE temp.{table}")
+    for (table,) in connection.execute("SELECT table_name FROM duckdb_tables() WHERE temporary").fetchall():
+        connection.execute(f"DROP TABLE temp.{table}")
+
+
+def _run(connection: Connection, *steps: str) -> None:
+    run_sql(connection, *(query(f"tidy/{step}") for step in steps))
 
 
 def cards_from(rows: pa.Table) -> list[Card]:
-    """Cards from rows of the `cards` table."""
+    """Make cards from rows of the `cards` table."""
     facts = [field.name for field in fields(Card)[1:]]
     return [
         Card(row["card"], **{fact: row[fact] for fact in facts if row[fact] is not None})
@@ -94,15 +102,20 @@ def _name_cards(connection: Connection, aliases: Mapping[str, str]) -> None:
             query("tidy/listed_names")
         ).fetchall()
     ]
-    logged = connection.execute(query("tidy/logged_names")).fetchall()
-    catalogue = build_catalogue(listed, {spelling for _, spelling, name in logged if not name}, aliases)
-    names = [catalogue.listed[name] if name else catalogue.logged[spelling] for _, spelling, name in logged]
-    card_ids = {name: card_id for card_id, name in enumerate(sorted(set(names)), 1)}
+    is_any_unloaded = scalar(connection, "SELECT EXISTS (FROM files WHERE is_unloaded)")
+    logged = connection.execute(query("tidy/logged_names"), {"is_any_unloaded": is_any_unloaded}).fetchall()
+    catalogue = build_catalogue(
+        listed, {spelling for _, spelling, name in logged if spelling is not None and not name}, aliases
+    )
+    names = [
+        catalogue.listed[name] if name else catalogue.logged.get(spelling) for _, spelling, name in logged
+    ]
+    card_ids = {name: card_id for card_id, name in enumerate(sorted(set(filter(None, names))), 1)}
     _replace_table(
         connection,
         "spelling_cards",
         spelling_id=pa.array([spelling_id for spelling_id, _, _ in logged], pa.int32()),
-        card_id=pa.array([card_ids[name] for name in names], pa.int32()),
+        card_id=pa.array([card_ids.get(name or "") for name in names], pa.int32()),
         card=pa.array(names, pa.string()),
     )
     _replace_table(

@@ -16,7 +16,7 @@ WITH filtered AS (
     WHERE (include_bot_drafts OR NOT is_against_bots)
         AND (ranks = '' OR list_contains(string_split(ranks, ', '), lower(rank)))
         AND (event_types = '' OR list_contains(string_split(event_types, ', '), lower(event_type)))
-        AND (sources = '' OR list_contains(string_split(sources, ', '), source))
+        AND (sources = '' OR list_contains(string_split(sources, ', '), lower(source)))
         AND (since IS NULL OR drafted_at::DATE >= since::DATE)
         AND (until IS NULL OR drafted_at::DATE <= until::DATE)
         AND (last_days IS NULL OR newest_day - drafted_at::DATE < last_days)

@@ -1,6 +1,6 @@
--- What became of each document of the files in `wanted`.
-SELECT sha256, member, format, status, message, drafts, picks, rows_set_aside
+-- What became of each document of the files in `seen`.
+SELECT sha256, member, if(is_unloaded, 'unloaded', status), message
 FROM documents
 JOIN files USING (file_id)
-SEMI JOIN wanted USING (sha256)
+SEMI JOIN seen USING (sha256)
 ORDER BY file_id, member;

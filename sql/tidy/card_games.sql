@@ -5,7 +5,7 @@ WITH decided AS NOT MATERIALIZED (
     SELECT set_code, is_win, deck, tutored, list_concat(opening_hand, drawn) AS hand FROM games WHERE is_win IS NOT NULL
 ),
 copies AS (
-    SELECT set_code, is_win, 'hand' AS place, unnest(hand) AS spelling_id FROM decided
+    SELECT set_code, is_win, 'hand' AS zone, unnest(hand) AS spelling_id FROM decided
     UNION ALL
     SELECT set_code, is_win, 'deck', unnest(deck) FROM decided
     UNION ALL
@@ -20,11 +20,11 @@ outcomes AS (
         set_code,
         card,
         is_win,
-        coalesce(sum(n) FILTER (place = 'hand'), 0) AS in_hand,
-        greatest(sum(n * CASE WHEN place = 'deck' THEN 1 WHEN place IN ('hand', 'tutored') THEN -1 ELSE 0 END), 0) AS unseen,
-        coalesce(sum(n) FILTER (place = 'hand, once'), 0) AS hands,
-        coalesce(sum(n) FILTER (place = 'deck, once'), 0) AS decks
-    FROM (SELECT *, count(*) AS n FROM copies GROUP BY set_code, is_win, place, spelling_id)
+        coalesce(sum(n) FILTER (zone = 'hand'), 0) AS in_hand,
+        greatest(sum(n * CASE WHEN zone = 'deck' THEN 1 WHEN zone IN ('hand', 'tutored') THEN -1 ELSE 0 END), 0) AS unseen,
+        coalesce(sum(n) FILTER (zone = 'hand, once'), 0) AS hands,
+        coalesce(sum(n) FILTER (zone = 'deck, once'), 0) AS decks
+    FROM (SELECT *, count(*) AS n FROM copies GROUP BY set_code, is_win, zone, spelling_id)
     JOIN spelling_cards USING (spelling_id)
     GROUP BY ALL
 )

@@ -1,12 +1,14 @@
 -- The cards of each set: those seen in its drafts or, before there are any, those of its boosters.
--- Rules come from the fullest card file, and rarity from the printing likeliest to be in the set's packs.
+-- Rules come from the newest of the fullest card files, and rarity from the printing likeliest to be in the set's packs.
 CREATE OR REPLACE TABLE cards AS
 WITH listed AS MATERIALIZED (
     SELECT
-        *,
+        * REPLACE (first_value(rarity) OVER (
+            PARTITION BY source, name, printing_set, collector_number, arena_id ORDER BY file_id DESC, rarity
+        ) AS rarity),
         list_position(['scryfall', 'mtgjson', 'log', '17lands'], source) AS source_rank,
         name LIKE 'A-%' OR (source = '17lands' AND NOT is_booster) AS is_variant
-    FROM printings
+    FROM live_printings
     JOIN printing_cards USING (name)
     LEFT JOIN (SELECT file_id, set_code AS file_set FROM file_sets) USING (file_id)
 ),
@@ -20,21 +22,21 @@ boosters AS (
     SELECT file_set, card FROM listed WHERE printing_set <> file_set AND NOT is_variant
 ),
 members AS MATERIALIZED (
-    SELECT set_code, card FROM sightings
+    SELECT set_code, card FROM set_spellings
     UNION
-    FROM boosters ANTI JOIN coded USING (set_code)
+    FROM boosters ANTI JOIN draft_sets USING (set_code)
 ),
 candidates AS (
     SELECT
         *,
         (set_code, arena_id) IN (
-            SELECT set_code, arena_id FROM sightings JOIN spellings USING (spelling_id) WHERE arena_id IS NOT NULL
+            SELECT set_code, arena_id FROM set_spellings JOIN spellings USING (spelling_id) WHERE arena_id IS NOT NULL
         ) IS TRUE AS is_seen,
         count(DISTINCT card) OVER (PARTITION BY set_code, printing_set) AS cards_from_its_set
     FROM (
-        FROM (SELECT DISTINCT set_code, card FROM sightings) JOIN listed USING (card)
+        FROM (SELECT DISTINCT set_code, card FROM set_spellings) JOIN listed USING (card)
         UNION ALL BY NAME
-        FROM (SELECT coalesce(file_set, printing_set) AS set_code, * FROM listed) ANTI JOIN coded USING (set_code)
+        FROM (SELECT coalesce(file_set, printing_set) AS set_code, * FROM listed) ANTI JOIN draft_sets USING (set_code)
     )
 ),
 in_packs AS (
@@ -50,6 +52,7 @@ in_packs AS (
             cards_from_its_set DESC,
             source_rank,
             is_booster IS NOT TRUE,
+            file_id DESC,
             length(collector_number), collector_number, printing_set, rarity
     ) = 1
 ),
@@ -62,7 +65,7 @@ rules AS (
     QUALIFY row_number() OVER (
         PARTITION BY card
         ORDER BY
-            type_line = '', name LIKE 'A-%', source_rank, is_variant, name <> card, oracle_id = '',
+            type_line = '', name LIKE 'A-%', source_rank, is_variant, name <> card, file_id DESC, oracle_id = '',
             length(oracle_text) DESC, oracle_text, produced_mana DESC, power DESC, toughness, type_line,
             mana_cost DESC, mana_value DESC, colors, color_identity, oracle_id, full_name
     ) = 1

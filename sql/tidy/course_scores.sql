@@ -7,4 +7,5 @@ SELECT
     coalesce(max(wins), 0) AS wins,
     coalesce(max(losses), 0) AS losses
 FROM courses
+SEMI JOIN live_files USING (file_id)
 GROUP BY course_id;

@@ -3,7 +3,7 @@
 CREATE OR REPLACE TEMP TABLE found_sets AS
 WITH printed AS (
     SELECT card, printing_set, bool_or(is_booster) IS TRUE AS is_booster, bool_or(type_line LIKE 'Basic%') AS is_basic
-    FROM printings
+    FROM live_printings
     JOIN printing_cards USING (name)
     GROUP BY ALL
 ),
@@ -12,7 +12,7 @@ seen AS MATERIALIZED (
     FROM (
         SELECT draft_key, pack_number, unnest(list_append(pack_spellings, spelling_id)) AS spelling_id
         FROM draft_picks
-        SEMI JOIN (FROM stated WHERE set_code IS NULL) USING (draft_key)
+        SEMI JOIN (FROM draft_metadata WHERE set_code IS NULL) USING (draft_key)
     )
     JOIN spelling_cards USING (spelling_id)
     ANTI JOIN (FROM printed WHERE is_basic) USING (card)

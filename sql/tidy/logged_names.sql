@@ -1,10 +1,18 @@
 -- Each spelling in the logs and, for an Arena id, the name that the best card file gives it.
+-- A spelling that only unloaded files have is null.
 WITH arena_names AS (
-    SELECT arena_id, first(name ORDER BY source = '17lands', source DESC, name) AS name
-    FROM printings
+    SELECT arena_id, first(name ORDER BY source = '17lands', source DESC, file_id DESC, name) AS name
+    FROM live_printings
     GROUP BY arena_id
+),
+in_use AS (
+    SELECT unnest(pack_spellings) FROM listed_picks SEMI JOIN live_records USING (pick_list_id)
+    UNION
+    SELECT spelling_id FROM listed_picks SEMI JOIN live_records USING (pick_list_id)
+    UNION
+    SELECT unnest(list_concat(deck, opening_hand, drawn, tutored)) FROM games
 )
-SELECT spelling_id, spelling, name
+SELECT spelling_id, if(NOT $is_any_unloaded OR spelling_id IN (FROM in_use WHERE $is_any_unloaded), spelling, NULL), name
 FROM spellings
 LEFT JOIN arena_names USING (arena_id)
 ORDER BY spelling_id;

@@ -1,6 +1,6 @@
 -- The picks of drafts whose records differ. The leading record wins, and the others fill its gaps.
 CREATE OR REPLACE TABLE merged_picks AS
-WITH stated AS (
+WITH logged AS (
     SELECT
         *,
         count(spelling_id) OVER (PARTITION BY record_id, pack_number, pick_number) AS cards_taken,
@@ -15,6 +15,6 @@ SELECT
     draft_key, pack_number, pick_number, position, spelling_id,
     best_pack AS pack_spellings,
     is_auto_anywhere AS is_auto_pick
-FROM stated
+FROM logged
 WHERE spelling_id IS NOT NULL
 QUALIFY rank() OVER (PARTITION BY draft_key, pack_number, pick_number ORDER BY cards_taken DESC, precedence) = 1;

@@ -1,8 +1,8 @@
--- The pairs in which most of each pool's coloured spells are castable. Ties are split.
-CREATE OR REPLACE TABLE pool_pairs AS
+-- For each pool in `stale_drafts`, the pairs in which most of its coloured spells are castable. Ties are split.
 WITH counts AS (
     SELECT draft_key, pair, count(*) AS castable
     FROM draft_picks
+    SEMI JOIN stale_drafts USING (draft_key)
     JOIN (SELECT spelling_id, unnest(castable_in) AS pair FROM colored_spells) USING (spelling_id)
     GROUP BY draft_key, pair
 ),

@@ -1,37 +1,37 @@
 -- Pairs of records that saw the same pack at the same pick, or share an id, and how far their picks agree.
 -- One record stands for all that have its pick list. 17Lands' rows have ids and are many, so only
--- their second picks are looked at, and only when there is another source to compare them with.
+-- their second picks are looked at. A few picks that differ between two versions of one log are
+-- corrections, and so do not count.
 WITH lists AS (
     SELECT pick_list_id, min(record_id) AS record_id, bool_and(source = '17lands') AS is_bulk
-    FROM records
-    WHERE EXISTS (FROM records WHERE source <> '17lands')
+    FROM live_records
     GROUP BY pick_list_id
 ),
-sightings AS (
+packs_seen AS (
     SELECT pick_list_id, is_bulk, hash(
         pack_number,
         pick_number,
         list_sort(list_select((SELECT list(card_id ORDER BY spelling_id) FROM spelling_cards), pack_spellings))
-    ) AS sighting
+    ) AS pack_hash
     FROM listed_picks
     JOIN lists USING (pick_list_id)
     WHERE len(pack_spellings) >= 5 AND (pick_number = 2 OR NOT is_bulk)
 ),
-telling_sightings AS (
-    FROM sightings
+telling_packs AS (
+    FROM packs_seen
     SEMI JOIN (
-        SELECT sighting FROM sightings GROUP BY sighting HAVING count(*) BETWEEN 2 AND 200
-    ) USING (sighting)
+        SELECT pack_hash FROM packs_seen GROUP BY pack_hash HAVING count(*) BETWEEN 2 AND 200
+    ) USING (pack_hash)
 ),
 candidates AS (
     SELECT a.pick_list_id AS one, b.pick_list_id AS other
-    FROM telling_sightings a
-    JOIN telling_sightings b USING (sighting)
+    FROM telling_packs a
+    JOIN telling_packs b USING (pack_hash)
     WHERE a.pick_list_id < b.pick_list_id AND NOT (a.is_bulk AND b.is_bulk)
     UNION
     SELECT a.pick_list_id, b.pick_list_id
-    FROM records a
-    JOIN records b USING (source, source_id)
+    FROM live_records a
+    JOIN live_records b USING (source, source_id)
     WHERE a.pick_list_id < b.pick_list_id AND source <> '17lands'
 ),
 taken AS (
@@ -51,8 +51,17 @@ compared AS (
     JOIN taken a ON a.pick_list_id = one
     JOIN taken b ON (b.pick_list_id, b.pack_number, b.pick_number) = (other, a.pack_number, a.pick_number)
     GROUP BY one, other
+),
+corrections AS (
+    SELECT one, other
+    FROM compared
+    JOIN live_records a ON a.pick_list_id = one
+    JOIN live_records b ON b.pick_list_id = other
+    WHERE differing <= shared / 2 AND a.file_id <> b.file_id AND list_has_any(a.locations, b.locations)
 )
-SELECT a.record_id, b.record_id, coalesce(shared, 0) AS shared, coalesce(differing, 0) AS differing
+SELECT
+    a.record_id, b.record_id, coalesce(shared, 0) AS shared,
+    if((one, other) IN (FROM corrections), 0, coalesce(differing, 0)) AS differing
 FROM candidates
 LEFT JOIN compared USING (one, other)
 JOIN lists a ON a.pick_list_id = one

@@ -1,7 +1,7 @@
 -- The cards in the logs that no card file describes.
 CREATE OR REPLACE TABLE unknown_cards AS
 SELECT set_code, card, sum(times_picked)::BIGINT AS times_picked
-FROM sightings
+FROM set_spellings
 JOIN cards USING (set_code, card)
 WHERE NOT is_known
 GROUP BY ALL

@@ -11,6 +11,8 @@ from pipeline.warehouse.database import open_release_database
 from tests.homes import rows
 from tests.pages import NUDGED, SLEEPER
 
+pytestmark = pytest.mark.slow
+
 
 def doc(name):
     return (Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8")

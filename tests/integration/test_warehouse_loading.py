@@ -38,6 +38,7 @@ def with_mtgo_reader(monkeypatch, **changes):
     monkeypatch.setattr(staging, "READERS", readers)
 
 
+@pytest.mark.slow
 def test_loading_again_changes_nothing(warehouse):
     add_logs(warehouse, 2)
     warehouse.add_17lands("public", POD[2:])
@@ -63,6 +64,7 @@ def test_a_bad_file_is_recorded_stops_no_other_and_is_newly_refused_once(warehou
     assert warehouse.ingest().refusals == ()
 
 
+@pytest.mark.slow
 def test_drafts_outlive_their_log(warehouse):
     [log] = add_logs(warehouse, 1)
     warehouse.ingest()
@@ -70,6 +72,7 @@ def test_drafts_outlive_their_log(warehouse):
     assert warehouse.ingest().drafts_by_set == {"GEN": 2}
 
 
+@pytest.mark.slow
 def test_a_mended_reader_reads_its_own_files_and_the_refused_ones_again(warehouse, monkeypatch):
     def crash(document):
         raise KeyError("a login ticket")
@@ -89,6 +92,7 @@ def test_a_mended_reader_reads_its_own_files_and_the_refused_ones_again(warehous
     assert warehouse.ingest().drafts_by_set == {}
 
 
+@pytest.mark.slow
 def test_a_draft_keeps_its_id_when_its_files_are_read_again(warehouse, monkeypatch):
     warehouse.add("b.log", mtgo_log(without(POD, slice(10)), 0, NAMES, "GEN"))
     warehouse.ingest()
@@ -110,15 +114,17 @@ def test_what_workers_staged_is_loaded_without_reading_it_again(warehouse, monke
     assert unread_files(warehouse.home) == []
 
 
+@pytest.mark.slow
 def test_a_damaged_staged_file_spoils_no_other_in_its_batch_and_is_read_again(warehouse):
     logs = add_logs(warehouse, 3)
-    staged = staging.stage(logs[1], warehouse.home.staging)
-    (staged.folder / "0.picks.parquet").write_bytes(b"PAR1")
+    read_files(warehouse.home, logs[1:2])
+    next(warehouse.home.staging.glob("*/0.picks.arrow")).write_bytes(b"ARROW1")
     result = warehouse.ingest()
     assert (len(result.refusals), result.drafts_by_set) == (1, {"GEN": 2})
     assert warehouse.ingest().drafts_by_set == {"GEN": 3}
 
 
+@pytest.mark.slow
 def test_no_folder_is_recorded_since_it_may_be_named_for_a_player(warehouse):
     (warehouse.home.raw / "Somebody").mkdir()
     with zipfile.ZipFile(warehouse.home.raw / "Somebody" / "logs.zip", "w") as archive:
@@ -127,6 +133,7 @@ def test_no_folder_is_recorded_since_it_may_be_named_for_a_player(warehouse):
     assert warehouse.column("SELECT path FROM source_files") == ["logs.zip/a.log"]
 
 
+@pytest.mark.slow
 def test_naming_the_home_itself_does_not_load_its_output(warehouse):
     add_logs(warehouse, 1)
     warehouse.ingest()
@@ -139,7 +146,7 @@ from pathlib import Path
 from pipeline.home import Home
 from pipeline.settings import Settings
 from pipeline.stages.ingest import ingest
-from pipeline.warehouse import loader, rows, staging, transform as tidy
+from pipeline.warehouse import rows, staging, transform
 def die_after(owner, name):
     work = getattr(owner, name)
     setattr(owner, name, lambda *args: (work(*args), os.kill(os.getpid(), signal.SIGKILL)))
@@ -157,11 +164,12 @@ ingest(Home(Path(sys.argv[1])), Settings())
         "die_after(staging, '_write')",
         "die_after(rows, 'insert')",
         "die_after(staging.StagedFile, 'discard')",
-        "die_after(tidy, 'identify_drafts')",
+        "die_after(transform, 'identify_drafts')",
         "fill_disk(2_000)",
         "fill_disk(50_000)",
     ],
 )
+@pytest.mark.slow
 def test_a_killed_run_or_a_full_disk_loses_and_doubles_nothing(warehouse, fault):
     add_logs(warehouse, 1)
     warehouse.ingest()
@@ -176,6 +184,7 @@ def test_a_killed_run_or_a_full_disk_loses_and_doubles_nothing(warehouse, fault)
     assert warehouse.column("SELECT count(*) FROM listed_picks") == [81 * 42]
 
 
+@pytest.mark.slow
 def test_migrations_run_in_order_and_one_that_fails_changes_nothing(warehouse, monkeypatch):
     add_logs(warehouse, 1)
     warehouse.ingest()
@@ -208,6 +217,7 @@ def test_a_file_that_is_no_database_is_named_as_damaged(warehouse):
         warehouse.ingest()
 
 
+@pytest.mark.slow
 def test_a_warehouse_that_another_process_holds_is_busy(warehouse):
     warehouse.rows("SELECT 1")
     hold = "import duckdb, sys; held = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"

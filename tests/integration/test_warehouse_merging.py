@@ -38,16 +38,18 @@ def test_a_newer_17lands_file_completes_drafts_updates_their_facts_and_stores_no
     assert warehouse.column("SELECT is_complete FROM drafts ORDER BY draft_id") == [True, True, False]
     warehouse.add_17lands("new", POD[:4], [Seat("a", rank="mythic"), Seat("b"), Seat("c"), Seat("d")])
     assert warehouse.ingest().new_drafts == 1
-    assert warehouse.column("SELECT rank FROM drafts ORDER BY draft_id") == ["mythic", "gold", None, None]
+    assert warehouse.column("SELECT rank FROM drafts ORDER BY draft_id") == ["mythic", None, None, None]
     assert in_snapshot(warehouse.snapshot()) == named(POD[:4], NAMES)
     assert warehouse.column("SELECT count(*) FROM listed_picks") == [4 * 42 + 20]
 
 
+@pytest.mark.slow
 def test_equal_picks_under_two_17lands_ids_are_two_drafts(warehouse):
     warehouse.add_17lands("twins", POD[np.array([0, 0])])
     assert warehouse.ingest().drafts_by_set == {"GEN": 2}
 
 
+@pytest.mark.slow
 def test_drafts_that_begin_alike_and_then_differ_are_two_even_with_a_stub_that_fits_both(warehouse):
     other = random_pod(seed=1)
     other.picks[:, :14], other.packs[:, :14] = POD.picks[:, :14], POD.packs[:, :14]
@@ -60,6 +62,7 @@ def test_drafts_that_begin_alike_and_then_differ_are_two_even_with_a_stub_that_f
 
 
 @pytest.mark.parametrize("resumes_at", [10, 17])
+@pytest.mark.slow
 def test_an_mtgo_draft_in_two_logs_is_one_and_keeps_the_id_of_the_part_that_came_first(warehouse, resumes_at):
     warehouse.add("end", mtgo_log(without(POD, slice(resumes_at)), 0, NAMES, "GEN"))
     warehouse.ingest()
@@ -70,6 +73,7 @@ def test_an_mtgo_draft_in_two_logs_is_one_and_keeps_the_id_of_the_part_that_came
     assert in_snapshot(warehouse.snapshot()) == named(POD[:1], NAMES)
 
 
+@pytest.mark.slow
 def test_an_arena_log_joins_its_17lands_row_once_the_ids_are_known(warehouse):
     warehouse.add_17lands(
         "public", without(POD[:1], [0], packs_only=True), [Seat("a", games=50, win_rate=0.7)]
@@ -82,6 +86,7 @@ def test_an_arena_log_joins_its_17lands_row_once_the_ids_are_known(warehouse):
     assert in_snapshot(warehouse.snapshot()) == named(POD[:1], NAMES)
 
 
+@pytest.mark.slow
 def test_the_hold_out_is_a_hash_of_the_id_and_keeps_a_pod_together(warehouse):
     warehouse.add_17lands("public", random_pods(5))
     for seed in range(100, 120):
@@ -96,6 +101,7 @@ def test_the_hold_out_is_a_hash_of_the_id_and_keeps_a_pod_together(warehouse):
     assert set(warehouse.column(held)) == {0, 8}
 
 
+@pytest.mark.slow
 def test_the_order_of_loading_makes_no_difference(tmp_path):
     snapshots = []
     for step in (1, -1):
@@ -112,6 +118,7 @@ def test_the_order_of_loading_makes_no_difference(tmp_path):
     assert snapshots[0].unknown_cards == ()
 
 
+@pytest.mark.slow
 def test_unknown_cards_are_counted_until_an_alias_names_them(warehouse):
     taken = NAMES[POD.picks[0, 0]]
     warehouse.add_cards([replace(card, name="Renamed") if card.name == taken else card for card in CARDS])
@@ -141,6 +148,7 @@ def test_rarity_is_that_of_the_printing_in_the_packs(warehouse):
     assert (cards[guest.name], cards[reprint.name]) == (("SPG", "mythic"), ("GEN", "common"))
 
 
+@pytest.mark.slow
 def test_the_set_of_each_round_comes_from_the_cards(warehouse):
     mixed = random_pod(cards=100)
     for cards in (mixed.picks[:, 28:], mixed.packs[:, 28:]):
@@ -160,6 +168,7 @@ def test_the_set_of_each_round_comes_from_the_cards(warehouse):
 @pytest.mark.parametrize(
     "shape", [DraftShape(13), DraftShape(15, 6), DraftShape(14, 4, cards_per_pick=2)], ids=str
 )
+@pytest.mark.slow
 def test_a_snapshot_holds_the_drafts_in_the_shape_that_their_picks_show(warehouse, shape):
     drafts = random_pod(shape)
     warehouse.add_17lands("public", drafts)
@@ -169,6 +178,7 @@ def test_a_snapshot_holds_the_drafts_in_the_shape_that_their_picks_show(warehous
     assert in_snapshot(snapshot) == named(drafts, NAMES)
 
 
+@pytest.mark.slow
 def test_missing_turns_unseen_packs_and_auto_picks_are_no_choices(warehouse):
     warehouse.add_17lands("public", without(without(POD, [0], packs_only=True), slice(40, None)))
     warehouse.ingest()
@@ -178,6 +188,7 @@ def test_missing_turns_unseen_packs_and_auto_picks_are_no_choices(warehouse):
     assert np.flatnonzero(~warehouse.snapshot().drafts.is_choice[0]).tolist() == [0, 40, 41]
 
 
+@pytest.mark.slow
 def test_a_snapshots_key_changes_only_with_its_own_sets_data(warehouse):
     warehouse.add_17lands("public", POD)
     warehouse.ingest()
@@ -190,6 +201,7 @@ def test_a_snapshots_key_changes_only_with_its_own_sets_data(warehouse):
     assert warehouse.snapshot_key() != before
 
 
+@pytest.mark.slow
 def test_before_any_draft_a_set_is_its_card_file_guests_included(warehouse):
     warehouse.add_cards([*CARDS, Card("Guest", "rare", type_line="Artifact", printing_set="SPG")])
     warehouse.ingest()
@@ -213,6 +225,7 @@ def test_games_count_once_each_and_by_copies_in_hand(warehouse):
     assert snapshot.wins_in_hand[places].tolist() == [2, 3, 1, 0]
 
 
+@pytest.mark.slow
 def test_logs_are_read_for_evaluation_without_a_warehouse(warehouse):
     small = random_pod(DraftShape(15, 4))
     warehouse.add_17lands("public", POD, [Seat(f"id{row}") for row in range(8)])

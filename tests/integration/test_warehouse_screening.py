@@ -1,20 +1,107 @@
-from pipeline.warehouse.database import open_warehouse
+"""The screening's verdicts, and filters that match nothing."""
+
+import datetime as dt
+import zipfile
+
+import pytest
+
+from pipeline.demo.seventeenlands import Seat
 from pipeline.warehouse.screening import record_verdicts, unscreened, withdrawn
-from pipeline.warehouse.statistics import select_cohort
-from tests.logs import random_pod
-from tests.warehouses import Warehouse
+from pipeline.warehouse.statistics import data_version, select_cohort, unmatched_filters
+from tests.logs import NAMES, random_pod
+from tests.mtgo_log import mtgo_log
+from tests.warehouses import Warehouse, without
+
+POD = random_pod()
+SEATS = [Seat(name, dt.datetime(2025, month, 1), "gold") for month, name in enumerate(["a", "b_1", "c"], 1)]
 
 
-def test_a_draft_with_a_reason_is_in_no_cohort(tmp_path):
+@pytest.fixture
+def warehouse(tmp_path):
     warehouse = Warehouse(tmp_path)
-    warehouse.add_17lands("d", random_pod()[:3])
+    warehouse.add_cards()
+    warehouse.add_17lands("good", POD[:1], SEATS[:1])
+    warehouse.add_17lands("Bad [1]", POD[1:3], SEATS[1:])
     warehouse.ingest()
-    with open_warehouse(warehouse.home.warehouse) as connection:
-        before = select_cohort(connection, warehouse.settings)
-        record_verdicts(connection, ["d000"], [None], [None])
-        assert select_cohort(connection, warehouse.settings) == before
-        record_verdicts(connection, ["d001"], ["copy"], ["d000"])
-        assert unscreened(connection, "GEN") == {"d002"}
-        assert withdrawn(connection, ["d000", "d001", "gone"]) == {"d001", "gone"}
-    assert warehouse.snapshot().draft_ids == ("d000", "d002")
-    assert warehouse.rows("FROM screened_drafts") == [("d001", "GEN", "copy", "d.csv", False)]
+    return warehouse
+
+
+def test_passing_a_draft_changes_no_key(warehouse):
+    before = warehouse.call(data_version, warehouse.settings)
+    warehouse.call(record_verdicts, ["a", "c"], [None, None], [None, None])
+    assert warehouse.call(unscreened, "GEN") == {"b_1"}
+    assert warehouse.call(data_version, warehouse.settings) == before
+
+
+@pytest.mark.slow
+def test_a_screened_draft_is_listed_and_stays_but_counts_for_nothing(warehouse):
+    warehouse.configure(cohort={"last_days": 14})
+    assert warehouse.snapshot().draft_ids == ("c",)
+    warehouse.call(record_verdicts, ["b_1", "c"], ["random", "copy"], [None, "a"])
+    snapshot = warehouse.snapshot()
+    assert (snapshot.draft_ids, snapshot.newest_draft) == (("a",), SEATS[0].drafted_at)
+    assert warehouse.call(withdrawn, ["a", "c", "gone"]) == {"c", "gone"}
+    with warehouse.release() as release:
+        assert release.sql("FROM screened_drafts ORDER BY ALL").fetchall() == [
+            ("b_1", "GEN", "random", "Bad [1].csv", False),
+            ("c", "GEN", "copy", "Bad [1].csv", False),
+        ]
+        counts = """SELECT (SELECT count(*) FROM picks), (SELECT sum(times_picked) FROM card_stats_for()),
+            (SELECT sum(drafts) FROM pair_shares)"""
+        assert release.execute(counts).fetchone() == pytest.approx((3 * 42, 42, 1))
+
+
+@pytest.mark.slow
+def test_the_user_keeps_drafts_by_id_or_by_file(warehouse):
+    warehouse.call(record_verdicts, ["b_1", "c"], ["random"] * 2, [None] * 2)
+    for screening, kept in [
+        ({"keep": ["C"]}, "a c"),
+        ({"keep": ["b?1"]}, "a b_1"),
+        ({"keep": ["_", "%", "good.csv", "'"]}, "a"),
+        ({"keep": ["data/raw/bad [1].CSV"]}, "a b_1 c"),
+        ({}, "a"),
+        ({"keep": ["bad*"]}, "a b_1 c"),
+        ({"enabled": False}, "a b_1 c"),
+    ]:
+        warehouse.configure(screening=screening)
+        assert warehouse.snapshot().draft_ids == tuple(kept.split()), screening
+
+
+@pytest.mark.slow
+def test_a_draft_in_an_archive_is_listed_and_kept_under_its_own_name(warehouse):
+    with zipfile.ZipFile(warehouse.home.raw / "logs.zip", "w") as archive:
+        for row in (3, 4):
+            archive.writestr(f"Somebody-2025.1.13-{row}.txt", mtgo_log(POD, row, NAMES, "GEN"))
+    warehouse.ingest()
+    ids = warehouse.column("SELECT draft_id FROM drafts WHERE source = 'mtgo'")
+    warehouse.call(record_verdicts, ids, ["random"] * 2, [None] * 2)
+    warehouse.configure(screening={"keep": ["Somebody-2025.1.13-4.txt"]})
+    warehouse.call(select_cohort, warehouse.settings)
+    assert warehouse.rows("SELECT path, is_kept FROM screened_drafts ORDER BY ALL") == [
+        ("logs.zip/[player]-2025.1.13-3.txt", False),
+        ("logs.zip/[player]-2025.1.13-4.txt", True),
+    ]
+
+
+@pytest.mark.slow
+def test_a_verdict_lapses_when_its_draft_is_corrected_or_its_original_leaves(warehouse):
+    warehouse.call(record_verdicts, ["a", "b_1", "c"], [None, "random", "copy"], [None, None, "a"])
+    warehouse.add_17lands("mended", without(POD[1:2], slice(30, None)), SEATS[1:2])
+    warehouse.ingest()
+    assert warehouse.call(unscreened, "GEN") == {"b_1"}
+    warehouse.unload(warehouse.home.raw / "good.csv")
+    assert warehouse.call(unscreened, "GEN") == {"b_1", "c"}
+    warehouse.call(record_verdicts, ["c"], [None], [None])
+    warehouse.unload(warehouse.home.raw / "good.csv", undo=True)
+    assert warehouse.snapshot().draft_ids == ("a", "b_1", "c")
+
+
+def test_a_filter_that_matches_nothing_is_named_with_the_nearest_match(warehouse):
+    cohort = {"ranks": ["Gold", "golf"], "event_types": ["Premier Draft"], "sources": ["17lands", "mtgo"]}
+    warehouse.configure(cohort=cohort, screening={"keep": ["B_1", "raw/good.*", "god.csv"]})
+    assert warehouse.call(unmatched_filters, warehouse.settings) == [
+        "cohort.ranks: no draft has 'golf'. The nearest is 'gold'.",
+        "cohort.event_types: no draft has 'Premier Draft'. The nearest is 'PremierDraft'.",
+        "cohort.sources: no draft has 'mtgo'. The nearest is '17lands'.",
+        "screening.keep: no draft or file is named 'god.csv'. The nearest is 'good.csv'.",
+    ]

@@ -12,7 +12,7 @@ import pytest
 from pytest import approx
 
 from draftcal.query_output import write_answer
-from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape
+from pipeline.bots.drafts import NO_CARD, DraftShape
 from pipeline.cards.card import PAIRS
 from pipeline.demo.seventeenlands import Seat
 from pipeline.errors import DraftcalError
@@ -21,7 +21,7 @@ from tests.arena_log import Event, arena_log, draft_lines
 from tests.conftest import run_draftcal
 from tests.logs import IDS, NAMES, USUAL, random_pod
 from tests.mtgo_log import mtgo_log
-from tests.warehouses import ARENA_TABLE, CARDS, Warehouse, random_pods, without
+from tests.warehouses import ARENA_TABLE, CARDS, Warehouse, drafters, random_pods, without
 
 STATS = "SELECT card, times_picked, apn, alsa, wheel_rate FROM "
 
@@ -29,25 +29,6 @@ STATS = "SELECT card, times_picked, apn, alsa, wheel_rate FROM "
 @pytest.fixture
 def warehouse(tmp_path):
     return Warehouse(tmp_path)
-
-
-def drafters(count, seed, cards=60):
-    """Seats that favour a pair, more or less loyally, among others who pick by quality and luck."""
-    rng, quality = np.random.default_rng(seed), np.linspace(0, 4, cards)
-    colors = np.array([card.colors for card in CARDS[:cards]])
-    liking = np.array([np.isin(colors, list(pair)) for pair in rng.choice(PAIRS, count)]) * rng.uniform(
-        0, 9, (count, 1)
-    )
-    packs = np.full((count, 3, 14, 14), NO_CARD, np.int16)
-    odds = np.exp(-quality) / np.exp(-quality).sum()
-    for pick in range(14):
-        opened = rng.choice(cards, (count, 3, 14), p=odds)
-        order = np.argsort(-(quality[opened] + rng.gumbel(size=opened.shape)))
-        packs[:, :, pick, : 14 - pick] = np.take_along_axis(opened, order, 2)[..., pick:]
-    packs = packs.reshape(count, 42, 14)
-    scores = quality[packs] + liking[np.arange(count)[:, None, None], packs] + rng.gumbel(size=packs.shape)
-    picks = np.take_along_axis(packs, np.where(packs == NO_CARD, -99, scores).argmax(2)[..., None], 2)[..., 0]
-    return Drafts(USUAL, picks, packs, np.ones(picks.shape, bool), np.ones(count))
 
 
 def by_definition(drafts, weights, rounds=(1, 2, 3)):
@@ -81,6 +62,7 @@ def table(connection, source="card_stats"):
 
 
 @pytest.mark.parametrize("shape", [USUAL, DraftShape(15, 4), DraftShape(14, 4, cards_per_pick=2)], ids=str)
+@pytest.mark.slow
 def test_card_stats_follow_their_definitions_and_ignore_drafts_of_another_shape(warehouse, shape):
     drafts = random_pods(6, shape, cards=40)
     warehouse.add_17lands("usual", drafts)
@@ -99,6 +81,7 @@ def test_a_missing_first_pack_does_not_bias_alsa(warehouse):
         assert table(release) == by_definition(drafts, np.ones(len(drafts)), rounds=(2, 3))
 
 
+@pytest.mark.slow
 def test_others_count_with_a_falling_weight_and_the_macro_takes_any_skill_and_dates(warehouse):
     drafts = random_pods(3, cards=30)
     skills = [(100, 0.7000000000000001), (10, 0.6), (5, 0.9), (500, 0.58), (None, None), (50, 0.5)] * 4
@@ -124,6 +107,7 @@ def test_others_count_with_a_falling_weight_and_the_macro_takes_any_skill_and_da
     assert warehouse.snapshot().drafts.weights.tolist() == [1] * 8
 
 
+@pytest.mark.slow
 def test_every_cohort_setting_filters(warehouse):
     pod = random_pod()
     seats = [
@@ -136,7 +120,7 @@ def test_every_cohort_setting_filters(warehouse):
     warehouse.add("quick.log", arena_log(draft_lines(pod, 4, IDS, Event("QuickDraft_GEN_20240101", None))))
     warehouse.add("cards.csv", ARENA_TABLE)
     warehouse.ingest()
-    warehouse.rows("UPDATE records SET drafted_at = NULL WHERE source = 'arena'")
+    warehouse.rows("UPDATE records SET drafted_at = NULL WHERE source = 'arena'; DELETE FROM stage_keys")
     members = "SELECT if(source = '17lands', d.draft_id, source) FROM drafts d JOIN cohort USING (draft_key)"
     for cohort, expected in [
         ({"ranks": ["Mythic"]}, "b"),
@@ -153,6 +137,7 @@ def test_every_cohort_setting_filters(warehouse):
         assert sorted(warehouse.column(f"{members} WHERE weight > 0")) == expected.split(), cohort
 
 
+@pytest.mark.slow
 def test_about_95_in_100_intervals_hold_the_true_apn_on_120_drafts(warehouse):
     many = drafters(20_000, seed=0)
     at = np.tile(USUAL.pick_numbers, len(many))
@@ -180,6 +165,7 @@ def best(counts):
 
 
 @pytest.mark.parametrize("commitment", [0.8, 0.6])
+@pytest.mark.slow
 def test_pairs_and_their_apn_follow_their_definitions(warehouse, commitment):
     drafts = drafters(80, seed=3)
     warehouse.add_cards()
@@ -230,12 +216,14 @@ def answer(published, sql, output):
     return stream.getvalue()
 
 
+@pytest.mark.slow
 def test_a_second_ingest_succeeds_and_publishes_nothing(published):
     before = published.home.current.resolve()
     run_draftcal("ingest", home=published.home.root)
     assert published.home.current.resolve() == before
 
 
+@pytest.mark.slow
 def test_every_table_and_column_has_a_comment(published):
     bare = """
         SELECT table_name, column_name FROM duckdb_columns() WHERE NOT internal AND comment IS NULL
@@ -247,11 +235,13 @@ def test_every_table_and_column_has_a_comment(published):
         assert connection.execute(bare).fetchall() == []
 
 
+@pytest.mark.slow
 def test_a_release_has_the_storage_version_of_duckdb_1_0(published):
     with published.home.database.open("rb") as stream:
         assert stream.read(20)[8:] == b"DUCK" + (64).to_bytes(8, "little")
 
 
+@pytest.mark.slow
 def test_a_release_stores_no_list_column_without_elements_since_duckdb_1_0_could_not_read_it(warehouse):
     warehouse.add_cards()
     warehouse.add_17lands("public", without(without(random_pod(), slice(2, None)), [0], packs_only=True))
@@ -264,6 +254,7 @@ def test_a_release_stores_no_list_column_without_elements_since_duckdb_1_0_could
             assert release.execute(f"SELECT sum(len({column})) FROM {name}").fetchone()[0], name
 
 
+@pytest.mark.slow
 def test_sql_prints_json(published):
     query = "SELECT drafted_at, len(pack) AS n, 'nan'::DOUBLE AS n FROM picks JOIN drafts USING (draft_id) "
     query += "WHERE pick_number = 2 LIMIT 1"
@@ -271,6 +262,7 @@ def test_sql_prints_json(published):
     assert json.loads(printed) == [{"drafted_at": "2025-01-01 00:00:00", "n": 13, "n_1": None}]
 
 
+@pytest.mark.slow
 def test_a_card_name_stays_text_in_a_spreadsheet_and_a_terminal(published):
     query = f"SELECT '{FORMULA}' AS card, -1.5 AS n"
     assert list(csv.reader(io.StringIO(answer(published, query, "csv"))))[1] == [f"'{FORMULA}", "-1.5"]
@@ -290,6 +282,7 @@ def test_a_card_name_stays_text_in_a_spreadsheet_and_a_terminal(published):
         "SET enable_external_access = true",
     ],
 )
+@pytest.mark.slow
 def test_sql_cannot_change_the_release(published, statement):
     def files():
         return {path: path.read_bytes() for path in published.home.current.iterdir() if path.is_file()}
@@ -300,6 +293,7 @@ def test_sql_cannot_change_the_release(published, statement):
     assert files() == before
 
 
+@pytest.mark.slow
 def test_sql_before_any_release_says_what_to_run(tmp_path):
     result = run_draftcal("sql", "SELECT 1", home=tmp_path, check=False)
     assert result.returncode == 1 and "draftcal ingest" in result.stderr

@@ -1,17 +1,18 @@
 -- The records whose draft is not simply their 17Lands id: other sources', and the twins of those in `linked`.
-WITH loose AS (
-    FROM records
+WITH unsettled AS (
+    FROM live_records
     WHERE source <> '17lands'
         OR source_id IS NULL
         OR source_id IN (SELECT source_id FROM records SEMI JOIN linked USING (record_id))
-        OR pick_list_id IN (SELECT pick_list_id FROM records WHERE source <> '17lands')
+        OR source_id IN (SELECT source_id FROM records SEMI JOIN record_drafts USING (record_id))
+        OR pick_list_id IN (SELECT pick_list_id FROM live_records WHERE source <> '17lands')
 ),
 openings AS (
     SELECT pick_list_id, arg_min(
         list_append(pack_spellings, spelling_id), [(pack_spellings IS NULL)::SMALLINT, pack_number, pick_number, position]
     ) AS opening
     FROM listed_picks
-    SEMI JOIN loose USING (pick_list_id)
+    SEMI JOIN unsettled USING (pick_list_id)
     WHERE spelling_id IS NOT NULL
     GROUP BY pick_list_id
 )
@@ -25,7 +26,7 @@ SELECT
     coalesce(draft_id, if(source = '17lands', source_id, NULL)) AS former_id,
     coalesce(list_select((SELECT list(spelling ORDER BY spelling_id) FROM spellings), opening), []) AS opening,
     file_id = 0 AS is_superseded
-FROM loose
+FROM unsettled
 LEFT JOIN record_drafts USING (record_id)
 LEFT JOIN openings USING (pick_list_id)
 ORDER BY record_id;

@@ -7,7 +7,7 @@ WITH distinct_records AS (
         coalesce(account || event_name, drafted_at::VARCHAR) AS occasion,
         min(record_id) AS record_id,
         list_sort(any_value(earlier_pool)) AS earlier_pool
-    FROM records
+    FROM live_records
     WHERE source <> '17lands' AND file_id <> 0
     GROUP BY ALL
 ),
@@ -28,7 +28,7 @@ spans AS MATERIALIZED (
     FROM distinct_records
     JOIN list_spans USING (pick_list_id)
 ),
-sequels AS (
+continuations AS (
     SELECT a.record_id AS one, b.record_id AS other
     FROM spans a
     JOIN spans b ON a.pool = b.earlier_pool
@@ -39,6 +39,6 @@ sequels AS (
         AND b.first_pick = if(a.cards_passed = 0, [a.last_pick[1] + 1, 1], [a.last_pick[1], a.last_pick[2] + 1])
     WHERE b.earlier_pool IS NULL
 )
-FROM sequels
+FROM continuations
 QUALIFY count(*) OVER (PARTITION BY one) = 1 AND count(*) OVER (PARTITION BY other) = 1
 ORDER BY ALL;

@@ -1,0 +1,175 @@
+"""What each stage redoes, and that the result is that of a rebuild from nothing."""
+
+import json
+import os
+import subprocess
+import sys
+import tarfile
+from dataclasses import replace
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from pipeline.home import Home
+from pipeline.settings import load_settings
+from pipeline.warehouse.database import open_release_database
+from pipeline.warehouse.release_database import write_release_database
+from pipeline.warehouse.statistics import data_version, pair_stats, pick_stats, select_cohort
+from pipeline.warehouse.transform import rebuild
+from tests.logs import NAMES
+from tests.mtgo_log import mtgo_log
+from tests.warehouses import CARDS, Warehouse, drafters, without
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def warehouse(tmp_path):
+    warehouse = Warehouse(tmp_path / "home")
+    warehouse.add_cards()
+    warehouse.add_17lands("first", drafters(20, seed=0))
+    warehouse.ingest()
+    return warehouse
+
+
+def test_a_setting_changes_the_keys_of_only_the_stages_that_use_it(warehouse):
+    def keys():
+        stages = rebuild, select_cohort, pick_stats, pair_stats, data_version
+        return [warehouse.call(stage, warehouse.settings) for stage in stages]
+
+    before = keys()
+    for tables, unchanged in [
+        ({"calibration": {"seed": 1}}, 5),
+        ({"cohort": {"commitment": 0.5}}, 3),
+        ({"cohort": {"include_auto_picks": True}}, 2),
+        ({"cohort": {"min_games": 1}}, 1),
+        ({"cards": {"aliases": {"A": "B"}}}, 0),
+    ]:
+        warehouse.configure(**tables)
+        assert [old == new for old, new in zip(before, keys(), strict=True)] == [
+            stage < unchanged for stage in range(5)
+        ]
+
+
+def test_drafts_that_did_not_change_are_not_worked_out_again(warehouse):
+    warehouse.call(pair_stats, warehouse.settings)
+    warehouse.rows("UPDATE committed_picks SET ties = 99; UPDATE pool_pairs SET share = 99")
+    warehouse.add_17lands("second", drafters(20, seed=1))
+    warehouse.ingest()
+    warehouse.call(pair_stats, warehouse.settings)
+    for table, column in (("committed_picks", "ties"), ("pool_pairs", "share")):
+        sql = f"SELECT DISTINCT draft_id[:5], {column} = 99 FROM {table} JOIN drafts USING (draft_key) ORDER BY 1"
+        assert warehouse.rows(sql) == [("first", True), ("secon", False)]
+
+
+def test_after_each_change_the_result_is_that_of_a_rebuild_from_nothing(warehouse, tmp_path):
+    second = drafters(20, seed=1)
+    changes = [
+        lambda: warehouse.add_17lands("second", second),
+        lambda: warehouse.add("draft.txt", mtgo_log(drafters(1, seed=2), 0, NAMES, "GEN")),
+        lambda: warehouse.add_17lands("second", without(second, slice(35, None))),
+        lambda: warehouse.add_cards([replace(CARDS[0], colors="G", mana_cost="{G}"), *CARDS[1:]]),
+        lambda: warehouse.configure(cohort={"commitment": 0.6, "sources": ["17lands"]}),
+        lambda: warehouse.unload(warehouse.home.raw / "first.csv"),
+        lambda: warehouse.configure(cards={"aliases": {NAMES[5]: NAMES[6]}}, cohort={"commitment": 0.6}),
+    ]
+    seen = [warehouse.answers()]
+    for number, change in enumerate(changes):
+        change()
+        warehouse.ingest()
+        seen.append(warehouse.answers())
+        fresh = Warehouse(tmp_path / str(number))
+        fresh.settings = warehouse.settings
+        fresh.ingest(warehouse.home.raw)
+        if number >= 5:
+            fresh.unload(warehouse.home.raw / "first.csv")
+        assert seen[-2] != seen[-1] == fresh.answers(), number
+
+
+def test_an_earlier_release_is_copied_and_only_its_runs_are_replaced(warehouse, tmp_path):
+    def write(name, earlier=None):
+        def add_runs(release):
+            release.execute("INSERT INTO live_runs VALUES ('GEN', ?, false)", [name])
+
+        return warehouse.call(write_release_database, warehouse.settings, tmp_path / name, add_runs, earlier)
+
+    version = write("one")
+    (tmp_path / "one").chmod(0o444)
+    warehouse.rows("DELETE FROM cohort_card_stats")
+    assert write("two", tmp_path / "one") == version
+    with open_release_database(tmp_path / "two") as release:
+        assert release.sql("SELECT run_id FROM live_runs").fetchall() == [("two",)]
+        assert release.sql("SELECT sum(times_picked) FROM card_stats").fetchall() == [(20 * 42,)]
+    assert (tmp_path / "two").read_bytes()[8:20] == (tmp_path / "one").read_bytes()[8:20]
+
+
+@pytest.fixture
+def released(tmp_path):
+    with tarfile.open(Path(__file__).parents[1] / "released" / "e61e17d.tar.xz") as archive:
+        archive.extractall(tmp_path / "old", filter="tar")
+    warehouse = Warehouse(tmp_path / "unused")
+    warehouse.home = Home(tmp_path / "old" / "home")
+    warehouse.settings = load_settings(warehouse.home.settings_file)
+    return warehouse
+
+
+def test_the_released_warehouse_gives_the_tables_that_it_published(released):
+    assert released.ingest().files_loaded == 0
+    columns = "SELECT list((column_name, data_type) ORDER BY column_index) FROM duckdb_columns() WHERE table_name = ?"
+    same = "format_version source_files cards drafts picks sets cohort cohort_settings cohort_card_stats pair_stats"
+    same += " pair_shares source_comparison whole_rounds pool_pairs spelling_cards colored_spells"
+    with open_release_database(released.home.database) as old, released.release() as new:
+        for (table,) in old.sql("SHOW TABLES").fetchall():
+            [(before,)], [(after,)] = (each.execute(columns, [table]).fetchall() for each in (old, new))
+            assert after[: len(before)] == before, table
+        for table in same.split():
+            before, after = (each.sql(f"FROM {table} ORDER BY ALL").fetchall() for each in (old, new))
+            assert rounded(after) == rounded(before), table
+
+
+def rounded(rows):
+    return json.loads(json.dumps(rows, default=str), parse_float=lambda text: round(float(text), 7))
+
+
+def test_a_future_date_that_the_released_version_loaded_is_set_aside(released):
+    with duckdb.connect(released.home.warehouse) as connection:
+        connection.execute("UPDATE records SET drafted_at = '2062-01-01' WHERE record_id = 1")
+    released.configure(cohort={"last_days": 14})
+    snapshot = released.snapshot("DEMO")
+    assert snapshot.newest_draft.year < 2062 and len(snapshot.draft_ids) > 10
+
+
+INTERRUPTED = """
+import os, signal, sys, threading
+from pathlib import Path
+from pipeline.settings import Settings
+from pipeline.warehouse import database, release_database, transform
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+query = database.query
+
+def endless(name):
+    if name != sys.argv[2]:
+        return query(name)
+    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    return "CREATE TABLE endless AS SELECT sum(hash(range)) FROM range(9999999999999);" + query(name)
+
+release_database.query = transform.query = endless
+try:
+    with database.open_warehouse(Path(sys.argv[1])) as connection:
+        settings = Settings(cards={"aliases": {"A": "B"}})
+        release_database.write_release_database(connection, settings, Path(sys.argv[1] + ".release"))
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs SIGINT")
+@pytest.mark.parametrize("writing", ["tidy/cards", "analysis/picks"])
+def test_ctrl_c_stops_a_query_as_keyboard_interrupt_and_damages_nothing(warehouse, writing):
+    before = warehouse.answers()
+    command = [sys.executable, "-c", INTERRUPTED, warehouse.home.warehouse, writing]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=40)
+    assert (run.stdout, run.stderr) == ("interrupted\n", "")
+    assert warehouse.answers() == before
