@@ -126,12 +126,13 @@ class Pods:
         shape = self.shape
         openers = passing_order(shape)[seats]
         packs = np.full((len(self), len(openers), shape.turns, shape.pack_size), NO_CARD, np.int16)
+        picks = np.empty(packs.shape[:3], np.int16)
         for turn in range(shape.turns):
             round_, position = divmod(turn, shape.cards_per_round)
-            packs[:, :, turn, : shape.pack_size - position] = self.packs[
-                :, round_, openers[:, turn], position:
-            ]
-        seen = packs.reshape(len(self) * len(openers), shape.turns, shape.pack_size)
-        picks = seen[:, :, 0].copy()
-        seen = -np.sort(-seen, axis=2)  # so that a card's position does not give the pick away
-        return Drafts(shape, picks, seen, np.ones(picks.shape, bool), np.ones(len(picks)))
+            held = self.packs[:, round_, openers[:, turn], position:]
+            picks[..., turn] = held[..., 0]
+            packs[:, :, turn, : held.shape[2]] = np.sort(held)[
+                ..., ::-1
+            ]  # or the order would give the pick away
+        picks, packs = picks.reshape(-1, shape.turns), packs.reshape(-1, shape.turns, shape.pack_size)
+        return Drafts(shape, picks, packs, np.ones(picks.shape, bool), np.ones(len(picks)))

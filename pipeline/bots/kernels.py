@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from typing import Any, TypeVar
@@ -32,8 +32,10 @@ def kernel(function: Callable[..., Any]) -> Any:
     return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
 
 
-def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int | None) -> list[Result]:
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: int | None) -> list[Result]:
     """Map `work` over the items, in order. Callers cut items without regard to `threads`, so it changes nothing."""
+    if len(items) == 1:
+        return [work(items[0])]
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     with ThreadPoolExecutor(threads or cores) as pool:
         return list(pool.map(work, items))

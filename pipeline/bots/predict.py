@@ -11,7 +11,7 @@ from pipeline.bots.kernels import in_threads, kernel, slices
 from pipeline.bots.model import Bot
 from pipeline.bots.packed import PackedBot, personality_records
 from pipeline.bots.personality import MEAN_PERSONALITY
-from pipeline.bots.scoring import RULED_OUT, SeatBuffers, size_of
+from pipeline.bots.scoring import RULED_OUT, ZERO, SeatBuffers, size_of
 from pipeline.bots.simd import LANES, row, store
 
 BATCH = 500
@@ -32,16 +32,17 @@ class Prediction:
 
     @property
     def probabilities(self) -> NDArray[np.float32]:
-        odds = np.exp(self.scores - self.scores.max(2, keepdims=True))
-        return odds / odds.sum(2, keepdims=True)
+        return self._softmax()[0]
 
     @property
     def log_losses(self) -> Floats:
         """(drafts, turns): −log of the chance of the card taken, and 0 where there was no choice."""
-        chance = (self.probabilities * (self.drafts.packs == self.drafts.picks[..., None])).sum(
-            2, dtype=float
-        )
-        return np.where(self.drafts.is_choice, -np.log(np.maximum(chance, 1e-12)), 0)
+        return np.where(self.drafts.is_choice, -np.log(np.maximum(self._softmax()[1], 1e-12)), 0)
+
+    def _softmax(self) -> tuple[NDArray[np.float32], Floats]:
+        probabilities, of_picks = np.empty_like(self.scores), np.zeros(self.drafts.picks.shape)
+        _softmax(self.scores, self.drafts.packs == self.drafts.picks[..., None], probabilities, of_picks)
+        return probabilities, of_picks
 
 
 def predict(
@@ -90,3 +91,18 @@ def _score_drafts(
             store(chances[d, t], 0, row(buffers.seats, 0).p_strategy)
             if picks[d, t] != NO_CARD:
                 scoring.add_to_pool(buffers, 0, picks[d, t], bot, turn, traits)
+
+
+@kernel
+def _softmax(scores: NDArray, is_pick: NDArray, probabilities: NDArray, of_picks: NDArray) -> None:
+    """Fill the last two. NumPy is slow along so short an axis, and would work on the padding too."""
+    for d, t in np.ndindex(of_picks.shape):
+        best, total = RULED_OUT, ZERO
+        for score in scores[d, t]:
+            best = max(best, score)
+        for i, score in enumerate(scores[d, t]):
+            probabilities[d, t, i] = np.exp(score - best) if score > RULED_OUT else score == best
+            total += probabilities[d, t, i]
+        for i in range(scores.shape[2]):
+            probabilities[d, t, i] /= total
+            of_picks[d, t] += probabilities[d, t, i] if is_pick[d, t, i] else ZERO

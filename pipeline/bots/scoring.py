@@ -280,11 +280,17 @@ def apply_rails(buffers: SeatBuffers, pack: NDArray, cards: NDArray, turn: Row) 
 
 
 @inline
-def set_odds(buffers: SeatBuffers, size: int) -> f32:
-    """Fill `buffers.odds` with the softmax's numerators, and return their sum."""
-    best, sums = RULED_OUT, broadcast(0)
+def best_score(buffers: SeatBuffers, size: int) -> f32:
+    best = RULED_OUT
     for start in range(0, size, LANES):
         best = max(best, hmax(load(buffers.scores, start)))
+    return best
+
+
+@inline
+def set_odds(buffers: SeatBuffers, size: int) -> f32:
+    """Fill `buffers.odds` with the softmax's numerators, 1 for the best card, and return their sum."""
+    best, sums = best_score(buffers, size), broadcast(0)
     for start in range(0, size, LANES):
         odds = exp(load(buffers.scores, start) - best)
         store(buffers.odds, start, odds)

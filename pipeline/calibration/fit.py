@@ -1,10 +1,11 @@
 """Fit a bot to human picks by penalised likelihood."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.optimize import OptimizeResult, minimize
 from threadpoolctl import threadpool_limits
 
@@ -12,18 +13,26 @@ from pipeline.bots.drafts import Drafts, Floats
 from pipeline.bots.kernels import in_threads, slices
 from pipeline.bots.model import Bot, Ratings, Weights
 from pipeline.bots.packed import PackedBot
-from pipeline.calibration.likelihood import Loss, log_loss
+from pipeline.calibration.likelihood import log_loss
 
-BATCHES = 16  # fixed, so that the number of threads does not change the sums
-CURVATURE_BATCHES = 96
-STAGES = (15, 40, 150, 400, 400)  # iterations between fresh estimates of the curvature
-PATIENCE = 10
-TOLERANCE = 5e-5
+BATCH = 500  # drafts at most; fixed, so that the number of threads does not change the sums
+BATCHES_AT_ONCE = 32
+CURVATURE_BATCHES = (64, 384)  # the fewest and the most
+
+ADAM_FEWEST_DRAFTS = 1000
+ADAM_MOST_STEPS = 400
+ADAM_RATE = 0.2  # in prior standard deviations
+
+STAGES = (20, 40, 150, 400, 400)  # iterations of L-BFGS between fresh estimates of the curvature
+PATIENCE = 5
+TOLERANCE = 2e-5
+MOST_NEWTON_GAIN = 2e-3  # what the gradient may still promise at the end; the estimate errs high
+STOPPED_BY_CALLBACK = 99  # scipy's status
 
 
 @dataclass(frozen=True)
 class Prior:
-    """Independent normal beliefs about a bot's parameters. A sd of 0 holds a number at its mean."""
+    """Independent normal beliefs about a bot's parameters. An sd of 0 holds a parameter at its mean."""
 
     mean: Bot
     weight_sd: Weights
@@ -34,15 +43,21 @@ class Prior:
 class Fit:
     bot: Bot
     log_loss: float  # per choice, without the penalty
-    iterations: int
+    iterations: int  # of L-BFGS
     has_converged: bool
 
 
 class Objective:
     """The penalised log-loss per choice, as a function of the parameters that the prior leaves free."""
 
-    def __init__(self, drafts: Drafts, prior: Prior, threads: int | None = None) -> None:
-        self.drafts, self.prior, self.threads = drafts, prior, threads
+    def __init__(
+        self,
+        drafts: Drafts,
+        prior: Prior,
+        threads: int | None = None,
+        on_progress: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.drafts, self.prior, self.threads, self.on_progress = drafts, prior, threads, on_progress
         sd = _joined(prior.weight_sd, prior.rating_sd)
         self.is_free = sd > 0
         self.precision = sd[self.is_free] ** -2
@@ -64,29 +79,62 @@ class Objective:
     def penalty(self, vector: Floats) -> float:
         return float(0.5 * self.precision @ (vector - self.mean) ** 2 / self.choices)
 
-    def __call__(self, vector: Floats) -> tuple[float, Floats]:
-        losses, grad = self._losses(vector, BATCHES)
-        totals, d_cards, d_turns = zip(*losses, strict=True)
-        total = Loss(sum(totals), _record_sum(d_cards), _record_sum(d_turns))
-        d_penalty = self.precision * (vector - self.mean)
-        return total.total / self.choices + self.penalty(vector), (grad(total) + d_penalty) / self.choices
+    def __call__(self, vector: Floats, sample: NDArray | None = None) -> tuple[float, Floats]:
+        """Give the objective and its gradient, or their estimates from a sample of the drafts."""
+        rows = np.arange(len(self.drafts)) if sample is None else sample
+        sums = sum(results.sum(0) for results in self._batches(vector, rows, -(-len(rows) // BATCH)))
+        return self._penalised(vector, sums * np.float64(len(self.drafts) / len(rows)))
 
-    def curvature(self, vector: Floats) -> Floats:
-        """The Hessian's diagonal, roughly: Fisher information, from how the grad varies between batches."""
-        losses, grad = self._losses(vector, CURVATURE_BATCHES)
-        information = len(losses) * np.var([grad(loss) for loss in losses], axis=0)
-        return (information + self.precision) / self.choices
+    def with_curvature(self, vector: Floats) -> tuple[float, Floats, sparse.csr_array]:
+        """Give the objective, its gradient, and a matrix W such that W·Wᵀ is roughly the inverse Hessian.
 
-    def _losses(self, vector: Floats, batches: int) -> tuple[list[Loss], Callable[[Loss], Floats]]:
-        """Each batch's loss, and the function that turns one into a grad along `vector`."""
-        bot, drafts = self.bot(vector), self.drafts
-        tables = PackedBot.of(bot, drafts.shape)
+        The Hessian is taken as the Fisher information, which is the covariance of the batches' gradients. It is
+        kept within blocks: one for each card's parameters, and one for all the others.
+        """
+        weights, blocks = self.drafts.weights, self._blocks()
+        count = min(len(weights), np.clip(len(weights) // 16, *CURVATURE_BATCHES))
+        sums, products = np.zeros(1 + len(vector)), [np.zeros((*b.shape, b.shape[1])) for b in blocks]
+        for results in self._batches(vector, np.arange(len(weights)), count):
+            sums += results.sum(0)
+            for block, product in zip(blocks, products, strict=True):
+                grads = results.T[1 + block] * (block >= 0)[..., None]
+                product += grads @ grads.mT
+        root = sparse.csr_array((len(vector), len(vector)))
+        for block, product in zip(blocks, products, strict=True):
+            total = sums[1 + block, None] * (block >= 0)[..., None]
+            information = (product - total @ total.mT / count) * weights.sum() / (weights @ weights or 1)
+            diagonal = self.precision[block] + 0.002 * information.diagonal(0, 1, 2)  # for want of batches
+            hessian = (information + diagonal[:, None] * np.eye(block.shape[1])) / self.choices
+            each = np.linalg.inv(np.linalg.cholesky(hessian)).mT
+            b, i, j = np.nonzero(np.triu((block >= 0)[..., None] & (block >= 0)[:, None]))
+            root += sparse.csr_array((each[b, i, j], (block[b, i], block[b, j])), root.shape)
+        return *self._penalised(vector, sums), root
 
-        def grad(loss: Loss) -> Floats:
-            return _joined(*tables.gradient(bot, drafts.shape, loss.d_cards, loss.d_turns))[self.is_free]
+    def _blocks(self) -> list[NDArray]:
+        """Index the vector by block, a row each, with −1 for a parameter that is not free."""
+        ratings, index = self.prior.mean.ratings, np.where(self.is_free, self.is_free.cumsum() - 1, -1)
+        arrays = ratings.with_vector(index[-len(ratings.to_vector()) :]).arrays()
+        by_card = np.column_stack(
+            [arrays[n] for n, each in ratings.declared().items() if each.axes[0] == "cards"]
+        )
+        return [by_card, np.setdiff1d(index[self.is_free], by_card)[None]]
 
-        rows = slices(len(drafts), -(-len(drafts) // batches))
-        return in_threads(lambda batch: log_loss(tables, drafts[batch]), rows, self.threads), grad
+    def _batches(self, vector: Floats, rows: NDArray, count: int) -> Iterator[Floats]:
+        """Deal the rows into batches, and yield a few at a time: a row each, of its loss and then its gradient."""
+        bot, shape = self.bot(vector), self.drafts.shape
+        packed = PackedBot.of(bot, shape)
+
+        def work(batch: int) -> Floats:
+            total, d_cards, d_turns = log_loss(packed, self.drafts[rows[batch::count]])
+            return np.append(total, _joined(*packed.gradient(bot, shape, d_cards, d_turns))[self.is_free])
+
+        for some in slices(count, BATCHES_AT_ONCE):
+            yield np.array(in_threads(work, range(count)[some], self.threads))
+            self.on_progress()
+
+    def _penalised(self, vector: Floats, sums: Floats) -> tuple[float, Floats]:
+        grad = sums[1:] + self.precision * (vector - self.mean)
+        return sums[0] / self.choices + self.penalty(vector), grad / self.choices
 
 
 def fit(
@@ -97,62 +145,84 @@ def fit(
     threads: int | None = None,
     on_iteration: Callable[[], None] = lambda: None,
 ) -> Fit:
-    """The posterior mode, by L-BFGS on parameters rescaled to equal curvature.
+    """Find the posterior mode by preconditioned L-BFGS, from `start` or else from a rough fit by Adam.
 
-    It has converged when PATIENCE iterations lower the penalised log-loss per choice by under TOLERANCE.
+    It has converged when PATIENCE iterations lower the penalised log-loss per choice by under TOLERANCE, and the
+    gradient agrees that little is left to gain. `on_iteration` is called after every 16,000 drafts read, or sooner.
     """
     if not drafts.is_choice.any():
         return Fit(prior.mean, float("nan"), 0, True)
-    objective = Objective(drafts, prior, threads)
+    objective = Objective(drafts, prior, threads, on_iteration)
     vector = objective.vector(_jitter_synergy(start or prior.mean))
-    history: list[float] = []
+    if not np.isfinite(vector).all():
+        return Fit(objective.bot(vector), float("nan"), 0, False)
+    losses: list[float] = []
+    with threadpool_limits(1):  # BLAS threads would only spin beside ours
+        if start is None and len(drafts) >= ADAM_FEWEST_DRAFTS:
+            vector = _adam(objective, vector)
+        for iterations in STAGES:
+            vector, loss, has_converged = _lbfgs(objective, vector, iterations, losses)
+            if has_converged is not None:
+                break
+    return Fit(objective.bot(vector), loss - objective.penalty(vector), len(losses), bool(has_converged))
 
-    def has_stalled() -> bool:
-        return len(history) > PATIENCE and history[-PATIENCE - 1] - history[-1] < TOLERANCE
+
+def _adam(objective: Objective, vector: Floats) -> Floats:
+    """Get near the mode by small samples of drafts, which at first show the way as well as all of them would."""
+    count, rng = len(objective.drafts), np.random.default_rng(0)
+    size = int(2 * np.sqrt(count))
+    steps = min(2 * size, ADAM_MOST_STEPS)  # eight passes over the drafts, and fewer if they are many
+    order = np.concatenate([rng.permutation(count) for _ in range(steps * size // count + 1)])
+    mean = square = np.zeros_like(vector)
+    for step in range(1, steps + 1):
+        _, grad = objective(vector, order[(step - 1) * size : step * size])
+        mean, square = 0.9 * mean + 0.1 * grad, 0.98 * square + 0.02 * grad**2
+        rate = ADAM_RATE * min(step / 10, 1 - step / (steps + 1)) / np.sqrt(objective.precision)
+        vector = vector - rate * mean / (1 - 0.9**step) / np.sqrt(square / (1 - 0.98**step) + 1e-30)
+    return vector
+
+
+def _lbfgs(
+    objective: Objective, start: Floats, iterations: int, losses: list[float]
+) -> tuple[Floats, float, bool | None]:
+    """Descend, adding to `losses`. Give the vector, its loss, and whether it converged: None if that is still open."""
+    first_loss, first_grad, root = objective.with_curvature(start)
+    first_gain = newton_gain = np.square(first_grad @ root).sum() / 2
+    # L-BFGS first tries a step of length 1. Make that a tenth of the Newton step, which overshoots between blocks.
+    unit = 0.1 * np.sqrt(2 * first_gain)
+
+    def preconditioned(step: Floats) -> tuple[float, Floats]:
+        nonlocal newton_gain
+        loss, grad = objective(start + unit * (root @ step)) if step.any() else (first_loss, first_grad)
+        newton_gain = np.square(grad := grad @ root).sum() / 2
+        return loss, unit * grad
 
     def record(intermediate_result: OptimizeResult) -> None:
-        history.append(intermediate_result.fun)
-        on_iteration()
-        if has_stalled():
+        losses.append(intermediate_result.fun)
+        has_stalled = len(losses) > PATIENCE and losses[-PATIENCE - 1] - losses[-1] < TOLERANCE
+        if has_stalled and newton_gain < MOST_NEWTON_GAIN:
             raise StopIteration
 
-    with threadpool_limits(1):  # BLAS threads would only spin beside ours
-        for iterations in STAGES:
-            before = len(history)
-            vector, loss, remaining = _descend(objective, vector, iterations, record)
-            if has_ended := has_stalled() or len(history) == before:
-                break
-    has_converged = has_ended and bool(np.isfinite(loss)) and remaining < 100 * TOLERANCE
-    return Fit(objective.bot(vector), loss - objective.penalty(vector), len(history), has_converged)
-
-
-def _descend(
-    objective: Objective, start: Floats, iterations: int, callback: Callable[[OptimizeResult], None]
-) -> tuple[Floats, float, float]:
-    scale = objective.curvature(start) ** -0.5
-
-    def rescaled(step: Floats) -> tuple[float, Floats]:
-        loss, grad = objective(start + scale * step)
-        return loss, scale * grad
-
-    options = {"maxiter": iterations, "maxcor": 15, "ftol": 0, "gtol": 0}
+    options = {"maxiter": iterations, "maxcor": 20, "ftol": 0, "gtol": 0}
     result = minimize(
-        rescaled, np.zeros_like(start), jac=True, method="L-BFGS-B", callback=callback, options=options
+        preconditioned, 0 * start, jac=True, method="L-BFGS-B", callback=record, options=options
     )
-    return start + scale * result.x, result.fun, float(result.jac @ result.jac / 2)
+    if result.nit == 0:  # either only rounding is left, or the gradient is wrong
+        return start, first_loss, bool(np.isfinite(first_loss) and first_gain < TOLERANCE)
+    return (
+        start + unit * (root @ result.x),
+        result.fun,
+        True if result.status == STOPPED_BY_CALLBACK else None,
+    )
 
 
 def _jitter_synergy(bot: Bot) -> Bot:
-    """Synergy is a product of two factors, so it has no grad where both are zero. Start beside that point."""
+    """Move unused synergy factors off zero, where a product of two of them has no gradient."""
     ratings = bot.ratings
     noise = np.random.default_rng(0).normal(0, 0.03, ratings.enables.shape)
-    is_idle = ratings.enables.std(0) < 0.01
-    return replace(bot, ratings=replace(ratings, enables=ratings.enables + noise * is_idle))
+    is_unused = ratings.enables.std(0) < 0.01
+    return replace(bot, ratings=replace(ratings, enables=ratings.enables + np.where(is_unused, noise, 0)))
 
 
 def _joined(weights: Weights, ratings: Ratings) -> Floats:
     return np.concatenate([weights.to_vector(), ratings.to_vector()])
-
-
-def _record_sum(tables: tuple[NDArray, ...]) -> NDArray:
-    return np.sum([table.view(np.float32) for table in tables], axis=0).view(tables[0].dtype)

@@ -1,7 +1,5 @@
 """The log-loss of human picks, and its gradient by backpropagation through the bot's own scoring."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy import float32 as f32
 from numpy.typing import NDArray
@@ -10,26 +8,25 @@ from pipeline.bots import scoring
 from pipeline.bots.drafts import NO_CARD, Drafts
 from pipeline.bots.kernels import kernel
 from pipeline.bots.packed import PERSONALITY, PackedBot
-from pipeline.bots.scoring import ONE, SEAT, ZERO, SeatBuffers, size_of
+from pipeline.bots.scoring import SEAT, ZERO, SeatBuffers, size_of
 from pipeline.bots.simd import LANES, record, row
 
 HISTORY = record("pool seen passed offer")  # what the backward pass needs of a seat as it chose
 
 
-class Loss(NamedTuple):
-    total: float
-    d_cards: NDArray
-    d_turns: NDArray
+def log_loss(bot: PackedBot, drafts: Drafts) -> tuple[float, NDArray, NDArray]:
+    """Sum the weighted −log P(pick) over the choices in `drafts`, for the mean personality without rails.
 
-
-def log_loss(bot: PackedBot, drafts: Drafts) -> Loss:
-    """Sum the weighted −log P(pick) over the choices in `drafts`, for the mean personality without rails."""
+    Give its gradients along the card and turn records too.
+    """
     turns, weights = drafts.shape.turns, (drafts.is_choice * drafts.weights[:, None]).astype(f32)
     d_cards, d_turns = np.zeros_like(bot.cards), np.zeros_like(bot.turns)
     buffers = SeatBuffers.of(1, len(bot.cards), drafts.shape.pack_size)
     tape = np.zeros(1, PERSONALITY), np.zeros(turns, HISTORY), np.zeros(turns + 1, SEAT), np.zeros(LANES, f32)
-    return Loss(
-        _log_loss(drafts.picks, drafts.packs, weights, bot, buffers, tape, d_cards, d_turns), d_cards, d_turns
+    return (
+        _log_loss(drafts.picks, drafts.packs, weights, bot, buffers, tape, d_cards, d_turns),
+        d_cards,
+        d_turns,
     )
 
 
@@ -57,12 +54,16 @@ def _log_loss(
             scoring.observe_pack(buffers, 0, pack, bot, turn, traits)
             if weight > 0 and len(pack) > 1:
                 scoring.score_pack(buffers, 0, pack, bot, turn, traits)
-                all_odds, pick_odds = scoring.set_odds(buffers, len(pack)), ZERO
+                all_odds, copies, pick_score = scoring.set_odds(buffers, len(pack)), ZERO, ZERO
                 for i in range(len(pack)):
-                    pick_odds += buffers.odds[i] if pack[i] == pick else ZERO
-                loss += weight * np.log(all_odds / pick_odds)
+                    copies += f32(pack[i] == pick)
+                    pick_score = buffers.scores[i] if pack[i] == pick else pick_score
+                # From the pick's score and not its odds, which have a floor where the loss would lose its slope
+                loss += weight * (
+                    np.log(all_odds / copies) + scoring.best_score(buffers, len(pack)) - pick_score
+                )
                 for i in range(len(pack)):
-                    d_score = weight * buffers.odds[i] * (ONE / all_odds - f32(pack[i] == pick) / pick_odds)
+                    d_score = weight * (buffers.odds[i] / all_odds - f32(pack[i] == pick) / copies)
                     rows = seat, row(bot.cards, pack[i]), turn, d_seat, row(d_cards, pack[i]), d_turn
                     scoring.back_score(
                         d_score, buffers, i, buffers.copies[0, np.uint16(pack[i])], bot.is_full, rows

@@ -1,7 +1,8 @@
 """The rarity adjustment: how much later a card would go in a common's place, facing the pack's rare.
 
 One card is taken out of a real pack and bots draft the rest. Any card's pick number in that hole follows from
-its chance of surviving each seat. No card is planted in a pack, which would break its collation.
+its chance of surviving each seat. No card is planted in a pack, which would break its collation, and a seat reads
+its signals from the rest of the pack alone.
 
 The holed packs go round beside whole ones, and pools are built from the whole ones alone. A pod that never saw a
 rare would have weak pools, commit late, and take every good card too soon.
@@ -15,11 +16,11 @@ from numpy.typing import NDArray
 from pipeline.bots import scoring
 from pipeline.bots.boosters import Boosters
 from pipeline.bots.drafts import Cards, Floats, passing_order
-from pipeline.bots.kernels import in_threads, inline, kernel
+from pipeline.bots.kernels import in_threads, kernel
 from pipeline.bots.model import Bot
 from pipeline.bots.packed import PERSONALITY, PackedBot
-from pipeline.bots.scoring import SeatBuffers
-from pipeline.bots.simd import Row, row
+from pipeline.bots.scoring import RULED_OUT, SeatBuffers
+from pipeline.bots.simd import row
 from pipeline.calibration.targets import pack_groups
 
 PODS = 200
@@ -87,18 +88,6 @@ def _apn_in_hole(
     return taken @ shape.pick_numbers[: shape.cards_per_round] / np.maximum(taken.sum(1), 1e-12)
 
 
-@inline
-def score_without_update(
-    buffers: SeatBuffers, s: int, pack: NDArray, packed: PackedBot, turn: Row, traits: Row
-) -> None:
-    """Score a pack that the seat will not remember."""
-    seat = row(buffers.seats, s)
-    seen = seat.seen
-    scoring.observe_pack(buffers, s, pack, packed, turn, traits)
-    scoring.score_pack(buffers, s, pack, packed, turn, traits)
-    seat.seen = seen
-
-
 @kernel
 def _draft_around_holes(
     whole: NDArray,
@@ -123,18 +112,21 @@ def _draft_around_holes(
                 survival[:, :] = 1.0
             for s in range(seats):
                 turn, opener = row(packed.turns, t), openers[s, t]
-                pack = holed[pod, round_, opener, position:]
+                pack, seat = holed[pod, round_, opener, position:-1], row(buffers.seats, s)
+                seen, log_odds = seat.seen, RULED_OUT
+                scoring.observe_pack(buffers, s, pack, packed, turn, traits)
+                if len(pack):
+                    scoring.score_pack(buffers, s, pack, packed, turn, traits)
+                    log_odds = scoring.best_score(buffers, len(pack))
+                    log_odds += np.log(scoring.set_odds(buffers, len(pack)))
+                    scoring.sample_pick(buffers, pack, uniforms[pod, s, t, 0])
                 for i in range(len(cards)):
                     if survival[opener, i] > GONE:
-                        pack[-1] = cards[i]
-                        score_without_update(buffers, s, pack, packed, turn, traits)
-                        all_odds = scoring.set_odds(buffers, len(pack))
-                        leaves = survival[opener, i] * buffers.odds[len(pack) - 1] / all_odds
+                        scoring.score_pack(buffers, s, cards[i : i + 1], packed, turn, traits)
+                        leaves = survival[opener, i] / (1 + np.exp(min(log_odds - buffers.scores[0], 30)))
                         taken[i, position] += leaves
                         survival[opener, i] -= leaves
-                if len(pack) > 1:
-                    score_without_update(buffers, s, pack[:-1], packed, turn, traits)
-                    scoring.sample_pick(buffers, pack[:-1], uniforms[pod, s, t, 0])
+                seat.seen = seen  # the seat does not remember the holed pack
                 pack = whole[pod, round_, opener, position:]
                 scoring.observe_pack(buffers, s, pack, packed, turn, traits)
                 scoring.score_pack(buffers, s, pack, packed, turn, traits)

@@ -17,7 +17,7 @@ from pipeline.bots.predict import predict
 
 FEWEST_DRAFTS = 200
 MOST_DRAFTS = 12_000
-STEP = 0.1  # of an assumed sd, for the finite differences
+STEP = 0.01  # of an assumed sd, for the finite differences
 SIGNIFICANCE = 3.0  # standard errors by which a variance must exceed 0 to count as measured
 LEAST_ASSUMED = 0.3  # an assumed sd shrinks to what the data allow, down to this share of the default
 
@@ -40,9 +40,9 @@ def estimate_population(bot: Bot, drafts: Drafts, threads: int | None = None) ->
 def _gradients(bot: Bot, drafts: Drafts, threads: int | None) -> np.ndarray:
     """Find g, per assumed sd of each trait, as (drafts, turns, traits)."""
     grads = np.empty((*drafts.picks.shape, len(TRAITS)), np.float32)
+    losses = predict(bot, drafts, threads=threads).log_losses
     for trait, step in enumerate(np.diag(STEP * ASSUMED_SD)):
-        less, more = (predict(bot, drafts, sign * step, threads).log_losses for sign in (-1, 1))
-        grads[..., trait] = (less - more) / (2 * STEP)
+        grads[..., trait] = (losses - predict(bot, drafts, step, threads).log_losses) / STEP
     return grads - grads.mean(0) * drafts.is_choice[..., None]
 
 
@@ -53,9 +53,14 @@ def _covariance(grads: np.ndarray, weights: Floats) -> tuple[Floats, Floats]:
     information = (grads.transpose(0, 2, 1) @ grads).reshape(drafts, n * n).astype(float)
     moments = (sums[:, :, None] * sums[:, None, :]).reshape(drafts, n * n) - information
     pairs = (information.T * weights) @ information
-    for turn in grads.transpose(1, 0, 2):  # less each pick paired with itself
-        own = (turn[:, :, None] * turn[:, None, :]).reshape(drafts, n * n)
-        pairs -= (own.T * weights.astype(np.float32)) @ own
+    i, j = np.triu_indices(n)  # less each pick paired with itself; by symmetry, half of the products will do
+    own = np.zeros((len(i), len(i)))
+    for turn in grads.transpose(1, 2, 0):
+        products = turn[i] * turn[j] * np.sqrt(weights, dtype=np.float32)
+        own += products @ products.T
+    index = np.zeros((n, n), int)
+    index[i, j] = index[j, i] = np.arange(len(i))
+    pairs -= own[np.ix_(index.ravel(), index.ravel())]
     operator = pairs.reshape(n, n, n, n).transpose(0, 2, 1, 3).reshape(n * n, n * n)
     shares = (moments * weights[:, None]) @ np.linalg.pinv(operator, rcond=1e-6, hermitian=True)
     return shares.sum(0).reshape(n, n), (shares.std(0) * np.sqrt(drafts)).reshape(n, n)

@@ -110,7 +110,9 @@ def best_spells(worth: Floats, is_castable: Flags, count: int, targets: DeckTarg
             [count, *[np.inf] * shortfalls],
         ),
     )
-    taken = program().x[is_spell]  # the relaxation is quicker, and nearly always comes out whole
+    taken = program(options={"presolve": False}).x[
+        is_spell
+    ]  # the relaxation is quicker, and nearly always comes out whole
     if not np.allclose(taken, np.rint(taken)):
         taken = program(integrality=is_spell, options={"mip_rel_gap": 0}).x[is_spell]
     chosen = np.zeros_like(is_castable)
@@ -245,9 +247,8 @@ def drafted_lands(pool: DeckValues, value: Floats, colors: int, threshold: float
 def basic_lands(deck: DeckValues, colors: int, count: int) -> Ints:
     """Share out `count` basics among WUBRG, in the way that is likeliest to cast every spell in time."""
     splits = _splits(colors, count)
-    others = np.array(  # by which basics there are to fetch
-        [sources_from(deck.makes & np.where(deck.fetches, mask, colors), deck.strength) for mask in MASKS]
-    )
+    makes = deck.makes & np.where(deck.fetches, MASKS[:, None], colors)  # by which basics there are to fetch
+    others = sources_from(makes[:, deck.strength > 0], deck.strength[deck.strength > 0])
     chance = deck.needs[deck.is_spell].chance(splits @ HAS_COLOR.T + others[(splits > 0) @ SINGLES])
     return splits[np.argmax(np.log(chance + NEVER_CAST).sum(1))]
 

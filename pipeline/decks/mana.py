@@ -92,7 +92,7 @@ class ManaNeeds:
 
 def sources_from(makes: Ints, strength: Floats) -> Floats:
     """Count the sources that cards supply for each mask, given the colours that each makes and how well."""
-    return strength @ (makes[:, None] & MASKS > 0)
+    return strength @ (makes[..., None] & MASKS > 0)
 
 
 def fewest_colors(castable: NDArray[np.bool_], within: int = MASKS[-1], preferred: int = 0) -> int:

@@ -121,7 +121,6 @@ def test_any_pool_gives_forty_cards_that_it_holds_and_can_cast(size):
             assert {c for c, n in zip(COLORS, deck.basics, strict=True) if n} <= set(deck.label.upper())
 
 
-@pytest.mark.slow
 def test_order_gaps_and_runners_up_do_not_change_the_best_deck():
     for pool in random_pools(WORLD, 10):
         assert build_deck(TABLE, [NO_CARD, *pool[::-1]]) == build_decks(TABLE, pool, count=6)[0]

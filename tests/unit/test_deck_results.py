@@ -28,7 +28,6 @@ def supported(decks):
     return {term for term, effect in effects(decks).items() if effect.is_supported}
 
 
-@pytest.mark.slow
 def test_the_quality_model_recovers_what_wins_generated_games(pools):
     true = {"card_values": 0.6, "removal": 0.06, "cheap_creatures": 0.04, "synergy": 0.4}
     found = effects(play(WORLD, pools, Truth(**true)).decks)
@@ -38,14 +37,12 @@ def test_the_quality_model_recovers_what_wins_generated_games(pools):
         assert effect.estimate == pytest.approx(true.get(term, 0), abs=3 * effect.se), term
 
 
-@pytest.mark.slow
 def test_what_good_pilots_like_is_not_taken_for_what_wins(pools):
     decks = play(WORLD, pools, Truth(card_values=0.6, experts_like_removal=6)).decks
     assert supported(decks) == {"skill", "card_values"}
     assert "removal" in supported(replace(decks, pilot_win_rate=np.full(len(decks), np.nan)))
 
 
-@pytest.mark.slow
 def test_a_short_career_is_not_taken_for_skill(pools):
     decks = play(WORLD, pools[:500], Truth()).decks
     assert "skill" not in effects(
@@ -67,13 +64,11 @@ def test_small_samples_get_honest_errors_though_a_pilots_games_go_together(pools
     assert 0.02 < np.mean(misses) < 0.08
 
 
-@pytest.mark.slow
 def test_too_few_decks_or_no_losses_support_nothing(pools):
     decks = play(WORLD, pools[:200], Truth()).decks
     assert effects(decks[:49]) == effects(decks[:0]) == effects(replace(decks, wins=decks.games)) == {}
 
 
-@pytest.mark.slow
 def test_a_term_that_hardly_varies_is_left_out(pools):
     decks = play(WORLD, pools[:200], Truth()).decks
     found = deck_effects(replace(TABLE, enables=1e-9 * TABLE.enables), decks)
@@ -95,7 +90,6 @@ def test_values_are_learned_from_what_people_play(pools):
     assert shared(DeckValues.of(world.cards, world.skilled, learned)) > shared(table)
 
 
-@pytest.mark.slow
 def test_nothing_is_learned_from_few_decks_or_from_decks_of_other_pools(pools):
     decks = play(WORLD, pools[:100], Truth()).decks.cards
     assert learn_values(TABLE, pools[:20], decks[:20]) is None

@@ -7,8 +7,8 @@ from pipeline.bots.drafts import NO_CARD
 from pipeline.bots.features import Castability
 from pipeline.bots.model import CORE_RATINGS, CORE_WEIGHTS
 from pipeline.bots.predict import predict
-from pipeline.calibration.fit import Objective, Prior, fit
-from pipeline.calibration.likelihood import Loss, log_loss
+from pipeline.calibration.fit import TOLERANCE, Objective, Prior, fit
+from pipeline.calibration.likelihood import log_loss
 from pipeline.cards.card import PAIRS
 from tests.bots import CORE_WORLD, WORLD, blank_prior, busy_bot, correlation
 
@@ -80,18 +80,78 @@ def test_planted_synergy_is_recovered():
 
 
 def test_the_number_of_threads_does_not_change_the_fit():
-    drafts, prior = WORLD.drafts(60), blank_prior(WORLD.skilled.features)
+    drafts, prior = WORLD.drafts(1100), blank_prior(WORLD.skilled.features)
     one, two = (fit(drafts, prior, threads=n).bot.ratings.to_vector() for n in (1, 2))
     assert (one == two).all()
 
 
-def test_a_wrong_gradient_is_not_taken_for_convergence(monkeypatch):
+def penalised_loss(drafts, prior, bot):
+    objective = Objective(drafts, prior)
+    return objective(objective.vector(bot))[0]
+
+
+def test_nights_with_a_few_more_drafts_are_short_and_end_where_a_cold_fit_does():
+    drafts, prior = WORLD.drafts(1100), blank_prior(WORLD.skilled.features)
+    warm = fit(drafts[:1000], prior)
+    for count in range(1010, 1101, 10):
+        warm = fit(drafts[:count], prior, warm.bot)
+        assert warm.has_converged and warm.iterations <= 15
+    cold = fit(drafts, prior)
+    assert penalised_loss(drafts, prior, warm.bot) < penalised_loss(drafts, prior, cold.bot) + 5 * TOLERANCE
+    assert np.std(warm.bot.ratings.rating - cold.bot.ratings.rating) < 0.03
+
+
+def test_a_start_far_from_the_mode_reaches_it_too():
+    drafts, prior = WORLD.drafts(1000), blank_prior(WORLD.skilled.features)
+    far, cold = fit(drafts, prior, WORLD.crowd.shifted(-2 * WORLD.crowd.ratings.rating)), fit(drafts, prior)
+    assert far.has_converged
+    assert penalised_loss(drafts, prior, far.bot) == pytest.approx(
+        penalised_loss(drafts, prior, cold.bot), abs=3e-4
+    )
+
+
+def test_the_preconditioner_scales_each_parameter_by_its_curvature():
+    drafts, prior = WORLD.drafts(2000), blank_prior(WORLD.skilled.features)
+    objective = Objective(drafts, prior)
+    truth = objective.vector(WORLD.skilled)
+    loss, grad, root = objective.with_curvature(truth)
+    assert loss == pytest.approx(objective(truth)[0]) and grad == pytest.approx(objective(truth)[1], abs=1e-6)
+    steps = 1e-3 * root[:, np.arange(0, len(truth), 200)].toarray().T
+    curvatures = [(objective(truth + step)[1] - grad) @ step / 1e-6 for step in steps]
+    assert min(curvatures) > 0.4 and max(curvatures) < 4
+
+
+def test_the_caller_can_stop_a_fit_within_a_pass_over_many_drafts(monkeypatch):
+    read = []
+
+    def counted(bot, drafts):
+        read.append(len(drafts))
+        return log_loss(bot, drafts)
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("pipeline.calibration.fit.log_loss", counted)
+    drafts, prior = WORLD.drafts(100)[np.arange(50_000) % 100], blank_prior(WORLD.skilled.features)
+    with pytest.raises(KeyboardInterrupt):
+        fit(drafts, prior, prior.mean, on_iteration=interrupt)
+    assert 0 < sum(read) <= 16_000
+
+
+def test_running_out_of_iterations_is_not_convergence(monkeypatch):
+    monkeypatch.setattr("pipeline.calibration.fit.STAGES", (3, 3))
+    assert not fit(WORLD.drafts(100), blank_prior(WORLD.skilled.features)).has_converged
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # going uphill ends in overflow
+@pytest.mark.parametrize("count", [100, 1000])
+def test_a_wrong_gradient_is_not_taken_for_convergence(monkeypatch, count):
     def flipped(bot, drafts):
         total, *grads = log_loss(bot, drafts)
-        return Loss(total, *((-grad.view(np.float32)).view(grad.dtype) for grad in grads))
+        return (total, *((-grad.view(np.float32)).view(grad.dtype) for grad in grads))
 
     monkeypatch.setattr("pipeline.calibration.fit.log_loss", flipped)
-    assert not fit(WORLD.drafts(100), blank_prior(WORLD.skilled.features)).has_converged
+    assert not fit(WORLD.drafts(count), blank_prior(WORLD.skilled.features)).has_converged
 
 
 def test_a_start_that_is_not_a_number_is_not_taken_for_convergence():
