@@ -131,8 +131,7 @@ class Pods:
             round_, position = divmod(turn, shape.cards_per_round)
             held = self.packs[:, round_, openers[:, turn], position:]
             picks[..., turn] = held[..., 0]
-            packs[:, :, turn, : held.shape[2]] = np.sort(held)[
-                ..., ::-1
-            ]  # or the order would give the pick away
-        picks, packs = picks.reshape(-1, shape.turns), packs.reshape(-1, shape.turns, shape.pack_size)
-        return Drafts(shape, picks, packs, np.ones(picks.shape, bool), np.ones(len(picks)))
+            # Sorted, so that a card's position does not give the pick away
+            packs[:, :, turn, : held.shape[2]] = np.sort(held)[..., ::-1]
+        taken, seen = picks.reshape(-1, shape.turns), packs.reshape(-1, shape.turns, shape.pack_size)
+        return Drafts(shape, taken, seen, np.ones(taken.shape, bool), np.ones(len(taken)))

@@ -83,7 +83,7 @@ class Objective:
         """Give the objective and its gradient, or their estimates from a sample of the drafts."""
         rows = np.arange(len(self.drafts)) if sample is None else sample
         sums = sum(results.sum(0) for results in self._batches(vector, rows, -(-len(rows) // BATCH)))
-        return self._penalised(vector, sums * np.float64(len(self.drafts) / len(rows)))
+        return self._penalised(vector, np.multiply(sums, len(self.drafts) / len(rows)))
 
     def with_curvature(self, vector: Floats) -> tuple[float, Floats, sparse.csr_array]:
         """Give the objective, its gradient, and a matrix W such that W·Wᵀ is roughly the inverse Hessian.
