@@ -55,7 +55,7 @@ class Parameters:
     def to_vector(self) -> Floats:
         return np.concatenate([array.ravel() for array in self.arrays().values()])
 
-    def with_vector(self, vector: Floats) -> Self:
+    def with_vector(self, vector: NDArray) -> Self:
         arrays = self.arrays()
         parts = np.split(vector, np.cumsum([array.size for array in arrays.values()])[:-1])
         return replace(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from pipeline.bots.drafts import Cards, Floats
 from pipeline.bots.features import Castability, Features
@@ -12,7 +13,6 @@ from pipeline.cards.card import PAIRS
 FEWEST_POOLS = 100
 MOST_POOLS = 2000
 KEY_CARDS = 6
-STARTS, ROUNDS = 8, 30  # of k-means
 SEPARATION = 1.3  # how many times better than chance a split must be
 
 
@@ -50,12 +50,9 @@ def _without_color_balance(copies: Floats, castable_in: np.ndarray) -> Floats:
 
 
 def _split(profiles: Floats) -> tuple[np.ndarray, float]:
-    """Label centred profiles by 2-means, from all starts at once, and give the sum of squares that it explains."""
-    centers = profiles[np.random.default_rng(0).choice(len(profiles), (2, STARTS), replace=False)]
-    for _ in range(ROUNDS):
-        nearness = centers @ profiles.T - np.square(centers).sum(2, keepdims=True) / 2
-        is_in = np.array([nearness[0] >= nearness[1], nearness[0] < nearness[1]], float)
-        sizes = is_in.sum(2, keepdims=True)
-        centers = is_in @ profiles / np.maximum(sizes, 1)
-    explained = (sizes * np.square(centers)).sum((0, 2))
-    return is_in[1, explained.argmax()].astype(int), max(float(explained.max()), 1e-9)
+    """Label centred profiles by 2-means, and give the sum of squares that the split explains."""
+    from sklearn.cluster import KMeans  # slow to import, and a small set does without
+
+    with threadpool_limits(1):  # on so little work, OpenMP's threads would only spin
+        model = KMeans(2, n_init=4, random_state=0).fit(profiles)
+    return model.labels_, max(float((profiles**2).sum() - model.inertia_), 1e-9)

@@ -18,6 +18,7 @@ from pipeline.calibration.likelihood import log_loss
 BATCH = 500  # drafts at most; fixed, so that the number of threads does not change the sums
 BATCHES_AT_ONCE = 32
 CURVATURE_BATCHES = (64, 384)  # the fewest and the most
+RIDGE = 0.002  # a share of the diagonal, added because a covariance from few batches is nearly singular
 
 ADAM_FEWEST_DRAFTS = 1000
 ADAM_MOST_STEPS = 400
@@ -91,33 +92,43 @@ class Objective:
         The Hessian is taken as the Fisher information, which is the covariance of the batches' gradients. It is
         kept within blocks: one for each card's parameters, and one for all the others.
         """
-        weights, blocks = self.drafts.weights, self._blocks()
+        weights, blocks, is_free = self.drafts.weights, self._blocks(), self.is_free
         count = min(len(weights), np.clip(len(weights) // 16, *CURVATURE_BATCHES))
         sums, products = np.zeros(1 + len(vector)), [np.zeros((*b.shape, b.shape[1])) for b in blocks]
         for results in self._batches(vector, np.arange(len(weights)), count):
             sums += results.sum(0)
+            grads = self._unpacked(results.T[1:], 0)
             for block, product in zip(blocks, products, strict=True):
-                grads = results.T[1 + block] * (block >= 0)[..., None]
-                product += grads @ grads.mT
-        root = sparse.csr_array((len(vector), len(vector)))
+                product += grads[block] @ grads[block].mT
+        if not np.isfinite(sums).all():
+            return np.nan, sums[1:], sparse.eye_array(len(vector), format="csr")
+        totals, precision = self._unpacked(sums[1:, None], 0), self._unpacked(self.precision, 1)
+        roots: list[sparse.coo_array] = []
         for block, product in zip(blocks, products, strict=True):
-            total = sums[1 + block, None] * (block >= 0)[..., None]
-            information = (product - total @ total.mT / count) * weights.sum() / (weights @ weights or 1)
-            diagonal = self.precision[block] + 0.002 * information.diagonal(0, 1, 2)  # for want of batches
-            hessian = (information + diagonal[:, None] * np.eye(block.shape[1])) / self.choices
-            each = np.linalg.inv(np.linalg.cholesky(hessian)).mT
-            b, i, j = np.nonzero(np.triu((block >= 0)[..., None] & (block >= 0)[:, None]))
-            root += sparse.csr_array((each[b, i, j], (block[b, i], block[b, j])), root.shape)
-        return *self._penalised(vector, sums), root
+            information = product - totals[block] @ totals[block].mT / count
+            information *= weights.sum() / (
+                weights @ weights or 1
+            )  # a draft's weight is squared in a covariance
+            diagonal = precision[block] + RIDGE * information.diagonal(0, 1, 2)
+            hessians = (information + diagonal[:, None] * np.eye(block.shape[1])) / self.choices
+            roots += map(sparse.coo_array, np.linalg.inv(np.linalg.cholesky(hessians)).mT)
+        free = np.argsort(np.concatenate(blocks, axis=None))[is_free]
+        return *self._penalised(vector, sums), sparse.block_diag(roots, "csr")[free][:, free]
+
+    def _unpacked(self, free: Floats, fill: float) -> Floats:
+        """Give a row to every parameter, filling those that are not free."""
+        rows = np.full((len(self.is_free), *free.shape[1:]), fill, float)
+        rows[self.is_free] = free
+        return rows
 
     def _blocks(self) -> list[NDArray]:
-        """Index the vector by block, a row each, with −1 for a parameter that is not free."""
-        ratings, index = self.prior.mean.ratings, np.where(self.is_free, self.is_free.cumsum() - 1, -1)
+        """Index all the parameters by block: a row for each card, and then one row for the rest."""
+        ratings, index = self.prior.mean.ratings, np.arange(len(self.is_free))
         arrays = ratings.with_vector(index[-len(ratings.to_vector()) :]).arrays()
         by_card = np.column_stack(
-            [arrays[n] for n, each in ratings.declared().items() if each.axes[0] == "cards"]
+            [arrays[n] for n, each in ratings.declared().items() if "cards" in each.axes]
         )
-        return [by_card, np.setdiff1d(index[self.is_free], by_card)[None]]
+        return [by_card, np.setdiff1d(index, by_card)[None]]
 
     def _batches(self, vector: Floats, rows: NDArray, count: int) -> Iterator[Floats]:
         """Deal the rows into batches, and yield a few at a time: a row each, of its loss and then its gradient."""

@@ -58,14 +58,13 @@ def _apn_in_hole(
     seed: int,
     threads: int | None,
 ) -> Floats:
+    """Find the APN that each of `cards` would have in the slot that `is_hole` marks in `packs`."""
     shape, holes = boosters.shape, np.argwhere(is_hole)
 
     def draft(batch: int) -> Floats:
         rng = np.random.default_rng((seed, batch))
-        whole, uniforms = (
-            boosters.open(BATCH, rng),
-            rng.random((BATCH, shape.pod_size, shape.turns, 2), np.float32),
-        )
+        whole = boosters.open(BATCH, rng)
+        uniforms = rng.random((BATCH, shape.pod_size, shape.turns, 2), np.float32)
         pack, position = holes[rng.integers(len(holes), size=BATCH * shape.rounds * shape.pod_size)].T
         rest = packs[pack]
         rest[np.arange(len(rest)), position] = rest[:, -1]  # the hole moves to the end

@@ -57,7 +57,7 @@ class DeckValues:
             needs=ManaNeeds.of(cards),
             is_spell=is_spell,
             is_nonbasic_land=is_land,
-            makes=np.array([mask_of(mana_colors(card)) for card in cards]) * is_source,
+            makes=np.where(is_source, [mask_of(mana_colors(card)) for card in cards], 0),
             strength=np.where(is_land & ~charges, 1.0, PART_SOURCE) * is_source,
             fetches=np.array([bool(re.search("(?i)search your library", c.oracle_text)) for c in cards]),
             preference=ratings.preference[: len(PAIRS)],

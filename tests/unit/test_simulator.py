@@ -1,4 +1,8 @@
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -93,3 +97,15 @@ def test_a_round_whose_first_pack_was_never_logged_borrows_the_others():
     drafts.packs[:, 0] = NO_CARD
     boosters = Boosters.opened_in(drafts, is_one_set=False)
     assert [len(packs) for packs in boosters.by_round] == [10, 5, 5]
+
+
+def test_a_cached_kernel_is_compiled_again_when_the_scoring_changes(tmp_path):
+    shutil.copytree(Path(__file__).parents[2] / "pipeline", tmp_path / "pipeline")
+    code = (
+        "from pipeline.demo.world import invent_world; from pipeline.bots.simulator import simulate\n"
+        "world = invent_world(); print(simulate(world.skilled, world.boosters, 1, 0).picks.tolist())"
+    )
+    before = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)
+    scoring = tmp_path / "pipeline" / "bots" / "scoring.py"
+    scoring.write_bytes(scoring.read_bytes().replace(b"return rating +", b"return -rating +"))
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path) != before
