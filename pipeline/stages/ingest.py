@@ -15,7 +15,7 @@ from pipeline.progress import log
 from pipeline.settings import Settings
 from pipeline.text.terminal import printable
 from pipeline.warehouse.database import Connection, open_warehouse, query, scalar
-from pipeline.warehouse.load import HASH_DIGITS, FileResult, find_loaded, load_files, unread
+from pipeline.warehouse.load import FileResult, find_loaded, load_files, unread
 from pipeline.warehouse.rows import LOADED, UNLOADED
 from pipeline.warehouse.staging import file_hash, stage_ahead
 from pipeline.warehouse.statistics import select_cohort
@@ -133,11 +133,10 @@ def _warn_of_files(outcomes: Sequence[FileResult]) -> None:
     for outcome in new:
         if outcome.is_refused:
             log.warning("Refused %s: %s", outcome.name, printable(outcome.message or ""))
-    noted = [outcome for outcome in new if outcome.message and outcome.status == LOADED]
-    for outcome in noted[:MAX_WARNINGS]:
-        log.warning("%s: %s", outcome.name, printable(outcome.message or ""))
-    if len(noted) > MAX_WARNINGS:
-        log.warning("More files with notes: %d. The table source_files has them.", len(noted) - MAX_WARNINGS)
+    notes = [
+        (outcome.name, outcome.message) for outcome in new if outcome.message and outcome.status == LOADED
+    ]
+    _warn_of_each("{}: {}", notes, "notes in the table source_files")
     if old := sum(outcome.is_refused and not outcome.is_new for outcome in outcomes):
         log.warning("Files that were refused before: %d. The table source_files says why.", old)
     if unloaded := sorted({outcome.path for outcome in outcomes if outcome.status == UNLOADED}):
@@ -149,17 +148,18 @@ def _warn_of_files(outcomes: Sequence[FileResult]) -> None:
 
 
 def _warn_of_drafts(connection: Connection, new_hashes: Sequence[str]) -> None:
-    dates = connection.execute(query("load/date_faults")).fetchall()
-    for name, count, example in dates[:MAX_WARNINGS]:
-        text = "%s: Drafts with an impossible date, such as %s: %d. They are kept, with no date."
-        log.warning(text, printable(name), example, count)
-    if len(dates) > MAX_WARNINGS:
-        log.warning("More files with impossible dates: %d.", len(dates) - MAX_WARNINGS)
-    for name, older, count in connection.execute(query("load/dropped_drafts"), [new_hashes]).fetchall():
-        text = (
-            "%s: Drafts that only an earlier version had: %d. They stay; `draftcal unload %s` takes them out."
-        )
-        log.warning(text, printable(name), count, older[:HASH_DIGITS])
+    text = "{}: Drafts with an impossible date, such as {}: {:,}. They are kept, with no date."
+    _warn_of_each(text, connection.execute(query("load/date_faults")).fetchall(), "impossible dates")
+    text = "{}: Drafts that only an earlier version had: {:,}. They stay; `draftcal unload {:.12}` takes them out."
+    dropped = connection.execute(query("load/dropped_drafts"), [new_hashes]).fetchall()
+    _warn_of_each(text, dropped, "fewer drafts than an earlier version")
+
+
+def _warn_of_each(text: str, files: Sequence[tuple[object, ...]], fault: str) -> None:
+    for fields in files[:MAX_WARNINGS]:
+        log.warning("%s", printable(text.format(*fields)))
+    if len(files) > MAX_WARNINGS:
+        log.warning("More files with %s: %d.", fault, len(files) - MAX_WARNINGS)
 
 
 def _warn_of_gaps(connection: Connection, drafts_by_set: dict[str, int]) -> None:

@@ -21,7 +21,7 @@ Connection = duckdb.DuckDBPyConnection
 ROOT = Path(__file__).parents[2]
 SQL = ROOT / "sql"
 RELEASE_FORMAT = 1  # of the analysts' database
-MEMORY_LIMIT = "320MB"  # DuckDB spills the rest to disk
+MEMORY_LIMIT = "512MB"  # DuckDB spills the rest to disk
 MAX_THREADS = 4  # each needs memory of its own
 NO_EXTENSIONS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
@@ -66,7 +66,10 @@ def open_warehouse(path: Path) -> Iterator[Connection]:
     with database_errors(path):
         if not path.exists():
             _create(path)
-        with duckdb.connect(path, read_only=True, config=NO_EXTENSIONS) as connection:
+        with (
+            duckdb.connect(path, read_only=True, config=NO_EXTENSIONS) as connection,
+            interruptible(connection),
+        ):
             version = _checked_version(connection, path, len(migrations()))
         limits: dict[str, Any] = {
             "memory_limit": MEMORY_LIMIT,

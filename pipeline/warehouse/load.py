@@ -2,6 +2,7 @@
 
 import difflib
 import hashlib
+import itertools
 import os
 import re
 import shutil
@@ -21,7 +22,6 @@ from pipeline.warehouse.database import Connection, query, registered, transacti
 from pipeline.warehouse.rows import REFUSED, next_id, store_files
 from pipeline.warehouse.staging import StagedFile, file_hash, reader_versions, recorded_name, stage
 
-HASH_DIGITS = 12  # enough of a file's hash to name it by
 FILES_AT_ONCE = 500
 PICKS_AT_ONCE = 100_000
 
@@ -136,7 +136,7 @@ def find_loaded(connection: Connection, path: Path, staging: Path, to_undo: bool
     if len(found := {file["sha256"] for file in matches}) == 1:
         return found
     if found:
-        choices = ", ".join(dict.fromkeys(file["sha256"][:HASH_DIGITS] for file in matches))
+        choices = ", ".join(dict.fromkeys(file["sha256"][:12] for file in matches))
         raise UsageError(
             f"{len(found)} loaded files were named {printable(path.name)}. "
             f"Give the start of one's sha256 in place of the name; oldest first, they are {choices}."
@@ -172,9 +172,7 @@ def _stage_and_store(connection: Connection, paths: dict[str, Path], staging: Pa
     """Read the files and store their rows. Of those that come together, the last modified is the newest."""
     stats = {sha256: _size_and_time(path) for sha256, path in paths.items()}
     by_age = sorted(paths, key=lambda sha256: stats[sha256][1])
-    orders = {
-        sha256: order for order, sha256 in enumerate(by_age, next_id(connection, "files", "load_order"))
-    }
+    orders = dict(zip(by_age, itertools.count(next_id(connection, "files", "load_order"))))
     held: list[StagedFile] = []
     picks = 0
     label = "Reading 1 file" if len(paths) == 1 else f"Reading {len(paths):,} files"

@@ -3,26 +3,29 @@
 -- It counts for the committed pair that casts most of the pool (the final pool, for an earlier pick).
 WITH turns AS NOT MATERIALIZED (
     SELECT
-        draft_key, pack_number, pick_number, spelling_id, is_auto_pick, castable_in,
+        draft_key, pick_number, spelling_id, is_auto_pick,
+        pack_number::INTEGER * 1000 + pick_number AS turn,
         pack_number >= least(rounds, 3) AS is_late
     FROM draft_picks
     SEMI JOIN stale_drafts USING (draft_key)
     JOIN shapes USING (draft_key)
-    LEFT JOIN colored_spells USING (spelling_id)
+),
+castable_in AS (
+    SELECT spelling_id, unnest(castable_in) AS pair FROM colored_spells
 ),
 totals AS (
     SELECT draft_key, count(*) AS colored, count(*) FILTER (NOT is_late) AS colored_early
     FROM turns
-    WHERE len(castable_in) IS NOT NULL
+    SEMI JOIN colored_spells USING (spelling_id)
     GROUP BY draft_key
 ),
 -- Most pairs are out of reach whatever is taken late, and need no running count.
-candidates AS (
+candidates AS MATERIALIZED (
     SELECT draft_key, pair, castable AS final_castable, is_complete AND castable >= commitment * colored - 1e-9 AS ends_committed
     FROM (
         SELECT draft_key, pair, count(*) AS castable, count(*) FILTER (NOT is_late) AS castable_early
         FROM turns
-        JOIN (SELECT spelling_id, unnest(castable_in) AS pair FROM colored_spells) USING (spelling_id)
+        JOIN castable_in USING (spelling_id)
         GROUP BY draft_key, pair
     )
     JOIN totals USING (draft_key)
@@ -30,38 +33,26 @@ candidates AS (
     CROSS JOIN cohort_settings
     WHERE castable >= commitment * (castable + colored_early - castable_early) - 1e-9
 ),
-running AS (
+running AS MATERIALIZED (
     SELECT
-        * EXCLUDE (is_colored, is_castable),
-        count(*) FILTER (is_colored) OVER pool AS colored,
-        count(*) FILTER (is_castable) OVER pool AS castable
-    FROM (
-        SELECT
-            * EXCLUDE (castable_in, pack_number),
-            pack_number::INTEGER * 1000 + pick_number AS turn,
-            castable_in IS NOT NULL AS is_colored,
-            list_contains(castable_in, pair) AS is_castable
-        FROM turns
-        JOIN candidates USING (draft_key)
-    )
-    WINDOW pool AS (PARTITION BY draft_key, pair ORDER BY turn RANGE BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+        turns.*, pair, ends_committed, final_castable,
+        count(colored_spells.spelling_id) OVER pool AS colored,
+        count(castable_in.spelling_id) OVER pool AS castable,
+        colored > 0 AND castable >= (SELECT commitment FROM cohort_settings) * colored - 1e-9 AS is_committed
+    FROM turns
+    JOIN candidates USING (draft_key)
+    LEFT JOIN colored_spells USING (spelling_id)
+    LEFT JOIN castable_in USING (spelling_id, pair)
+    WINDOW pool AS (PARTITION BY draft_key, pair ORDER BY turn GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
 ),
-committed AS (
-    SELECT
-        draft_key, pair, turn, pick_number, spelling_id, is_auto_pick,
-        if(is_late, castable, final_castable) AS support
-    FROM (
-        SELECT *, colored > 0 AND castable >= (SELECT commitment FROM cohort_settings) * colored - 1e-9 AS is_committed
-        FROM running
-    )
-    QUALIFY is_committed AND (
-        is_late OR (ends_committed AND turn > max(turn) FILTER (NOT is_committed) OVER (PARTITION BY draft_key, pair))
-    )
-),
-best AS (
-    FROM committed QUALIFY support = max(support) OVER (PARTITION BY draft_key, turn)
+committed AS MATERIALIZED (
+    SELECT *, if(is_late, castable, final_castable) AS support
+    FROM running
+    JOIN (SELECT draft_key, pair, max(turn) AS last_uncommitted FROM running WHERE NOT is_committed GROUP BY ALL) USING (draft_key, pair)
+    WHERE is_committed AND (is_late OR (ends_committed AND turn > last_uncommitted))
 )
 SELECT
     draft_key, pair, pick_number, spelling_id, is_auto_pick,
     count(*) OVER (PARTITION BY draft_key, turn, spelling_id) AS ties
-FROM best;
+FROM committed
+SEMI JOIN (SELECT draft_key, turn, max(support) AS support FROM committed GROUP BY ALL) USING (draft_key, turn, support);

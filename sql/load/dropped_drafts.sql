@@ -6,7 +6,7 @@ WITH versions AS MATERIALIZED (
     JOIN live_files ON live_files.sha256 = older.sha256
     WHERE newer.sha256 IN (SELECT unnest(?::VARCHAR[]))
 )
-SELECT (SELECT min(path) FROM file_paths WHERE sha256 = newer), older, count(*)
+SELECT (SELECT min(path) FROM file_paths WHERE sha256 = newer), count(*), older
 FROM versions
 JOIN records USING (file_id)
 SEMI JOIN draft_records USING (record_id)

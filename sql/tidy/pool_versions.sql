@@ -1,10 +1,9 @@
--- A hash of each draft's picks, and of the colours of the cards that it took.
+-- A hash of each draft's picks, and of the colours of all spellings up to the last that it took.
+-- New spellings have higher ids, and so change no older draft's.
 CREATE OR REPLACE TABLE pool_versions AS
 SELECT draft_key, hash(digest, colors) AS version
 FROM draft_metadata
-LEFT JOIN (
-    SELECT draft_key, sum(card_hash) AS colors
-    FROM draft_picks
-    JOIN (SELECT spelling_id, hash(hash(colored_spells)) AS card_hash FROM colored_spells) USING (spelling_id)
-    GROUP BY draft_key
-) USING (draft_key);
+JOIN shapes USING (draft_key)
+ASOF LEFT JOIN (
+    SELECT spelling_id, sum(hash(hash(colored_spells))) OVER (ORDER BY spelling_id) AS colors FROM colored_spells
+) ON last_spelling_id >= spelling_id;

@@ -13,9 +13,12 @@ packs_seen AS (
         pick_number,
         list_sort(list_select((SELECT list(card_id ORDER BY spelling_id) FROM spelling_cards), pack_spellings))
     ) AS pack_hash
-    FROM listed_picks
-    JOIN lists USING (pick_list_id)
-    WHERE len(pack_spellings) >= 5 AND (pick_number = 2 OR NOT is_bulk)
+    FROM (
+        FROM listed_picks JOIN lists USING (pick_list_id) WHERE is_bulk AND pick_number = 2
+        UNION ALL
+        FROM listed_picks JOIN lists USING (pick_list_id) WHERE NOT is_bulk
+    )
+    WHERE len(pack_spellings) >= 5
 ),
 telling_packs AS (
     FROM packs_seen

@@ -5,7 +5,7 @@ WITH picks AS NOT MATERIALIZED (
 round_counts AS MATERIALIZED (
     SELECT
         draft_key, pack_number, count(*) AS picks, count(len(pack_spellings)) AS packs_seen,
-        max(position) AS cards_per_pick, max(pick_number) AS last_pick
+        max(position) AS cards_per_pick, max(pick_number) AS last_pick, max(spelling_id) AS last_spelling_id
     FROM picks
     GROUP BY draft_key, pack_number
 ),
@@ -75,7 +75,10 @@ rules AS (
     LEFT JOIN pack_sizes USING (draft_key)
     LEFT JOIN (SELECT draft_key, min(gap) AS gap FROM wheels GROUP BY draft_key) USING (draft_key)
 )
-SELECT rules.*, list(pack_number) FILTER (packs_seen = pack_size - cards_left) AS whole_rounds
+SELECT
+    rules.*,
+    list(pack_number) FILTER (packs_seen = pack_size - cards_left) AS whole_rounds,
+    max(last_spelling_id) AS last_spelling_id
 FROM rules
 JOIN round_counts USING (draft_key)
 GROUP BY ALL;
