@@ -7,19 +7,18 @@ It solves for the core bot, for the full bot, and for the full bot again from a 
 
 import argparse
 import time
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.real_sets import default_problem, load_set
+from benchmarks.real_sets import Problem, default_problem, load_set
 from pipeline.calibration.accuracy import accuracy
-from pipeline.calibration.convergence import Iteration
-from pipeline.calibration.diagnostics import top_ten
+from pipeline.calibration.calibrate import FittedSet, calibrate_pod, simulator_for
+from pipeline.calibration.diagnostics import diagnose, top_ten
+from pipeline.calibration.fit import fit
 from pipeline.calibration.pick_stats import rms
-from pipeline.calibration.solve import Problem, Solution, Stages, solve
 
 CHECKS = {
     "skilled": "target_apn_rmse_before target_apn_rmse holdout_apn_rmse pair_share_distance rares_passed "
@@ -31,47 +30,47 @@ CHECKS = {
 @dataclass(frozen=True)
 class Trial:
     problem: Problem
-    solution: Solution
-    seconds: dict[str, float]  # by the first word of each stage
+    fitted: FittedSet
+    bots: dict  # these two by pod
+    diagnostics: dict
+    seconds: dict[str, float]
 
 
-def timed(problem):
-    seconds = {}
-
-    @contextmanager
-    def stage(label):
-        start = time.perf_counter()
-        yield lambda _: None
-        word = label.split()[0]
-        seconds[word] = seconds.get(word, 0) + time.perf_counter() - start
-
-    return Trial(problem, solve(problem, stage), seconds)
+def solve(problem, start=None):
+    options, started = problem.settings, time.perf_counter()
+    bot = fit(problem.training, problem.prior, start and start.fitted.bot).bot
+    fitted_at = time.perf_counter()
+    fitted = FittedSet.of(bot, problem.training, problem.boosters, options)
+    bots = {pod: calibrate_pod(fitted, pod, options, start and start.bots[pod]).bot for pod in CHECKS}
+    simulator = simulator_for(problem.boosters, options)
+    diagnostics = {pod: diagnose(fitted, pod, bots[pod], simulator, problem.holdout, 0.8) for pod in CHECKS}
+    seconds = {"to fit": fitted_at - started, "in all": time.perf_counter() - started}
+    return Trial(problem, fitted, bots, diagnostics, seconds)
 
 
 def blunders(trial):
-    """In fresh pods, first picks from the humans' bottom half while one of their top ten was in the pack."""
-    humans, simulator = trial.solution.humans, trial.problem.simulator
-    opened = simulator.draft(trial.solution.skilled.bot, simulator.iteration.pods, (7,)).packs[:, 0]
+    """In fresh pods, count first picks from the humans' bottom half while one of their top ten was in the pack."""
+    humans, simulator = trial.fitted.humans, simulator_for(trial.problem.boosters, trial.problem.settings)
+    opened = simulator.draft(trial.bots["skilled"], 7).packs[:, 0]
     is_weak = humans.apn > np.nanmedian(humans.apn[humans.is_well_known])
     return f"{(top_ten(humans)[opened].any(2) & is_weak[opened[..., 0]]).sum():,} of {opened[..., 0].size:,}"
 
 
 def figures(trial, cold):
-    solution, holdout = trial.solution, trial.problem.holdout
-    before, after = accuracy(solution.fitted, holdout), accuracy(solution.skilled.bot, holdout)
-    rows = {f"Seconds {word}": f"{seconds:.0f}" for word, seconds in trial.seconds.items()}
-    rows["Seconds in all"] = f"{sum(trial.seconds.values()):.0f}"
-    rows["÷ full, cold"] = f"{sum(trial.seconds.values()) / sum(cold.seconds.values()):.2f}"
+    before, after = (
+        accuracy(bot, trial.problem.holdout) for bot in (trial.fitted.bot, trial.bots["skilled"])
+    )
+    rows = {f"Seconds {words}": f"{seconds:.0f}" for words, seconds in trial.seconds.items()}
+    rows["÷ full, cold"] = f"{trial.seconds['in all'] / cold.seconds['in all']:.2f}"
     rows["Top-1, fitted"] = f"{before.top1:.2%}"
     rows["Top-1, calibrated"] = f"{after.top1:.2%} ± {196 * after.top1_se:.2f}"
+    rows["Log-loss, fitted"] = f"{before.mean_log_loss:.4f}"
     rows["Log-loss, calibrated"] = f"{after.mean_log_loss:.4f}"
     rows["Blunders at the first pick"] = blunders(trial)
-    known = solution.humans.is_well_known
-    rows["APN from the cold run's"] = (
-        f"{rms((solution.skilled.bot_apn - cold.solution.skilled.bot_apn)[known]):.3f}"
-    )
+    moved = trial.diagnostics["skilled"].bot_apn - cold.diagnostics["skilled"].bot_apn
+    rows["APN from the cold run's"] = f"{rms(moved[trial.fitted.humans.is_well_known]):.3f}"
     for pod, names in CHECKS.items():
-        checks = {check.name: check for check in getattr(solution, pod).checks}
+        checks = {check.name: check for check in trial.diagnostics[pod].checks}
         for name in filter(checks.get, names.split()):
             human, bot = checks[name].human, checks[name].bot
             rows[f"{pod}: `{name}`"] = f"{bot:.3f}" if np.isnan(human) else f"{bot:.3f} (humans {human:.3f})"
@@ -84,12 +83,11 @@ def main():
     snapshot = load_set(parser.parse_args().folder)
     full = default_problem(snapshot)
     with threadpool_limits(1):
-        tiny = replace(full.simulator, iteration=Iteration(pods=100, max_rounds=1))
-        solve(replace(full, training=full.training[:10], simulator=tiny))  # compiles the kernels
-        trials = {"Core": timed(default_problem(snapshot, model="core")), "Full": timed(full)}
+        tiny = default_problem(snapshot, pods=100, max_rounds=1)
+        solve(replace(tiny, training=tiny.training[:10]))  # compiles the kernels
+        trials = {"Core": solve(default_problem(snapshot, model="core")), "Full": solve(full)}
         earlier = solve(replace(full, training=full.training[: round(len(full.training) / 1.05)]))
-        start = Stages(earlier.fitted, earlier.skilled.bot, earlier.field.bot)
-        trials["Full, warm"] = timed(replace(full, start=start))
+        trials["Full, warm"] = solve(full, earlier)
         columns = [figures(trial, trials["Full"]) for trial in trials.values()]
     print(f"| {snapshot.set_code} | {' | '.join(trials)} |\n|---|---:|---:|---:|")
     for row in columns[-1]:

@@ -12,7 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.real_sets import default_problem, load_set, with_training
 from pipeline.calibration.accuracy import accuracy
-from pipeline.calibration.solve import solve
+from pipeline.calibration.calibrate import FittedSet, calibrate_pod
+from pipeline.calibration.fit import fit
 
 
 def main():
@@ -26,9 +27,11 @@ def main():
     for count in options.drafts:
         cells = []
         for reviews in ((), (options.review,)):
-            problem = default_problem(with_training(snapshot, count), reviews, field_pod=False)
+            problem = default_problem(with_training(snapshot, count), reviews)
             with threadpool_limits(1):
-                found = accuracy(solve(problem).skilled.bot, problem.holdout)
+                bot = fit(problem.training, problem.prior).bot
+                fitted = FittedSet.of(bot, problem.training, problem.boosters, problem.settings)
+                found = accuracy(calibrate_pod(fitted, "skilled", problem.settings).bot, problem.holdout)
             cells.append(f"{found.top1:.1%} ± {196 * found.top1_se:.1f}")
         print(f"| {count:,} | {' | '.join(cells)} |", flush=True)
 

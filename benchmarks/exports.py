@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import spearmanr
 
-from draftcal.grades import shown
+from draftcal.grade_output import shown
 from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats
-from pipeline.exports.calibrator import ExportCalibrator, Graded
+from pipeline.exports.calibrator import ExportCalibrator, GradedFile
 from pipeline.exports.format import FORMAT_NAMES, format_named
 from pipeline.exports.ordering import blunder_rate
 from pipeline.home import Home
+from pipeline.play.grade import grade_file, live_calibrator
 from pipeline.settings import load_settings
-from pipeline.stages.exports import grade_file, live_bench
 
 COLUMNS = (
     *("Rule", "Ratings", "APN error, training", "APN error, hold-out", "Top-1", "Top-1, first pick"),
@@ -26,12 +26,12 @@ COLUMNS = (
 )
 
 
-def row(bench: ExportCalibrator, rule: str, ratings: str, graded: Graded) -> str:
-    scores, yardstick = graded.scorecard, bench.yardstick
-    is_known = (yardstick.times_picked >= WELL_KNOWN) & ~bench.bot.features.is_basic
-    has_one_color = np.array([len(card.colors) == 1 for card in bench.subject.cards])
+def row(calibrator: ExportCalibrator, rule: str, ratings: str, graded: GradedFile) -> str:
+    scores, baseline = graded.metrics, calibrator.baseline
+    is_known = (baseline.times_picked >= WELL_KNOWN) & ~calibrator.bot.features.is_basic
+    has_one_color = np.array([len(card.colors) == 1 for card in calibrator.exported.cards])
     orders = (
-        spearmanr(graded.reading.numbers[cards], -yardstick.apn[cards]).statistic
+        spearmanr(graded.parsed.native_ratings[cards], -baseline.apn[cards]).statistic
         for cards in (is_known, is_known & has_one_color)
     )
     errors = map(shown, (scores.training_error, scores.holdout_error))
@@ -50,21 +50,21 @@ def main() -> None:
     parser.add_argument("files", nargs="*", metavar="FORMAT=FILE", type=lambda text: text.split("=", 1))
     options = parser.parse_args()
     home = Home(options.home)
-    bench = live_bench(home, load_settings(home.settings_file), options.set_code, "skilled")
+    calibrator = live_calibrator(home, load_settings(home.settings_file), options.set_code, "skilled")
     print(line(COLUMNS), line(["---"] * len(COLUMNS)), sep="\n")
     seconds = {}
     for name in FORMAT_NAMES:
         format_, started = format_named(name), time.process_time()
-        texts = {"**draftcal**": bench.calibrated(format_)}
+        texts = {"**draftcal**": calibrator.calibrated(format_)}
         seconds[format_.simulator] = time.process_time() - started
-        texts["APN order"] = bench.in_apn_order(format_)
+        texts["APN order"] = calibrator.in_apn_order(format_)
         for label, text in texts.items():
-            print(row(bench, format_.simulator, label, bench.grade(format_, text)), flush=True)
+            print(row(calibrator, format_.simulator, label, calibrator.grade(format_, text)), flush=True)
         for path in (Path(path) for kind, path in options.files if kind == name):
-            print(row(bench, format_.simulator, path.name, grade_file(bench, format_, path)))
-    holdout, sample, apn = bench.yardstick.holdout, bench.yardstick.sample, bench.yardstick.apn
+            print(row(calibrator, format_.simulator, path.name, grade_file(calibrator, format_, path)))
+    holdout, sample, apn = calibrator.baseline.holdout, calibrator.baseline.sample, calibrator.baseline.apn
     print(
-        f"\n{(bench.yardstick.times_picked >= WELL_KNOWN).sum()} cards are scored on the training drafts, and "
+        f"\n{(calibrator.baseline.times_picked >= WELL_KNOWN).sum()} cards are scored on the training drafts, and "
         f"{PickStats.of_drafts(holdout, len(apn)).is_well_known.sum()} on the {len(holdout):,} held out. "
         f"The humans blunder in {blunder_rate(sample.picks, sample, apn):.1%} of drafts. "
         f"CPU seconds to calibrate: {', '.join(f'{name} {each:.0f}' for name, each in seconds.items())}."

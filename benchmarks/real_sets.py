@@ -1,40 +1,51 @@
 """A real set, loaded for a benchmark."""
 
 import tempfile
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pipeline.calibration.solve import Problem
+from pipeline.bots.boosters import Boosters
+from pipeline.bots.drafts import Drafts
+from pipeline.calibration.fit import Prior
 from pipeline.cards.names import CardIndex
 from pipeline.cards.reviews import read_priors
 from pipeline.home import Home
-from pipeline.settings import CalibrationSettings, Settings
-from pipeline.stages.calibrate.problem import problem_of
-from pipeline.stages.calibrate.tailoring import Tailoring
+from pipeline.settings import CalibrationSettings, SetSettings, Settings
+from pipeline.stages.cohort import select_cohort
+from pipeline.stages.fit import boosters_of, set_prior
 from pipeline.stages.ingest import ingest
-from pipeline.warehouse.database import open_warehouse
-from pipeline.warehouse.snapshot import Snapshot, read_snapshot, set_codes, write_snapshot
+from pipeline.warehouse.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Problem:
+    training: Drafts
+    holdout: Drafts
+    prior: Prior
+    boosters: Boosters
+    settings: CalibrationSettings
 
 
 def load_set(folder: Path) -> Snapshot:
-    """The one set whose logs and card file are in `folder`."""
+    """Load the one set whose logs and card file are in `folder`."""
     with tempfile.TemporaryDirectory() as scratch:
         home, settings = Home(Path(scratch)), Settings()
         ingest(home, settings, [folder])
-        with open_warehouse(home.warehouse) as connection:
-            (set_code,) = set_codes(connection)
-            write_snapshot(connection, set_code, settings, home.snapshots)
-        return read_snapshot(home.snapshots)
+        (cohort,) = select_cohort(home, settings, ()).values()
+        return cohort.snapshot.load()
 
 
 def default_problem(snapshot: Snapshot, reviews: tuple[Path, ...] = (), **calibration: object) -> Problem:
-    """The problem that `draftcal calibrate` would solve, with these [calibration] settings."""
-    settings, index = Settings(calibration=CalibrationSettings(**calibration)), CardIndex(snapshot.cards)
-    tailoring = Tailoring.of(settings.for_set(snapshot.set_code), index)
-    return problem_of(snapshot, settings, tailoring, read_priors(reviews, index), None, None)
+    """Set up what `draftcal calibrate` would fit, with these [calibration] settings."""
+    settings, training = Settings(calibration=calibration), snapshot.drafts[~snapshot.is_holdout]
+    prior = set_prior(
+        snapshot.cards, settings, SetSettings(), read_priors(reviews, CardIndex(snapshot.cards)).grades
+    )
+    boosters = boosters_of(training, snapshot.cards, snapshot.set_code, snapshot.is_cube)
+    return Problem(training, snapshot.drafts[snapshot.is_holdout], prior, boosters, settings.calibration)
 
 
 def with_training(snapshot: Snapshot, count: int) -> Snapshot:
-    """The snapshot with its hold-out and only its first `count` training drafts."""
+    """Keep the snapshot's hold-out, and only its first `count` training drafts."""
     keep = snapshot.is_holdout | ((~snapshot.is_holdout).cumsum() <= count)
     return replace(snapshot, drafts=snapshot.drafts[keep], is_holdout=snapshot.is_holdout[keep])

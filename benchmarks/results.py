@@ -11,6 +11,7 @@ import numpy as np
 
 from benchmarks.real_sets import default_problem, load_set
 from pipeline.calibration.accuracy import accuracy
+from pipeline.calibration.calibrate import simulator_for
 from pipeline.calibration.pick_stats import PickStats, rms
 from pipeline.cards.names import CardIndex
 from pipeline.cards.reviews import read_priors
@@ -19,7 +20,7 @@ from pipeline.decks.values import DeckValues
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
 from pipeline.release.published import published_ratings
-from pipeline.stages.calibrate.blend import STREAM, Blend
+from pipeline.stages.overrides import Blend
 from tests.games import Truth, play, random_pools, with_synergy
 
 TRUE = {"card_values": 0.6, "removal": 0.06, "cheap_creatures": 0.04, "synergy": 0.4}
@@ -43,12 +44,19 @@ def blend(home: Path, logs: Path, export: Path) -> None:
     """`home` holds the set of `logs`, calibrated with no blend."""
     snapshot = load_set(logs)
     problem, reviews = default_problem(snapshot), read_priors([export], CardIndex(snapshot.cards))
-    mimic, simulator = published_ratings(Home(home), snapshot.set_code).bot(), problem.simulator
+    mimic, simulator = (
+        published_ratings(Home(home), snapshot.set_code).bot(),
+        simulator_for(problem.boosters, problem.settings),
+    )
+    sources = {"export": (reviews.games_in_hand, reviews.wins_in_hand)}
     is_scored = PickStats.of_drafts(problem.training, len(snapshot.cards)).is_well_known
     bots = {0.0: mimic} | {
-        step: Blend.of(step, snapshot, reviews, mimic.ratings.rating).apply(mimic) for step in STEPS
+        step: Blend.of(step, sources, snapshot.cards, mimic.ratings.rating).apply(mimic) for step in STEPS
     }
-    apn = {step: simulator.tally(bot, simulator.iteration.pods, (STREAM,)).apn for step, bot in bots.items()}
+    apn = {
+        step: PickStats.of_pods(simulator.fresh_pods("skilled", bot, bot), len(bot.features)).apn
+        for step, bot in bots.items()
+    }
     print("| `optimise` | Hold-out top-1 | APN moved, RMS | APN moved, most |\n|---|---|---|---|")
     for step, bot in bots.items():
         top1, moved = accuracy(bot, problem.holdout).top1, (apn[step] - apn[0])[is_scored]

@@ -19,11 +19,12 @@ from urllib.parse import urlencode, urlsplit
 
 import numpy as np
 
+from pipeline.atomic import swap_link
 from pipeline.home import Home, folder_name
 from pipeline.ratings_file import RatedSet, write_ratings
-from pipeline.release.disk import point
 from pipeline.release.ledger import MANIFEST
-from pipeline.release.published import RATINGS, published_pods
+from pipeline.release.published import published_pods
+from pipeline.release.runs import RATINGS
 from tests.servers import Session, gap_to_target, serving
 
 SWAP_SECONDS = 3
@@ -86,7 +87,7 @@ class Load:
         with closing(await Client.to(self.address)) as client:
             for release in cycle(reversed(releases)):
                 await asyncio.sleep(SWAP_SECONDS)
-                point(home.current, release)
+                swap_link(home.current, release)
                 while (await client.ask("GET", "/health"))["sets"][self.set_code] != release.name:
                     await asyncio.sleep(0.1)
                 self.swaps += 1
@@ -111,7 +112,7 @@ def two_releases(source: Home, rated: RatedSet, home: Home) -> list[Path]:
         (folder := release / folder_name(rated.set_code)).mkdir(parents=True)
         write_ratings(folder / RATINGS, replace(rated, run_id=name))
         (release / MANIFEST).write_text(json.dumps(manifest | {"live_runs": {rated.set_code: name}}))
-    point(home.current, releases[0])
+    swap_link(home.current, releases[0])
     return releases
 
 

@@ -46,4 +46,5 @@ def as_json(decks: Sequence[Decklist], cards: Sequence[Card]) -> str:
 def _some(gained: Mapping[str, int], shown: int = 2) -> str:
     names = list(gained)[:shown]
     more = sum(gained.values()) - sum(gained[name] for name in names)
-    return f"with {'; '.join(names)}" + f" and {more} more" * (more > 0) if names else ""
+    listed = f"with {'; '.join(names)}" if names else ""
+    return f"{listed} and {more} more" if more else listed

@@ -1,19 +1,75 @@
 """What a person sees and types in `draftcal draft`. It all goes to standard error; the deck is the result."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Sequence
 
+from rich.padding import Padding
 from rich.text import Text
 
-from draftcal.draft_cards import pack_order, show_briefly, show_fully
 from pipeline.bots.live import LivePod
-from pipeline.cards.card import Card
+from pipeline.cards.card import COLORS, RARITIES, Card
 from pipeline.cards.names import name_key
 from pipeline.cards.roles import curve_slot
 from pipeline.progress import stderr
-from pipeline.report.rendering import CURVE_LABELS
+from pipeline.report.rendering import CURVE_LABELS, stats
 from pipeline.text.terminal import printable
+
+STYLES = {"W": "bold", "U": "bright_blue", "B": "magenta", "R": "red", "G": "green", "M": "yellow", "C": ""}
+WIDEST_COLUMN = 36  # a longer entry pushes only its own line along
+UNKNOWN = "No card file describes it."
+
+
+def pack_order(card: Card) -> tuple[bool, int, int, str]:
+    """Order cards by rarity and then by colour, which gives no rating away."""
+    rarity = RARITIES.index(card.rarity) if card.rarity in RARITIES else 0
+    return card.is_basic_land, -rarity, f"{COLORS}MC".index(_color(card)), card.name
+
+
+def show_briefly(cards: Sequence[Card], labels: Sequence[str]) -> None:
+    """List cards in columns, with as much of the rules as the line has room for."""
+    rows = [[printable(cell) for cell in (card.name, _cost(card), _kind(card))] for card in cards]
+    widths = [min(max(map(len, column)), WIDEST_COLUMN) for column in zip(*rows, strict=True)]
+    for card, label, row in zip(cards, labels, rows, strict=True):
+        name, cost, kind = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+        line = _heading(card, label, name).append(f"  {cost}  {kind}  ").append(_gist(card), "dim")
+        line.rstrip()
+        stderr.print(line, no_wrap=True, overflow="ellipsis")
+
+
+def show_fully(cards: Sequence[Card], labels: Sequence[str]) -> None:
+    for card, label in zip(cards, labels, strict=True):
+        stderr.print(_heading(card, label, printable(card.name)).append(f"  {printable(_cost(card))}"))
+        lines = [f"{card.type_line or UNKNOWN}  {stats(card)}", *card.oracle_text.splitlines()]
+        stderr.print(Padding.indent(Text("\n".join(map(printable, lines))), 8))
+
+
+def _heading(card: Card, label: str, name: str) -> Text:
+    rarity = printable(card.rarity[:1].upper() or " ")
+    return Text.assemble(f"{label:>3} ", (rarity, "dim"), " ", (name, STYLES[_color(card)]))
+
+
+def _color(card: Card) -> str:
+    return "M" if len(card.colors) > 1 else card.colors or "C"
+
+
+def _cost(card: Card) -> str:
+    """Write {2}{U} as 2U. A hybrid symbol keeps its braces."""
+    return re.sub(r"\{(\w+)\}", r"\1", card.mana_cost).replace(" // ", "/")
+
+
+def _kind(card: Card) -> str:
+    """Give a creature's size, or another card's last type."""
+    types = card.front_type.partition("—")[0].split()
+    return stats(card) if "Creature" in types and card.power else "".join(types[-1:])
+
+
+def _gist(card: Card) -> str:
+    """Put the rules on one line, without reminders."""
+    lines = re.sub(r" ?\([^)]*\)", "", card.oracle_text if card.is_known else UNKNOWN).splitlines()
+    return printable(" · ".join(filter(None, lines)))
+
 
 HELP = """\
   3 or a name  take that card (two numbers, where a pick is two cards)
@@ -34,7 +90,7 @@ class Screen:
         self.shows_text = self.is_leaving = False
 
     def play(self) -> None:
-        """Until the draft is over or the person leaves. EOFError if the input ends first."""
+        """Play until the draft is over or the person leaves. Raise EOFError if the input ends first."""
         _say("Type a card's number to take it, ?3 to read card 3, or ? for all the keys.", "dim")
         shown = None
         while not (self.pod.is_over or self.is_leaving):
@@ -51,10 +107,10 @@ class Screen:
 
     @property
     def _cards_due(self) -> int:
-        """How many more cards this pick takes."""
+        """Count how many more cards this pick takes."""
         shape = self.pod.shape
-        place = self.pod.turn % shape.cards_per_round
-        return min(shape.cards_per_pick - place % shape.cards_per_pick, shape.cards_per_round - place)
+        position = self.pod.turn % shape.cards_per_round
+        return min(shape.cards_per_pick - position % shape.cards_per_pick, shape.cards_per_round - position)
 
     def _obey(self, line: str) -> None:
         match line.lower():
@@ -86,7 +142,7 @@ class Screen:
                     self._take(card)
 
     def _meant(self, text: str, among: list[int]) -> list[int]:
-        """The cards with those numbers in the pack, or the one whose name holds the text. Says why if none."""
+        """Find the cards with those numbers, or the one whose name holds the text. If there are none, say why."""
         pack, words, key = self._pack, text.replace(",", " ").split(), name_key(text)
         numbered = {str(number): card for number, card in enumerate(pack, 1)}
         if words and len(set(words) & set(numbered)) == len(words):

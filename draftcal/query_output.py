@@ -4,17 +4,18 @@ import csv
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
 import duckdb
-from rich.cells import cell_len
 
 from pipeline.errors import DraftcalError, UsageError
 from pipeline.progress import log
 from pipeline.text.table import safe_cell
+from pipeline.text.terminal import text_table
 from pipeline.warehouse.database import Connection, open_release_database
 
 MAX_TABLE_ROWS = 10_000
@@ -23,21 +24,23 @@ Rows = Iterator[Sequence[Any]]
 
 
 def write_answer(database: Path, sql: str, output: str, stream: TextIO) -> None:
-    with open_release_database(database) as connection:
-        try:
-            if not connection.extract_statements(sql):
-                raise UsageError("The query is empty. Try: draftcal sql 'SHOW TABLES'")
-            connection.execute(sql)
-            names = [column[0] for column in connection.description or ()]
-            _WRITERS[output](names, _rows(connection), stream)
-        except duckdb.Error as error:
-            is_write = isinstance(error, duckdb.PermissionException) or "read-only mode" in str(error)
-            remedy = (
-                "A query can only read the release. To save rows, use --format csv."
-                if is_write
-                else "`SHOW TABLES` lists the tables, and `DESCRIBE name` their columns."
-            )
-            raise DraftcalError(f"{error}\n{remedy}") from None
+    with open_release_database(database) as connection, query_errors(connection, sql):
+        connection.execute(sql)
+        _WRITERS[output]([column[0] for column in connection.description or ()], _rows(connection), stream)
+
+
+@contextmanager
+def query_errors(connection: Connection, sql: str) -> Iterator[None]:
+    """Refuse an empty query, and add the remedy to DuckDB's errors in the block."""
+    try:
+        if not isinstance(sql, str) or not connection.extract_statements(sql):
+            raise UsageError("The query is empty. Try: draftcal sql 'SHOW TABLES'")
+        yield
+    except duckdb.Error as error:
+        remedy = "`SHOW TABLES` lists the tables, and `DESCRIBE name` their columns."
+        if isinstance(error, duckdb.PermissionException) or "read-only mode" in str(error):
+            remedy = "A query can only read the release. To save rows, use --format csv."
+        raise DraftcalError(f"{error}\n{remedy}") from None
 
 
 def _rows(connection: Connection) -> Rows:
@@ -46,7 +49,7 @@ def _rows(connection: Connection) -> Rows:
 
 
 def _as_json(value: Any) -> Any:
-    """JSON has no NaN, dates or decimals."""
+    """Convert a value for JSON, which has no NaN, dates or decimals."""
     if isinstance(value, list | tuple):
         return [_as_json(item) for item in value]
     if isinstance(value, dict):
@@ -78,23 +81,13 @@ def _write_csv(names: list[str], rows: Rows, stream: TextIO) -> None:
 
 def _write_table(names: list[str], rows: Rows, stream: TextIO) -> None:
     shown = list(islice(rows, MAX_TABLE_ROWS))
-    columns = [_column(name, [row[i] for row in shown]) for i, name in enumerate(names)]
-    stream.writelines("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True))
+    numeric = {i for row in shown for i, value in enumerate(row) if type(value) in (int, float, Decimal)}
+    cells = (
+        [_rounded(value) if isinstance(value, float) else _as_text(value) for value in row] for row in shown
+    )
+    print(text_table(names, cells, numeric), file=stream)
     if next(rows, None) is not None:
         log.warning("Only the first %s rows are shown. Use --format csv for all.", f"{MAX_TABLE_ROWS:,}")
-
-
-def _column(name: str, values: list[Any]) -> list[str]:
-    """The heading, a rule and the cells, at one width. Control characters are spelt out."""
-    texts = [name, *(_rounded(value) if isinstance(value, float) else _as_text(value) for value in values)]
-    texts = ["".join(c if c.isprintable() else repr(c)[1:-1] for c in text) for text in texts]
-    width = max(map(cell_len, texts))
-    is_numeric = any(type(value) in (int, float, Decimal) for value in values)
-    gaps = (" " * (width - cell_len(text)) for text in texts)
-    heading, *cells = (
-        gap + text if is_numeric else text + gap for gap, text in zip(gaps, texts, strict=True)
-    )
-    return [heading, "-" * width, *cells]
 
 
 def _rounded(number: float) -> str:

@@ -1,1 +1,1 @@
-"""Prefect flows and thin tasks: order, retries, fan-out and the schedule."""
+"""The Prefect flow, what it reports, its server and its schedule."""

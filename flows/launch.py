@@ -3,12 +3,17 @@
 import datetime as dt
 import hashlib
 import os
-from collections.abc import Sequence
-from contextlib import ExitStack
+import signal
+import socket
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+import psutil
 from cronsim import CronSim, CronSimError
 from pydantic import SecretStr
 
@@ -17,31 +22,29 @@ from pipeline.errors import NotEnoughDataError, UsageError
 from pipeline.home import Home
 from pipeline.logs.files import find_files
 from pipeline.progress import log
-from pipeline.release.lock import locked
-from pipeline.release.status import watched
+from pipeline.release.ledger import locked
+from pipeline.release.status import notifying, recording_last_run
 from pipeline.settings import load_settings
-from pipeline.stages.fetch import with_downloads
+from pipeline.stages.download import with_downloads
+
+GRACE_SECONDS = 8  # for a run to report that it was stopped, and for the schedule to be paused
 
 
-def run_once(home: Home, paths: Sequence[Path] = (), *, is_local: bool = False, **options: Any) -> None:
-    """`options` are the flow's. What can be refused is refused before Prefect's slow start."""
-    settings = load_settings(home.settings_file)
-    may_download = not options.get("offline") and (options.get("sets") or settings.download.sets)
-    if not (_has_input(home, paths) or may_download):
-        raise NotEnoughDataError(
-            f"There are no logs in {', '.join(map(str, paths or [home.raw]))}. Put logs and their card files "
-            "there, download a set with `draftcal run --set DSK` (without --offline), or try `draftcal demo`."
-        )
-    with locked(home), ExitStack() as stack:
-        with watched(home):  # so that `status` shows a night on which the flow could not even start
-            configure(home, is_local=is_local)
-            stack.enter_context(connected(home))
-            from flows.nightly import nightly
+def run_once(home: Home, paths: Sequence[Path], options: dict[str, Any], *, is_local: bool = False) -> None:
+    """Run the flow with these options. What can be refused is refused before Prefect's slow start."""
+    with ExitStack() as stack:
+        with notifying(home):  # once it has started, the flow sends its own notices
+            _require_input(home, paths, may_download=not options.get("offline"), sets=options.get("sets", ()))
+            stack.enter_context(locked(home))
+            with recording_last_run(home):  # so that `status` shows a night on which the flow could not start
+                configure(home, is_local=is_local)
+                stack.enter_context(connected(home))
+                from flows.nightly import nightly
 
         nightly(home.root, [SecretStr(str(path.absolute())) for path in paths], **options)
 
 
-def run_on_schedule(home: Home, cron: str, timezone: str, **options: Any) -> None:
+def run_on_schedule(home: Home, cron: str, timezone: str, options: dict[str, Any]) -> None:
     """Serve the flow until the process is stopped. Each run is a new process, which reads the settings again."""
     load_settings(home.settings_file)
     next_time(cron, timezone)  # a wrong schedule is refused before Prefect's slow start
@@ -56,7 +59,7 @@ def run_on_schedule(home: Home, cron: str, timezone: str, **options: Any) -> Non
         raise _not_a_schedule(cron) from None
     home.prefect.mkdir(parents=True, exist_ok=True)
     os.chdir(home.prefect)  # runs import from the working folder first, where the user may keep other flows
-    with connected(home, with_scheduler=True):
+    with suppress(KeyboardInterrupt), _ending_promptly(), connected(home, with_scheduler=True):
         from flows.nightly import nightly
 
         first = f"{next_time(cron, timezone):%Y-%m-%d %H:%M} ({timezone})"
@@ -72,8 +75,40 @@ def run_on_schedule(home: Home, cron: str, timezone: str, **options: Any) -> Non
         )
 
 
+@contextmanager
+def _ending_promptly() -> Iterator[None]:
+    """After SIGINT or SIGTERM, end this process and its run within GRACE_SECONDS, even if the server is gone.
+
+    Prefect replaces the handler of SIGTERM, so signals are heard on the wake-up socket. A shell starts a
+    background job with SIGINT ignored, so that handler is set here.
+    """
+    heard, hearing = socket.socketpair()
+    hearing.setblocking(False)
+    signal.set_wakeup_fd(hearing.fileno())
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def end_children() -> None:
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
+
+    def end_after_a_signal() -> None:
+        if heard.recv(1):
+            time.sleep(GRACE_SECONDS)
+            end_children()
+            os._exit(0)
+
+    threading.Thread(target=end_after_a_signal, daemon=True).start()
+    try:
+        yield
+    finally:
+        end_children()
+        signal.set_wakeup_fd(-1)
+        hearing.close()
+
+
 def next_time(cron: str, timezone: str) -> dt.datetime:
-    """When the schedule next fires. Prefect would accept one that never does, such as 31 February."""
+    """Give the time at which the schedule next fires. Prefect would accept one that never does, such as 31 February."""
     try:
         now = dt.datetime.now(ZoneInfo(timezone))
     except (LookupError, ValueError, OSError):
@@ -90,7 +125,12 @@ def _not_a_schedule(cron: str) -> UsageError:
     )
 
 
-def _has_input(home: Home, paths: Sequence[Path]) -> bool:
-    """A path that does not exist is an error."""
-    paths = with_downloads(home, paths) or [home.raw] * home.raw.exists()
-    return bool(find_files(paths)) or home.warehouse.exists()
+def _require_input(home: Home, paths: Sequence[Path], may_download: bool, sets: Sequence[str]) -> None:
+    """Refuse a run that has nothing to load or download, or a path that does not exist."""
+    has_downloads = bool(load_settings(home.settings_file).download.sets or sets) and may_download
+    found = find_files(with_downloads(home, paths) or filter(Path.exists, [home.raw]))
+    if not (found or has_downloads or home.warehouse.exists()):
+        raise NotEnoughDataError(
+            f"There are no logs in {', '.join(map(str, paths or [home.raw]))}. Put logs and their card files "
+            "there, download a set with `draftcal run --set DSK` (without --offline), or try `draftcal demo`."
+        )

@@ -1,38 +1,39 @@
-"""The nightly flow: download, ingest, calibrate, check, publish."""
+"""The nightly flow: pipeline/night.py, with each stage as a Prefect task and each set as a subflow."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
-from prefect import Flow, flow
+from prefect import Flow, flow, task
+from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas import FlowRun, State
+from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from pydantic import SecretStr
 
-from flows import tasks
-from flows.workers import Workers, workers_at
+from flows.reporting import convergence_artifact, log_to_prefect, run_name, summary_artifacts
+from flows.session import dask_runner
 from pipeline.errors import DraftcalError
 from pipeline.home import Home
-from pipeline.progress import log, show_progress
-from pipeline.release.lock import locked
-from pipeline.release.status import watched
+from pipeline.night import NightOptions, run_night
+from pipeline.outcomes import faults, refusal_fault, summary
+from pipeline.progress import log, show_progress, stopping_tasks_on_interrupt
+from pipeline.release.ledger import locked
+from pipeline.release.status import notifying, recording_last_run
+from pipeline.runner import Result, Runner, despite_failure
 from pipeline.settings import Settings, load_settings
-from pipeline.stages.calibrate.job import Job
-from pipeline.stages.fetch import with_downloads
-from pipeline.stages.ingest import IngestResult, unread_files
-from pipeline.stages.refit import Outcome, Wishes, fail, sets_to_check
-from pipeline.stages.summary import file_faults, set_faults, summary
-from pipeline.text.terminal import printable
-
-SHARES_A_WORKER = 4  # of the files to read, so that one large file does not hold up many small ones
+from pipeline.stages.calibrate import calibrate
 
 
-def _tell_of_failure(flow: Flow, flow_run: FlowRun, state: State) -> None:
-    """A scheduled run has no command around it to print its error."""
+def _log_failure(flow: Flow, flow_run: FlowRun, state: State) -> None:
+    """Print a scheduled run's error, since it has no command around it to do so."""
     if flow_run.deployment_id:
         log.warning("%s", state.message)
 
 
-@flow(name="draftcal-nightly", persist_result=False, on_failure=[_tell_of_failure])
+@flow(name="draftcal-nightly", persist_result=False, on_failure=[_log_failure])
 def nightly(
     folder: Path,
     paths: Sequence[SecretStr] = (),  # they can hold players' names, which Prefect must not store
@@ -43,61 +44,56 @@ def nightly(
     dask_scheduler: str | None = None,
 ) -> None:
     """Bring the home's ratings up to date. It fails if any set does, once the others are published."""
-    show_progress()
     home, inputs = Home(folder), [Path(path.get_secret_value()) for path in paths]
-    with locked(home), watched(home) as faults:
-        settings = load_settings(home.settings_file)
-        with workers_at(dask_scheduler or settings.nightly.dask_scheduler) as workers:
-            if not offline:
-                tasks.download(home, settings, sets)
-            loaded = _load(home, settings, with_downloads(home, inputs), workers)
-            if not offline and (card_files := tasks.download_cards(home, settings)):
-                refusals = tasks.ingest(home, settings, card_files).refusals
-                loaded = replace(loaded, refusals=loaded.refusals + refusals)
-            faults += file_faults(loaded.refusals)
-            wishes = Wishes(is_named=bool(sets), force=force, refit=refit)
-            outcomes = [
-                outcome
-                for wave in sets_to_check(home, settings, sets)
-                for outcome in _calibrate(home, settings, wave, wishes, workers)
-            ]
-        release = tasks.publish(home, settings)
-        if not (state := tasks.report(home, return_state=True)).is_completed():
-            log.warning("The summaries were not stored as Prefect artifacts. %s", state.message)
-    print(f"{loaded.summary}\n\n{summary(home, outcomes, release is not None)}", flush=True)
-    if trouble := [*set_faults(home, outcomes), *faults]:
-        raise DraftcalError("\n".join(map(printable, trouble)))
+    show_progress()
+    log_to_prefect(hidden=[*inputs, home.raw])
+    with notifying(home):
+        with locked(home), recording_last_run(home) as last_faults:
+            options = NightOptions(inputs, sets, may_download=not offline, force=force, refit=refit)
+            night = run_night(home, options, PrefectRunner(load_settings(home.settings_file), dask_scheduler))
+            if night.loaded and night.loaded.refusals:
+                last_faults.append(refusal_fault(night.loaded))
+        summary_artifacts(home)
+        print(summary(home, night), flush=True)
+        if problems := faults(home, night):
+            raise DraftcalError("\n".join(problems))
 
 
-def _load(home: Home, settings: Settings, paths: Sequence[Path], workers: Workers) -> IngestResult:
-    """What a worker fails to read, `ingest` reads itself."""
-    if workers.count and (files := unread_files(home, paths)):
-        log.info("Files to read on the workers: %d", len(files))
-        shares = SHARES_A_WORKER * workers.count
-        calls = [{"home": home, "files": files[i::shares]} for i in range(min(shares, len(files)))]
-        list(workers.each(tasks.read_files, calls))
-    return tasks.ingest(home, settings, paths)
+class PrefectRunner(Runner):
+    """Runs the stages that are submitted on a Dask cluster if there is one, and otherwise in threads."""
 
+    def __init__(self, settings: Settings, dask_scheduler: str | None) -> None:
+        threads = 1 if settings.calibration.threads == 1 else 2  # a stage's own work fills the other cores
+        self.task_runner: TaskRunner = ThreadPoolTaskRunner(threads)
+        if address := dask_scheduler or settings.nightly.dask_scheduler:
+            self.task_runner, self.workers = dask_runner(address)
 
-def _calibrate(
-    home: Home, settings: Settings, set_codes: Sequence[str], wishes: Wishes, workers: Workers
-) -> Iterator[Outcome]:
-    """One set's failure becomes its outcome, and stops no other."""
-    jobs: list[Job] = []
-    for set_code in set_codes:
-        try:
-            planned = tasks.plan(home, settings, set_code, wishes)
-        except Exception as error:
-            planned = fail(home, set_code, error)
-        if isinstance(planned, Job):
-            jobs.append(planned)
-        else:
-            yield planned
-    if workers.count and jobs:
-        log.info("Calibrating on the workers: %s", ", ".join(printable(job.set_code) for job in jobs))
-    fitted = workers.each(tasks.calibrate, [{"home": home, "settings": settings, "job": job} for job in jobs])
-    for job, result in zip(jobs, fitted, strict=True):
-        if not isinstance(result, BaseException):
-            state = tasks.check(home, result, force=wishes.force, return_state=True)
-            result = state.result(raise_on_failure=False)
-        yield fail(home, job.set_code, result) if isinstance(result, BaseException) else result
+    def task(self, stage: Callable[..., Result]) -> Any:
+        @wraps(stage)
+        def logged(*arguments: Any, **keywords: Any) -> Any:
+            log_to_prefect()  # on a worker too
+            result: Any = stage(*arguments, **keywords)
+            if stage is calibrate:
+                convergence_artifact(result)
+            return result
+
+        name = stage.__name__.replace("_", "-")
+        # Each stage keeps its own result, since `calibrate` and the API run it without Prefect.
+        return task(name=name, task_run_name=run_name(name), cache_policy=NO_CACHE, persist_result=False)(
+            logged
+        )
+
+    def subflows(self, name: str, calls: Mapping[str, Callable[[], Result]]) -> list[Result]:
+        def run(label: str) -> Result:
+            @flow(name=name, flow_run_name=lambda: label, task_runner=self.task_runner, persist_result=False)
+            def subflow() -> Result:
+                with stopping_tasks_on_interrupt():
+                    return calls[label]()
+
+            return despite_failure(subflow)
+
+        if self.workers < 2:
+            return [run(label) for label in calls]
+        with ThreadPoolExecutor(self.workers) as threads, stopping_tasks_on_interrupt():
+            futures = [threads.submit(copy_context().run, run, label) for label in calls]
+            return [future.result() for future in futures]

@@ -1,4 +1,4 @@
-"""Prefect's surroundings: its settings, and a server to report to. Prefect reads its settings when imported."""
+"""Prefect's settings, its server and its workers. Prefect reads its settings when it is imported."""
 
 import os
 import secrets
@@ -9,15 +9,20 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import httpx
 
 from pipeline.errors import DraftcalError
 from pipeline.home import Home
-from pipeline.progress import progress
+from pipeline.progress import log, progress
+
+if TYPE_CHECKING:
+    from prefect.task_runners import TaskRunner
 
 START_SECONDS = 300
+DASK_SECONDS = 30
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 _DEFAULTS = {
@@ -36,7 +41,7 @@ _OWN_SERVER = {
 
 
 def configure(home: Home, *, is_local: bool = False) -> None:
-    """Call this before importing Prefect. The user's own values stand, but `is_local` passes over a far server."""
+    """Set Prefect's defaults, before it is imported. The user's values stand, but `is_local` ignores a far server."""
     for name, value in _DEFAULTS.items():
         os.environ.setdefault(name, value)
     url = os.environ.get("PREFECT_API_URL") or _url_in_profile()
@@ -53,7 +58,7 @@ def configure(home: Home, *, is_local: bool = False) -> None:
 
 @contextmanager
 def connected(home: Home, *, with_scheduler: bool = False) -> Iterator[None]:
-    """Flows in the block report to the user's Prefect server, or else to one that ends with the block."""
+    """Connect the block's flows to the user's Prefect server, or else to one that ends with the block."""
     with ExitStack() as stack:
         if not (url := os.environ.get("PREFECT_API_URL", "")):
             # A server can make its runner run code, so other users and web pages must not reach it.
@@ -86,13 +91,13 @@ def own_server(home: Home, password: str, *, with_scheduler: bool) -> Iterator[s
     log_file = home.prefect / "server.log"
     defaults = _DEFAULTS | {"PREFECT_HOME": str(home.prefect)}
     with (
-        log_file.open("wb") as log,
+        log_file.open("wb") as server_log,
         subprocess.Popen(
-            [sys.executable, "-P", "-m", "flows.server", *["--scheduler"] * with_scheduler],
+            [sys.executable, "-P", "-m", "flows.server", *(["--scheduler"] if with_scheduler else [])],
             env=defaults | os.environ | _OWN_SERVER | {"PREFECT_SERVER_API_AUTH_STRING": password},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=log,
+            stderr=server_log,
             start_new_session=True,  # so that Ctrl-C reaches the flow first, which has a state to report
         ) as server,
     ):
@@ -100,7 +105,8 @@ def own_server(home: Home, password: str, *, with_scheduler: bool) -> Iterator[s
             assert server.stdout
             try:
                 url = f"http://127.0.0.1:{int(server.stdout.readline())}/api"
-                import_module("prefect.flow_engine")  # slow too, so do it meanwhile
+                for module in ("prefect.flow_engine", "pipeline.night"):  # slow too, so do it meanwhile
+                    import_module(module)
                 httpx.get(f"{url}/health", timeout=START_SECONDS, trust_env=False).raise_for_status()
             except BaseException as error:
                 server.kill()
@@ -111,6 +117,25 @@ def own_server(home: Home, password: str, *, with_scheduler: bool) -> Iterator[s
                     ) from error
                 raise
         yield url
+
+
+def dask_runner(address: str) -> tuple["TaskRunner", int]:
+    """Give a task runner for a Dask cluster, and the number of its workers."""
+    try:
+        from distributed import Client
+        from prefect_dask import DaskTaskRunner
+    except ImportError:
+        raise DraftcalError("A Dask scheduler needs the dask extra: install draftcal[dask].") from None
+    try:
+        with Client(address, timeout=DASK_SECONDS, set_as_default=False) as client:
+            client.wait_for_workers(1, timeout=DASK_SECONDS)
+            workers = len(client.nthreads())
+    except (OSError, ValueError) as error:
+        raise DraftcalError(
+            f"No Dask worker answers at {address} ({error}). Start the cluster, or run without it."
+        ) from error
+    log.info("Dask workers: %d", workers)
+    return DaskTaskRunner(address=address, client_kwargs={"timeout": DASK_SECONDS}), workers
 
 
 def _url_in_profile() -> str | None:

@@ -1,5 +1,7 @@
 """Failures that a user can mend. Each message names the cause and the remedy."""
 
+from typing import Any
+
 
 class DraftcalError(Exception):
     """Printed without a traceback; the command exits with 1."""
@@ -31,3 +33,18 @@ class NewerFormatError(DraftcalError):
 
 class BusyError(DraftcalError):
     """Another run is writing to the same home."""
+
+
+class StageFailedError(DraftcalError):
+    """A stage failed, but has a result that the run goes on with: the files that did load, or a failed run."""
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+def describe(error: BaseException) -> str:
+    """Put a failure into words, naming its kind unless draftcal foresaw it."""
+    if isinstance(error, DraftcalError | OSError):
+        return str(error)
+    return f"{type(error).__name__}: {error}" if isinstance(error, Exception) else "It was interrupted."

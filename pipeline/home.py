@@ -9,6 +9,10 @@ from urllib.parse import quote
 class Home:
     root: Path
 
+    @classmethod
+    def at(cls, folder: str | Path) -> "Home":
+        return cls(Path(folder).expanduser().resolve())
+
     @property
     def settings_file(self) -> Path:
         return self.root / "draftcal.toml"
@@ -32,9 +36,9 @@ class Home:
         return self.processed / "staging"
 
     @property
-    def snapshots(self) -> Path:
-        """One set's data, as a calibration reads it."""
-        return self.processed / "snapshots"
+    def stages(self) -> Path:
+        """Each set's latest result of each stage. It can be deleted."""
+        return self.processed / "stages"
 
     @property
     def priors(self) -> Path:
@@ -43,6 +47,11 @@ class Home:
     @property
     def runs(self) -> Path:
         return self.processed / "runs"
+
+    @property
+    def history(self) -> Path:
+        """The record and tables of every run, which outlive the run's folder."""
+        return self.processed / "history"
 
     @property
     def releases(self) -> Path:
@@ -62,11 +71,21 @@ class Home:
     def prefect(self) -> Path:
         return self.root / "data" / "prefect"
 
+    @property
+    def demo_notice(self) -> Path:
+        """The file that marks a home as the demo's."""
+        return self.root / "GENERATED.txt"
+
     def published(self, set_code: str) -> Path:
-        """The set's folder in the current release."""
+        """Give the set's folder in the current release."""
         return self.current / folder_name(set_code)
 
 
 def folder_name(set_code: str) -> str:
-    """A set code as one harmless path component. Codes come from logs, so they can hold anything."""
+    """Turn a set code into one harmless path component. Codes come from logs, so they can hold anything."""
     return quote(set_code, safe="").replace(".", "%2E")
+
+
+def sets_in(set_code: str) -> tuple[str, ...]:
+    """List the sets whose packs a draft opens. A draft of several is coded by its rounds, as EMN-EMN-SOI."""
+    return tuple(dict.fromkeys(set_code.split("-")))

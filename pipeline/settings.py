@@ -207,7 +207,7 @@ def load_settings(path: Path) -> Settings:
             f"{path} is nested far more deeply than any setting is. Check the file."
         ) from None
     except ValidationError as error:
-        faults = "".join(f"\n  {_describe(fault)}" for fault in error.errors()[:20])
+        faults = "".join(f"\n  {describe_fault(fault)}" for fault in error.errors()[:20])
         raise SettingsError(f"{path} needs mending:{faults}") from None
     except tomllib.TOMLDecodeError as error:
         raise SettingsError(f"{path} is not valid TOML: {error}") from None
@@ -222,7 +222,7 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     return f"did you mean '{near[0]}'?" if near else f"known: {', '.join(known) or 'none'}"
 
 
-def _describe(fault: Any) -> str:
+def describe_fault(fault: Any) -> str:
     where = ".".join(str(part) for part in fault["loc"] if part != "[key]") or "top level"
     found = fault["input"]
     if isinstance(found, dict) or where.startswith("nightly.notify"):

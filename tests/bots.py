@@ -1,6 +1,6 @@
 """Bots and problems for tests."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -9,12 +9,13 @@ from pipeline.bots.defaults import CORE_DEFAULTS, DEFAULT_WEIGHTS
 from pipeline.bots.features import MANY_COLORS, PAIR_STRATEGIES, features_of
 from pipeline.bots.model import Bot, Ratings
 from pipeline.bots.personality import ASSUMED_POPULATION
-from pipeline.calibration.convergence import Iteration
-from pipeline.calibration.matching import PodSimulator
+from pipeline.calibration.calibrate import FittedSet, calibrate_pod, simulator_for
+from pipeline.calibration.diagnostics import diagnose
+from pipeline.calibration.fit import Fit, fit
 from pipeline.calibration.priors import prior_for
-from pipeline.calibration.solve import Problem
 from pipeline.calibration.targets import tiers
 from pipeline.demo.world import invent_world
+from pipeline.settings import CalibrationSettings
 
 WORLD = invent_world()
 CORE_WORLD = invent_world(is_core=True)
@@ -35,12 +36,27 @@ def blank_prior(features, is_core=False):
     return prior_for(features, weights, np.full(len(features), np.nan), is_core)
 
 
-def problem_for(world, drafts, pods=1500, **options):
-    simulator = PodSimulator(world.boosters, Iteration(pods=pods), seed=0)
-    prior = blank_prior(world.skilled.features, world.skilled.is_core)
-    return replace(
-        Problem(drafts, drafts[:0], prior, simulator, has_personalities=False, has_field=False), **options
+@dataclass(frozen=True)
+class Solved:
+    fit: Fit
+    fitted: FittedSet
+    loops: dict
+    checks: dict  # by pod, and then by name
+    bot_apn: dict
+
+
+def solve(world, drafts, kinds=("skilled",), start=None, **settings):
+    """Fit a world's drafts and calibrate each pod, from an earlier solution if there is one."""
+    options = CalibrationSettings(**{"pods": 1500, "personalities": False} | settings)
+    found = fit(
+        drafts, blank_prior(world.skilled.features, world.skilled.is_core), start and start.fitted.bot
     )
+    fitted = FittedSet.of(found.bot, drafts, world.boosters, options)
+    loops = {pod: calibrate_pod(fitted, pod, options, start and start.loops[pod].bot) for pod in kinds}
+    simulator = simulator_for(world.boosters, options)
+    figures = {pod: diagnose(fitted, pod, loops[pod].bot, simulator, drafts[:0], 0.8) for pod in kinds}
+    checks = {pod: {check.name: check for check in figures[pod].checks} for pod in kinds}
+    return Solved(found, fitted, loops, checks, {pod: figures[pod].bot_apn for pod in kinds})
 
 
 def correlation(a, b):

@@ -6,12 +6,10 @@ import shutil
 from pipeline.demo.files import write_logs
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
+from pipeline.night import NightOptions, run_night
 from pipeline.release.ledger import current_manifest
-from pipeline.release.lock import locked
+from pipeline.release.status import read_status
 from pipeline.settings import load_settings
-from pipeline.stages.ingest import ingest
-from pipeline.stages.publish import publish
-from pipeline.stages.refit import Wishes, calibrate_set
 from pipeline.warehouse.database import open_release_database
 
 SET = "DEMO"
@@ -28,14 +26,14 @@ def add_logs(home, set_code=SET, drafts=200, seed=0):
     write_logs(home.raw, invent_world(set_code), skilled=drafts, crowd=0, mtgo=0, seed=seed)
 
 
-def update(home, set_code=SET, **wishes):
-    """What `draftcal ingest` and `draftcal calibrate` do, in this process."""
-    settings = load_settings(home.settings_file)
-    with locked(home):
-        ingest(home, settings)
-        outcome = calibrate_set(home, settings, set_code, Wishes(is_named=True, **wishes))
-        publish(home, settings)
-    return outcome
+def update(home, set_code=SET, **options):
+    """Do what `draftcal ingest` and `draftcal calibrate` do, in this process."""
+    (result,) = run_night(home, NightOptions(paths=(), sets=[set_code], **options)).sets
+    return result
+
+
+def status(home):
+    return read_status(home, load_settings(home.settings_file))
 
 
 def copy_home(home, folder):
@@ -48,11 +46,8 @@ def rows(home, sql):
 
 
 def load(home):
-    """What `draftcal ingest` does, in this process."""
-    settings = load_settings(home.settings_file)
-    with locked(home):
-        ingest(home, settings)
-        return publish(home, settings)
+    """Do what `draftcal ingest` does, in this process."""
+    return run_night(home, NightOptions(paths=())).release
 
 
 def live_run(home, set_code=SET):

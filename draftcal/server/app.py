@@ -4,7 +4,7 @@ from importlib.metadata import version
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
-from fastapi import FastAPI, Query, Request, Response
+from fastapi import FastAPI, Header, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.openapi.docs import get_swagger_ui_html
 from pydantic import BaseModel, Field
@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from draftcal.server.draftmancer import DraftReply, DraftRequest, pick_scores
-from draftcal.server.gate import Gate, refusal
+from draftcal.server.middleware import AuthMiddleware, refusal
 from draftcal.server.scores import Answer, Question, answer
 from draftcal.server.store import BotStore, ServedSet
 from pipeline.errors import DraftcalError
@@ -41,9 +41,9 @@ class Refusal(BaseModel):
 
 
 def build_app(
-    shelf: BotStore, settings: Settings, token: str | None, has_access_log: bool = False
+    store: BotStore, settings: Settings, token: str | None, has_access_log: bool = False
 ) -> ASGIApp:
-    """The routes are async because a pick takes less time than handing it to a thread would."""
+    """Make the routes. They are async, because a pick takes less time than handing it to a thread would."""
     app = FastAPI(
         title="draftcal",
         summary="Draft bots that pick as skilled humans do.",
@@ -54,7 +54,7 @@ def build_app(
     )
 
     def served_set(code: str) -> ServedSet:
-        sets = shelf.stock.sets
+        sets = store.release.sets
         if code.upper() not in sets:
             raise HTTPException(
                 404, f"There are no ratings for {code[:40]!r}. Sets served: {', '.join(sets)}."
@@ -65,30 +65,42 @@ def build_app(
     async def models() -> Models:
         """The sets whose cards have oracle ids. This route needs no token."""
         return Models(
-            models=sorted(code.lower() for code, each in shelf.stock.sets.items() if each.by_oracle_id)
+            models=sorted(code.lower() for code, each in store.release.sets.items() if each.by_oracle_id)
         )
 
     @app.post("/draft", tags=["Draftmancer"])
     async def draft(request: DraftRequest, model_type: str, auth_token: Token = None) -> DraftReply:
         """Scores with the guard rails, the bot's personality and its noise already in."""
-        return DraftReply(scores=pick_scores(served_set(model_type), shelf.pod, request.drafterState))
+        return DraftReply(scores=pick_scores(served_set(model_type), store.pod, request.drafterState))
 
     @app.post("/scores", tags=["draftcal"])
     async def scores(question: Question, auth_token: Token = None) -> Answer:
         """Each card's score, term by term."""
-        served, pod = served_set(question.set), question.pod or shelf.pod
+        served, pod = served_set(question.set), question.pod or store.pod
         name = None if question.personality is None else str(question.personality)
         return answer(served, pod, question, personality_named(name, served.rated.bot(pod), settings))
+
+    @app.get("/sets/{code}/ratings.json", tags=["draftcal"], responses={304: {"description": "Unchanged."}})
+    @app.head("/sets/{code}/ratings.json", include_in_schema=False)
+    async def ratings(
+        code: str, if_none_match: Annotated[str, Header()] = "", auth_token: Token = None
+    ) -> Response:
+        """The set's ratings.json, with an ETag. Send that back as If-None-Match to be told if it is unchanged."""
+        served, known = served_set(code), [tag.strip().removeprefix("W/") for tag in if_none_match.split(",")]
+        headers = {"ETag": served.etag, "Cache-Control": "no-cache"}
+        if served.etag in known or "*" in known:
+            return Response(status_code=304, headers=headers)
+        return Response(served.file, headers=headers, media_type="application/json")
 
     @app.get("/health", tags=["draftcal"])
     async def health(auth_token: Token = None) -> Health:
         """What is being served."""
-        stock = shelf.stock
+        release = store.release
         return Health(
-            status="degraded" if stock.problems else "ok",
-            release=stock.release,
-            sets={code: served.rated.run_id for code, served in stock.sets.items()},
-            problems=list(stock.problems),
+            status="degraded" if release.problems else "ok",
+            release=release.name,
+            sets={code: served.rated.run_id for code, served in release.sets.items()},
+            problems=list(release.problems),
         )
 
     @app.get("/docs", include_in_schema=False)
@@ -98,7 +110,7 @@ def build_app(
 
     for kind in (HTTPException, RequestValidationError, DraftcalError):
         app.add_exception_handler(kind, _refuse)
-    return Gate(app, {getattr(route, "path", "") for route in app.routes}, token, has_access_log)
+    return AuthMiddleware(app, {getattr(route, "path", "") for route in app.routes}, token, has_access_log)
 
 
 async def _refuse(_: Request, error: Exception) -> Response:
@@ -117,7 +129,7 @@ async def _refuse(_: Request, error: Exception) -> Response:
             400, "The body is not usable JSON: it is nested too deeply, not UTF-8, or has a vast number."
         )
     is_bare = error.detail in ("Not Found", "Method Not Allowed")
-    routes = ". The routes are GET /version, /health and /docs, and POST /draft and /scores."
-    response = refusal(error.status_code, error.detail + routes * is_bare)
+    routes = ". The routes are GET /version, /health, /docs and /sets/SET/ratings.json, and POST /draft and /scores."
+    response = refusal(error.status_code, error.detail + routes if is_bare else error.detail)
     response.headers.update(error.headers or {})
     return response

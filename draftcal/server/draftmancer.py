@@ -10,8 +10,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from draftcal.server.limits import MAX_PACK, MAX_POOL, MAX_ROUNDS, Name
-from draftcal.server.store import ServedSet, drawn
+from draftcal.server.store import MAX_PACK, MAX_POOL, MAX_ROUNDS, Name, ServedSet, drawn
 from pipeline.bots.drafts import NO_CARD, DraftShape, Floats
 from pipeline.bots.scorer import PickScorer, PickState
 
@@ -54,7 +53,7 @@ class DraftReply(BaseModel):
 
 
 def pick_scores(served: ServedSet, pod: str, state: DrafterState) -> list[float]:
-    """Scores whose highest is the pick that a seat of a calibrated pod would draw."""
+    """Give scores whose highest is the pick that a seat of a calibrated pod would draw."""
     pack = np.array(_cards(served, state.cardsInPack))
     scores, is_known = np.full(len(pack), UNKNOWN), pack != NO_CARD
     if is_known.any():
@@ -71,13 +70,13 @@ def _cards(served: ServedSet, oracle_ids: Sequence[str]) -> list[int]:
 
 
 def _seat(state: DrafterState) -> int:
-    """A number that stays the same through one bot's draft. No seat is sent, so it comes from the first pack."""
+    """Derive a number that stays the same through one bot's draft from its first pack, since no seat is sent."""
     first = state.seen[0].pack if state.seen else state.picked[:1] or state.cardsInPack
     return int.from_bytes(hashlib.sha256(" ".join(sorted(first)).encode()).digest()[:7])
 
 
 def _shape(own: DraftShape, state: DrafterState) -> DraftShape:
-    """The set's own, unless the session has other packs."""
+    """Give the set's own shape, unless the session has other packs."""
     if state.numPicks and state.numPicks not in (own.pack_size, own.picks_per_round):
         own = replace(own, pack_size=state.numPicks, cards_left=0)
     return replace(own, rounds=state.numPacks or own.rounds)
@@ -89,13 +88,13 @@ def _reshaped(served: ServedSet, pod: str, shape: DraftShape) -> PickScorer:
 
 
 def _seen(served: ServedSet, state: DrafterState, shape: DraftShape) -> list[list[int]]:
-    """The pack that each pool card came from, or none where `seen` does not show it."""
+    """List the pack that each pool card came from, or none where `seen` does not show it."""
     offers = list({(seen.packNum, seen.pickNum): list(seen.pack) for seen in state.seen}.values())
     has_one_a_card = len(offers) > len(state.picked)
     packs = []
     for turn, taken in enumerate(state.picked):
-        round_, place = divmod(turn, shape.cards_per_round)
-        pick = turn if has_one_a_card else round_ * shape.picks_per_round + place // shape.cards_per_pick
+        round_, position = divmod(turn, shape.cards_per_round)
+        pick = turn if has_one_a_card else round_ * shape.picks_per_round + position // shape.cards_per_pick
         offer = offers[pick] if pick < len(offers) and taken in offers[pick] else []
         packs.append([card for card in _cards(served, offer) if card != NO_CARD])
         if offer:
@@ -104,7 +103,7 @@ def _seen(served: ServedSet, state: DrafterState, shape: DraftShape) -> list[lis
 
 
 def _positive(noisy: Floats) -> Floats:
-    """The same order, above 0. The curve flattens so slowly that no two scores merge."""
+    """Map scores above 0, in the same order. The curve flattens so slowly that no two scores merge."""
     is_allowed = np.isfinite(noisy)
     lead = np.where(is_allowed, noisy - median(noisy[is_allowed].tolist()), 0)
     return BARRED + is_allowed * MIDDLING * np.exp(np.arcsinh(lead / 4))

@@ -2,12 +2,10 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from draftcal.server.limits import MAX_PACK, MAX_POOL, Name
-from draftcal.server.store import ServedSet
+from draftcal.server.store import MAX_PACK, MAX_POOL, Name, ServedSet
 from pipeline.bots.drafts import Floats
-from pipeline.bots.scorer import PickState
 from pipeline.errors import UsageError
-from pipeline.play.explain import choice_order, score_cards
+from pipeline.play.explain import explain_pick, pick_state
 from pipeline.settings import Pod
 
 
@@ -28,7 +26,7 @@ class Question(BaseModel):
     pod: Pod | None = Field(None, description="Without one, the server's --pod.")
 
 
-class ScoredCard(BaseModel):
+class CardAnswer(BaseModel):
     card: str
     score: float = Field(description="In log-odds, without noise. The terms add up to it.")
     is_allowed: bool = Field(description="False if a guard rail bars the card.")
@@ -41,29 +39,31 @@ class Answer(BaseModel):
     run_id: str
     pod: str
     best: str = Field(description="The allowed card with the top score.")
-    cards: list[ScoredCard] = Field(description="In pack order.")
+    cards: list[CardAnswer] = Field(description="In pack order.")
     strategies: dict[str, float] = Field(description="The chance of ending in each.")
     credit: str
 
 
 def answer(served: ServedSet, pod: str, question: Question, personality: Floats) -> Answer:
-    def cards(names: list[str]) -> list[int]:
-        ids = served.by_oracle_id
-        return [ids[name.lower()] if name.lower() in ids else served.index.require(name) for name in names]
+    """Score a question's pack."""
 
-    if len(question.seen) > len(question.pool):
-        raise UsageError("seen has more packs than pool has cards. Leave the present pack out of it.")
+    def find(name: str) -> int:
+        return (
+            served.by_oracle_id[key]
+            if (key := name.lower()) in served.by_oracle_id
+            else served.index.require(name)
+        )
+
     if max(map(len, question.seen), default=0) > MAX_PACK:
         raise UsageError(f"A pack in seen has more than {MAX_PACK} cards.")
-    state = PickState(cards(question.pack), cards(question.pool), [*map(cards, question.seen)], personality)
-    rated = served.rated
-    scored, strategies = score_cards(served.scorers[pod], state, rated.cards)
+    rated, state = served.rated, pick_state(find, question.pack, question.pool, question.seen, personality)
+    explanation = explain_pick(served.scorers[pod], state, rated.cards, rated.shape)
     return Answer(
         set=rated.set_code,
         run_id=rated.run_id,
         pod=pod,
-        best=min(scored, key=choice_order).card,
-        cards=[ScoredCard(**vars(each)) for each in scored],
-        strategies=strategies,
+        best=explanation.best_first[0].card,
+        cards=[CardAnswer(**vars(each)) for each in explanation.cards],
+        strategies=explanation.strategies,
         credit=rated.credit,
     )

@@ -1,13 +1,16 @@
-"""The bots being served, which follow the current release."""
+"""The bots being served, which follow the current release, and the most that a request to them may hold."""
 
+import hashlib
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
 from urllib.parse import unquote
 
 import numpy as np
+from pydantic import Field
 
 from pipeline.bots.drafts import Floats
 from pipeline.bots.personality import MEAN_PERSONALITY
@@ -16,10 +19,16 @@ from pipeline.cards.names import CardIndex
 from pipeline.errors import DraftcalError
 from pipeline.home import Home, folder_name
 from pipeline.progress import log
-from pipeline.ratings_file import RatedSet, read_ratings
-from pipeline.release.disk import read_model
-from pipeline.release.ledger import MANIFEST, Manifest
-from pipeline.release.published import RATINGS
+from pipeline.ratings_file import read_ratings
+from pipeline.release.ledger import MANIFEST, Manifest, read_model
+from pipeline.release.runs import RATINGS
+
+MAX_PACK = 100
+MAX_POOL = 500
+MAX_ROUNDS = 30
+
+Name = Annotated[str, Field(max_length=300)]
+
 
 POLL_SECONDS = 0.5
 
@@ -27,8 +36,12 @@ POLL_SECONDS = 0.5
 class ServedSet:
     """One set's bots, ready to answer."""
 
-    def __init__(self, rated: RatedSet, aliases: Mapping[str, str]) -> None:
-        self.rated = rated
+    def __init__(self, path: Path, checksum: str | None, aliases: Mapping[str, str]) -> None:
+        self.rated = rated = read_ratings(path)
+        self.file = path.read_bytes()
+        self.etag = f'"{hashlib.sha256(self.file).hexdigest()}"'
+        if checksum and self.etag != f'"{checksum}"':
+            raise ValueError("its ratings.json is damaged. `draftcal run` mends it")
         self.index = CardIndex(rated.cards, aliases)
         self.by_oracle_id = {
             card.oracle_id.lower(): c for c, card in enumerate(rated.cards) if card.oracle_id
@@ -43,16 +56,16 @@ class ServedSet:
 
 
 def drawn(scorer: PickScorer, seed: int) -> Floats:
-    """The personality of a seat in the pods that were calibrated."""
+    """Draw the personality of a seat in the pods that were calibrated."""
     population = scorer.bot.population
     return population.seeded(seed) if population else MEAN_PERSONALITY
 
 
 @dataclass(frozen=True)
 class LoadedRelease:
-    """Replaced whole, so that a request sees one release."""
+    """The sets of one release. It is replaced whole, so that a request sees one release."""
 
-    release: str | None = None
+    name: str | None = None
     sets: Mapping[str, ServedSet] = field(default_factory=dict)  # by code, in upper case
     problems: tuple[str, ...] = ()
 
@@ -60,7 +73,7 @@ class LoadedRelease:
 class BotStore:
     def __init__(self, home: Home, pod: str, aliases: Mapping[str, str]) -> None:
         self.home, self.pod, self.aliases = home, pod, aliases
-        self.stock = LoadedRelease()
+        self.release = LoadedRelease()
         self._loaded: object = None
 
     def refresh(self) -> None:
@@ -70,20 +83,20 @@ class BotStore:
         watched = (release / MANIFEST, *(_ratings_file(release, code) for code in sorted(folders)))
         if (version := [*map(_stamp, watched)]) == self._loaded:
             return
-        old, listed = self.stock, _listed_sets(release)
-        problems = [f"{self.home.current} does not lead to a whole release"] * (listed is None)
+        old, listed = self.release, _listed_sets(release)
+        problems = [f"{self.home.current} does not lead to a whole release"] if listed is None else []
         # Only a manifest can withdraw a set: a folder may be missing by accident.
         sets = {
             code: each for code, each in old.sets.items() if listed is None or each.rated.set_code in listed
         }
         for code in sorted(folders if listed is None else listed):
             try:
-                rated = read_ratings(_ratings_file(release, code))
-                rated.bot(self.pod)
-                sets[code.upper()] = ServedSet(rated, self.aliases)
+                served = ServedSet(_ratings_file(release, code), (listed or {}).get(code), self.aliases)
+                served.rated.bot(self.pod)
+                sets[code.upper()] = served
             except Exception as error:  # whatever is wrong with one file, the server must go on
                 problems.append(f"{code} was not loaded: {error}")
-        self.stock = LoadedRelease(old.release if listed is None else release.name, sets, tuple(problems))
+        self.release = LoadedRelease(old.name if listed is None else release.name, sets, tuple(problems))
         self._loaded = version
         for problem in problems:
             log.warning("%s", problem)
@@ -110,13 +123,15 @@ class BotStore:
             is_over.set()
 
 
-def _listed_sets(release: Path) -> set[str] | None:
-    """The sets that the release should hold, or None if it has no readable manifest."""
+def _listed_sets(release: Path) -> dict[str, str | None] | None:
+    """Give the checksum of each set's ratings in the release, or None if it has no readable manifest."""
     try:
         manifest = read_model(release / MANIFEST, Manifest)
     except (DraftcalError, OSError):
         return None
-    return set(manifest.live_runs) if manifest else None
+    if not manifest:
+        return None
+    return {code: manifest.checksums.get(f"{folder_name(code)}/{RATINGS}") for code in manifest.live_runs}
 
 
 def _ratings_file(release: Path, set_code: str) -> Path:

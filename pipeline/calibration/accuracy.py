@@ -1,12 +1,14 @@
 """How well a bot predicts human picks."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pipeline.bots.drafts import Drafts, Floats
+from pipeline.bots.drafts import NO_CARD, Cards, Drafts, Floats
 from pipeline.bots.model import Bot
 from pipeline.bots.predict import predict
+from pipeline.cards.card import Card
 
 
 @dataclass(frozen=True)
@@ -15,27 +17,59 @@ class Accuracy:
 
     choices: Floats  # forced last picks included
     hits: Floats  # choices where the bot's best card, rails on, was the human's
-    log_loss: Floats  # rails off, since a human can take a card that they bar
+    log_loss: Floats
 
     @property
     def top1(self) -> float:
-        return float(self.hits.sum() / self.choices.sum()) if self.choices.any() else float("nan")
+        return mean_by_draft(self.hits, self.choices)[0]
 
     @property
     def top1_se(self) -> float:
-        return float(np.linalg.norm(self.hits - self.top1 * self.choices) / (self.choices.sum() or np.nan))
+        return mean_by_draft(self.hits, self.choices)[1]
 
     @property
     def mean_log_loss(self) -> float:
-        return float(self.log_loss.sum() / self.choices.sum()) if self.choices.any() else float("nan")
+        return mean_by_draft(self.log_loss, self.choices)[0]
 
 
 def accuracy(bot: Bot, drafts: Drafts, threads: int | None = None) -> Accuracy:
-    """For the mean personality."""
-    is_hit = predict(bot, drafts, threads=threads).best_cards == drafts.picks
-    log_losses = predict(replace(bot, tiers=None), drafts, threads=threads).log_losses
-    return Accuracy(
-        drafts.is_choice.sum(1, dtype=float),
-        (is_hit & drafts.is_choice).sum(1, dtype=float),
-        log_losses.sum(1),
-    )
+    """Score a bot, with the mean personality, on human drafts."""
+    is_hit = hits(predict(bot, drafts, threads=threads).best_cards, drafts)
+    choices = drafts.is_choice.sum(1, dtype=float)
+    return Accuracy(choices, is_hit.sum(1, dtype=float), log_losses(bot, drafts, threads))
+
+
+def log_losses(bot: Bot, drafts: Drafts, threads: int | None = None) -> Floats:
+    """Sum the log-loss of each draft's picks. The rails are off, since a human can take a card that they bar."""
+    return predict(replace(bot, tiers=None), drafts, threads=threads).log_losses.sum(1)
+
+
+def on_cards(
+    drafts: Drafts, cards: Sequence[Card], other_cards: Sequence[Card], only: Collection[str] | None = None
+) -> Drafts:
+    """Renumber drafts for another card list. A card that it lacks, or that is not in `only`, leaves the draft."""
+    by_name = {card.name: c for c, card in enumerate(other_cards) if only is None or card.name in only}
+    index = np.array([*(by_name.get(card.name, NO_CARD) for card in cards), NO_CARD], np.int16)
+    picks, packs = index[drafts.picks], index[drafts.packs]
+    if (index[:-1] == NO_CARD).any():
+        packs.view(np.uint16).sort(axis=2)  # NO_CARD is then the greatest
+    return replace(drafts, picks=picks, packs=packs, is_choice=drafts.is_choice & (picks != NO_CARD))
+
+
+def hits(wanted: Cards, drafts: Drafts) -> np.ndarray:
+    """Mark the humans' choices at which the card wanted is the one that they took."""
+    return (wanted == drafts.picks) & drafts.is_choice
+
+
+def top1(wanted: Cards, drafts: Drafts, turns: slice = slice(None)) -> float:
+    """Give the share of the humans' choices at these turns that are hits, forced last picks included."""
+    return mean_by_draft(hits(wanted, drafts)[:, turns].sum(1), drafts.is_choice[:, turns].sum(1))[0]
+
+
+def mean_by_draft(values: Floats, counts: Floats, weights: Floats | None = None) -> tuple[float, float]:
+    """Give Σ values / Σ counts and its standard error, with the draft as the unit. Both are NaN with no counts."""
+    weights = np.ones(len(counts)) if weights is None else weights
+    if not (total := weights @ counts):
+        return float("nan"), float("nan")
+    mean = weights @ values / total
+    return float(mean), float(np.linalg.norm(weights * (values - mean * counts)) / total)

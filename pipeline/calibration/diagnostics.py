@@ -9,8 +9,13 @@ from pipeline.bots.model import Bot
 from pipeline.bots.predict import predict
 from pipeline.bots.scoring import RULED_OUT
 from pipeline.calibration import pools
+from pipeline.calibration.accuracy import mean_by_draft
+from pipeline.calibration.calibrate import SAMPLE_DRAFTS, FittedSet, PodSimulator, cohort_seats
+from pipeline.calibration.convergence import Gap
 from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats, rms
+from pipeline.calibration.targets import apn_gap, pack_groups
 from pipeline.cards.card import PAIRS
+from pipeline.settings import Pod
 
 NAN = float("nan")
 
@@ -29,8 +34,58 @@ class Check:
     se: float
 
 
+@dataclass(frozen=True)
+class PodDiagnostics:
+    """A calibrated bot's figures in fresh pods. In the field pod they are the cohort seat's."""
+
+    target_apn: Floats
+    bot_apn: Floats
+    bot_apn_se: Floats
+    checks: tuple[Check, ...]
+
+
+def diagnose(
+    fitted: FittedSet, pod: Pod, bot: Bot, simulator: PodSimulator, holdout: Drafts, commitment: float
+) -> PodDiagnostics:
+    """Draft fresh pods of a calibrated bot, and set the cohort's seats beside the humans."""
+    cards, humans, seats = len(bot.features), fitted.humans, cohort_seats(pod)
+    pods = simulator.fresh_pods(pod, bot, fitted.bot)
+    bots, target, checks = PickStats.of_pods(pods, cards, seats), humans.apn, []
+    if pod == "skilled":
+        gap = apn_gap(bots, humans, fitted.human_apn, pack_groups(fitted.boosters, cards))
+        target, checks = gap.target, _target_checks(fitted, bots, gap)
+    if not len(fitted.sample):
+        return PodDiagnostics(target, bots.apn, bots.apn_se, ())
+
+    few = pods.first(SAMPLE_DRAFTS // len(range(pods.shape.pod_size)[seats]))
+    drafts, seated = few.drafts(seats), bot if pod == "skilled" else fitted.bot
+    checks += card_checks(humans, bots) + draft_checks(fitted.sample, drafts, seated, humans, commitment)
+    if len(holdout):
+        checks.append(holdout_check(PickStats.of_drafts(holdout, cards), humans, bots))
+    if seated.tiers is not None and few.personalities is not None:
+        traits, some = few.personalities[:, seats].reshape(len(drafts), -1), slice(SAMPLE_DRAFTS // 4)
+        checks.append(rails_check(fitted.sample[some], drafts[some], seated, traits[some], simulator.threads))
+    return PodDiagnostics(target, bots.apn, bots.apn_se, tuple(c for c in checks if not np.isnan(c.bot)))
+
+
+def _target_checks(fitted: FittedSet, bots: PickStats, gap: Gap) -> list[Check]:
+    """Measure the skilled pod against the loop's own target, before the loop and after it."""
+    before, noise = replace(gap, bot=fitted.apn_before), rms(gap.se[gap.is_scored])
+    is_opened = bots.times_picked > 0
+    means = (
+        np.average(apn[is_opened], weights=bots.times_picked[is_opened])
+        for apn in (fitted.human_apn, bots.apn)
+    )
+    return [
+        Check("target_apn_rmse", NAN, gap.error, noise),
+        Check("target_apn_rmse_before", NAN, before.error, noise),
+        Check("apn_rmse_before", NAN, replace(before, target=fitted.humans.apn).error, NAN),
+        Check("apn_of_cards_opened", next(means), next(means), NAN),
+    ]
+
+
 def card_checks(humans: PickStats, bots: PickStats) -> list[Check]:
-    """APN, ALSA and wheel rate: the mean and the error over the cards that humans took often enough."""
+    """Compare APN, ALSA and wheel rate over the cards that humans took often enough."""
     checks = []
     for name in ("apn", "alsa", "wheel_rate"):
         human, bot = getattr(humans, name), getattr(bots, name)
@@ -46,12 +101,12 @@ def card_checks(humans: PickStats, bots: PickStats) -> list[Check]:
 
 
 def holdout_check(holdout: PickStats, humans: PickStats, bots: PickStats) -> Check:
-    """How near the held-out humans' APN the bots are, beside how near the training humans are.
+    """Measure how near the held-out humans' APN the bots are, and how near the training humans are.
 
     Each side's surplus is set aside: its own mean difference, shared out as for the reachable target.
     """
     known = humans.is_well_known & (holdout.times_picked > 0) & (bots.times_picked > 0)
-    room = ((holdout.apn - 1) * (holdout.numbers[-1] - holdout.apn))[known]
+    room = ((holdout.apn - 1) * (holdout.pick_numbers[-1] - holdout.apn))[known]
     opened = humans.seen[known, 0]
 
     def error(apn: Floats) -> float:
@@ -61,8 +116,8 @@ def holdout_check(holdout: PickStats, humans: PickStats, bots: PickStats) -> Che
     return Check("holdout_apn_rmse", error(humans.apn), error(bots.apn), rms(holdout.apn_se[known]))
 
 
-def draft_checks(humans: Drafts, bots: Drafts, bot: Bot, tally: PickStats, commitment: float) -> list[Check]:
-    """The checks on whole drafts. Human drafts with a missing pick are left out."""
+def draft_checks(humans: Drafts, bots: Drafts, bot: Bot, stats: PickStats, commitment: float) -> list[Check]:
+    """Compare whole drafts. Human drafts with a missing pick are left out."""
     humans, features = humans[(humans.picks != NO_CARD).all(1)], bot.features
     if not len(humans):
         return []
@@ -70,13 +125,15 @@ def draft_checks(humans: Drafts, bots: Drafts, bot: Bot, tally: PickStats, commi
 
     def compare(name: str, values: list[Floats], counts: list[Floats] | None = None) -> Check:
         counts = counts or [np.ones(len(side)) for side in sides]
-        (human, human_se), (bot, bot_se) = map(_mean, values, counts, (side.weights for side in sides))
+        (human, human_se), (bot, bot_se) = map(
+            mean_by_draft, values, counts, (side.weights for side in sides)
+        )
         return Check(name, human, bot, float(np.hypot(human_se, bot_se)))
 
     pairs = [pools.pool_pairs(side.picks, features) for side in sides]
     shares = [compare(f"pair_share_{pair}", [side[:, k] for side in pairs]) for k, pair in enumerate(PAIRS)]
     distance = sum(abs(share.human - share.bot) for share in shares) / 2
-    late, taken = zip(*(pools.best_cards_taken(side, top_ten(tally)) for side in sides), strict=True)
+    late, taken = zip(*(pools.best_cards_taken(side, top_ten(stats)) for side in sides), strict=True)
     (count, human_apn, human_se), (_, bot_apn, bot_se) = (
         pools.apn_by_pair(s, features, commitment) for s in sides
     )
@@ -96,7 +153,7 @@ def draft_checks(humans: Drafts, bots: Drafts, bot: Bot, tally: PickStats, commi
 
 
 def rails_check(humans: Drafts, bots: Drafts, bot: Bot, personalities: Floats, threads: int | None) -> Check:
-    """The share of the humans' picks that the rails forbid, and of the bots' picks that they change."""
+    """Measure the share of the humans' picks that the rails forbid, and of the bots' picks that they change."""
     railed = predict(bot, humans, threads=threads)
     is_barred = ((railed.scores == RULED_OUT) & (humans.packs == humans.picks[..., None])).any(
         2
@@ -105,23 +162,16 @@ def rails_check(humans: Drafts, bots: Drafts, bot: Bot, personalities: Floats, t
     changed = (free * (predict(bot, bots, personalities, threads).scores == RULED_OUT)).sum(
         (1, 2), dtype=float
     )
-    human, human_se = _mean(is_barred.sum(1), humans.is_choice.sum(1), humans.weights)
-    mean, se = _mean(changed, bots.is_choice.sum(1), bots.weights)
+    human, human_se = mean_by_draft(is_barred.sum(1), humans.is_choice.sum(1), humans.weights)
+    mean, se = mean_by_draft(changed, bots.is_choice.sum(1), bots.weights)
     return Check("picks_barred_by_rails", human, mean, float(np.hypot(human_se, se)))
 
 
-def top_ten(tally: PickStats) -> Flags:
-    order = np.argsort(np.where(tally.is_well_known, tally.apn, np.inf), kind="stable")
-    return np.isin(np.arange(len(order)), order[:10]) & tally.is_well_known
+def top_ten(stats: PickStats) -> Flags:
+    """Mark the ten well-known cards with the lowest APN."""
+    order = np.argsort(np.where(stats.is_well_known, stats.apn, np.inf), kind="stable")
+    return np.isin(np.arange(len(order)), order[:10]) & stats.is_well_known
 
 
 def _without(drafts: Drafts, turns: Flags) -> Drafts:
     return replace(drafts, packs=np.where(turns[:, None], NO_CARD, drafts.packs)) if turns.any() else drafts
-
-
-def _mean(values: Floats, counts: Floats, weights: Floats) -> tuple[float, float]:
-    """Σ values / Σ counts, and its standard error with the draft as the unit."""
-    if not (total := weights @ counts):
-        return NAN, NAN
-    mean = weights @ values / total
-    return float(mean), float(np.linalg.norm(weights * (values - mean * counts)) / total)

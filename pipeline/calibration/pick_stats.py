@@ -1,62 +1,66 @@
-"""Per-card pick statistics, computed the same way for humans and for bots."""
+"""Per-card pick statistics, for humans and for bots.
+
+sql/analysis/card_stats_for.sql gives analysts the same statistics, and a test holds the two equal.
+"""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape, Flags, Floats, Pods
+from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape, Flags, Floats, Pods, passing_order
 
 WELL_KNOWN = 30  # picks from which a card's APN is trusted as it stands
 
 
-def ratio(top: Floats, bottom: Floats) -> Floats:
-    """top / bottom, and NaN where bottom is 0."""
-    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
-
-
-def rms(values: Floats) -> float:
-    """The root mean square of the values that are not NaN, or NaN if there are none."""
-    known = values[~np.isnan(values)]
-    return float(np.sqrt(np.mean(known**2))) if known.size else float("nan")
-
-
 @dataclass(frozen=True)
 class PickStats:
-    """Weighted counts for each card at each pick number of a pack."""
+    """Weighted counts of each card at each pick number, as (cards, picks) arrays."""
 
     shape: DraftShape
-    taken: Floats  # (cards, picks)
-    seen: Floats  # (cards, picks): copies in the pack, scaled as if no pack had gone unlogged
+    taken: Floats  # auto-picks aside
+    taken_squares: Floats  # the same with squared weights, for the effective number of picks
+    seen: Floats  # copies in the pack. This and `passed` count only rounds in which every pack was seen.
+    passed: Floats
 
     @classmethod
     def of_drafts(cls, drafts: Drafts, cards: int) -> Self:
-        shape = drafts.shape
-        taken, seen = np.zeros((2, cards, shape.picks_per_round))
-        packs_seen = np.zeros(shape.picks_per_round)
+        """Count logged drafts."""
+        shape, weights = drafts.shape, drafts.weights
+        taken, squares, seen, passed = np.zeros((4, cards, shape.picks_per_round))
+        is_seen = drafts.packs[:, :, 0] != NO_CARD
+        is_whole = is_seen.reshape(len(drafts), shape.rounds, shape.cards_per_round).all(2)
+
+        def count(indexes: np.ndarray, weights: Floats) -> Floats:
+            return np.bincount(indexes + 1, weights, cards + 1)[1:].astype(float)
+
         for turn, pick in enumerate(shape.pick_numbers - 1):
-            picks, packs = drafts.picks[:, turn], drafts.packs[:, turn]
-            is_seen = packs[:, 0] != NO_CARD
-            counts = drafts.weights * (drafts.is_choice[:, turn] | ~is_seen)  # leaves out auto-picks
-            taken[:, pick] += np.bincount(picks + 1, counts, cards + 1)[1:]
+            picks, whole = drafts.picks[:, turn], weights * is_whole[:, turn // shape.cards_per_round]
+            chosen = weights * (drafts.is_choice[:, turn] | ~is_seen[:, turn])
+            taken[:, pick] += count(picks, chosen)
+            squares[:, pick] += count(picks, chosen**2)
+            passed[:, pick] -= count(picks, whole)
             if turn % shape.cards_per_round % shape.cards_per_pick == 0:
-                copies = np.repeat(drafts.weights, shape.pack_size)
-                seen[:, pick] += np.bincount(packs.ravel() + 1, copies, cards + 1)[1:]
-                packs_seen[pick] += drafts.weights @ is_seen
-        return cls(
-            shape, taken, seen * np.nan_to_num(ratio(np.full_like(packs_seen, packs_seen.max()), packs_seen))
-        )
+                seen[:, pick] += count(drafts.packs[:, turn].ravel(), np.repeat(whole, shape.pack_size))
+        return cls(shape, taken, squares, seen, np.maximum(seen + passed, 0))
 
     @classmethod
-    def of_pods(cls, pods: Pods, cards: int) -> Self:
-        """The tally over every seat. A card is seen at every pick up to the one that takes it."""
-        shape, at_place = pods.shape, pods.times_at_place(cards)
-        starts = np.arange(0, shape.cards_per_round, shape.cards_per_pick)
-        taken = np.add.reduceat(at_place[:, : shape.cards_per_round], starts, axis=1)
-        return cls(shape, taken, at_place[:, ::-1].cumsum(1)[:, ::-1][:, starts])
+    def of_pods(cls, pods: Pods, cards: int, seats: slice = slice(None)) -> Self:
+        """Count the drafts of these seats in simulated pods."""
+        shape = pods.shape
+        by_pack = pods.packs.reshape(len(pods), -1).T
+        leaving = np.stack([np.bincount(column, minlength=cards) for column in by_pack], axis=1)
+        leaving = leaving.reshape(cards, *pods.packs.shape[1:])  # (cards, round, opener, position)
+        remaining = leaving[..., ::-1].cumsum(3)[..., ::-1]
+        position = np.arange(shape.turns) % shape.cards_per_round
+        in_hand = (slice(None), shape.pack_numbers - 1, passing_order(shape)[seats], position)
+        is_at_pick = shape.pick_numbers[:, None] == np.arange(1.0, shape.picks_per_round + 1)
+        taken = leaving[in_hand].sum(1) @ is_at_pick.astype(float)
+        seen = remaining[in_hand].sum(1) * (position % shape.cards_per_pick == 0) @ is_at_pick.astype(float)
+        return cls(shape, taken, taken, seen, seen - taken)
 
     @property
-    def numbers(self) -> Floats:
+    def pick_numbers(self) -> Floats:
         return np.arange(1.0, self.shape.picks_per_round + 1)
 
     @property
@@ -69,31 +73,31 @@ class PickStats:
 
     @property
     def apn(self) -> Floats:
-        return ratio(self.taken @ self.numbers, self.times_picked)
+        return ratio(self.taken @ self.pick_numbers, self.times_picked)
 
     @property
     def apn_se(self) -> Floats:
-        return _standard_error(self.taken, self.numbers)
+        return _standard_error(self.taken, ratio(self.times_picked**2, self.taken_squares.sum(1)))
 
     @property
-    def times_met(self) -> Floats:
-        """Copies seen, each counted once although it may wheel."""
+    def times_seen(self) -> Floats:
+        """Count the copies seen, each once although it may wheel."""
         return self.seen[:, : self.shape.pod_size].sum(1)
 
     @property
     def alsa(self) -> Floats:
-        return ratio(self.seen @ np.minimum(self.numbers, self.shape.pod_size), self.times_met)
+        return ratio(self.seen @ np.minimum(self.pick_numbers, self.shape.pod_size), self.times_seen)
 
     @property
     def alsa_se(self) -> Floats:
         last_seen = self.seen.copy()
         last_seen[:, : -self.shape.pod_size] -= self.seen[:, self.shape.pod_size :]
-        return _standard_error(np.maximum(last_seen, 0), self.numbers)
+        return _standard_error(np.maximum(last_seen, 0), self.times_seen)
 
     @property
     def times_passed_early(self) -> Floats:
-        """Copies passed at a pick whose pack comes round again."""
-        return (self.seen - self.taken)[:, : -self.shape.pod_size].sum(1)
+        """Count the copies passed at a pick whose pack comes round again."""
+        return self.passed[:, : -self.shape.pod_size].sum(1)
 
     @property
     def wheel_rate(self) -> Floats:
@@ -104,8 +108,30 @@ class PickStats:
         return np.sqrt(ratio(self.wheel_rate * (1 - self.wheel_rate), self.times_passed_early))
 
 
-def _standard_error(counts: Floats, values: Floats) -> Floats:
-    """The error of each row's mean. One imagined pick a place away keeps it above 0 for a few equal picks."""
-    n = counts.sum(1)
-    squares = np.maximum(counts @ values**2 - ratio((counts @ values) ** 2, n), 0)
-    return np.sqrt(ratio(squares + 1, n * n))
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """Divide, with NaN where `bottom` is 0."""
+    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
+
+
+def rms(values: Floats) -> float:
+    """Give the root mean square of the values that are not NaN, or NaN if there are none."""
+    known = values[~np.isnan(values)]
+    return float(np.sqrt(np.mean(known**2))) if known.size else float("nan")
+
+
+def pick_error(n: Floats, variance: Floats, typical_variance: Floats) -> Floats:
+    """Give the standard error of a mean pick number, from `n` effective picks with that variance.
+
+    A few picks often agree by chance, so the variance of a typical card counts as two more picks.
+    """
+    return np.sqrt(ratio((n * np.maximum(variance, 0) + 2 * typical_variance) / (n + 1), n))
+
+
+def _standard_error(counts: Floats, n: Floats) -> Floats:
+    """Give the error of each row's mean pick number. Pick numbers vary least at the two ends of a pack."""
+    numbers = np.arange(1.0, counts.shape[1] + 1)
+    mean = ratio(counts @ numbers, counts.sum(1))
+    variance = np.maximum(ratio(counts @ numbers**2, counts.sum(1)) - mean**2, 0)
+    room = (mean - 0.5) * np.maximum(len(numbers) + 0.5 - mean, 0.5)
+    typical = room * np.nansum(n * variance) / (np.nansum((n - 1) * room) or np.nan)
+    return pick_error(n, variance, typical)

@@ -4,32 +4,26 @@ import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Cards, Drafts, Flags, Floats
 from pipeline.bots.features import Castability, Features
-from pipeline.calibration.pick_stats import ratio
+from pipeline.calibration.pick_stats import PickStats, pick_error, ratio
 from pipeline.cards.card import PAIRS
 
 LATE_FOR_A_BOMB = 4  # a top-ten card taken at this pick or later counts as passed
 
 
 def _of(per_card: np.ndarray, cards: Cards) -> np.ndarray:
-    """`per_card[cards]`, with 0 for NO_CARD."""
+    """Look up `per_card[cards]`, with 0 for NO_CARD."""
     return np.concatenate([per_card, np.zeros_like(per_card[:1])])[cards]
 
 
-def castable_counts(picks: Cards, features: Features) -> Floats:
-    """(pools, pairs): coloured spells castable in each pair."""
-    is_castable = (features.reach[:, : len(PAIRS)] == Castability.ON) & features.is_colored_spell[:, None]
-    return _of(is_castable, picks).sum(1, dtype=np.int16).astype(float)
-
-
 def pool_pairs(picks: Cards, features: Features) -> Floats:
-    """(pools, pairs): each pool's pair, with ties split."""
-    counts = castable_counts(picks, features)
+    """Give the pair that casts most of each pool, with ties split, as (pools, pairs)."""
+    counts = _of(_is_castable(features), picks).sum(1, dtype=np.int16)
     is_best = counts == counts.max(1, keepdims=True)
     return is_best / is_best.sum(1, keepdims=True)
 
 
 def rares_passed(drafts: Drafts, features: Features) -> Floats:
-    """Rares and mythics left in the pack after each pick, summed over each draft."""
+    """Count the rares and mythics left in the pack after each pick, over each draft."""
     shape = drafts.shape
     ends_a_pick = np.arange(1, shape.turns + 1) % shape.cards_per_round % shape.cards_per_pick == 0
     left = _of(features.is_rare, drafts.packs).sum(2) - _of(features.is_rare, drafts.picks)
@@ -37,33 +31,59 @@ def rares_passed(drafts: Drafts, features: Features) -> Floats:
 
 
 def duplicates(picks: Cards, features: Features) -> Floats:
-    """Picks less distinct names, basic lands aside."""
+    """Count each pool's picks less its distinct names, basic lands aside."""
     pools = np.sort(np.where(_of(features.is_basic, picks), NO_CARD, picks), axis=1)
     return ((pools[:, 1:] == pools[:, :-1]) & (pools[:, 1:] != NO_CARD)).sum(1).astype(float)
 
 
 def best_cards_taken(drafts: Drafts, is_top: Flags) -> tuple[Floats, Floats]:
-    """For each draft, the top cards that it took late, and all that it took."""
+    """Count the top cards that each draft took late, and all that it took."""
     took = _of(is_top, drafts.picks)
     return (took & (drafts.shape.pick_numbers >= LATE_FOR_A_BOMB)).sum(1), took.sum(1)
 
 
-def apn_by_pair(drafts: Drafts, features: Features, commitment: float) -> tuple[Floats, Floats, Floats]:
-    """(cards, pairs) thrice: picks, APN and its error in the last pack of pools that ended committed."""
-    counts = castable_counts(drafts.picks, features)
-    spells = _of(features.is_colored_spell, drafts.picks).sum(1)
-    weights = drafts.weights * (counts.max(1) >= commitment * np.maximum(spells, 1))
-    last = slice(-drafts.shape.cards_per_round, None)
-    cells = ((drafts.picks[:, last].astype(int) + 1) * len(PAIRS) + counts.argmax(1)[:, None]).ravel()
-    n, total, squares = (
-        np.bincount(
-            cells,
-            np.outer(weights, drafts.shape.pick_numbers[last] ** power).ravel(),
-            (len(features) + 1) * len(PAIRS),
-        )
-        .astype(float)
-        .reshape(-1, len(PAIRS))[1:]
-        for power in range(3)
+def committed_pairs(drafts: Drafts, features: Features, commitment: float) -> Floats:
+    """Give each pick's share in each pair that its drafter was committed to, as (drafts, turns, pairs).
+
+    A drafter is committed when one pair casts `commitment` of the coloured spells taken before the pick. A pick
+    counts from pack 3, or earlier if the commitment then held to the end of a complete draft. It counts for the
+    pair that casts most of the pool (the final pool, for an earlier pick). sql/analysis/pair_stats.sql agrees.
+    """
+    shape, turns = drafts.shape, np.arange(drafts.shape.turns)
+    counted = np.column_stack([_is_castable(features), features.is_colored_spell])
+    pools = np.pad(_of(counted, drafts.picks), ((0, 0), (1, 0), (0, 0))).cumsum(1, dtype=np.int16)
+    castable, spells = pools[..., :-1], pools[..., -1:]
+    is_enough = (spells > 0) & (castable >= commitment * spells - 1e-9)
+    before_pick = turns - turns % shape.cards_per_round % shape.cards_per_pick
+    is_committed = is_enough[:, before_pick]
+    stays_committed = np.logical_and.accumulate(is_committed[:, ::-1], axis=1)[:, ::-1]
+    ends_committed = is_enough[:, -1:] & (drafts.picks != NO_CARD).all(1)[:, None, None]
+    support = np.where(
+        (shape.pack_numbers >= min(shape.rounds, 3))[:, None],
+        is_committed * castable[:, before_pick],
+        (stays_committed & ends_committed) * castable[:, -1:],
     )
-    apn = ratio(total, n)
-    return n, apn, np.sqrt(ratio(np.maximum(ratio(squares, n) - apn**2, 0), n))
+    is_best = (support == support.max(2, keepdims=True)) & (support > 0)
+    return is_best / np.maximum(is_best.sum(2, keepdims=True), 1).astype(np.float32)
+
+
+def apn_by_pair(drafts: Drafts, features: Features, commitment: float) -> tuple[Floats, Floats, Floats]:
+    """Give the committed drafters' picks, APN and its error, each as (cards, pairs)."""
+    shares = committed_pairs(drafts, features, commitment)
+    is_counted = (drafts.picks != NO_CARD) & (drafts.is_choice | (drafts.packs[:, :, 0] == NO_CARD))
+    d, t, k = np.nonzero(shares * is_counted[..., None])
+    cells, weights = drafts.picks[d, t].astype(int) * len(PAIRS) + k, drafts.weights[d] * shares[d, t, k]
+
+    def total(values: Floats) -> Floats:
+        return np.bincount(cells, values, len(features) * len(PAIRS)).astype(float).reshape(-1, len(PAIRS))
+
+    numbers, overall = drafts.shape.pick_numbers[t], PickStats.of_drafts(drafts, len(features))
+    apn = ratio(total(weights * numbers), total(weights))
+    variance = ratio(total(weights * numbers**2), total(weights)) - apn**2
+    typical = overall.apn_se**2 * np.bincount(drafts.picks[is_counted], minlength=len(features))
+    n = ratio(total(weights) ** 2, total(weights**2))
+    return total(np.ones(len(cells))), apn, pick_error(n, variance, typical[:, None])
+
+
+def _is_castable(features: Features) -> Flags:
+    return (features.reach[:, : len(PAIRS)] == Castability.ON) & features.is_colored_spell[:, None]

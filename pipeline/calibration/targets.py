@@ -1,26 +1,57 @@
-"""What the loop aims at."""
+"""What the loop aims at in each pod, and how far the bots are from it."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.bots.boosters import Boosters
-from pipeline.bots.drafts import Floats
-from pipeline.bots.model import Tier
-from pipeline.calibration.pick_stats import WELL_KNOWN
+from pipeline.bots.drafts import Drafts, Floats, Pods
+from pipeline.bots.model import Bot, Tier
+from pipeline.calibration.accuracy import log_losses, mean_by_draft
+from pipeline.calibration.convergence import Gap
+from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats
+from pipeline.calibration.pools import pool_pairs
+from pipeline.cards.card import PAIRS
 
 BOMB_SHARE = 0.10
 FILLER_SHARE = 0.55
 
+PAIR_GAIN = 9.0  # preference for each unit of log(human share / bot share)
+LOG_LOSS_BUDGET = 0.0115  # a pick, over the fitted bot's: about 0.6 points of top-1
+FADING = 0.007  # the last part of the budget, over which the gain fades
+NOISE_ALLOWANCE = 3  # log-loss a card, in all: what the fit gained from noise, and loses to any other ratings
+HALF_TRUST_DRAFTS = 300  # with so few human drafts, their pair shares are half trusted
+SHARE_PADDING = 0.03  # keeps the ratio of two rare pairs near 1
+PAIR_SAMPLE = 2500  # the pods that pair shares are read from, and the drafts that their cost is
+
+
+def apn_gap(bots: PickStats, humans: PickStats, human_apn: Floats, groups: NDArray[np.int64]) -> Gap:
+    """Compare an all-bot pod's APN with the reachable form of `human_apn`."""
+    last = bots.shape.picks_per_round
+    target = reachable(human_apn, bots.times_picked, bots.taken @ bots.pick_numbers, groups, last)
+    return Gap(bots.apn, target, bots.apn_se, (1, last), humans.is_well_known)
+
+
+def alsa_gap(seat: PickStats, humans: PickStats, human_alsa: Floats) -> Gap:
+    """Compare the ALSA of one seat in a pod with `human_alsa`.
+
+    The cards in view are as many whatever the others take, so a gap that all cards share is left out.
+    """
+    picks, seats = seat.shape.picks_per_round, seat.shape.pod_size
+    if_never_taken = picks - (min(seats, picks) - 1) / 2
+    shared = np.nansum(seat.times_seen * (human_alsa - seat.alsa)) / seat.times_seen.sum()
+    target = np.clip(human_alsa - shared, 1, if_never_taken)
+    return Gap(seat.alsa, target, seat.alsa_se, (1, if_never_taken), humans.is_well_known)
+
 
 def shrunk(human: Floats, count: Floats, model: Floats) -> Floats:
-    """The humans' figure, blended with the model's for a card that they met under WELL_KNOWN times."""
+    """Blend the humans' figure with the model's for a card that they met under WELL_KNOWN times."""
     trust = np.minimum(count / WELL_KNOWN, 1)
     blend = trust * np.nan_to_num(human) + (1 - trust) * model
     return np.where(np.isnan(model), human, blend)
 
 
 def pack_groups(boosters: Boosters, cards: int) -> NDArray[np.int64]:
-    """A label for each card, shared by the cards that are opened together. A mixed draft has one a set."""
+    """Label the cards that are opened together alike. A mixed draft has one label a set."""
     opened = np.array(
         [np.bincount(packs.ravel(), minlength=cards) / packs.size for packs in boosters.by_round]
     )
@@ -32,7 +63,7 @@ def pack_groups(boosters: Boosters, cards: int) -> NDArray[np.int64]:
 def reachable(
     apn: Floats, times_taken: Floats, total: Floats, groups: NDArray[np.int64], last: int
 ) -> Floats:
-    """The APNs that a pod can have: `apn`, less its surplus.
+    """Give the APNs that a pod can have: `apn`, less its surplus.
 
     Bots take every card, so within a group their pick numbers have a fixed sum, that of `total`. Humans who
     sat among other drafters obey no such law. The excess is shared out in proportion to (APN − 1)(last − APN),
@@ -49,6 +80,49 @@ def reachable(
 
 
 def tiers(apn: Floats) -> NDArray[np.int8]:
-    """Bombs and filler, by APN. Both reach past the top ten and the bottom half, to allow for noise."""
+    """Mark bombs and filler, by APN. Both reach past the top ten and the bottom half, to allow for noise."""
     bomb, filler = np.nanquantile(apn, [BOMB_SHARE, 1 - FILLER_SHARE])
     return np.select([apn < bomb, apn > filler], [Tier.BOMB, Tier.FILLER], Tier.ORDINARY).astype(np.int8)
+
+
+def pair_shares(pods: Pods, bot: Bot) -> Floats:
+    """Give the share of the pods' pools that end in each pair."""
+    return pool_pairs(pods.first(PAIR_SAMPLE).picks.reshape(-1, pods.shape.turns), bot.features).mean(0)
+
+
+def share_distance(one: Floats, other: Floats) -> float:
+    """Give the total variation between two sets of shares."""
+    return float(np.abs(one - other).sum() / 2)
+
+
+class PairShareAdjuster:
+    """Moves the bots' pair shares towards the humans', as far as that is cheap.
+
+    An all-bot pod plays each colour about as often as it is opened, so the shares can only be approached, and
+    each step makes the bot a worse predictor of humans. Preferences therefore move in proportion to the gap
+    that is left, with a gain that fades to nothing as calibration uses up its budget of log-loss.
+    """
+
+    def __init__(self, fitted: Bot, drafts: Drafts, threads: int | None) -> None:
+        self.fitted, self.sample, self.threads = fitted, drafts[:: -(-len(drafts) // PAIR_SAMPLE)], threads
+        self.human_shares = np.average(pool_pairs(drafts.picks, fitted.features), 0, drafts.weights)
+        self.trust = drafts.weights.sum() / (drafts.weights.sum() + HALF_TRUST_DRAFTS)
+        self.max_log_loss = self._log_loss(fitted) + LOG_LOSS_BUDGET + overfit_allowance(fitted, drafts)
+
+    def step(self, bot: Bot, shares: Floats) -> Floats:
+        """Give the change in `bot`'s preferences, from the pair shares that it drafted."""
+        ratios = (self.human_shares + SHARE_PADDING) / (shares + SHARE_PADDING)
+        gap = dict(zip(PAIRS, np.log(ratios), strict=True))
+        gain = PAIR_GAIN * self.trust * np.clip((self.max_log_loss - self._log_loss(bot)) / FADING, 0, 1)
+        wanted = gain * np.array([gap.get(strategy.colors, 0.0) for strategy in bot.features.strategies])
+        return (self.fitted.ratings.preference + wanted - bot.ratings.preference) / (1 + PAIR_GAIN / 2)
+
+    def _log_loss(self, bot: Bot) -> float:
+        sample = self.sample
+        losses = log_losses(bot, sample, self.threads)
+        return float(np.nan_to_num(mean_by_draft(losses, sample.is_choice.sum(1), sample.weights)[0]))
+
+
+def overfit_allowance(bot: Bot, training: Drafts) -> float:
+    """Give the log-loss a pick by which a bot may beat any other on its own training drafts, by noise alone."""
+    return float(NOISE_ALLOWANCE * len(bot.features) / max(training.weights @ training.is_choice.sum(1), 1))

@@ -1,4 +1,4 @@
-"""The humans that any bot of a set is scored against, and its scores."""
+"""The humans that any bot of a set is scored against, kept with each run."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 
 from pipeline.bots.drafts import Cards, Drafts, DraftShape, Floats, Pods
-from pipeline.bots.features import Features
+from pipeline.bots.model import Bot
+from pipeline.calibration.accuracy import top1
+from pipeline.calibration.calibrate import FittedSet
 from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats, ratio, rms
 from pipeline.calibration.pools import pool_pairs
-from pipeline.exports.ordering import agreement, blunder_rate
-
-SAMPLE_DRAFTS = 2000
-PAIR_SAMPLE = 2500  # pods from which pair shares are read
+from pipeline.calibration.targets import pair_shares, share_distance
+from pipeline.exports.ordering import blunder_rate
 
 
 @dataclass(frozen=True)
@@ -40,33 +40,29 @@ class HumanBaseline:
     holdout: Drafts  # only ever scored
 
     @classmethod
-    def of(cls, training: Drafts, holdout: Drafts, features: Features) -> Self:
-        humans, pairs = PickStats.of_drafts(training, len(features)), pool_pairs(training.picks, features)
-        shares = ratio(training.weights @ pairs, np.full(pairs.shape[1], training.weights.sum()))
-        sample = training[np.random.default_rng(0).permutation(len(training))[:SAMPLE_DRAFTS]]
-        return cls(humans.apn, humans.times_picked, shares, sample, holdout)
+    def of(cls, fitted: FittedSet, sample: Drafts, holdout: Drafts) -> Self:
+        weights, pairs = fitted.sample.weights, pool_pairs(fitted.sample.picks, fitted.bot.features)
+        shares = ratio(weights @ pairs, np.full(pairs.shape[1], weights.sum()))
+        return cls(fitted.humans.apn, fitted.humans.times_picked, shares, sample, holdout)
 
     def misses(self, apn: Floats) -> Floats:
-        """How much later than the training humans each card is taken; NaN for one that they seldom took."""
+        """Give how much later than the training humans each card is taken, or NaN if they seldom took it."""
         return np.where(self.times_picked >= WELL_KNOWN, apn - self.apn, np.nan)
 
-    def score(self, pods: Pods, wants: Callable[[Drafts], Cards], features: Features) -> ExportMetrics:
-        """`pods` are the bot's own, and `wants` gives its card at each turn of human drafts."""
-        apn, held_out = (
-            PickStats.of_pods(pods, len(features)).apn,
-            PickStats.of_drafts(self.holdout, len(features)),
-        )
-        pools = pods.first(PAIR_SAMPLE).picks.reshape(-1, pods.shape.turns)
-        shares, wanted = pool_pairs(pools, features).mean(0), wants(self.holdout)
+    def score(self, pods: Pods, wants: Callable[[Drafts], Cards], bot: Bot) -> ExportMetrics:
+        """Score a drafter by its own pods, and by the card that it wants at each turn of human drafts."""
+        apn = PickStats.of_pods(pods, len(bot.features)).apn
+        held_out = PickStats.of_drafts(self.holdout, len(bot.features))
+        shares, wanted = pair_shares(pods, bot), wants(self.holdout)
         return ExportMetrics(
             apn=apn,
             training_error=rms(self.misses(apn)),
             holdout_error=rms((apn - held_out.apn)[held_out.is_well_known]),
-            top1=agreement(wanted, self.holdout),
-            first_pick_top1=agreement(wanted, self.holdout, slice(1)),
+            top1=top1(wanted, self.holdout),
+            first_pick_top1=top1(wanted, self.holdout, slice(1)),
             blunder_rate=blunder_rate(wants(self.sample), self.sample, self.apn),
             pair_shares=shares,
-            pair_distance=float(np.abs(shares - self.pair_shares).sum() / 2),
+            pair_distance=share_distance(shares, self.pair_shares),
         )
 
 
@@ -75,10 +71,10 @@ _GROUPS = ("sample", "holdout")
 _PARTS = ("picks", "packs", "is_choice", "weights")
 
 
-def write_baseline(path: Path, yardstick: HumanBaseline) -> None:
-    figures = {name: getattr(yardstick, name) for name in _FIGURES}
+def write_baseline(path: Path, baseline: HumanBaseline) -> None:
+    figures = {name: getattr(baseline, name) for name in _FIGURES}
     drafts = {
-        f"{group}_{part}": getattr(getattr(yardstick, group), part) for group in _GROUPS for part in _PARTS
+        f"{group}_{part}": getattr(getattr(baseline, group), part) for group in _GROUPS for part in _PARTS
     }
     np.savez_compressed(path, allow_pickle=False, **figures, **drafts)
 

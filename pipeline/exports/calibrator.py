@@ -1,4 +1,4 @@
-"""Where one set's files are calibrated and graded. Every score is of a text, read as its simulator would."""
+"""Calibrates and grades one set's files. Every score is of a text, read as its simulator would."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,73 +8,79 @@ import numpy as np
 from pipeline.bots.drafts import Floats
 from pipeline.bots.model import Bot
 from pipeline.bots.predict import predict
-from pipeline.bots.rules.table import replay_rule
-from pipeline.calibration.matching import PodSimulator
+from pipeline.calibration.calibrate import PodSimulator, Stream
+from pipeline.calibration.pick_stats import PickStats
 from pipeline.calibration.targets import shrunk
 from pipeline.errors import RefusedFileError
 from pipeline.exports.baseline import ExportMetrics, HumanBaseline
 from pipeline.exports.format import ExportedSet, ParsedRatings, SimulatorFormat
-from pipeline.exports.ordering import ExternalBot, calibrate_levels, evenly_spaced
+from pipeline.exports.ordering import ExternalBot, calibrate_order, evenly_spaced
+from pipeline.exports.rules import predict_rule
 from pipeline.progress import progress
 
 SCORING_PODS = 10_000
 
 
 @dataclass(frozen=True)
-class Graded:
-    reading: ParsedRatings
-    scorecard: ExportMetrics
+class GradedFile:
+    parsed: ParsedRatings
+    metrics: ExportMetrics
 
 
 @dataclass(frozen=True)
 class ExportCalibrator:
-    subject: ExportedSet
+    exported: ExportedSet
     bot: Bot  # as published, for the pod that the files are to imitate
     cohort_bot: Bot  # the skilled pod's, as calibrated
     rarity_adjustment: Floats
-    yardstick: HumanBaseline
+    baseline: HumanBaseline
     simulator: PodSimulator
 
+    def unit_ratings(self, format_: SimulatorFormat) -> Floats:
+        """Calibrate a rating from 0 to 1 for each card, under the format's pick rule."""
+        start = self.target_apn + np.nan_to_num(self.rarity_adjustment)
+        with progress(f"{self.exported.set_code}: calibrating for {format_.simulator}'s bot", 1) as advance:
+            return calibrate_order(
+                self._external(format_), self.target_apn, start, self.baseline.sample, advance
+            )
+
     def calibrated(self, format_: SimulatorFormat) -> str:
-        subject, start = self.subject, self.aim + np.nan_to_num(self.rarity_adjustment)
-        with progress(f"{subject.set_code}: calibrating for {format_.simulator}'s bot", 1) as advance:
-            levels = calibrate_levels(self._foreign(format_), self.aim, start, self.yardstick.sample, advance)
-        return format_.write(subject, levels)
+        return format_.write(self.exported, self.unit_ratings(format_))
 
     def in_apn_order(self, format_: SimulatorFormat) -> str:
-        """The file that the training humans' APN gives with no calibration."""
-        return format_.write(self.subject, evenly_spaced(self.human_apn))
+        """Write the file that the training humans' APN gives with no calibration."""
+        return format_.write(self.exported, evenly_spaced(self.human_apn))
 
-    def grade(self, format_: SimulatorFormat, text: str) -> Graded:
-        reading, foreign = format_.read(self.subject, text), self._foreign(format_)
-        if len(reading.unrated) == sum(not card.is_basic_land for card in self.subject.cards):
-            name, reason = next(iter(reading.unrated.items()), ("", ""))
+    def grade(self, format_: SimulatorFormat, text: str) -> GradedFile:
+        parsed, external = format_.read(self.exported, text), self._external(format_)
+        if len(parsed.unrated) == sum(not card.is_basic_land for card in self.exported.cards):
+            name, reason = next(iter(parsed.unrated.items()), ("", ""))
             raise RefusedFileError(
-                f"{format_.simulator} would rate no card of {self.subject.set_code} from it "
-                f"({(*reading.notes, f'{name}: {reason}')[0]}). Check --set and --format."
+                f"{format_.simulator} would rate no card of {self.exported.set_code} from it "
+                f"({(*parsed.notes, f'{name}: {reason}')[0]}). Check --set and --format."
             )
-        scorecard = self.yardstick.score(
-            foreign.draft(reading.numbers, self._scoring_pods, (23,)),
-            lambda drafts: replay_rule(foreign.rule, reading.numbers, drafts),
-            self.bot.features,
+        metrics = self.baseline.score(
+            external.draft(parsed.native_ratings, self._scoring_pods, Stream.EXPORT_SCORE),
+            lambda drafts: predict_rule(external.rule, parsed.native_ratings, drafts),
+            self.bot,
         )
-        return Graded(reading, scorecard)
+        return GradedFile(parsed, metrics)
 
     def grade_own_bot(self) -> ExportMetrics:
-        return self.yardstick.score(
-            self.simulator.draft(self.bot, self._scoring_pods, (23,)),
+        return self.baseline.score(
+            self.simulator.draft(self.bot, Stream.EXPORT_SCORE, pods=self._scoring_pods),
             lambda drafts: predict(self.bot, drafts, threads=self.simulator.threads).best_cards,
-            self.bot.features,
+            self.bot,
         )
 
     @cached_property
     def human_apn(self) -> Floats:
-        """The training humans' APN, filled out by the calibrated bot's for cards that they seldom took."""
-        return shrunk(self.yardstick.apn, self.yardstick.times_picked, self._cohort_apn)
+        """Give the training humans' APN, filled out by the calibrated bot's for cards that they seldom took."""
+        return shrunk(self.baseline.apn, self.baseline.times_picked, self._cohort_apn)
 
     @cached_property
-    def aim(self) -> Floats:
-        """The humans' APN, moved as far as overrides, blends or the choice of pod move each card."""
+    def target_apn(self) -> Floats:
+        """Give the humans' APN, moved as far as overrides, blends or the choice of pod move each card."""
         if np.array_equal(self.bot.ratings.to_vector(), self.cohort_bot.ratings.to_vector()):
             return self.human_apn
         moved = self.human_apn + self._apn_of(self.bot) - self._cohort_apn
@@ -85,19 +91,20 @@ class ExportCalibrator:
         return self._apn_of(self.cohort_bot)
 
     def _apn_of(self, bot: Bot) -> Floats:
-        """A card that is never opened gets the APN of cards rated like it."""
-        apn, rating = self.simulator.tally(bot, self._scoring_pods // 2, (22,)).apn, bot.ratings.rating
+        """Simulate each card's APN. One that is never opened gets that of cards rated like it."""
+        pods = self.simulator.draft(bot, Stream.EXPORT_TARGET, pods=self._scoring_pods // 2)
+        apn, rating = PickStats.of_pods(pods, len(bot.features)).apn, bot.ratings.rating
         is_taken = ~np.isnan(apn)
         return np.where(is_taken, apn, np.interp(-rating, np.sort(-rating[is_taken]), np.sort(apn[is_taken])))
 
     @property
     def _scoring_pods(self) -> int:
-        return min(self.simulator.iteration.pods, SCORING_PODS)
+        return min(self.simulator.pods, SCORING_PODS)
 
-    def _foreign(self, format_: SimulatorFormat) -> ExternalBot:
-        subject = self.subject
+    def _external(self, format_: SimulatorFormat) -> ExternalBot:
+        exported = self.exported
         return ExternalBot(
-            format_.rule(subject.cards),
-            lambda levels: format_.read(subject, format_.write(subject, levels)).numbers,
+            format_.rule(exported.cards),
+            lambda unit_ratings: format_.read(exported, format_.write(exported, unit_ratings)).native_ratings,
             self.simulator,
         )

@@ -19,7 +19,7 @@ from pipeline.ratings_file import RatedSet
 
 @dataclass(frozen=True)
 class Decklist:
-    """Each mapping is from a card's name to its copies."""
+    """A deck by name: each mapping is from a card's name to its copies."""
 
     title: str  # such as "DSK WUr"
     deck: Deck
@@ -58,7 +58,7 @@ def decklists(
     pod: str = "skilled",
     options: DeckOptions | None = None,
 ) -> list[Decklist]:
-    """The best deck of each pool."""
+    """Build the best deck of each pool."""
     table = deck_values_of(rated, pod)
     return [
         Decklist.of(rated.set_code, rated.cards, pool, build_deck(table, pool, options)) for pool in pools
@@ -71,7 +71,7 @@ def arena_text(deck: Decklist) -> str:
 
 
 def mtgo_text(deck: Decklist) -> str:
-    """MTGO writes a split card as `A/B`, and starts the sideboard at a blank line."""
+    """Write MTGO's list, which has `A/B` for a split card and a blank line before the sideboard."""
     return "\n".join(_lines(part) for part in (deck.main, deck.sideboard) if part).replace(FACES, "/")
 
 

@@ -1,10 +1,18 @@
-"""Forge's draft rankings: rows of `#rank|Name|Rarity|EDITION`."""
+"""Forge's draft rankings: rows of `#rank|Name|Rarity|EDITION`.
+
+Forge's bot: the best card, less 50 if it needs a colour other than the first two that the bot picked.
+
+The hints, needs and flags of Forge's card scripts are not modelled.
+"""
+
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from pipeline.bots.drafts import Floats
-from pipeline.bots.rules.forge import UNRANKED, forge_rule
+from pipeline.bots.drafts import Cards, Floats
 from pipeline.cards.card import Card
+from pipeline.cards.costs import LAND_TYPES
 from pipeline.errors import RefusedFileError
 from pipeline.exports.format import (
     NOT_LISTED,
@@ -16,6 +24,45 @@ from pipeline.exports.format import (
     java_split,
     without_accents,
 )
+from pipeline.exports.rules import COLOR_SETS, Masks, PickRule, Positions, first_best, mask_of
+
+UNRANKED = -100.0
+OFF_COLOR = 50.0
+
+
+def forge_rule(cards: Sequence[Card]) -> PickRule:
+    """Make Forge's rule, whose ratings are 100 for the best rank down to 0 for the worst, or UNRANKED."""
+    needs = [COLOR_SETS[mask_of(_needed_colors(card))] for card in cards]
+    is_off = [[len(held) == 2 and not set(need) <= set(held) for need in needs] for held in COLOR_SETS]
+    # The last column serves NO_CARD.
+    adopted = [[mask_of(_adopt(held, need)) for need in (*needs, "")] for held in COLOR_SETS]
+    return partial(_ForgeSeats, OFF_COLOR * np.array(is_off), np.array(adopted))
+
+
+class _ForgeSeats:
+    def __init__(self, penalties: Floats, adopted: Masks, native_ratings: Floats, count: int) -> None:
+        self.scores, self.adopted = native_ratings - penalties, adopted  # each (colours held, cards)
+        self.held = np.zeros(count, np.int64)
+
+    def choose(self, packs: Cards) -> Positions:
+        return first_best(packs, self.scores, self.held)
+
+    def take(self, cards: Cards) -> None:
+        self.held = self.adopted[self.held, cards]
+
+
+def _adopt(held: str, needed: str) -> str:
+    return (held + "".join(color for color in needed if color not in held))[:2]
+
+
+def _needed_colors(card: Card) -> str:
+    if card.is_land:
+        named = (color for color, kind in LAND_TYPES.items() if kind in card.oracle_text)
+        return card.color_identity + "".join(named)
+    # A second face's cost counts too. A Card has none, so its colour identity stands in where there must be one.
+    has_second_cost = any(kind in card.type_line.partition(" // ")[2] for kind in ("Instant", "Sorcery"))
+    return card.colors + card.color_identity if has_second_cost else card.colors
+
 
 CUBE_EDITION = "CUSTOM"
 FORGE_CODES = {"CON": "CFX"}
@@ -28,32 +75,32 @@ SHARED_RANKS = 300
 Ranks = dict[tuple[str, str], int]  # by name and edition
 
 
-def write(subject: ExportedSet, levels: Floats) -> str:
+def write(exported: ExportedSet, unit_ratings: Floats) -> str:
     rows = []
-    for edition in dict.fromkeys(_edition(card, subject) for card in subject.cards if _is_ranked(card)):
-        is_own = edition in (CUBE_EDITION, *(FORGE_CODES.get(code, code) for code in subject.sets))
+    for edition in dict.fromkeys(_edition(card, exported) for card in exported.cards if _is_ranked(card)):
+        is_own = edition in (CUBE_EDITION, *(FORGE_CODES.get(code, code) for code in exported.sets))
         largest = OWN_RANKS if is_own else SHARED_RANKS
         ranked = [
-            (max(1, round(largest * (1 - level))), _name(card), card.rarity[:1].upper() or "C")
-            for card, level in zip(subject.cards, levels.tolist(), strict=True)
-            if _is_ranked(card) and _edition(card, subject) == edition
+            (max(1, round(largest * (1 - unit_rating))), _name(card), card.rarity[:1].upper() or "C")
+            for card, unit_rating in zip(exported.cards, unit_ratings.tolist(), strict=True)
+            if _is_ranked(card) and _edition(card, exported) == edition
         ]
         ranked.sort()
-        if subject.has_basic_lands:
+        if exported.has_basic_lands:
             ranked.append((largest, "Plains", "C"))
         else:
             ranked[-1] = (largest, *ranked[-1][1:])
         rows += [f"#{rank}|{name}|{rarity}|{edition}" for rank, name, rarity in ranked]
-    return "\n".join(["//Rank|Name|Rarity|Set", *(f"//{line}" for line in subject.comments), *rows, ""])
+    return "\n".join(["//Rank|Name|Rarity|Set", *(f"//{line}" for line in exported.comments), *rows, ""])
 
 
-def read(subject: ExportedSet, text: str) -> ParsedRatings:
+def read(exported: ExportedSet, text: str) -> ParsedRatings:
     ranks, largest, notes = _ranks(text)
-    is_custom = subject.boosters.is_cube and CUBE_EDITION in largest
+    is_custom = exported.boosters.is_cube and CUBE_EDITION in largest
     editions = {name: edition for name, edition in ranks}  # noqa: C416  the keys are pairs
-    numbers, unrated, matched = np.full(len(subject.cards), UNRANKED), {}, set()
-    for c, card in enumerate(subject.cards):
-        name, edition = _name(card), _printing(card, subject)
+    native_ratings, unrated, matched = np.full(len(exported.cards), UNRANKED), {}, set()
+    for c, card in enumerate(exported.cards):
+        name, edition = _name(card), _printing(card, exported)
         if is_custom and (name, CUBE_EDITION) in ranks:
             edition = CUBE_EDITION
         if card.is_basic_land:
@@ -62,26 +109,26 @@ def read(subject: ExportedSet, text: str) -> ParsedRatings:
             unrated[card.name] = _why_unrated(card, edition, editions)
             continue
         matched.add((name, edition))
-        level = 1 - ranks[name, edition] / largest[edition]
-        numbers[c] = 50 * (level + (edition == CUBE_EDITION)) if is_custom else 100 * level
+        unit_rating = 1 - ranks[name, edition] / largest[edition]
+        native_ratings[c] = 50 * (unit_rating + (edition == CUBE_EDITION)) if is_custom else 100 * unit_rating
     basics = {"Plains", "Island", "Swamp", "Mountain", "Forest"} | {
-        c.name for c in subject.cards if c.is_basic_land
+        c.name for c in exported.cards if c.is_basic_land
     }
     unmatched = (
         f"{name} ({edition})"
         for name, edition in ranks
         if (name, edition) not in matched and name not in basics
     )
-    return ParsedRatings(numbers, unrated, tuple(unmatched), notes)
+    return ParsedRatings(native_ratings, unrated, tuple(unmatched), notes)
 
 
-def installation(subject: ExportedSet) -> str:
-    if subject.boosters.is_cube:
+def installation(exported: ExportedSet) -> str:
+    if exported.boosters.is_cube:
         return (
             "Copy it into res/draft/ in Forge's folder, name it after CustomRankings: in the cube's .draft "
             "file, and restart Forge."
         )
-    replaced = " and ".join(f"{FORGE_CODES.get(code, code).lower()}.rnk" for code in subject.sets)
+    replaced = " and ".join(f"{FORGE_CODES.get(code, code).lower()}.rnk" for code in exported.sets)
     return (
         f"Copy it into res/draft/rankings/ in Forge's folder, in place of {replaced}, and restart Forge. "
         "Keep backups elsewhere: Forge loads every file in that folder."
@@ -89,7 +136,7 @@ def installation(subject: ExportedSet) -> str:
 
 
 def _ranks(text: str) -> tuple[Ranks, dict[str, int], tuple[str, ...]]:
-    """The ranks, each edition's largest, and notes on the lines that Forge would skip."""
+    """Read the ranks and each edition's largest, and note the lines that Forge would skip."""
     ranks: Ranks = {}
     largest: dict[str, int] = {}
     notes, lines = [], java_lines(text)
@@ -132,13 +179,13 @@ def _name(card: Card) -> str:
     return without_accents(card.name).replace(" // ", " ")
 
 
-def _printing(card: Card, subject: ExportedSet) -> str:
-    code = "".join(filter(str.isalnum, card.printing_set or subject.sets[0]))
+def _printing(card: Card, exported: ExportedSet) -> str:
+    code = "".join(filter(str.isalnum, card.printing_set or exported.sets[0]))
     return FORGE_CODES.get(code, code)
 
 
-def _edition(card: Card, subject: ExportedSet) -> str:
-    return CUBE_EDITION if subject.boosters.is_cube else _printing(card, subject)
+def _edition(card: Card, exported: ExportedSet) -> str:
+    return CUBE_EDITION if exported.boosters.is_cube else _printing(card, exported)
 
 
 FORMAT = SimulatorFormat(

@@ -8,10 +8,10 @@ from typing import get_args
 
 from pipeline.bots.boosters import Boosters
 from pipeline.bots.drafts import Floats
-from pipeline.bots.rules.table import Rule
 from pipeline.cards.card import Card
 from pipeline.errors import UsageError
-from pipeline.home import folder_name
+from pipeline.exports.rules import PickRule
+from pipeline.home import folder_name, sets_in
 from pipeline.settings import ExportFormat
 
 FORMAT_NAMES: tuple[str, ...] = get_args(ExportFormat)
@@ -30,12 +30,7 @@ class ExportedSet:
 
     @property
     def sets(self) -> tuple[str, ...]:
-        """A draft of several sets is coded by its rounds."""
-        return tuple(dict.fromkeys(self.set_code.split("-")))
-
-    @property
-    def stem(self) -> str:
-        return folder_name(self.set_code).lower()
+        return sets_in(self.set_code)
 
     @property
     def comments(self) -> list[str]:
@@ -46,7 +41,7 @@ class ExportedSet:
 class ParsedRatings:
     """A file as the simulator would understand it."""
 
-    numbers: Floats  # what its bot holds for each card, rated or not
+    native_ratings: Floats  # what its bot holds for each card, rated or not
     unrated: Mapping[str, str]  # the set's cards that get no rating from the file, and why
     unmatched: tuple[str, ...]  # the file's names that rate no card of the set
     notes: tuple[str, ...] = ()  # lines that were skipped
@@ -56,8 +51,8 @@ class ParsedRatings:
 class SimulatorFormat:
     simulator: str
     suffix: str
-    rule: Callable[[Sequence[Card]], Rule]
-    write: Callable[[ExportedSet, Floats], str]  # from a level for each card, 0 (the worst) to 1
+    rule: Callable[[Sequence[Card]], PickRule]
+    write: Callable[[ExportedSet, Floats], str]  # from a rating for each card, 0 (the worst) to 1
     read: Callable[
         [ExportedSet, str], ParsedRatings
     ]  # raises RefusedFileError where the simulator would give up
@@ -69,6 +64,11 @@ def format_named(name: str) -> SimulatorFormat:
     if name.lower() not in FORMAT_NAMES:
         raise UsageError(f"There is no format named {name!r}. Use one of {', '.join(FORMAT_NAMES)}.")
     return importlib.import_module(f"{__package__}.{name.lower()}").FORMAT
+
+
+def export_name(set_code: str, format_name: str) -> str:
+    """Name a set's file among a release's exports."""
+    return f"{folder_name(set_code).lower()}{format_named(format_name).suffix}"
 
 
 def without_accents(text: str) -> str:
@@ -84,7 +84,7 @@ def java_lines(text: str) -> list[str]:
 
 
 def java_split(line: str, separator: str) -> list[str]:
-    """As Java splits, which drops empty fields from the end. The fields are then trimmed."""
+    """Split as Java does, dropping empty fields from the end, and trim the fields."""
     return [field.strip(" \t") for field in line.rstrip(separator).split(separator)]
 
 

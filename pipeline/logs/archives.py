@@ -17,7 +17,6 @@ from isal import igzip, isal_zlib
 from pipeline.errors import RefusedFileError
 from pipeline.logs.files import is_passed_over
 from pipeline.logs.schema import HEAD_BYTES, Document
-from pipeline.text.decode import whole_characters
 
 MAX_EXPANSION = 500  # bytes unpacked for each byte packed, once past FREE_BYTES
 FREE_BYTES = 64 << 20
@@ -92,8 +91,7 @@ def _open_file(path: Path) -> BinaryIO:
 
 def _head(opener: Opener) -> bytes:
     with _refusing("file"), opener() as stream:
-        head = stream.read(HEAD_BYTES)
-    return whole_characters(head) if len(head) == HEAD_BYTES else head
+        return stream.read(HEAD_BYTES)
 
 
 def _refuse(message: str) -> BinaryIO:

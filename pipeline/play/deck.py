@@ -35,7 +35,7 @@ def pool_from_file(home: Home, rated: RatedSet, path: Path) -> list[int]:
 
 
 def open_sealed(rated: RatedSet, boosters: Boosters, packs: int, seed: int, is_flat: bool) -> list[int]:
-    """Where the rounds of a draft are of different sets, the packs take turns among them."""
+    """Open a sealed pool. Where a draft's rounds are of different sets, the packs take turns among them."""
     if is_flat:
         boosters = Boosters.flat(rated.cards, rated.shape, seed)
     opened = boosters.open(packs, np.random.default_rng(seed)).transpose(0, 2, 1, 3)
@@ -45,8 +45,8 @@ def open_sealed(rated: RatedSet, boosters: Boosters, packs: int, seed: int, is_f
 def best_decks(
     rated: RatedSet, pod: str, pool: Sequence[int], options: DeckOptions, tribes: Sequence[str], count: int
 ) -> list[Decklist]:
-    """The best deck, and then its runners-up."""
-    members = {place for tribe in tribes for place in tribe_cards(rated.cards, tribe)}
+    """Build the best deck, and then its runners-up."""
+    members = {c for tribe in tribes for c in tribe_cards(rated.cards, tribe)}
     decks = build_decks(deck_values_of(rated, pod), pool, replace(options, tribe=tuple(members)), count)
     if unknown := sorted({rated.cards[c].name for c in pool if not rated.cards[c].is_known}):
         log.warning("No card file describes these, so they stay in the sideboard: %s", "; ".join(unknown))

@@ -1,7 +1,6 @@
 """Scores a published bot on logs, without loading them."""
 
 import csv
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from pipeline.atomic import check_writable, output_file
 from pipeline.bots.features import features_of
 from pipeline.bots.model import Bot, Ratings, Tier
 from pipeline.bots.predict import predict
 from pipeline.cards.card import Card
 from pipeline.home import Home
-from pipeline.play.simulate import check_writable, replacing
 from pipeline.progress import log
 from pipeline.ratings_file import RatedSet
 from pipeline.release.published import published_ratings
@@ -46,7 +45,7 @@ def evaluate(home: Home, set_code: str, pod: str, logs: Sequence[Path], out: Pat
     bot = _with_unrated(rated, pod, unrated)
     names = np.array([safe_cell(name) for name in (*(card.name for card in rated.cards), *unrated)], object)
     choices = hits = 0
-    with replacing(out) as stream, io.TextIOWrapper(stream, "utf-8", newline="") as text:
+    with output_file(out) as new, new.open("w", encoding="utf-8", newline="") as text:
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow(COLUMNS)
         for group in groups:
@@ -68,7 +67,7 @@ def evaluate(home: Home, set_code: str, pod: str, logs: Sequence[Path], out: Pat
 
 
 def _with_unrated(rated: RatedSet, pod: str, names: Sequence[str]) -> Bot:
-    """The bot with further cards that it knows nothing about."""
+    """Give the bot further cards that it knows nothing about."""
     bot = rated.bot(pod)
     if not names:
         return bot

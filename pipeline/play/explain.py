@@ -1,16 +1,12 @@
-"""Why the published bot would take what it takes from a pack."""
+"""Why a bot would take what it takes from a pack. The command, the server and the API all ask here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from pipeline.bots.drafts import DraftShape, Floats
 from pipeline.bots.scorer import PickScorer, PickState
 from pipeline.cards.card import Card
-from pipeline.cards.names import CardIndex
 from pipeline.errors import UsageError
-from pipeline.home import Home
-from pipeline.play.seating import personality_named
-from pipeline.release.published import published_ratings
-from pipeline.settings import load_settings
 
 
 @dataclass(frozen=True)
@@ -27,59 +23,50 @@ class Explanation:
     pack_number: int
     pick_number: int
     strategies: dict[str, float]  # the chance of ending in each, likeliest first
-    cards: list[ScoredCard]  # the bot's choice first
+    cards: list[ScoredCard]  # in the pack's order
+
+    @property
+    def best_first(self) -> list[ScoredCard]:
+        return sorted(self.cards, key=lambda card: (not card.is_allowed, -card.score))
 
 
-def explain_pack(
-    home: Home,
-    set_code: str,
-    pod: str,
+def pick_state(
+    find: Callable[[str], int],
     pack: Sequence[str],
-    pool: Sequence[str] = (),
-    seen: Sequence[Sequence[str]] = (),
-    personality: str | None = None,
-) -> Explanation:
-    """`seen` holds the packs that the first pool cards came from, with or without the card taken."""
+    pool: Sequence[str],
+    seen: Sequence[Sequence[str]],
+    personality: Floats,
+) -> PickState:
+    """Look up a question's cards. `seen` has the packs of the first pool cards, with or without the card taken."""
     if len(seen) > len(pool):
         raise UsageError(
-            f"{len(seen)} packs were seen, but the pool has {len(pool)} cards. Give one pack for each."
+            f"{len(seen)} packs were seen, but the pool has {len(pool)} cards. Give one pack for each, "
+            "and leave the present pack out."
         )
-    settings, rated = load_settings(home.settings_file), published_ratings(home, set_code)
-    bot, index = rated.bot(pod), CardIndex(rated.cards, settings.cards.aliases)
-    offered, taken, *earlier = ([index.require(name) for name in names] for names in (pack, pool, *seen))
+    offered, taken, *earlier = ([*map(find, names)] for names in (pack, pool, *seen))
     earlier = [
         cards if c in cards or not cards else [*cards, c] for cards, c in zip(earlier, taken, strict=False)
     ]
-    state = PickState(offered, taken, earlier, personality_named(personality, bot, settings))
-    cards, chances = score_cards(PickScorer(bot, rated.shape), state, rated.cards)
-    turn = min(len(pool), rated.shape.turns - 1)
-    return Explanation(
-        pack_number=int(rated.shape.pack_numbers[turn]),
-        pick_number=int(rated.shape.pick_numbers[turn]),
-        strategies=dict(sorted(chances.items(), key=lambda item: -item[1])),
-        cards=sorted(cards, key=choice_order),
-    )
+    return PickState(offered, taken, earlier, personality)
 
 
-def score_cards(
-    scorer: PickScorer, state: PickState, cards: Sequence[Card]
-) -> tuple[list[ScoredCard], dict[str, float]]:
-    """The pack's cards, in its order, and the chance of ending in each strategy."""
-    advice, terms = scorer.score(state), scorer.explain(state)
-    probabilities = advice.probabilities
+def explain_pick(
+    scorer: PickScorer, state: PickState, cards: Sequence[Card], shape: DraftShape
+) -> Explanation:
+    """Score a pack, term by term."""
+    scores, terms, turn = scorer.score(state), scorer.explain(state), min(len(state.pool), shape.turns - 1)
     scored = [
         ScoredCard(
             card=cards[c].name,
-            score=float(advice.scores[i]),
-            probability=float(probabilities[i]),
-            is_allowed=bool(advice.is_allowed[i]),
+            score=float(scores.scores[i]),
+            probability=float(probability),
+            is_allowed=bool(scores.is_allowed[i]),
             terms={term: float(values[i]) for term, values in terms.items()},
         )
-        for i, c in enumerate(state.pack)
+        for i, (c, probability) in enumerate(zip(state.pack, scores.probabilities, strict=True))
     ]
-    strategies = (strategy.name for strategy in scorer.bot.features.strategies)
-    return scored, dict(zip(strategies, advice.chances.tolist(), strict=True))
-
-
-def choice_order(card: ScoredCard) -> tuple[bool, float]:
-    return not card.is_allowed, -card.score
+    chances = zip(
+        (each.name for each in scorer.bot.features.strategies), scores.chances.tolist(), strict=True
+    )
+    strategies = dict(sorted(chances, key=lambda item: -item[1]))
+    return Explanation(int(shape.pack_numbers[turn]), int(shape.pick_numbers[turn]), strategies, scored)

@@ -21,6 +21,8 @@ from pipeline.settings import Settings, load_settings
 
 @dataclass(frozen=True)
 class PodConfig:
+    """Who sits in a pod, and the packs that they open."""
+
     rated: RatedSet
     cohort: str
     boosters: Boosters
@@ -41,7 +43,7 @@ def pod_config(
     is_flat: bool = False,
     has_cohort_seat: bool = False,
 ) -> PodConfig:
-    """`personalities` are SEAT=NAME, with seats from 1, or NAME for every seat that is not named."""
+    """Seat a set's published bots. `personalities` are SEAT=NAME, from 1, or NAME for the other seats."""
     settings = load_settings(home.settings_file)
     rated, boosters = published_pods(home, set_code)
     bot, seats = rated.bot(pod), boosters.shape.pod_size
@@ -49,8 +51,8 @@ def pod_config(
     traits = np.full((seats, len(TRAITS)), np.nan)
     for seat, name in names.items():
         traits[seat] = personality_named(name, bot, settings)
-    run = Run.named(home, rated.run_id)
-    record = run.record if run.record_file.exists() else None  # a release can be copied without its runs
+    run = Run.in_history(home, rated.run_id)
+    record = run.record if run.folder.exists() else None  # a release can be copied without its runs
     cohort = f"Cohort: {record.cohort}" if record else ""
     if record:
         (log.warning if record.is_thin else log.info)("%s", cohort)
@@ -64,23 +66,23 @@ def pod_config(
     )
 
 
-def _by_seat(wishes: Sequence[str], seats: int) -> dict[int, str]:
+def _by_seat(specs: Sequence[str], seats: int) -> dict[int, str]:
     names: dict[int, str] = {}
-    for wish in sorted(wishes, key=lambda wish: "=" in wish):
-        seat, is_for_one, name = (part.strip() for part in wish.partition("="))
+    for spec in sorted(specs, key=lambda spec: "=" in spec):
+        seat, is_for_one, name = (part.strip() for part in spec.partition("="))
         if not is_for_one:
             names = dict.fromkeys(range(seats), seat)
         elif seat in map(str, range(1, seats + 1)):
             names[int(seat) - 1] = name
         else:
             raise UsageError(
-                f"--personality {wish!r} names no seat. Write SEAT=NAME, with a seat from 1 to {seats}."
+                f"--personality {spec!r} names no seat. Write SEAT=NAME, with a seat from 1 to {seats}."
             )
     return names
 
 
 def personality_named(name: str | None, bot: Bot, settings: Settings) -> Floats:
-    """One from draftcal.toml, a seeded draw if `name` is a number, or the mean one if it is None."""
+    """Give a personality from draftcal.toml, a seeded one if `name` is a number, or the mean one for None."""
     if name is None:
         return MEAN_PERSONALITY
     population = bot.population or ASSUMED_POPULATION

@@ -1,9 +1,7 @@
 """Writes bot drafts to a file, a few pods at a time, so that their number does not change the memory used."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -11,9 +9,10 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from pipeline.atomic import output_file
 from pipeline.bots.drafts import Pods
 from pipeline.bots.simulator import simulate
-from pipeline.errors import DraftcalError, UsageError
+from pipeline.errors import UsageError
 from pipeline.exports.decklists import Decklist, decklists
 from pipeline.play.seating import PodConfig
 from pipeline.progress import progress
@@ -27,58 +26,35 @@ SCHEMA = pa.schema(
 )
 
 
-def write_picks(table: PodConfig, pods: int, seed: int, path: Path) -> Pods:
+def write_picks(config: PodConfig, pods: int, seed: int, path: Path) -> Pods:
     """Write one row for each card taken, and give the first pod."""
     is_csv = path.suffix.lower() == ".csv"
     if not is_csv and path.suffix.lower() != ".parquet":
         raise UsageError(f"Cannot tell which format to write to {path}. End its name in .parquet or .csv.")
-    names = pa.array([safe_cell(card.name) if is_csv else card.name for card in table.rated.cards])
+    names = pa.array([safe_cell(card.name) if is_csv else card.name for card in config.rated.cards])
     with (
-        replacing(path) as stream,
+        output_file(path) as new,
+        new.open("wb") as stream,
         _writer(stream, is_csv) as writer,
-        progress(f"Drafting {pods:,} {table.pod} pod{'s' * (pods != 1)}", pods) as advance,
+        progress(f"Drafting {config.pod} pods: {pods:,}", pods) as advance,
     ):
-        for done in range(0, pods, PODS_AT_ONCE):
-            drafted = simulate(
-                table.bot,
-                table.boosters,
-                min(PODS_AT_ONCE, pods - done),
-                (done, seed),
-                first_seat=table.first_seat,
-                personalities=table.personalities,
-                threads=table.threads,
-            )
+        for done, drafted in draft_in_batches(config, pods, seed):
             if not done:
                 first = drafted.first(1)
-            writer.write_table(_rows(drafted, done, names))
+            writer.write_table(pick_rows(drafted, done, names))
             advance(len(drafted))
     return first
 
 
-def check_writable(path: Path) -> None:
-    """Make the file's folder, and fail now rather than when the work is done."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise DraftcalError(
-            f"Cannot write {path} ({error.strerror}). Name a file in another folder."
-        ) from error
-    if path.exists() and not path.is_file():
-        raise UsageError(f"{path} is not an ordinary file. Name another.")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A stream that becomes `path` once it is whole. Until then, an older file stays as it is."""
-    check_writable(path)
-    part = path.with_name(f"{path.name}.part")
-    try:
-        with part.open("wb") as stream:
-            yield stream
-        part.replace(path)
-    finally:
-        part.unlink(missing_ok=True)
+def draft_in_batches(config: PodConfig, pods: int, seed: int) -> Iterator[tuple[int, Pods]]:
+    """Yield pods a few at a time, each batch after the number of pods before it."""
+    seating: dict[str, Any] = {"first_seat": config.first_seat, "personalities": config.personalities}
+    for done in range(0, pods, PODS_AT_ONCE):
+        count = min(PODS_AT_ONCE, pods - done)
+        yield (
+            done,
+            simulate(config.bot, config.boosters, count, (done, seed), threads=config.threads, **seating),
+        )
 
 
 def _writer(stream: BinaryIO, is_csv: bool) -> Any:
@@ -87,7 +63,8 @@ def _writer(stream: BinaryIO, is_csv: bool) -> Any:
     return pa.parquet.ParquetWriter(stream, SCHEMA, store_schema=False)  # so `card` is read as plain text
 
 
-def _rows(drafted: Pods, done: int, names: pa.Array) -> pa.Table:
+def pick_rows(drafted: Pods, done: int, names: pa.Array) -> pa.Table:
+    """Tabulate each card taken, numbering the pods after those that are `done`."""
     picks, shape = drafted.picks, drafted.shape
     pod, seat, turn = np.indices(picks.shape, np.int32).reshape(3, -1)
     cards = pa.DictionaryArray.from_arrays(picks.ravel(), names)
@@ -96,21 +73,23 @@ def _rows(drafted: Pods, done: int, names: pa.Array) -> pa.Table:
     )
 
 
-def decks_of(table: PodConfig, pod: Pods) -> list[Decklist]:
-    """Each seat's deck. All are built on the skilled pod's values, as `draftcal deck` builds them."""
-    return decklists(table.rated, pod.picks[0])
+def decks_of(config: PodConfig, pod: Pods) -> list[Decklist]:
+    """Build each seat's deck on the skilled pod's values, as `draftcal deck` builds them."""
+    return decklists(config.rated, pod.picks[0])
 
 
 def replay_of(
-    table: PodConfig, pod: Pods, decks: list[Decklist], seed: int, *, has_person: bool = False
+    config: PodConfig, pod: Pods, decks: list[Decklist], seed: int, *, has_person: bool = False
 ) -> bytes:
     def player(seat: int, deck: Decklist) -> Player:
         if seat == 0 and has_person:
-            return Player("you", table.first_seat, deck, is_person=True)
-        bot = table.bot if seat else table.first_seat
-        name = table.personality_names.get(seat, f"{table.pod if bot is table.bot else 'cohort'} bot")
+            return Player("you", config.first_seat, deck, is_person=True)
+        bot = config.bot if seat else config.first_seat
+        name = config.personality_names.get(seat, f"{config.pod if bot is config.bot else 'cohort'} bot")
         return Player(f"personality {name}" if name.isdecimal() else name, bot, deck)
 
     with progress("Writing the replay"):
         players = [player(seat, deck) for seat, deck in enumerate(decks)]
-        return replay_page(table.rated, pod, players, f"{table.pod} pod · seed {seed}", table.cohort).encode()
+        return replay_page(
+            config.rated, pod, players, f"{config.pod} pod · seed {seed}", config.cohort
+        ).encode()

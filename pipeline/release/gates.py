@@ -1,71 +1,123 @@
-"""What a run must pass before its ratings go live. Gates judge the calibrated stage."""
+"""What a run must pass before its ratings go live. Gates judge the ratings before overrides and blends."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
-from pipeline.errors import RefusedFileError
-from pipeline.ratings_file import read_ratings
-from pipeline.release.ledger import Gate
-from pipeline.release.runs import Run
+from pipeline.bots.drafts import Floats
+from pipeline.bots.model import Bot
+from pipeline.calibration.accuracy import mean_by_draft
+from pipeline.calibration.calibrate import is_finite
+from pipeline.release.ledger import GateResult
+from pipeline.settings import Pod
 
 FINITE = "finite"  # no bot can run without it, so it cannot be forced
+LOG_LOSS = "holdout_log_loss"
 LEAST_SPREAD = 0.05  # the ratings' standard deviation; real sets have more than 1
-MOST_STANDARD_ERRORS = 2
-FEWEST_HOLDOUT_DRAFTS = 10
+FEWEST_DRAFTS = 10  # for a comparison on held-out drafts
+STANDARD_ERRORS = 2
+TOLERANCE = 0.005  # log-loss a pick: about what two calibrations of the same drafts differ by
+LARGEST_CHANGE = 0.25  # log-loss a pick. A whole season moves real drafters by less.
 
 
-def judge(run: Run) -> tuple[Gate, ...]:
-    return (
-        converged(run),
-        finite(run),
-        not_flat(pl.read_parquet(run.table("ratings"), glob=False)),
-        no_worse(pl.read_parquet(run.table("holdout"), glob=False)),
-    )
+@dataclass(frozen=True)
+class Comparison:
+    """A candidate's and the live bot's log-loss on the same drafts, as totals for each draft."""
+
+    candidate: Floats
+    live: Floats
+    choices: Floats
+    weights: Floats
+    allowance: float = 0.0  # the live bot's advantage, if it was fitted to these drafts
+
+    def __len__(self) -> int:
+        return len(self.choices)
+
+    @property
+    def excess(self) -> tuple[float, float]:
+        """Give how much worse the candidate is at a pick, and the standard error of that."""
+        return mean_by_draft(self.candidate - self.live, self.choices, self.weights)
+
+    @property
+    def live_log_loss(self) -> float:
+        return mean_by_draft(self.live, self.choices, self.weights)[0]
 
 
-def converged(run: Run) -> Gate:
-    record = run.record
-    if not record.has_converged:
-        message = "The fit or the loop ran out of rounds before it converged. Raise calibration.max_rounds."
-        return Gate(name="converged", status="failed", message=message)
-    if not record.training_drafts:
-        return Gate(name="converged", status="skipped", message="There are no drafts to converge on.")
-    return Gate(name="converged", status="passed", message="The fit and the loop converged.")
+def converged(has_fit_converged: bool, loops: Mapping[Pod, bool], has_drafts: bool) -> GateResult:
+    if not has_fit_converged:
+        return _failed(
+            "converged", "The fit did not converge. Set calibration.warm_start = false, and run again."
+        )
+    if pods := " and ".join(pod for pod, has_converged in loops.items() if not has_converged):
+        message = (
+            f"The loop of the {pods} pod ran out of rounds before it converged. Raise calibration.max_rounds."
+        )
+        return _failed("converged", message)
+    if not has_drafts:
+        return GateResult(name="converged", status="skipped", message="There are no drafts to converge on.")
+    return _passed("converged", "The fit and the loop converged.")
 
 
-def finite(run: Run) -> Gate:
-    try:
-        read_ratings(run.calibrated)
-    except RefusedFileError:
-        return Gate(name=FINITE, status="failed", message="Some ratings or weights are not finite numbers.")
-    return Gate(name=FINITE, status="passed", message="Every rating and weight is finite.")
+def finite(bots: Iterable[Bot]) -> GateResult:
+    if all(map(is_finite, bots)):
+        return _passed(FINITE, "Every rating and weight is finite.")
+    return _failed(FINITE, "Some ratings or weights are not finite numbers.")
 
 
-def not_flat(ratings: pl.DataFrame) -> Gate:
-    spreads = ratings.group_by("pod_type").agg(pl.col("calibrated_rating").std())["calibrated_rating"]
-    spread = min(spreads.fill_null(0))
-    if spread >= LEAST_SPREAD:
-        message = f"The ratings' standard deviation is {spread:.2f}."
-        return Gate(name="not_flat", status="passed", message=message)
-    message = f"The ratings are flat: their standard deviation is {spread:.3f}. Add logs, or a prior."
-    return Gate(name="not_flat", status="failed", message=message)
+def not_flat(bots: Iterable[Bot]) -> GateResult:
+    spread = np.min([bot.ratings.rating.std() for bot in bots])
+    if np.isnan(spread):
+        return GateResult(name="not_flat", status="skipped", message="The ratings are not numbers.")
+    if spread < LEAST_SPREAD:
+        message = f"The ratings are flat: their standard deviation is {spread:.3f}. Add logs, or a prior."
+        return _failed("not_flat", message)
+    return _passed("not_flat", f"The ratings' standard deviation is {spread:.2f}.")
 
 
-def no_worse(holdout: pl.DataFrame) -> Gate:
-    """The weighted log-loss of a held-out pick, against the live run's, with its error taken by draft."""
-    name, paired = "holdout_log_loss", holdout.filter(pl.col("choices") > 0)
-    if len(paired) and paired["parent_log_loss"].is_null().all():
-        return Gate(name=name, status="skipped", message="There is no live run to compare with.")
-    if len(paired) < FEWEST_HOLDOUT_DRAFTS:
-        message = f"Held-out drafts: {len(paired)}, and a comparison needs {FEWEST_HOLDOUT_DRAFTS}."
-        return Gate(name=name, status="skipped", message=message)
-    gaps = (paired["weight"] * (paired["log_loss"] - paired["parent_log_loss"])).to_numpy()
-    choices = (paired["weight"] * paired["choices"]).to_numpy()
-    gap = gaps.sum() / choices.sum()
-    se = np.std(gaps - gap * choices, ddof=1) * np.sqrt(len(gaps)) / choices.sum()
+def has_drafts(drafts: int, live_drafts: int, hints: Iterable[str]) -> GateResult:
+    """Keep guesses from card facts from replacing a fit. `hints` say what may have emptied the cohort."""
+    if live_drafts and not drafts:
+        message = f"No drafts are left in the cohort to fit, where the live run had {live_drafts:,}."
+        return _failed("has_drafts", " ".join([message, *(hints or ["Check [cohort] in draftcal.toml."])]))
+    return _passed("has_drafts", f"Drafts fitted: {drafts:,}.")
+
+
+def no_worse(trusted: Comparison, recent: Comparison) -> GateResult:
+    """Require the candidate to predict the drafts that were trusted before as well as the live bot does.
+
+    It may do somewhat worse there if people now draft differently. It must then do better on the recent drafts,
+    and the live bot must itself find those nearly as predictable as the trusted ones.
+    """
+    if not len(trusted):
+        return cannot_compare("None of the drafts that the live run trusted are left")
+    excess, se = trusted.excess
     message = (
-        f"Held-out log-loss is {abs(gap):.4f} {'better' if gap <= 0 else 'worse'} than the live run's "
-        f"(standard error {se:.4f}, {len(gaps):,} drafts)."
+        f"Log-loss on {len(trusted):,} drafts that the live run trusted is {abs(excess):.4f} "
+        f"{'better' if excess <= 0 else 'worse'} than the live run's (standard error {se:.4f})."
     )
-    is_passed = gap <= MOST_STANDARD_ERRORS * se + 1e-5  # the live ratings were rounded when stored
-    return Gate(name=name, status="passed" if is_passed else "failed", message=message)
+    if excess <= STANDARD_ERRORS * se + TOLERANCE + min(trusted.allowance, LARGEST_CHANGE):
+        return _passed(LOG_LOSS, message)
+    if len(recent) >= FEWEST_DRAFTS:
+        gain, surprise = -recent.excess[0], recent.live_log_loss - trusted.live_log_loss
+        if gain > 0 and max(excess, surprise) <= LARGEST_CHANGE:
+            change = f"On {len(recent):,} recent drafts it is {gain:.4f} better, so drafting has changed."
+            return _passed(LOG_LOSS, f"{message} {change}")
+    return _failed(LOG_LOSS, message)
+
+
+def cannot_compare(cause: str) -> GateResult:
+    return _failed(LOG_LOSS, f"{cause}, so the new ratings cannot be compared with the live ones.")
+
+
+def not_compared(reason: str) -> GateResult:
+    """Skip the comparison, where no ratings that rest on drafts would be replaced."""
+    return GateResult(name=LOG_LOSS, status="skipped", message=reason)
+
+
+def _passed(name: str, message: str) -> GateResult:
+    return GateResult(name=name, status="passed", message=message)
+
+
+def _failed(name: str, message: str) -> GateResult:
+    return GateResult(name=name, status="failed", message=message)

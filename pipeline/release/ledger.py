@@ -1,29 +1,44 @@
-"""The ledger: every run's verdict, and which run is live for each set. A release is built from it."""
+"""The ledger of which run is live for each set, each release's manifest, and the lock that guards both."""
 
 import datetime as dt
+import errno
+import json
+import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
+from pathlib import Path
+from typing import Literal, TypeVar
 
-from pydantic import BaseModel
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field
 
+from pipeline.atomic import atomic_write
+from pipeline.errors import BusyError, DraftcalError, NewerFormatError
 from pipeline.home import Home
-from pipeline.release.disk import read_model, write_model
-from pipeline.release.runs import Frozen, Run
+from pipeline.release.runs import Frozen
+
+MANIFEST = "manifest.json"
+LEDGER = "ledger.json"
+LOCK_SECONDS = 0.5  # enough to outlast a look by `is_locked`
 
 RunStatus = Literal["published", "forced", "failed", "rolled_back"]
+Model = TypeVar("Model", bound=BaseModel)
+
+_NO_ROOM = (errno.ENOSPC, errno.EFBIG, getattr(errno, "EDQUOT", errno.ENOSPC))
+_updating = threading.Lock()  # sets can be updated side by side
 
 
-class Gate(Frozen):
+class GateResult(Frozen):
     name: str
     status: Literal["passed", "failed", "skipped"]
     message: str
 
 
-class Entry(BaseModel):
+class RunEntry(BaseModel):
     run_id: str
     status: RunStatus
-    gates: tuple[Gate, ...]
+    gates: tuple[GateResult, ...]
 
     @property
     def faults(self) -> str:
@@ -33,15 +48,13 @@ class Entry(BaseModel):
 class SetState(BaseModel):
     live_run_id: str | None = None
     is_held: bool = False  # by a rollback
-    failure: str | None = None  # why the set's latest inputs have not gone live
+    failure: str | None = None  # why the set's latest inputs have not gone live, or not all of them
     checked_at: dt.datetime | None = None  # when the live ratings were last found to be up to date
-    runs: list[Entry] = []  # oldest first
+    policy: dict | None = None  # the overrides, blend and exports that the settings last asked for
+    runs: list[RunEntry] = []  # oldest first
 
-    def entry(self, run_id: str) -> Entry | None:
+    def entry(self, run_id: str | None) -> RunEntry | None:
         return next((entry for entry in self.runs if entry.run_id == run_id), None)
-
-    def confirm(self) -> None:
-        self.failure, self.checked_at = None, dt.datetime.now(dt.UTC)
 
 
 class Ledger(BaseModel):
@@ -55,6 +68,11 @@ class Ledger(BaseModel):
     def live_runs(self) -> dict[str, str]:
         return {code: state.live_run_id for code, state in sorted(self.sets.items()) if state.live_run_id}
 
+    @property
+    def entries(self) -> list[tuple[str, RunEntry]]:
+        """List every run, with its set."""
+        return [(code, entry) for code, state in sorted(self.sets.items()) for entry in state.runs]
+
 
 class Manifest(Frozen):
     """manifest.json: what one release holds."""
@@ -66,10 +84,30 @@ class Manifest(Frozen):
     live_runs: dict[str, str]
     files: tuple[str, ...]
     ledger: Ledger
+    checksums: dict[str, str] = Field(default_factory=dict)  # the SHA-256 of each of `files`
+    report_version: str = ""  # a hash of the code that drew the reports
+    faults: tuple[str, ...] = ()  # reports that could not be drawn
+    newest_drafts: dict[str, dt.datetime] = Field(default_factory=dict)  # by set
 
 
-MANIFEST = "manifest.json"
-LEDGER = "ledger.json"
+def read_model(path: Path, kind: type[Model]) -> Model | None:
+    """Read a versioned file, or give None if it is missing or damaged. A newer version's is refused."""
+    newest = kind.model_fields["format_version"].default
+    try:
+        text = path.read_bytes()
+        if (version := json.loads(text)["format_version"]) > newest:
+            raise NewerFormatError(
+                f"{path} has format version {version}, and this draftcal reads up to {newest}. "
+                "It was left untouched. Upgrade draftcal."
+            )
+        return kind.model_validate_json(text)
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        return None
+
+
+def write_model(path: Path, model: BaseModel) -> None:
+    with atomic_write(path) as new:
+        new.write_text(model.model_dump_json(indent=2), encoding="utf-8")
 
 
 def current_manifest(home: Home) -> Manifest | None:
@@ -77,27 +115,69 @@ def current_manifest(home: Home) -> Manifest | None:
 
 
 def read_ledger(home: Home) -> Ledger:
-    """If the file is lost, the current release's copy stands in."""
-    if ledger := read_model(home.processed / LEDGER, Ledger):
+    """Read the ledger. If it is lost or damaged, the current release's copy stands in."""
+    path = home.processed / LEDGER
+    if ledger := read_model(path, Ledger):
         return ledger
-    manifest = current_manifest(home)
-    return manifest.ledger if manifest else Ledger()
+    if manifest := current_manifest(home):
+        return manifest.ledger
+    if path.exists():
+        raise DraftcalError(f"{path} is damaged, and no release has a copy. Restore it, or move it away.")
+    return Ledger()
 
 
 @contextmanager
-def editing(home: Home, set_code: str) -> Iterator[SetState]:
-    """One set's state, saved whole if the block ends well. The caller holds the home's lock."""
-    ledger = read_ledger(home)
-    yield ledger.sets.setdefault(set_code, SetState())
-    ledger.sets = {code: state for code, state in ledger.sets.items() if state.runs or state.failure}
-    write_model(home.processed / LEDGER, ledger)
+def update_ledger(home: Home, set_code: str) -> Iterator[SetState]:
+    """Give one set's state, and save it if the block ends well. The caller holds the home's lock."""
+    with _updating:
+        ledger = read_ledger(home)
+        yield ledger.sets.setdefault(set_code, SetState())
+        ledger.sets = {code: state for code, state in ledger.sets.items() if state.runs or state.failure}
+        write_model(home.processed / LEDGER, ledger)
 
 
-def remembered(home: Home, run_id: str) -> Run:
-    """The run's record and small tables, which outlive its folder."""
-    return Run(home.processed / "history" / run_id)
+@contextmanager
+def locked(home: Home) -> Iterator[None]:
+    """Be the home's one writer. A thread may take the lock again, and it ends with its process however that ends."""
+    home.processed.mkdir(parents=True, exist_ok=True)
+    lock = _lock(home)
+    try:
+        lock.acquire(LOCK_SECONDS)
+    except Timeout:
+        raise BusyError(
+            f"Another draftcal run is writing to {home.root}. Wait for it to finish, or use another --home."
+        ) from None
+    try:
+        current_manifest(home)  # a newer version's files are refused before anything is changed
+        read_ledger(home)
+        yield
+    except Exception as error:
+        if is_disk_full(error) and not isinstance(error, DraftcalError):
+            raise DraftcalError(
+                f"There is no space left for {home.processed}. Free some disk space, and run again: "
+                "the current release and what was loaded before are safe."
+            ) from error
+        raise
+    finally:
+        lock.release()
 
 
-def restorable(home: Home, state: SetState) -> list[Entry]:
-    """The runs that were live once, and are not yet pruned."""
-    return [e for e in state.runs if e.status != "failed" and Run.named(home, e.run_id).published.exists()]
+def is_disk_full(error: Exception) -> bool:
+    """Tell whether a write failed for lack of room. Libraries that wrap the error keep only its text."""
+    return getattr(error, "errno", None) in _NO_ROOM or any(
+        os.strerror(code) in str(error) for code in _NO_ROOM
+    )
+
+
+def is_locked(home: Home) -> bool:
+    try:
+        with _lock(home).acquire(0):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # a reader may have no right to write here
+        return False
+
+
+def _lock(home: Home) -> FileLock:
+    return FileLock(home.processed / ".lock", is_singleton=True)

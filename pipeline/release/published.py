@@ -6,14 +6,11 @@ from pipeline.bots.boosters import Boosters
 from pipeline.errors import NotPublishedError
 from pipeline.home import Home
 from pipeline.ratings_file import RatedSet, read_boosters, read_ratings
-
-RATINGS = "ratings.json"
-RATINGS_TABLE = "ratings.csv"
-BOOSTERS = "boosters.npz"
+from pipeline.release.runs import BOOSTERS, RATINGS
 
 
 def published_folder(home: Home, set_code: str) -> Path:
-    """The set's folder in one release, which stays the same if another is published meanwhile."""
+    """Find the set's folder in one release, which stays the same if another is published meanwhile."""
     folder = home.published(set_code).resolve()
     if not (folder / RATINGS).exists():
         sets = ", ".join(sorted(path.parent.name for path in home.current.glob(f"*/{RATINGS}"))) or "none"

@@ -1,17 +1,34 @@
-"""A run: the folder that one calibration writes, and that nothing changes afterwards."""
+"""A run: one set's ratings as a night made them, in a folder that nothing changes afterwards."""
 
+import csv
 import datetime as dt
+import hashlib
+import json
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+import polars as pl
+from pydantic import BaseModel, ConfigDict, model_validator
 
+from pipeline.atomic import atomic_write
+from pipeline.bots.boosters import Boosters
+from pipeline.cards.card import PAIRS
+from pipeline.errors import DraftcalError
+from pipeline.exports.baseline import HumanBaseline, read_baseline, write_baseline
 from pipeline.home import Home, folder_name
+from pipeline.ratings_file import RatedSet, read_boosters, read_ratings, write_boosters, write_ratings
+from pipeline.text.table import safe_cell
+
+RECORD = "run.json"
+CALIBRATED = "calibrated.json"  # the bots before overrides and blends, in the format of ratings.json
+BASELINE = "yardstick.npz"
+CHECKSUMS = "checksums.json"
+PUBLISHED = "published"  # the folder that becomes the set's folder in a release, and holds these:
+RATINGS, RATINGS_TABLE, BOOSTERS, EXPORTS = "ratings.json", "ratings.csv", "boosters.npz", "exports"
 
 
 class Frozen(BaseModel):
@@ -31,9 +48,11 @@ class RunRecord(Frozen):
     run_id: str
     set_code: str
     parent_run_id: str | None  # the live run when this one began
+    fit_run_id: str  # this run, unless it only changed the overrides, blend or exports of that one
     started_at: dt.datetime
     finished_at: dt.datetime
-    inputs: dict[str, str]  # a hash of each thing that the ratings depend on, the parent aside
+    fitted_at: dt.datetime
+    inputs: dict[str, str]  # a hash of each thing that the run depends on, the parent aside
     settings: dict[str, Any]
     seed: int
     code_version: str
@@ -51,55 +70,133 @@ class RunRecord(Frozen):
     holdout_top1: float | None
     holdout_top1_se: float | None
     holdout_log_loss: float | None
-    top_cards: tuple[str, ...]
-    suggested_archetypes: tuple[SuggestedArchetype, ...]
+    top_cards: tuple[str, ...] = ()
+    suggested_archetypes: tuple[SuggestedArchetype, ...] = ()
+    failed_stages: dict[str, str] = {}  # those that are free to fail, each with its error
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_to_its_own_fit(cls, fields: Any) -> Any:
+        if isinstance(fields, dict):
+            return {"fit_run_id": fields.get("run_id"), "fitted_at": fields.get("finished_at")} | fields
+        return fields
+
+
+@dataclass(frozen=True)
+class RunContents:
+    """A run in memory. One that has yet to pass its gates, or failed them, has no `published`."""
+
+    record: RunRecord
+    calibrated: RatedSet
+    boosters: Boosters
+    baseline: HumanBaseline
+    tables: Mapping[str, pl.DataFrame]
+    published: RatedSet | None = None
+    exports: Mapping[str, str] = field(default_factory=dict)  # each file's text, by its name
 
 
 @dataclass(frozen=True)
 class Run:
+    """A run's folder, or its copy in the history, which has only the record and the tables."""
+
     folder: Path
 
     @classmethod
     def named(cls, home: Home, run_id: str) -> "Run":
         return cls(home.runs / run_id)
 
+    @classmethod
+    def in_history(cls, home: Home, run_id: str) -> "Run":
+        return cls(home.history / run_id)
+
     @property
     def record(self) -> RunRecord:
-        return RunRecord.model_validate_json(self.record_file.read_bytes())
-
-    @property
-    def record_file(self) -> Path:
-        return self.folder / "run.json"
-
-    @property
-    def calibrated(self) -> Path:
-        """The bots before a user's overrides and blends, in the format of ratings.json."""
-        return self.folder / "calibrated.json"
+        try:
+            return RunRecord.model_validate_json((self.folder / RECORD).read_bytes())
+        except (FileNotFoundError, ValueError):
+            raise DraftcalError(f"{self.folder / RECORD} is damaged. `draftcal run` mends it.") from None
 
     @property
     def published(self) -> Path:
-        """The folder whose files become the set's folder in a release."""
-        return self.folder / "published"
+        return self.folder / PUBLISHED
 
     def table(self, name: str) -> Path:
-        """One of ratings, pair_values, checks, rounds, holdout and traits.
-
-        Some runs also have blend, blend_costs and deck_quality.
-        """
         return self.folder / f"{name}.parquet"
 
+    def read_table(self, name: str) -> pl.DataFrame:
+        return pl.read_parquet(self.table(name), glob=False)
 
-def new_run_id(set_code: str, started_at: dt.datetime) -> str:
-    return f"{folder_name(set_code)}-{started_at:%Y%m%dT%H%M%S}-{secrets.token_hex(2)}"
+    def load(self) -> RunContents:
+        calibrated = read_ratings(self.folder / CALIBRATED)
+        return RunContents(
+            self.record,
+            calibrated,
+            read_boosters(self.published / BOOSTERS),
+            read_baseline(self.folder / BASELINE, calibrated.shape),
+            {path.stem: self.read_table(path.stem) for path in self.folder.glob("*.parquet")},
+        )
 
 
-@contextmanager
-def writing(home: Home, run_id: str) -> Iterator[Run]:
-    """A run to fill. It gets its name only once it is whole."""
-    run = Run(home.runs / f"{run_id}.part")
-    run.published.mkdir(parents=True)
-    try:
-        yield run
-        run.folder.rename(home.runs / run_id)
-    finally:
-        shutil.rmtree(run.folder, ignore_errors=True)
+def new_run_id(set_code: str) -> str:
+    return f"{folder_name(set_code)}-{dt.datetime.now(dt.UTC):%Y%m%dT%H%M%S}-{secrets.token_hex(2)}"
+
+
+def write_run(home: Home, contents: RunContents) -> None:
+    """Write a run's folder, and its copy in the history."""
+    run_id = contents.record.run_id
+    with atomic_write(home.runs / run_id) as folder:
+        run = Run(folder)
+        folder.mkdir()
+        (folder / RECORD).write_text(contents.record.model_dump_json(indent=2), encoding="utf-8")
+        for name, rows in contents.tables.items():
+            rows.fill_nan(None).write_parquet(run.table(name))
+        with atomic_write(home.history / run_id) as copy:
+            write_checksums(shutil.copytree(folder, copy))
+        write_ratings(folder / CALIBRATED, contents.calibrated)
+        write_baseline(folder / BASELINE, contents.baseline)
+        if contents.published:
+            run.published.mkdir()
+            write_ratings(run.published / RATINGS, contents.published)
+            write_boosters(run.published / BOOSTERS, contents.boosters)
+            _write_spreadsheet(run.published / RATINGS_TABLE, contents.published, contents.tables["ratings"])
+        for name, text in contents.exports.items():
+            (run.published / EXPORTS).mkdir(exist_ok=True)
+            (run.published / EXPORTS / name).write_bytes(text.encode())
+        write_checksums(folder)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    """Hash each file under a folder, by its path from there."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != CHECKSUMS)
+    return {path.relative_to(folder).as_posix(): checksum(path) for path in files}
+
+
+def write_checksums(folder: Path) -> None:
+    text = json.dumps(checksums(folder), indent=2)
+    with atomic_write(folder / CHECKSUMS) as path:
+        path.write_text(text, encoding="utf-8")
+
+
+def _write_spreadsheet(path: Path, rated: RatedSet, ratings: pl.DataFrame) -> None:
+    """Write the skilled pod's ratings, best first."""
+    values = rated.bot().ratings.value
+    sheet = (
+        ratings.filter(pod_type="skilled")
+        .select(
+            "card",
+            "rating",
+            pl.Series("rarity", [card.rarity for card in rated.cards]),
+            pl.Series("colors", [card.colors for card in rated.cards]),
+            *("human_apn", "target_apn", "bot_apn", "origin"),
+            *(pl.Series(f"value_{pair}", values[:, k]) for k, pair in enumerate(PAIRS)),
+        )
+        .sort("rating", descending=True, maintain_order=True)
+        .with_columns(pl.col(pl.Float64).round(3).fill_nan(None))
+    )
+    with path.open("w", newline="", encoding="utf-8") as stream:
+        csv.writer(stream).writerows([sheet.columns, *(map(safe_cell, row) for row in sheet.rows())])

@@ -1,17 +1,30 @@
-"""What is live in a home, how old it is, and what failed."""
+"""What is live in a home, how old it is, and what failed; and the notices that tell of a failed night."""
 
 import datetime as dt
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from pipeline.errors import DraftcalError, describe
 from pipeline.home import Home
-from pipeline.release.disk import read_model, write_model
-from pipeline.release.ledger import SetState, current_manifest, read_ledger, remembered, restorable
-from pipeline.release.lock import is_locked
-from pipeline.release.runs import Frozen
+from pipeline.progress import log
+from pipeline.release.damage import find_damage
+from pipeline.release.ledger import (
+    Manifest,
+    SetState,
+    current_manifest,
+    is_locked,
+    read_ledger,
+    read_model,
+    write_model,
+)
+from pipeline.release.rollback import restorable
+from pipeline.release.runs import Frozen, Run
+from pipeline.settings import Settings, load_settings
 
 LAST_RUN = "last_run.json"
+DAMAGE_NAMED = 5
 
 
 class LastRun(Frozen):
@@ -35,6 +48,7 @@ class SetStatus(Frozen):
     is_stale: bool
     failure: str | None
     other_runs: tuple[str, ...]  # that a rollback can restore, newest first
+    newest_draft_at: dt.datetime | None
 
 
 class Status(Frozen):
@@ -47,33 +61,14 @@ class Status(Frozen):
     sets: tuple[SetStatus, ...]
 
 
-@contextmanager
-def watched(home: Home) -> Iterator[list[str]]:
-    """Record a run's start and its end, so that one that was killed shows too. The block can add faults."""
-    path, started_at = home.processed / LAST_RUN, _now()
-    faults: list[str] = []
-    write_model(path, LastRun(started_at=started_at))
-    try:
-        yield faults
-    except BaseException as error:
-        faults.append((str(error) or repr(error)) if isinstance(error, Exception) else "It was interrupted.")
-        raise
-    finally:
-        with suppress(OSError):  # a full disk leaves the run unfinished, which also shows
-            write_model(
-                path, LastRun(started_at=started_at, finished_at=_now(), error=" ".join(faults) or None)
-            )
-
-
-def read_status(home: Home, stale_hours: float) -> Status:
-    """Ratings are stale when no run has found them up to date for that long, however old their fit is."""
-    is_running = home.processed.exists() and is_locked(home)
+def read_status(home: Home, settings: Settings) -> Status:
+    """Gather the state of a home, and a sentence for each of its problems."""
+    is_running, stale_hours = home.processed.exists() and is_locked(home), settings.release.stale_after_hours
     manifest, ledger = current_manifest(home), read_ledger(home)
     last_run = read_model(home.processed / LAST_RUN, LastRun)
     live = manifest.live_runs if manifest else {}
     sets = [
-        _of_set(home, code, ledger.of(code), live.get(code), stale_hours)
-        for code in sorted({*ledger.sets, *live})
+        _of_set(home, code, ledger.of(code), manifest, stale_hours) for code in sorted({*ledger.sets, *live})
     ]
     problems = [f"{each.set_code} failed. {each.failure}" for each in sets if each.failure]
     problems += [
@@ -82,13 +77,17 @@ def read_status(home: Home, stale_hours: float) -> Status:
         for each in sets
         if each.is_stale
     ]
+    problems += release_problems(home, settings)
     if last_run and last_run.error:
         problems.append(f"The last run failed. {last_run.error}")
     elif last_run and not last_run.finished_at and not is_running:
         problems.append("The last run was cut short. Run `draftcal run` again.")
-    if manifest and (lost := [name for name in manifest.files if not (home.current / name).exists()]):
-        problems.append(f"The current release lacks {lost[0]}. `draftcal ingest` publishes a whole one.")
-    if ledger.live_runs != live and not is_running:
+    if not is_running and (damaged := [str(path) for path in find_damage(home, ledger)]):
+        more = f" and {len(damaged) - DAMAGE_NAMED} more" if damaged[DAMAGE_NAMED:] else ""
+        problems.append(
+            f"Damaged or missing: {', '.join(damaged[:DAMAGE_NAMED])}{more}. `draftcal run` mends what it can."
+        )
+    elif ledger.live_runs != live and not is_running:
         problems.append("Ratings are waiting to be published. Run `draftcal ingest`.")
     elif not live:
         problems.append(f"No ratings are published in {home.root}. Run `draftcal run`.")
@@ -103,23 +102,86 @@ def read_status(home: Home, stale_hours: float) -> Status:
     )
 
 
-def _of_set(home: Home, set_code: str, state: SetState, run_id: str | None, stale_hours: float) -> SetStatus:
-    record = remembered(home, run_id).record if run_id else None
+def release_problems(home: Home, settings: Settings) -> Iterator[str]:
+    """Yield the current release's missing reports, and its sets whose logs have stopped arriving."""
+    if not (manifest := current_manifest(home)):
+        return
+    yield from manifest.faults
+    for code in manifest.live_runs:
+        if not (days := settings.for_set(code).max_draft_age_days or settings.release.max_draft_age_days):
+            continue
+        if not (newest := manifest.newest_drafts.get(code)):
+            yield f"{code} has no draft with a date, so max_draft_age_days cannot be checked."
+        elif _hours_since(newest.replace(tzinfo=dt.UTC)) > 24 * days:
+            yield (
+                f"The newest draft of {code} is from {newest:%Y-%m-%d}, and max_draft_age_days is {days:g}. "
+                "Check that its logs are still arriving."
+            )
+
+
+@contextmanager
+def recording_last_run(home: Home) -> Iterator[list[str]]:
+    """Record a run's start and its end, so that one that was killed shows too. The block can add faults."""
+    path, started_at = home.processed / LAST_RUN, _now()
+    faults: list[str] = []
+    write_model(path, LastRun(started_at=started_at))
+    try:
+        yield faults
+    except BaseException as error:
+        faults.append(describe(error))
+        raise
+    finally:
+        with suppress(OSError):  # a full disk leaves the run unfinished, which also shows
+            write_model(
+                path, LastRun(started_at=started_at, finished_at=_now(), error=" ".join(faults) or None)
+            )
+
+
+@contextmanager
+def notifying(home: Home) -> Iterator[None]:
+    """If the block fails, tell the Apprise URLs in the settings and in DRAFTCAL_NOTIFY."""
+    try:
+        yield
+    except Exception as error:
+        urls = os.environ.get("DRAFTCAL_NOTIFY", "").split()
+        with suppress(DraftcalError, OSError):  # the settings may be what failed
+            urls += [url.get_secret_value() for url in load_settings(home.settings_file).nightly.notify]
+        for number, url in enumerate(dict.fromkeys(urls), 1):
+            _notify(number, url, f"draftcal failed in {home.root}", describe(error))
+        raise
+
+
+def _notify(number: int, url: str, title: str, body: str) -> None:
+    """Send one notice. The URL holds a token, so a warning gives only its number."""
+    import apprise
+
+    sender = apprise.Apprise()
+    if not sender.add(url):
+        log.warning("Notice %d was not sent, since Apprise does not understand its URL.", number)
+    elif not sender.notify(body, title, apprise.NotifyType.FAILURE, apprise.NotifyFormat.TEXT):
+        log.warning("Notice %d could not be delivered. Check its URL.", number)
+
+
+def _of_set(
+    home: Home, code: str, state: SetState, manifest: Manifest | None, stale_hours: float
+) -> SetStatus:
+    run_id, record = manifest.live_runs.get(code) if manifest else None, None
+    with suppress(DraftcalError):  # damage is a problem of its own
+        record = Run.in_history(home, run_id).record if run_id else None
     checked_at = state.checked_at or (record.finished_at if record else None)
     return SetStatus(
-        set_code=set_code,
+        set_code=code,
         run_id=run_id,
-        fitted_at=record.finished_at if record else None,
+        fitted_at=record.fitted_at if record else None,
         checked_at=checked_at,
-        age_hours=_hours_since(record.finished_at) if record else None,
+        age_hours=_hours_since(record.fitted_at) if record else None,
         cohort=record.cohort if record else None,
         is_forced=any(entry.run_id == run_id and entry.status == "forced" for entry in state.runs),
         is_held=state.is_held,
         is_stale=checked_at is not None and not state.is_held and _hours_since(checked_at) > stale_hours,
         failure=state.failure,
-        other_runs=tuple(
-            entry.run_id for entry in reversed(restorable(home, state)) if entry.run_id != run_id
-        ),
+        other_runs=tuple(e.run_id for e in reversed(restorable(home, state)) if e.run_id != run_id),
+        newest_draft_at=manifest.newest_drafts.get(code) if manifest else None,
     )
 
 

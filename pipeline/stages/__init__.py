@@ -1,1 +1,1 @@
-"""What both commands and Prefect tasks call."""
+"""The stages of a night, each a plain function. pipeline/night.py has their order."""

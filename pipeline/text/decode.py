@@ -1,10 +1,10 @@
-"""Bytes to text. charset-normalizer tells the encoding, and the standard text streams do the rest."""
+"""Bytes to text. charset-normalizer tells UTF-16 from the rest, and the standard text streams do all else."""
 
+import codecs
 import io
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import charset_normalizer
 
@@ -12,46 +12,43 @@ from pipeline.errors import RefusedFileError
 
 MAX_LINE = 16 << 20
 MAX_TEXT = 256 << 20
+UTF_8 = "utf-8-sig"
+AS_CP1252 = "as-cp1252"  # the name of the handler of decoding errors below
 
-_BLOCK = 1 << 16
-_BLOCKS_SEARCHED = 1024  # for the first that is not ASCII
-# Of the encodings that fit, the lowest wins: a few letters of cp1252 are also valid UTF-16.
-_RANKS = {"utf_8": 0, "cp1252": 1, "latin_1": 2, "utf_16": 3, "utf_16_le": 3, "utf_16_be": 3}
+_HEAD = 4096
+_BYTE_CODECS = ("utf_8", "cp1252", "latin_1")
+_CODECS = [*_BYTE_CODECS, "utf_16", "utf_16_le", "utf_16_be"]
 
 
-def _codec_of(data: bytes) -> str:
-    """Name the codec of a whole text, such as `utf-8`, `cp1252` or `utf-16`. Plain ASCII is `utf-8`."""
-    fitting = charset_normalizer.from_bytes(
-        data, steps=1, threshold=2, cp_isolation=list(_RANKS), preemptive_behaviour=False
-    )
-    return min((fit.encoding for fit in fitting), key=_RANKS.__getitem__, default="utf_8").replace("_", "-")
+def _as_cp1252(error: Any) -> tuple[str, int]:
+    """Read bytes that are not UTF-8 as Windows wrote them, wherever in a file they stand."""
+    unread = error.object[error.start : error.end]
+    return unread.decode("cp1252", "replace") if error.encoding == "utf-8" else "\ufffd", error.end
+
+
+codecs.register_error(AS_CP1252, _as_cp1252)
 
 
 def encoding_of(data: bytes) -> str:
-    """Tell UTF-16, by its codec's name, from `utf-8`, which here stands for every extension of ASCII."""
-    return codec if (codec := _codec_of(data)).startswith("utf-16") else "utf-8"
+    """Name the codec of a text by its start: UTF_8, unless only a UTF-16 fits it."""
+    head = data[:_HEAD].ljust(min(len(data) + len(data) % 2, _HEAD))  # so that UTF-16 that is cut off fits
+    fits = charset_normalizer.from_bytes(
+        head, steps=1, threshold=2, cp_isolation=_CODECS, preemptive_behaviour=False
+    )
+    names = [fit.encoding for fit in fits]
+    return names[0] if names and set(names).isdisjoint(_BYTE_CODECS) else UTF_8
 
 
-def stream_encoding(stream: BinaryIO) -> str:
-    """Name the codec of a stream, by its start and its first stretch that is not ASCII, and rewind it."""
-    blocks = islice(iter(partial(stream.read, _BLOCK), b""), _BLOCKS_SEARCHED)
-    sample = next(blocks, b"")
-    if sample.isascii():
-        sample += next((block for block in blocks if not block.isascii()), b"")
-    if more := stream.read(_BLOCK):
-        sample = whole_characters(sample + more) if len(more) == _BLOCK else sample + more
+def open_text(stream: BinaryIO) -> io.TextIOWrapper:
+    """Wrap a stream to be read as text, with its line ends as they are and no byte-order mark."""
+    encoding = encoding_of(stream.read(_HEAD))
     stream.seek(0)
-    return _codec_of(sample)
-
-
-def whole_characters(start: bytes) -> bytes:
-    """Shorten the start of a file so that it does not end inside a character."""
-    return start[: next((end for end in range(len(start) & ~1, 0, -2) if start[end - 1] < 0x80), None)]
+    return io.TextIOWrapper(stream, encoding, AS_CP1252, newline="")
 
 
 def decode(data: bytes) -> str:
-    """Decode a whole text, leaving no byte-order mark, and `\\n` for every line end."""
-    text = data.decode(_codec_of(data), "replace").lstrip("\ufeff").replace("\r\r\n", "\n")
+    """Decode a text or its start, leaving no byte-order mark, and `\\n` for every line end."""
+    text = data.decode(encoding_of(data), AS_CP1252).lstrip("\ufeff").replace("\r\r\n", "\n")
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
@@ -62,12 +59,6 @@ def read_text(stream: BinaryIO, limit: int = MAX_TEXT) -> str:
             f"it is larger than {size_in_words(limit)}, the limit for this kind of file. Split it."
         )
     return decode(data)
-
-
-def open_text(stream: BinaryIO) -> io.TextIOWrapper:
-    """Wrap a stream to be read as text, with its line ends as they are and no byte-order mark."""
-    encoding = stream_encoding(stream)
-    return io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding, "replace", newline="")
 
 
 def lines(stream: BinaryIO, max_line: int = MAX_LINE) -> Iterator[str]:

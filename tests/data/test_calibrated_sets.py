@@ -11,6 +11,8 @@ from pipeline.release.runs import Run
 from tests.conftest import run_draftcal
 from tests.homes import live_run, rows
 
+pytestmark = pytest.mark.slow
+
 LEAST_TOP1 = {"SOS": 0.685, "DSK": 0.64}
 MOST_PAIR_DISTANCE = {"SOS": 0.07, "DSK": 0.04}
 

@@ -2,34 +2,38 @@ import pytest
 
 from pipeline.exports.format import format_named
 from pipeline.home import Home
+from pipeline.play.grade import grade_file, live_calibrator
 from pipeline.settings import Settings
-from pipeline.stages.exports import grade_file, live_bench
 from tests.conftest import run_draftcal
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def bench(real_data, tmp_path_factory):
+def calibrator(real_data, tmp_path_factory):
     """An export takes little from our own bot, so a plain one is calibrated. Exports get the default pods."""
     home = Home(tmp_path_factory.mktemp("dsk"))
     quick = "model = 'core'\npods = 1000\nfield_pod = false\npersonalities = false"
     home.settings_file.write_text(f"[calibration]\n{quick}\n")
     run_draftcal("ingest", real_data / "dsk", home=home.root)
     run_draftcal("calibrate", "--set", "DSK", home=home.root)
-    return live_bench(home, Settings(), "DSK", "skilled")
+    return live_calibrator(home, Settings(), "DSK", "skilled")
 
 
 @pytest.mark.parametrize(
     ("name", "largest_error", "shipped"),
     [("forge", 0.6, ["forge-dsk.rnk"]), ("xmage", 0.85, ["xmage-dsk.csv"]), ("draftmancer", 0.55, [])],
 )
-def test_dsk_exports_beat_apn_order_and_the_shipped_files(bench, real_data, name, largest_error, shipped):
+def test_dsk_exports_beat_apn_order_and_the_shipped_files(
+    calibrator, real_data, name, largest_error, shipped
+):
     format_ = format_named(name)
-    graded = bench.grade(format_, bench.calibrated(format_))
-    rivals = [grade_file(bench, format_, real_data / "ratings" / file) for file in shipped]
-    ours = graded.scorecard
-    assert (graded.reading.unrated, graded.reading.unmatched) == ({}, ())
+    graded = calibrator.grade(format_, calibrator.calibrated(format_))
+    rivals = [grade_file(calibrator, format_, real_data / "ratings" / file) for file in shipped]
+    ours = graded.metrics
+    assert (graded.parsed.unrated, graded.parsed.unmatched) == ({}, ())
     assert ours.training_error <= largest_error
     assert ours.blunder_rate < 0.15
-    for rival in (bench.grade(format_, bench.in_apn_order(format_)), *rivals):
-        assert ours.holdout_error < rival.scorecard.holdout_error - 0.2
-        assert ours.top1 > rival.scorecard.top1 - 0.01
+    for rival in (calibrator.grade(format_, calibrator.in_apn_order(format_)), *rivals):
+        assert ours.holdout_error < rival.metrics.holdout_error - 0.2
+        assert ours.top1 > rival.metrics.top1 - 0.01

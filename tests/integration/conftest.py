@@ -11,8 +11,8 @@ def calibrated_home(tmp_path_factory):
     home = Home(tmp_path_factory.mktemp("calibrated"))
     configure(home)
     add_logs(home)
-    outcome = update(home)
-    assert outcome.result == "published", outcome.message
+    result = update(home)
+    assert result.outcome == "published", result.message
     return home
 
 

@@ -46,7 +46,7 @@ def until_it_fits(command, home, squeeze):
         try:
             with squeeze(home.root.parent, 1024 * kilobytes):
                 outcome = command(home)
-            if getattr(outcome, "result", None) != "failed":
+            if getattr(outcome, "outcome", None) != "failed":
                 return
             print(command.__name__, outcome.message)
         except DraftcalError as error:

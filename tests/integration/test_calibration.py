@@ -17,6 +17,8 @@ from tests.bots import WORLD, correlation
 from tests.conftest import run_draftcal
 from tests.homes import SET, add_logs, configure, live_run, load, rows, update
 
+pytestmark = pytest.mark.slow
+
 TRUTH = WORLD.skilled.ratings.rating
 PINNED, NUDGED, CORRECTED = [card.name for card in WORLD.cards if card.colors == "W"][:3]
 
@@ -30,8 +32,8 @@ def home(tmp_path):
 
 
 def publish(home, set_code=SET):
-    outcome = update(home, set_code)
-    assert outcome.result == "published", outcome.message
+    result = update(home, set_code)
+    assert result.outcome == "published", result.message
     return published_ratings(home, set_code)
 
 
@@ -70,8 +72,8 @@ def test_overrides_survive_recalibration_and_do_not_pile_up(own_home):
 
 def test_an_unknown_name_in_an_override_gets_the_nearest_match(own_home):
     configure(own_home, rest=f'[sets.DEMO.cards]\n"{PINNED[:-1]}xx" = {{ pin = 1 }}')
-    before, outcome = live_run(own_home), update(own_home)
-    assert outcome.result == "failed" and PINNED in outcome.message
+    before, result = live_run(own_home), update(own_home)
+    assert result.outcome == "failed" and PINNED in result.message
     assert live_run(own_home) == before
 
 
@@ -131,8 +133,8 @@ def test_a_new_set_can_borrow_an_earlier_set_s_weights(own_home):
 
 def test_too_many_unknown_cards_stop_a_calibration_until_their_file_is_loaded(home):
     write_mtgo_logs(home.raw, WORLD.drafts(20), WORLD.names, SET)
-    outcome = update(home)
-    assert outcome.result == "failed" and "Scryfall or MTGJSON file for DEMO" in outcome.message
+    result = update(home)
+    assert result.outcome == "failed" and "Scryfall or MTGJSON file for DEMO" in result.message
     write_cards(home.raw / "cards.json", WORLD.cards)
     assert len(publish(home).cards) == len(WORLD.cards)
 

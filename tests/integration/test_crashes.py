@@ -8,12 +8,20 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.release.status import read_status
-from pipeline.settings import load_settings
-from pipeline.stages.refit import Wishes, fit, plan
-from tests.homes import SET, add_logs, copy_home, drafts_in_whole_release, live_run, load, rows, update
+from tests.conftest import run_draftcal
+from tests.homes import (
+    SET,
+    add_logs,
+    copy_home,
+    drafts_in_whole_release,
+    live_run,
+    load,
+    rows,
+    status,
+    update,
+)
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these need POSIX signals and limits")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="they need POSIX signals")]
 
 ROOT = Path(__file__).parents[2]
 # A module, a function as that module knows it, and the call to die at.
@@ -26,25 +34,22 @@ IN_INGEST = {
     "after the merge": "pipeline.warehouse.transform add_comments 1",
     "writing the database": "pipeline.warehouse.release_database query 3",
     "before its checkpoint": "pipeline.warehouse.release_database add_comments 1",
-    "writing the manifest": "pipeline.release.disk flush 1",
-    "before the new link": "pipeline.release.releases point 1",
-    "before pruning": "pipeline.stages.publish prune 1",
+    "writing the manifest": "pipeline.stages.publish write_model 1",
+    "before pruning": "pipeline.stages.publish _prune 1",
 }
 IN_THE_FIT = {
-    "the snapshot": "numpy savez 1",
-    "the loop": "pipeline.calibration.convergence _full_step 1",
-    "writing the run": "pipeline.stages.calibrate.output write_boosters 1",
+    "the snapshot": "pickle dump 1",
+    "the fit": "pipeline.stages.fit maximise_likelihood 1",
 }
 AFTER_THE_FIT = {
     "the gates": "pipeline.release.gates no_worse 1",
-    "copying the history": "shutil copyfile 3",
+    "between the history and the run": "pipeline.release.runs write_boosters 1",
     "before the ledger": "pipeline.release.ledger write_model 1",
-    "after the ledger": "pipeline.stages.publish rebuild 1",
+    "after the ledger": "pipeline.stages.publish data_version 1",
     "filling the run tables": "pipeline.release.history insert 4",
-    "the report": "pipeline.report.page write_report 1",
-    "flushing the release": "pipeline.release.releases flush_tree 1",
-    "between the new link and the swap": "os.path lexists 1",
-    "just after the swap": "pipeline.release.disk _remove 2",
+    "the report": "pipeline.stages.publish write_report 1",
+    "before the new link": "pipeline.stages.publish swap_link 1",
+    "just after the swap": "pipeline.atomic _remove_link 2",
 }
 
 
@@ -77,10 +82,9 @@ def loaded(with_new_logs, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def fitted(loaded, tmp_path_factory):
-    """`calibrate` finds its fit done here, and goes straight on."""
+    """A home whose `calibrate` was killed in the loop, and so has its fit done."""
     home = copy_home(loaded, tmp_path_factory.mktemp("fitted"))
-    settings = load_settings(home.settings_file)
-    fit(home, settings, plan(home, settings, SET, Wishes()))
+    kill_at("pipeline.calibration.convergence _full_step 1", home, "calibrate", "--set", SET)
     return home
 
 
@@ -103,8 +107,15 @@ def test_calibrate_survives_kill_9(point, loaded, fitted, tmp_path):
     update(home)
     assert drafts_in_whole_release(home) == 250
     assert rows(home, "SELECT run_id FROM runs ORDER BY started_at") == [(old_run,), (live_run(home),)]
-    assert read_status(home, 36).is_ok
+    assert status(home).is_ok
     assert not list(home.processed.rglob("*.part"))
+
+
+def test_after_a_kill_in_the_loop_the_fit_is_not_repeated(fitted, tmp_path):
+    home = copy_home(fitted, tmp_path)
+    log = run_draftcal("calibrate", "--set", SET, home=home.root).stderr
+    assert "calibrating the skilled pod" in log and "fitting" not in log
+    assert rows(home, "SELECT count(*) FROM runs WHERE status = 'published'") == [(2,)]
 
 
 def test_a_full_disk_is_a_clear_error_and_loses_nothing(with_new_logs, tmp_path):

@@ -12,6 +12,8 @@ from tests.conftest import run_draftcal
 from tests.games import random_pools
 from tests.homes import SET
 
+pytestmark = pytest.mark.slow
+
 WORLD = invent_world(SET)
 CARDS = dict(zip(WORLD.names, WORLD.cards, strict=True))
 POOL = Counter(WORLD.names[c] for c in random_pools(WORLD, 1)[0] if not WORLD.cards[c].is_basic_land)

@@ -29,6 +29,8 @@ from tests.pages import (
     table_rows,
 )
 
+pytestmark = pytest.mark.slow
+
 WORLD = hostile_world()
 PICK_TWO = DraftShape(pack_size=15, pod_size=4, rounds=2, cards_per_pick=2, cards_left=2)
 

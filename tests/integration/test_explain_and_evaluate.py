@@ -16,6 +16,8 @@ from tests.bots import WORLD
 from tests.conftest import run_draftcal
 from tests.homes import SET, configure, rows
 
+pytestmark = pytest.mark.slow
+
 RED, BLUE, GREEN = ([card.name for card in WORLD.cards if card.colors == color] for color in "RUG")
 
 

@@ -8,10 +8,12 @@ from pipeline.errors import RefusedFileError, UsageError
 from pipeline.exports import ordering
 from pipeline.exports.format import FORMAT_NAMES, format_named
 from pipeline.exports.ordering import blunder_rate
+from pipeline.play.grade import grade_file, live_calibrator
 from pipeline.settings import load_settings
-from pipeline.stages.exports import grade_file, live_bench
 from tests.conftest import run_draftcal
 from tests.homes import SET, configure, copy_home, update
+
+pytestmark = pytest.mark.slow
 
 FORGE = format_named("forge")
 
@@ -20,13 +22,13 @@ FORGE = format_named("forge")
 def home(calibrated_home, tmp_path_factory):
     home = copy_home(calibrated_home, tmp_path_factory.mktemp("exporting"))
     configure(home, rest=f"[release]\nexports = {list(FORMAT_NAMES)}")
-    assert update(home).result == "published"
+    assert update(home).outcome == "published"
     return home
 
 
 @pytest.fixture(scope="module")
-def bench(home):
-    return live_bench(home, load_settings(home.settings_file), SET, "skilled")
+def calibrator(home):
+    return live_calibrator(home, load_settings(home.settings_file), SET, "skilled")
 
 
 def released(home, format_):
@@ -34,10 +36,10 @@ def released(home, format_):
 
 
 @pytest.mark.parametrize("format_", [*map(format_named, FORMAT_NAMES)], ids=FORMAT_NAMES)
-def test_the_release_holds_files_that_draft_closer_to_the_humans_than_apn_order(home, bench, format_):
-    graded = grade_file(bench, format_, released(home, format_))
-    ours, plain = graded.scorecard, bench.grade(format_, bench.in_apn_order(format_)).scorecard
-    assert (graded.reading.unrated, graded.reading.unmatched, graded.reading.notes) == ({}, (), ())
+def test_the_release_holds_files_that_draft_closer_to_the_humans_than_apn_order(home, calibrator, format_):
+    graded = grade_file(calibrator, format_, released(home, format_))
+    ours, plain = graded.metrics, calibrator.grade(format_, calibrator.in_apn_order(format_)).metrics
+    assert (graded.parsed.unrated, graded.parsed.unmatched, graded.parsed.notes) == ({}, (), ())
     assert ours.training_error < 0.75 * plain.training_error
     assert ours.top1 > plain.top1 - 0.03
     assert ours.blunder_rate < 0.1
@@ -54,8 +56,8 @@ def test_export_writes_the_releases_file_and_grade_gives_it_the_same_scores(home
     assert graded["beside"]["draftcal's bot"]["top1"] > graded["top1"]
 
 
-def test_grade_names_the_worst_card_and_the_names_that_do_not_match(home, bench, tmp_path):
-    best = bench.subject.cards[np.nanargmin(np.abs(bench.yardstick.misses(1)))].name
+def test_grade_names_the_worst_card_and_the_names_that_do_not_match(home, calibrator, tmp_path):
+    best = calibrator.exported.cards[np.nanargmin(np.abs(calibrator.baseline.misses(1)))].name
     path = tmp_path / "misspelt.rnk"
     path.write_text(released(home, FORGE).read_text().replace(f"|{best}|", "|[red]Typo\x1b[2J|"))
     text = run_draftcal("grade", path, "--set", SET, "--format", "forge", home=home.root).stdout
@@ -66,21 +68,23 @@ def test_grade_names_the_worst_card_and_the_names_that_do_not_match(home, bench,
     assert all(label in text for label in ("APN error", "Top-1", "Pair shares", "draftcal export"))
 
 
-def test_the_hold_out_has_no_say_in_an_export(home, bench):
-    blind = replace(bench, yardstick=replace(bench.yardstick, holdout=bench.yardstick.holdout[:0]))
+def test_the_hold_out_has_no_say_in_an_export(home, calibrator):
+    blind = replace(
+        calibrator, baseline=replace(calibrator.baseline, holdout=calibrator.baseline.holdout[:0])
+    )
     assert blind.calibrated(FORGE) == released(home, FORGE).read_text()
 
 
-def test_if_every_order_loses_top1_the_plain_one_is_written(bench, monkeypatch):
+def test_if_every_order_loses_top1_the_plain_one_is_written(calibrator, monkeypatch):
     monkeypatch.setattr(ordering, "TRIAL_ROUNDS", 1)
     monkeypatch.setattr(ordering, "KNOTS", (-5, -4.99, -4.98, 5))  # which ties most cards
     monkeypatch.setattr(ordering, "SPREADS", ((0, 1, 1, 1),))
-    unadjusted = replace(bench, rarity_adjustment=0 * bench.rarity_adjustment)
-    assert unadjusted.calibrated(FORGE) == bench.in_apn_order(FORGE)
+    unadjusted = replace(calibrator, rarity_adjustment=0 * calibrator.rarity_adjustment)
+    assert unadjusted.calibrated(FORGE) == calibrator.in_apn_order(FORGE)
 
 
-def test_a_blunder_is_a_first_pick_that_leaves_a_much_earlier_card_behind(bench):
-    drafts, apn = bench.yardstick.sample[:4], np.full(len(bench.subject.cards), np.nan)
+def test_a_blunder_is_a_first_pick_that_leaves_a_much_earlier_card_behind(calibrator):
+    drafts, apn = calibrator.baseline.sample[:4], np.full(len(calibrator.exported.cards), np.nan)
     apn[:3] = 2, 4.9, 5.1
     packs, wanted = np.full_like(drafts.packs, -1), np.zeros_like(drafts.picks)
     packs[:, 0, :4], wanted[:, 0] = range(4), range(4)
@@ -91,11 +95,12 @@ def test_a_blunder_is_a_first_pick_that_leaves_a_much_earlier_card_behind(bench)
     "saved", [lambda text: text.encode("utf-8-sig"), lambda text: text.replace("\n", "\r\n").encode()]
 )
 @pytest.mark.parametrize("format_", [*map(format_named, FORMAT_NAMES)], ids=FORMAT_NAMES)
-def test_a_file_saved_on_windows_has_the_same_ratings(home, bench, tmp_path, format_, saved):
+def test_a_file_saved_on_windows_has_the_same_ratings(home, calibrator, tmp_path, format_, saved):
     text = released(home, format_).read_text()
     (path := tmp_path / "saved").write_bytes(saved(text))
     assert (
-        grade_file(bench, format_, path).reading.numbers == format_.read(bench.subject, text).numbers
+        grade_file(calibrator, format_, path).parsed.native_ratings
+        == format_.read(calibrator.exported, text).native_ratings
     ).all()
 
 
@@ -108,15 +113,15 @@ def test_a_file_saved_on_windows_has_the_same_ratings(home, bench, tmp_path, for
         ("#1|Brass Kettle|C|DEMO\n".encode("utf-16"), "Save it as UTF-8"),
     ],
 )
-def test_a_file_that_cannot_be_graded_is_refused_by_name(bench, tmp_path, content, cause):
+def test_a_file_that_cannot_be_graded_is_refused_by_name(calibrator, tmp_path, content, cause):
     (path := tmp_path / "mine.rnk").write_bytes(content)
     with pytest.raises(RefusedFileError, match=f"mine.rnk: .*{cause}"):
-        grade_file(bench, FORGE, path)
+        grade_file(calibrator, FORGE, path)
 
 
-def test_a_missing_file_is_a_wrong_call(bench, tmp_path):
+def test_a_missing_file_is_a_wrong_call(calibrator, tmp_path):
     with pytest.raises(UsageError, match="no file at"):
-        grade_file(bench, FORGE, tmp_path / "absent.rnk")
+        grade_file(calibrator, FORGE, tmp_path / "absent.rnk")
 
 
 def test_ratings_from_a_newer_draftcal_stop_an_export_and_leave_the_old_file(own_home, tmp_path):

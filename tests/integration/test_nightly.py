@@ -9,20 +9,22 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import httpx
+import psutil
 import pytest
 
+from draftcal.commands.demo import FOLDER
 from flows.session import own_server
 from pipeline.demo.files import card_object
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
-from pipeline.release.status import read_status
-from pipeline.stages.demo import FOLDER, mark
 from tests.conftest import run_draftcal
 from tests.homes import (
     SET,
@@ -33,9 +35,12 @@ from tests.homes import (
     live_run,
     load,
     rows,
+    status,
     update,
 )
 from tests.integration.public_services import serving
+
+pytestmark = pytest.mark.slow
 
 LOGIN = ("analyst", "for the tests")
 PATIENCE = 400  # seconds; only a failure waits that long
@@ -83,6 +88,34 @@ def api(server, monkeypatch, no_prefect_of_the_users):
     return read
 
 
+def last_night(api):
+    return next(run for run in api("flow_runs") if not run["parent_task_run_id"])
+
+
+def finished_tasks(api, night):
+    """List a night's task runs and its subflows', once the server has recorded their ends, and else none."""
+    tasks = [run for run in api("task_runs") if run["expected_start_time"] >= night["start_time"]]
+    is_over = all(run["end_time"] for run in tasks) and any(run["name"] == "publish" for run in tasks)
+    return tasks if is_over else []
+
+
+@contextmanager
+def notices():
+    """Give an Apprise URL on loopback, and the notices that it has received."""
+    received = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as listener:
+        threading.Thread(target=listener.serve_forever, daemon=True).start()
+        yield f"json://127.0.0.1:{listener.server_port}/token", received
+        listener.shutdown()
+
+
 def draftcal(*args, home):
     return [sys.executable, "-m", "draftcal", *args, "--home", str(home.root)]
 
@@ -97,6 +130,8 @@ def until(condition):
 
 @contextmanager
 def running(command):
+    """Start a command as a shell starts a background job, with SIGINT ignored."""
+    command = ["sh", "-c", 'trap "" INT; exec "$@"', "sh", *command]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             yield process
@@ -120,16 +155,74 @@ def test_one_sets_failure_stops_no_other_and_shows_everywhere(api, tmp_path):
     assert "Traceback" not in result.stderr
     assert "Flow run" not in result.stdout + result.stderr
     assert drafts_in_whole_release(home) == 222
-    of_set, of_file = read_status(home, 36).problems
+    of_set, of_file = status(home).problems
     assert of_set.startswith("BAD failed")
     assert "Files refused: 1" in of_file
-    flow_run = api("flow_runs")[0]
+    flow_run = last_night(api)
     assert flow_run["state_type"] == "FAILED"
     assert "BAD failed" in flow_run["state"]["message"]
     assert "Alice" not in json.dumps(flow_run)
     artifact = api("artifacts", artifacts={"type": {"any_": ["markdown"]}})[0]
     assert (artifact["key"], artifact["flow_run_id"]) == ("draftcal-good", flow_run["id"])
     assert artifact["data"].startswith("# GOOD")
+
+    states = {run["name"]: run["state_type"] for run in api("flow_runs") if run["parent_task_run_id"]}
+    assert states == {"BAD": "FAILED", "GOOD": "COMPLETED", "STRAY": "COMPLETED"}
+    tasks = {run["name"]: run["state_type"] for run in until(lambda: finished_tasks(api, flow_run))}
+    assert {name for name in tasks if tasks[name] == "FAILED" and "update-set" not in name} == {
+        "ingest",
+        "fit BAD",
+    }
+    of_a_set = ("fit", "check", "rarity", "decks", "archetypes", "overrides", "record")
+    assert {"select-cohort", "pick-stats", "pair-values", "calibrate GOOD skilled", "publish"} < set(tasks)
+    assert {f"{stage} GOOD" for stage in of_a_set} < set(tasks)
+    lines = [line["message"] for line in api("logs")]
+    assert any(line.startswith("Refused cut.csv.gz: ") for line in lines)
+    assert any("GOOD: fitting" in line for line in lines) and "Alice" not in json.dumps(lines)
+    (table,) = api("artifacts", artifacts={"key": {"any_": ["draftcal-good-skilled-convergence"]}})
+    rounds = [f"Round {each['number']}: " for each in json.loads(table["data"])]
+    assert len(rounds) > 1 and all(any(line.startswith(start) for line in lines) for start in rounds)
+
+
+def test_a_failed_gate_fails_its_task_and_sends_a_notice_and_a_nudge_runs_no_fit(api, own_home):
+    with notices() as (url, received):
+        configure(
+            own_home, "max_rounds = 1\nwarm_start = false", f'[nightly]\nnotify = ["{url}", "nonsense"]'
+        )
+        failed = run_draftcal("run", home=own_home.root, check=False)
+        tasks = {
+            run["name"]: run["state_type"] for run in until(lambda: finished_tasks(api, last_night(api)))
+        }
+        assert (failed.returncode, tasks["check DEMO"], tasks["publish"]) == (1, "FAILED", "COMPLETED")
+        assert "Notice 2 was not sent" in failed.stderr
+
+        configure(
+            own_home, rest=f'[nightly]\nnotify = ["{url}"]\n[sets.DEMO.cards]\n"Brass Compass".nudge = 1'
+        )
+        run_draftcal("run", home=own_home.root)
+        tasks = {run["name"].split()[0] for run in until(lambda: finished_tasks(api, last_night(api)))}
+    assert "overrides" in tasks and not {"fit", "calibrate", "check"} & tasks
+    (notice,) = received
+    assert "DEMO failed" in notice["message"] and notice["type"] == "failure"
+    assert "token" not in json.dumps([api("flow_runs"), api("logs"), failed.stderr])
+
+
+def test_a_run_that_cannot_start_sends_a_notice(tmp_path, monkeypatch):
+    (tmp_path / "draftcal.toml").write_text("[cohort")
+    with notices() as (url, received):
+        monkeypatch.setenv("DRAFTCAL_NOTIFY", url)
+        assert run_draftcal("run", home=tmp_path, check=False).returncode == 1
+    assert ["not valid TOML" in notice["message"] for notice in received] == [True]
+
+
+def test_the_command_runs_in_a_folder_with_its_own_flows_and_pipeline(api, own_home):
+    (own_home.root / "flows").mkdir()
+    for name in ("flows/__init__.py", "pipeline.py"):
+        (own_home.root / name).write_text("raise SystemExit('these are not the ones')")
+    assert "nothing was refitted" in run_draftcal("run", home=own_home.root, cwd=own_home.root).stdout
+    program = "import draftcal; print(draftcal.Project().bot('DEMO'))"
+    found = subprocess.run([sys.executable, "-c", program], cwd=own_home.root, capture_output=True, text=True)
+    assert "Bot for DEMO" in found.stdout, found.stderr
 
 
 def without_cards(home, code):
@@ -160,8 +253,8 @@ def test_a_named_set_is_downloaded_unless_offline(api, tmp_path, monkeypatch):
     assert online.returncode == 0, online.stderr
     assert f"game_data_public.{SET}.PremierDraft.csv.gz is not published yet" in online.stderr
     assert drafts_in_whole_release(home) == 200
-    assert read_status(home, 36).is_ok
-    assert api("flow_runs")[0]["state_type"] == "COMPLETED"
+    assert status(home).is_ok
+    assert last_night(api)["state_type"] == "COMPLETED"
 
 
 def test_dask_workers_give_the_same_ratings(api, own_home, tmp_path):
@@ -183,7 +276,10 @@ def test_dask_workers_give_the_same_ratings(api, own_home, tmp_path):
     ):
         configure(own_home, rest=f'[nightly]\ndask_scheduler = "{cluster.scheduler_address}"')
         result = run_draftcal("run", home=own_home.root)
-    assert sorted(task["key"].split("-")[0] for task in stream.data) == ["fit", "read_files", "stage_files"]
+    assert sorted(task["key"].split("-")[0] for task in stream.data) == [
+        *("archetypes", "calibrate", "decks", "fit", "overrides", "rarity", "read_files", "read_files")
+    ]
+    assert until(lambda: [line for line in api("logs") if "DEMO: fitting" in line["message"]])
     assert "fitting" not in result.stderr
     assert rows(own_home, "FROM ratings ORDER BY ALL") == rows(here, "FROM ratings ORDER BY ALL")
     for table in ("card_stats", "pair_values"):  # DuckDB's threads add floats up in no fixed order
@@ -204,15 +300,15 @@ def test_a_schedule_fires_on_its_own_server_and_a_quiet_night_refits_nothing(own
 
         def has_run():
             assert process.poll() is None, process.stderr.read()
-            status = read_status(own_home, 36)
-            return status.last_run and status.last_run.finished_at and not status.is_running
+            found = status(own_home)
+            return found.last_run and found.last_run.finished_at and not found.is_running
 
         until(has_run)
         assert "nothing was refitted" in "".join(process.stdout.readline() for _ in range(3))
         process.send_signal(signal.SIGTERM)
         process.wait(PATIENCE)
     assert (own_home.current.resolve(), live_run(own_home)) == (release, run_id)
-    assert read_status(own_home, 36).is_ok
+    assert status(own_home).is_ok
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it is stopped by a signal")
@@ -229,6 +325,29 @@ def test_a_schedule_uses_the_users_server_and_is_paused_when_stopped(api, own_ho
     deployment = api("deployments")[0]
     assert deployment["paused"] or not deployment["schedules"][0]["active"]
     assert not (own_home.prefect / "server.log").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it is stopped by a signal")
+@pytest.mark.parametrize("is_server_gone", [False, True])
+def test_sigterm_ends_a_schedule_and_the_run_that_it_has_under_way(own_home, is_server_gone):
+    configure(own_home, "seed = 1")
+    own_home.settings_file.write_text(
+        own_home.settings_file.read_text().replace("pods = 300", "pods = 500000")
+    )
+    old = live_run(own_home)
+    with running(draftcal("schedule", "--cron", "* * * * * */5", "--offline", home=own_home)) as process:
+        until(lambda: status(own_home).is_running)
+        children = psutil.Process(process.pid).children(recursive=True)
+        if is_server_gone:
+            next(child for child in children if "flows.server" in child.cmdline()).kill()
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(PATIENCE) == 0
+        until(
+            lambda: (
+                not any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children)
+            )
+        )
+    assert (live_run(own_home), status(own_home).is_running) == (old, False)
 
 
 @pytest.mark.parametrize(
@@ -260,13 +379,13 @@ def test_a_server_that_does_not_answer_is_named_and_shows_in_the_status(own_home
         result = run_draftcal("run", home=own_home.root, check=False)
     assert result.returncode == 1
     assert f"{url} does not answer" in result.stderr
-    assert "does not answer" in read_status(own_home, 36).problems[0]
+    assert "does not answer" in status(own_home).problems[0]
 
 
 def test_the_demo_keeps_to_its_own_home_and_can_be_run_again(api, own_home):
     demo, release = Home(own_home.root / FOLDER), own_home.current.resolve()
-    mark(demo)
     configure(demo)
+    demo.demo_notice.touch()
     first, second = (run_draftcal("demo", home=own_home.root).stdout for _ in range(2))
     assert "generated" in first
     assert "new ratings are live" in first

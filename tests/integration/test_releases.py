@@ -5,20 +5,23 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from pipeline.errors import DraftcalError, NewerFormatError, SettingsError, UsageError
 from pipeline.home import Home
-from pipeline.release.lock import locked
+from pipeline.night import in_waves
+from pipeline.release.ledger import locked
 from pipeline.release.published import published_ratings
-from pipeline.release.runs import Run
-from pipeline.release.status import read_status, watched
-from pipeline.settings import Settings, load_settings
-from pipeline.stages import refit
-from pipeline.stages.publish import publish
-from pipeline.stages.rollback import roll_back
+from pipeline.release.rollback import roll_back
+from pipeline.release.status import read_status, recording_last_run
+from pipeline.settings import Settings
+from pipeline.stages import calibrate as calibrate_stage
+from pipeline.stages import fit as fit_stage
 from tests.conftest import run_draftcal
+from tests.games import Truth, add_games
 from tests.homes import (
     SET,
     add_logs,
@@ -28,8 +31,11 @@ from tests.homes import (
     live_run,
     load,
     rows,
+    status,
     update,
 )
+
+pytestmark = pytest.mark.slow
 
 ANALYST = """
 import duckdb, sys
@@ -42,19 +48,18 @@ for line in sys.stdin:
 
 @pytest.fixture
 def no_fitting(monkeypatch):
-    return lambda: monkeypatch.setattr(refit, "fit", lambda *_: pytest.fail("it was fitted again"))
+    def forbid():
+        for stage, name in ((fit_stage, "maximise_likelihood"), (calibrate_stage, "calibrate_pod")):
+            monkeypatch.setattr(stage, name, lambda *_, **__: pytest.fail("it was fitted again"))
+
+    return forbid
 
 
-def another_run(home, name, change=lambda run: None):
-    """The live run's twin, put through the gates and published."""
-    old = live_run(home)
-    run = Run(shutil.copytree(home.runs / old, home.runs / f"{SET}-{name}"))
-    for path in (run.record_file, run.published / "ratings.json"):
-        path.write_bytes(path.read_bytes().replace(old.encode(), run.folder.name.encode()))
-    change(run)
-    outcome = refit.adopt(home, run.folder.name, force=True)
-    publish(home, load_settings(home.settings_file))
-    return outcome
+def another_run(home, nudge, rest=""):
+    """Publish a run that differs by one card's nudge, and give its id."""
+    configure(home, rest=f'{rest}\n[sets.DEMO.cards]\n"Brass Compass".nudge = {nudge}')
+    assert update(home).outcome == "published"
+    return live_run(home)
 
 
 def files_of(home):
@@ -80,8 +85,95 @@ def test_an_unchanged_home_is_neither_fitted_nor_published(own_home, no_fitting)
     no_fitting()
     load(own_home)  # which records the copied logs' new paths
     before = own_home.current.resolve()
-    assert update(own_home).result == "unchanged"
+    assert update(own_home).outcome == "unchanged"
     assert own_home.current.resolve() == before
+
+
+def test_a_nudge_changes_only_its_card_and_fits_nothing(own_home, no_fitting):
+    no_fitting()
+    shutil.rmtree(own_home.stages)
+    query = "SELECT card, rating, list(value ORDER BY pair) FROM ratings JOIN pair_values USING (card) GROUP BY ALL"
+    before, first = rows(own_home, query), live_run(own_home)
+    another_run(own_home, 0.1)
+    changed = {
+        card: rating for card, rating, values in rows(own_home, query) if (card, rating, values) not in before
+    }
+    assert changed == {
+        "Brass Compass": pytest.approx(next(r for c, r, _ in before if c == "Brass Compass") + 0.1)
+    }
+    assert rows(own_home, "SELECT DISTINCT fit_run_id FROM runs") == [(first,)]
+    assert update(own_home).outcome == "unchanged"
+
+    configure(own_home)
+    assert update(own_home).outcome == "published"
+    assert sorted(rows(own_home, query)) == sorted(before)
+    assert rows(own_home, "SELECT count(*) FROM ratings WHERE origin LIKE '%override%'") == [(0,)]
+
+
+def test_an_export_or_a_blend_fits_nothing(own_home, no_fitting):
+    no_fitting()
+    add_games(own_home, Truth(card_values=1.0), games_each=10)
+    configure(own_home, rest="[release]\nexports = ['forge']\n[sets.DEMO]\noptimise = 0.5")
+    assert update(own_home).outcome == "published"
+    assert (own_home.published(SET) / "exports" / "demo.rnk").exists()
+    assert rows(own_home, "SELECT optimise, (SELECT count(*) > 50 FROM blend) FROM blend_costs") == [
+        (0.5, True)
+    ]
+
+
+def test_the_loops_settings_do_not_repeat_the_fit(own_home, monkeypatch):
+    monkeypatch.setattr(fit_stage, "maximise_likelihood", lambda *_, **__: pytest.fail("it was fitted again"))
+    configure(own_home, "gain = 0.5\nseed = 3")
+    assert update(own_home).outcome == "published"
+
+
+def test_a_held_set_stays_as_restored_until_its_overrides_are_edited(own_home, no_fitting):
+    def compass():
+        return rows(own_home, "SELECT rating - calibrated_rating FROM ratings WHERE card = 'Brass Compass'")[
+            0
+        ][0]
+
+    no_fitting()
+    first = live_run(own_home)
+    another_run(own_home, 5)
+    run_draftcal("rollback", home=own_home.root)
+    add_logs(own_home, drafts=20, seed=1)
+    assert (update(own_home).outcome, live_run(own_home), compass()) == ("held", first, 0)
+    another_run(own_home, -1)
+    assert compass() == pytest.approx(-1)
+    assert rows(own_home, "SELECT is_held, fit_run_id FROM live_runs JOIN runs USING (run_id)") == [
+        (True, first)
+    ]
+    assert update(own_home).outcome == "held"
+
+
+@pytest.mark.parametrize(
+    "function", ["rarity_adjustment", "suggest_archetypes", "build_deck", "calibrate_order"]
+)
+def test_a_stage_that_is_free_to_fail_costs_no_ratings_and_is_tried_again(own_home, monkeypatch, function):
+    module = "pipeline.exports.calibrator" if function == "calibrate_order" else "pipeline.stages.analyses"
+    add_logs(own_home, drafts=20, seed=1)
+    configure(own_home, rest="[release]\nexports = ['forge']" if function == "calibrate_order" else "")
+    with monkeypatch.context() as patch:
+        patch.setattr(f"{module}.{function}", lambda *_: 1 / 0)
+        result = update(own_home)
+        assert (result.outcome, live_run(own_home)) == ("published", result.record.run_id)
+        assert drafts_in_whole_release(own_home) == 220
+        assert "stage failed (ZeroDivisionError" in status(own_home).problems[0]
+        assert (update(own_home).outcome, live_run(own_home)) == ("unchanged", result.record.run_id)
+        assert not status(own_home).is_ok
+    assert (update(own_home).failure, status(own_home).is_ok) == (None, True)
+    assert rows(own_home, "SELECT count(apn_adjusted) > 0 FROM card_stats") == [(True,)]
+
+
+def test_a_report_that_fails_is_a_problem_until_it_is_drawn(own_home, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("pipeline.stages.publish.write_report", lambda *_: 1 / 0)
+        run_id = another_run(own_home, 1)
+    assert live_run(own_home) == run_id
+    assert "DEMO has no report" in status(own_home).problems[0]
+    assert load(own_home) and status(own_home).is_ok
+    assert drafts_in_whole_release(own_home) == 200
 
 
 def test_the_same_inputs_and_parent_give_the_same_ratings(own_home, tmp_path):
@@ -96,61 +188,66 @@ def test_the_same_inputs_and_parent_give_the_same_ratings(own_home, tmp_path):
 def test_a_failed_gate_keeps_the_old_ratings_until_it_is_forced(own_home, no_fitting):
     home, old = own_home, live_run(own_home)
     configure(home, "max_rounds = 1\nwarm_start = false")
-    assert update(home).result == "failed"
+    assert update(home).outcome == "failed"
     assert live_run(home) == old
     assert rows(home, "SELECT message LIKE '%max_rounds%' FROM runs WHERE status = 'failed'") == [(True,)]
 
     no_fitting()
     release = home.current.resolve()
-    assert update(home).result == "failed"
+    assert update(home).outcome == "failed"
     assert home.current.resolve() == release
-    assert "ran out of rounds" in read_status(home, 36).problems[0]
+    assert "ran out of rounds" in status(home).problems[0]
 
-    assert update(home, force=True).result == "forced"
+    assert update(home, force=True).outcome == "forced"
     assert rows(home, f"SELECT status FROM runs WHERE run_id = '{live_run(home)}'") == [("forced",)]
-    assert read_status(home, 36).is_ok
+    assert status(home).is_ok
 
 
-def test_ratings_that_are_not_finite_cannot_be_forced(own_home):
-    def spoil(run):
-        document = json.loads(run.calibrated.read_bytes())
-        document["bots"]["skilled"]["rating"][0] = float("nan")
-        run.calibrated.write_text(json.dumps(document))
+@pytest.mark.parametrize("stage", ["fit", "calibrate"])
+def test_ratings_that_are_not_finite_fail_their_gate_and_cannot_be_forced(own_home, monkeypatch, stage):
+    module, name = (
+        (fit_stage, "maximise_likelihood") if stage == "fit" else (calibrate_stage, "calibrate_pod")
+    )
+    real = getattr(module, name)
 
-    old = live_run(own_home)
-    assert another_run(own_home, "nan", spoil).result == "failed"
-    assert live_run(own_home) == old
+    def spoilt(*arguments, **options):
+        found = real(*arguments, **options)
+        return replace(found, bot=found.bot.shifted(np.where(np.arange(len(found.bot.features)), 0, np.nan)))
+
+    monkeypatch.setattr(module, name, spoilt)
+    old, result = live_run(own_home), update(own_home, refit=True, force=True)
+    assert (result.outcome, live_run(own_home)) == ("failed", old)
+    assert "not finite" in result.message and "--force" not in result.message
+    failed = "SELECT run_id FROM gates WHERE name = 'finite' AND status = 'failed'"
+    assert rows(own_home, failed) == [(result.record.run_id,)]
+    assert (own_home.runs / result.record.run_id / "calibrated.json").exists()
 
 
 def test_a_rollback_holds_until_it_is_lifted(own_home):
     home, first = own_home, live_run(own_home)
     with pytest.raises(DraftcalError, match="no earlier ratings"):
         roll_back(home, SET)
-    another_run(home, "second")
+    second = another_run(home, 1)
     assert first in run_draftcal("rollback", home=home.root).stdout
     assert (live_run(home), drafts_in_whole_release(home)) == (first, 200)
 
     add_logs(home, drafts=50, seed=1)
-    assert update(home, force=True).result == "held"
+    assert update(home, force=True).outcome == "held"
     assert (live_run(home), drafts_in_whole_release(home)) == (first, 250)
-    assert read_status(home, 1e-9).is_ok
+    assert read_status(home, Settings(release={"stale_after_hours": 1e-9})).is_ok
 
     run_draftcal("rollback", "--set", "demo", "--lift", home=home.root)
-    job = refit.plan(home, load_settings(home.settings_file), SET, refit.Wishes())
-    assert job.parent_run_id == first
-    another_run(home, "third")
+    assert update(home).record.parent_run_id == first
     assert roll_back(home, SET) == first  # past the run that was rolled back
-    assert roll_back(home, SET, f"{SET}-second") == f"{SET}-second"
+    assert roll_back(home, SET, second) == second
     with pytest.raises(UsageError, match=first):
         roll_back(home, SET, "no-such-run")
 
 
 def test_old_releases_and_runs_are_pruned_and_their_history_is_kept(own_home):
-    configure(own_home, rest="[release]\nkeep = 2")
-    for name in "bcd":
-        another_run(own_home, name)
+    _, *kept = (another_run(own_home, nudge, "[release]\nkeep = 2") for nudge in (1, 2, 3))
     assert sorted(path.name for path in own_home.releases.iterdir()) == ["000003", "000004"]
-    assert sorted(path.name for path in own_home.runs.iterdir()) == [f"{SET}-c", f"{SET}-d"]
+    assert {path.name for path in own_home.runs.iterdir()} == set(kept)
     assert rows(own_home, "SELECT count(DISTINCT run_id) FROM rating_history") == [(4,)]
 
 
@@ -169,7 +266,7 @@ def test_a_release_is_published_while_an_analyst_writes_to_the_old_one(own_home)
         add_logs(own_home, drafts=50, seed=1)
         load(own_home)
         assert (drafts_seen(), drafts_in_whole_release(own_home)) == (200, 250)
-        another_run(own_home, "next")
+        another_run(own_home, 1, "[release]\nkeep = 2")
         assert live_run(own_home) != old_run
         assert not old.exists()
         assert drafts_seen() == 200
@@ -187,19 +284,20 @@ def test_a_set_whose_live_run_was_deleted_stays_live_until_it_is_fitted_afresh(o
     old = live_run(own_home)
     shutil.rmtree(own_home.runs)
     add_logs(own_home, drafts=5, seed=1)
-    with pytest.raises(DraftcalError, match="is gone"):
-        load(own_home)
-    assert (live_run(own_home), drafts_in_whole_release(own_home)) == (old, 200)
-    assert update(own_home).record.parent_run_id is None
+    load(own_home)
+    assert (live_run(own_home), drafts_in_whole_release(own_home)) == (old, 205)
+    assert not status(own_home).is_ok
+    result = update(own_home)
+    assert (result.outcome, result.gates[-1].status, status(own_home).is_ok) == ("published", "passed", True)
     assert drafts_in_whole_release(own_home) == 205
     assert rows(own_home, "SELECT count(DISTINCT run_id) FROM rating_history") == [(2,)]
 
 
 def test_a_home_whose_link_was_copied_as_a_folder_still_publishes(calibrated_home, tmp_path):
     home = Home(shutil.copytree(calibrated_home.root, tmp_path / "a [copy] of 'it'"))
-    another_run(home, "next")
+    run_id = another_run(home, 1)
     assert home.current.is_symlink()
-    assert (live_run(home), drafts_in_whole_release(home)) == (f"{SET}-next", 200)
+    assert (live_run(home), drafts_in_whole_release(home)) == (run_id, 200)
 
 
 @pytest.mark.parametrize("name", ["ledger.json", "current/manifest.json"])
@@ -236,25 +334,25 @@ def test_status_exits_with_1_when_stale(own_home):
 
 
 def test_a_quiet_night_keeps_the_ratings_fresh(own_home):
-    (before,) = read_status(own_home, 36).sets
+    (before,) = status(own_home).sets
     update(own_home)
-    (after,) = read_status(own_home, 36).sets
+    (after,) = status(own_home).sets
     assert after.checked_at > before.checked_at
     assert after.fitted_at == before.fitted_at
 
 
 def test_status_shows_a_run_that_failed_or_never_ended(own_home):
-    with pytest.raises(OSError, match="no disk"), watched(own_home):
-        assert "cut short" in read_status(own_home, 36).problems[0]  # since nothing holds the lock
+    with pytest.raises(OSError, match="no disk"), recording_last_run(own_home):
+        assert "cut short" in status(own_home).problems[0]  # since nothing holds the lock
         raise OSError("no disk")
-    assert read_status(own_home, 36).problems == ("The last run failed. no disk",)
+    assert status(own_home).problems == ("The last run failed. no disk",)
 
 
 def test_a_mistyped_set_is_an_error_that_leaves_no_failure_behind(own_home):
     result = run_draftcal("calibrate", "--set", "DEMI", home=own_home.root, check=False)
     assert (result.returncode, result.stdout) == (1, "")
     assert re.search("DEMI.*sets with drafts: DEMO", result.stderr)
-    assert read_status(own_home, 36).is_ok
+    assert status(own_home).is_ok
 
 
 def test_priors_are_remembered_for_later_runs(own_home, tmp_path):
@@ -270,16 +368,16 @@ def test_priors_are_remembered_for_later_runs(own_home, tmp_path):
     assert re.search(r"Thin data +Picks of the median card: \d\d, .* ± 0\.\d", printed)
     for path in options[1::2]:
         path.unlink()
-    assert update(own_home).result == "unchanged"
+    assert update(own_home).outcome == "unchanged"
     assert rows(own_home, "SELECT count(DISTINCT inputs ->> 'priors') FROM runs") == [(2,)]
 
 
-def test_a_set_comes_after_the_one_whose_weights_it_takes(own_home):
+def test_a_set_comes_after_the_one_whose_weights_it_takes():
     def waves(**donors):
         settings = Settings.model_validate(
             {"sets": {code: {"weights_from": d} for code, d in donors.items()}}
         )
-        return refit.sets_to_check(own_home, settings, ["A", "B", "C"])
+        return list(in_waves(settings, ["A", "B", "C"]))
 
     assert waves(A="C", B="Z") == [["B", "C"], ["A"]]
     with pytest.raises(SettingsError, match="circle"):

@@ -20,6 +20,8 @@ from tests.homes import SET, configure, copy_home, live_run, rows, update
 from tests.logs import NAMES
 from tests.warehouses import Warehouse
 
+pytestmark = pytest.mark.slow
+
 WORLD = invent_world(SET)
 SLEEPER, TRAP, LOVED = "Brass Compass", "Brass Sundial", "Brass Kettle"
 TRUTH = Truth(card_values=1.0, in_hand={SLEEPER: 1.5, TRAP: -1.5}, liked={SLEEPER: 2, TRAP: 2, LOVED: 4})
@@ -87,7 +89,7 @@ def played_home(calibrated_home, tmp_path_factory):
     home = copy_home(calibrated_home, tmp_path_factory.mktemp("played"))
     add_games(home, TRUTH, games_each=40)
     configure(home, rest=OPTIMISE)
-    assert update(home).result == "published"
+    assert update(home).outcome == "published"
     return home
 
 
@@ -153,6 +155,6 @@ def test_a_17lands_export_can_supply_the_win_rates(own_home, tmp_path):
 
 def test_optimising_without_win_rates_warns_and_mimics(own_home, caplog):
     configure(own_home, rest=OPTIMISE)
-    assert update(own_home).result == "published"
+    assert update(own_home).outcome == "published"
     assert "too few cards have win rates" in caplog.text
     assert not any(shifts(own_home).values())

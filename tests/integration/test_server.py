@@ -6,17 +6,19 @@ import numpy as np
 import pytest
 
 from draftcal.server.draftmancer import BARRED, DrafterState, pick_scores
-from draftcal.server.gate import MAX_BODY
 from draftcal.server.listen import is_loopback, run_server
+from draftcal.server.middleware import MAX_BODY
 from draftcal.server.store import BotStore, ServedSet
+from pipeline.atomic import swap_link
 from pipeline.bots.scorer import PickScorer, PickState
 from pipeline.errors import DraftcalError, NotPublishedError, UsageError
 from pipeline.home import Home
-from pipeline.release.disk import point
 from pipeline.release.published import published_pods, published_ratings
 from tests.conftest import run_draftcal
 from tests.homes import SET, copy_home, live_run, update
 from tests.servers import Session, gap_to_target, serving, wait_until
+
+pytestmark = pytest.mark.slow
 
 TOKEN = "a-token-that-no-log-may-hold"
 DRAFT = "/draft?model_type=demo"
@@ -29,7 +31,7 @@ def home(calibrated_home, tmp_path_factory):
     home.settings_file.write_text(
         "[calibration]\npods = 1500\nfield_pod = false\n[personalities.green]\nforces = 'G'\n"
     )
-    assert update(home).result == "published"
+    assert update(home).outcome == "published"
     return home
 
 
@@ -244,7 +246,7 @@ def test_a_new_release_is_picked_up_and_a_broken_one_is_not_with_no_failed_reque
 
         broken = shutil.copytree(home.current, home.releases / "broken")
         (broken / SET / "ratings.json").write_text('{"format_version": 1, "set_')
-        point(home.current, broken)
+        swap_link(home.current, broken)
         wait_until(lambda: scores() and health()["status"] == "degraded")
         assert (scores(), health()["sets"]) == (after, runs)
         assert "is damaged" in health()["problems"][0]
@@ -268,11 +270,11 @@ def test_the_old_ratings_are_served_until_a_broken_release_is_mended(own_home, d
     shelf, sound = BotStore(own_home, "skilled", {}), own_home.current.resolve()
     shelf.refresh()
     old = shelf.stock.sets
-    point(own_home.current, broken := shutil.copytree(sound, own_home.releases / "broken"))
+    swap_link(own_home.current, broken := shutil.copytree(sound, own_home.releases / "broken"))
     damage(broken)
     shelf.refresh()
     assert shelf.stock.sets == old != {}
     assert problem in shelf.stock.problems[0]
-    point(own_home.current, sound)
+    swap_link(own_home.current, sound)
     shelf.refresh()
     assert shelf.stock.problems == ()

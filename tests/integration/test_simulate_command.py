@@ -12,6 +12,8 @@ from pipeline.text.table import plain_cell
 from tests.conftest import run_draftcal
 from tests.pages import HOSTILE_NAMES, home_with_bots, hostile_world
 
+pytestmark = pytest.mark.slow
+
 WORLD = hostile_world()
 
 

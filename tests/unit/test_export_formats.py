@@ -62,23 +62,23 @@ LEVELS = np.linspace(0.95, 0, len(AWKWARD.cards))
     ids=FORMAT_NAMES,
 )
 def test_awkward_names_keep_their_ratings_or_are_listed(format_, inexpressible, low, high, step):
-    reading = format_.read(AWKWARD, format_.write(AWKWARD, LEVELS))
-    assert set(reading.unrated) == inexpressible
-    assert all("cannot hold" in reason for reason in reading.unrated.values())
-    assert (reading.unmatched, reading.notes) == ((), ())
+    parsed = format_.read(AWKWARD, format_.write(AWKWARD, LEVELS))
+    assert set(parsed.unrated) == inexpressible
+    assert all("cannot hold" in reason for reason in parsed.unrated.values())
+    assert (parsed.unmatched, parsed.notes) == ((), ())
     is_rated = [each.name not in inexpressible and not each.is_basic_land for each in AWKWARD.cards]
-    assert reading.numbers[is_rated] == pytest.approx((low + (high - low) * LEVELS)[is_rated], abs=step)
+    assert parsed.native_ratings[is_rated] == pytest.approx((low + (high - low) * LEVELS)[is_rated], abs=step)
 
 
 @pytest.mark.parametrize("name", FORMAT_NAMES)
 @settings(deadline=None, max_examples=60)
 @given(st.text('aÉ\u0301 #/:|()[]"\\1F\r\n\u2028', min_size=1, max_size=6))
 def test_no_name_spoils_the_rating_of_another_card(name, text):
-    format_, subject = format_named(name), subject_of(card("Bear"), card(text), card("Wolf"), PLAINS)
+    format_, exported = format_named(name), subject_of(card("Bear"), card(text), card("Wolf"), PLAINS)
     plain = subject_of(card("Bear"), card("Elk"), card("Wolf"), PLAINS)
-    found, usual = (format_.read(s, format_.write(s, np.array([1, 0.7, 0.4, 0]))) for s in (subject, plain))
-    assert found.numbers[[0, 2]].tolist() == usual.numbers[[0, 2]].tolist()
-    assert text in found.unrated or found.numbers[1] == usual.numbers[1]
+    found, usual = (format_.read(s, format_.write(s, np.array([1, 0.7, 0.4, 0]))) for s in (exported, plain))
+    assert found.native_ratings[[0, 2]].tolist() == usual.native_ratings[[0, 2]].tolist()
+    assert text in found.unrated or found.native_ratings[1] == usual.native_ratings[1]
 
 
 def test_an_unknown_format_is_a_wrong_call():
@@ -94,25 +94,28 @@ def test_forge_rows_have_the_names_and_editions_that_forge_looks_up():
 
 
 def test_without_basic_lands_forges_worst_card_fixes_the_scale():
-    subject = replace(TWO, has_basic_lands=False)
-    text = FORGE.write(subject, np.array([0.6, 0.1]))
+    exported = replace(TWO, has_basic_lands=False)
+    text = FORGE.write(exported, np.array([0.6, 0.1]))
     assert "Plains" not in text
-    assert FORGE.read(subject, text).numbers == pytest.approx([60, 0])
+    assert FORGE.read(exported, text).native_ratings == pytest.approx([60, 0])
 
 
 def test_forge_has_its_own_code_for_conflux():
-    subject = subject_of(card("Bear", printing_set="CON"), set_code="CON")
-    assert "#1000|Bear|C|CFX" in FORGE.write(subject, np.array([0.5]))
-    assert "cfx.rnk" in FORGE.installation(subject)
+    exported = subject_of(card("Bear", printing_set="CON"), set_code="CON")
+    assert "#1000|Bear|C|CFX" in FORGE.write(exported, np.array([0.5]))
+    assert "cfx.rnk" in FORGE.installation(exported)
 
 
 def test_a_forge_cube_is_ranked_under_custom_where_cards_score_from_50():
-    subject = subject_of(card("Bear"), card("Wolf", printing_set="OLD"), is_cube=True)
-    text = FORGE.write(subject, np.array([0.8, 0.2]))
+    exported = subject_of(card("Bear"), card("Wolf", printing_set="OLD"), is_cube=True)
+    text = FORGE.write(exported, np.array([0.8, 0.2]))
     assert "#400|Bear|C|CUSTOM" in text
-    assert FORGE.read(subject, text).numbers == pytest.approx([90, 60])
-    assert FORGE.read(subject, "#1|Bear|C|CUSTOM\n#4|X|C|CUSTOM\n#1|Wolf|C|OLD\n#2|Y|C|OLD").numbers[1] == 25
-    assert "CustomRankings" in FORGE.installation(subject)
+    assert FORGE.read(exported, text).native_ratings == pytest.approx([90, 60])
+    assert (
+        FORGE.read(exported, "#1|Bear|C|CUSTOM\n#4|X|C|CUSTOM\n#1|Wolf|C|OLD\n#2|Y|C|OLD").native_ratings[1]
+        == 25
+    )
+    assert "CustomRankings" in FORGE.installation(exported)
 
 
 @pytest.mark.parametrize(
@@ -127,18 +130,18 @@ def test_a_forge_cube_is_ranked_under_custom_where_cards_score_from_50():
     ],
 )
 def test_forge_files_are_read_by_forges_rules(text, numbers, note):
-    reading = FORGE.read(TWO, text)
-    assert reading.numbers.tolist() == numbers
-    assert list(reading.unrated) == ["Wolf"] * (numbers[1] == -100)
-    assert [note in each for each in reading.notes] == [True] * bool(note)
+    parsed = FORGE.read(TWO, text)
+    assert parsed.native_ratings.tolist() == numbers
+    assert list(parsed.unrated) == ["Wolf"] * (numbers[1] == -100)
+    assert [note in each for each in parsed.notes] == [True] * bool(note)
 
 
 def test_forge_says_why_a_near_miss_does_not_match():
-    reading = FORGE.read(AWKWARD, "#1|Attic // Cellar|C|TST\n#2|Guest|C|TST\n#3|Plains|C|TST")
-    assert "one space" in reading.unrated["Attic // Cellar"]
-    assert "SPG" in reading.unrated["Guest"]
-    assert reading.unmatched == ("Attic // Cellar (TST)", "Guest (TST)")
-    assert reading.numbers[-1] == -100
+    parsed = FORGE.read(AWKWARD, "#1|Attic // Cellar|C|TST\n#2|Guest|C|TST\n#3|Plains|C|TST")
+    assert "one space" in parsed.unrated["Attic // Cellar"]
+    assert "SPG" in parsed.unrated["Guest"]
+    assert parsed.unmatched == ("Attic // Cellar (TST)", "Guest (TST)")
+    assert parsed.native_ratings[-1] == -100
 
 
 def test_xmage_rows_are_ascii_and_no_comment_can_be_taken_for_a_row():
@@ -156,14 +159,14 @@ def test_xmage_rows_are_ascii_and_no_comment_can_be_taken_for_a_row():
     ],
 )
 def test_xmage_files_are_read_by_xmages_rules(text, numbers, notes):
-    reading = XMAGE.read(TWO, text)
-    assert (reading.numbers.tolist(), len(reading.notes)) == (numbers, notes)
+    parsed = XMAGE.read(TWO, text)
+    assert (parsed.native_ratings.tolist(), len(parsed.notes)) == (numbers, notes)
 
 
 def test_a_draftmancer_card_without_a_rating_gets_0_and_one_without_an_entry_is_listed():
     text = '[CustomCards]\r\n[{"name": "Bear"},\r\n{"name": "Elk", "rating": 9}]\r\n[Common(14)]\r\n3 Bear (TST) 1'
-    reading = DRAFTMANCER.read(TWO, text)
-    assert (reading.numbers.tolist(), list(reading.unrated), reading.unmatched) == (
+    parsed = DRAFTMANCER.read(TWO, text)
+    assert (parsed.native_ratings.tolist(), list(parsed.unrated), parsed.unmatched) == (
         [0, 0.5],
         ["Wolf"],
         ("Elk",),

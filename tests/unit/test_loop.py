@@ -7,51 +7,39 @@ from pipeline.bots.boosters import Boosters
 from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape
 from pipeline.bots.simulator import simulate
 from pipeline.calibration import pools
-from pipeline.calibration.convergence import Gap, Iteration, Round, iterate
+from pipeline.calibration.convergence import Gap, Iteration, Round, Stepper
 from pipeline.calibration.pick_stats import PickStats, rms
 from pipeline.calibration.rarity import rarity_adjustment
-from pipeline.calibration.solve import Stages, solve
 from pipeline.calibration.targets import reachable, shrunk
 from pipeline.demo.world import invent_world
-from tests.bots import WORLD, problem_for
+from tests.bots import WORLD, solve
 
-
-def check(result, name):
-    return next(each for each in result.checks if each.name == name)
-
-
-def toy_measure(response):
-    """A statistic whose logit moves `response` times as fast as the loop expects."""
-    rating = np.linspace(-2, 2, 40)
-    wanted = 0.2 * np.sin(np.arange(40) * 2.0)
-    wanted -= wanted.mean()
-
-    def measure(shift, pods, round_):
-        bot, target = (1 + 13 / (1 + np.exp(rating + response * each)) for each in (shift, wanted))
-        return Gap(bot, target, np.full(40, 0.01), (1, 14), np.ones(40, bool))
-
-    return measure, rating
+BOTH_PODS = ("skilled", "field")
 
 
 def test_the_loop_stops_only_at_full_size_and_within_noise():
     rule = Iteration(pods=8000)
-    assert rule.has_converged(Round(8000, 0.6, 0.05, 1.1))
-    assert not rule.has_converged(Round(1000, 0.6, 0.05, 1.1))
-    assert not rule.has_converged(Round(8000, 0.6, 0.05, 2.0))
+    assert rule.has_converged(Round(1, 8000, 0.6, 0.05, 1.1))
+    assert not rule.has_converged(Round(1, 1000, 0.6, 0.05, 1.1))
+    assert not rule.has_converged(Round(1, 8000, 0.6, 0.05, 2.0))
 
 
-def test_the_loop_notices_a_cycle_and_damps_it():
-    measure, rating = toy_measure(response=2.4)
-    outcome = iterate(measure, rating, np.zeros(40), Iteration(gain=1))
-    assert outcome.has_converged
-    assert outcome.rounds[-1].gain < 1
+def test_the_stepper_notices_a_cycle_and_damps_it():
+    """The statistic's logit moves 2.4 times as fast as the stepper expects."""
+    rating, wanted = np.linspace(-2, 2, 40), 0.2 * np.sin(np.arange(40) * 2.0)
+    stepper, shift = Stepper(Iteration(gain=1)), np.zeros(40)
+    for _ in range(20):
+        bot, target = (1 + 13 / (1 + np.exp(rating + 2.4 * each)) for each in (shift, wanted - wanted.mean()))
+        gap = Gap(bot, target, np.full(40, 0.01), (1, 14), np.ones(40, bool))
+        shift = shift + stepper.step(gap, rating + shift)
+    assert gap.noise_ratio < 1.3
+    assert (stepper.gain < 1, stepper.pods) == (True, 20_000)
 
 
+@pytest.mark.slow
 def test_running_out_of_rounds_is_not_success():
-    measure, rating = toy_measure(response=1)
-    outcome = iterate(measure, rating, np.zeros(40), Iteration(max_rounds=2))
-    assert not outcome.has_converged
-    assert len(outcome.rounds) == 2
+    loop = solve(WORLD, WORLD.drafts(300, among=WORLD.crowd), max_rounds=2).loops["skilled"]
+    assert (loop.has_converged, len(loop.rounds)) == (False, 2)
 
 
 def test_the_reachable_target_has_the_pod_s_mean_and_keeps_the_extremes():
@@ -71,48 +59,67 @@ def test_pick_statistics_of_a_draft_worked_by_hand():
     packs = np.array([[[0, 1, 2, 2], [0, 1, 3, -1], [1, 2, -1, -1], [3, -1, -1, -1]]], np.int16)
     picks = np.array([[0, 0, 2, 3]], np.int16)
     drafts = Drafts(DraftShape(4, 2, 1), picks, packs, picks != NO_CARD, np.ones(1))
-    tally = PickStats.of_drafts(drafts, 4)
-    np.testing.assert_allclose(tally.apn, [1.5, np.nan, 3, 4])
-    np.testing.assert_allclose(tally.alsa, [1.5, 2.5, 2, 4])
-    np.testing.assert_allclose(tally.wheel_rate, [np.nan, 0.5, 0.5, 1])
+    stats = PickStats.of_drafts(drafts, 4)
+    np.testing.assert_allclose(stats.apn, [1.5, np.nan, 3, 4])
+    np.testing.assert_allclose(stats.alsa, [1.5, 2.5, 2, 4])
+    np.testing.assert_allclose(stats.wheel_rate, [np.nan, 0.5, 0.5, 1])
     features = replace(WORLD.skilled.features, is_rare=np.arange(4) == 1, is_basic=np.zeros(4, bool))
     assert pools.rares_passed(drafts, features).tolist() == [3]
     assert pools.duplicates(picks, features).tolist() == [1]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", [DraftShape(), DraftShape(15, 4, cards_per_pick=2, cards_left=2)])
+@pytest.mark.parametrize("seats", [slice(None), slice(0, 1)])
+def test_pods_are_counted_as_their_logs_are(shape, seats):
+    world = invent_world(shape=shape)
+    pods = simulate(world.skilled, world.boosters, 30, 0)
+    quick = PickStats.of_pods(pods, len(world.cards), seats)
+    logged = PickStats.of_drafts(pods.drafts(seats), len(world.cards))
+    for name in ("taken", "taken_squares", "seen", "passed"):
+        np.testing.assert_array_equal(getattr(quick, name), getattr(logged, name))
+
+
 @pytest.fixture(scope="module")
 def among_the_crowd():
     """Skilled drafters who sat among weaker ones, so that their APN is out of an all-bot pod's reach."""
-    problem = problem_for(WORLD, WORLD.drafts(1200, among=WORLD.crowd), pods=4000, has_field=True)
-    return problem, solve(problem)
+    drafts = WORLD.drafts(1200, among=WORLD.crowd)
+    return drafts, solve(WORLD, drafts, BOTH_PODS, pods=4000)
 
 
+@pytest.mark.slow
 def test_skilled_pods_come_to_match_the_reachable_target(among_the_crowd):
-    _, solution = among_the_crowd
-    assert solution.skilled.has_converged
-    assert check(solution.skilled, "target_apn_rmse_before").bot > 0.5
-    assert check(solution.skilled, "target_apn_rmse").bot < 0.1
-    assert abs((solution.skilled.bot.ratings.rating - solution.fitted.ratings.rating).mean()) < 1e-9
+    _, solved = among_the_crowd
+    loop, checks = solved.loops["skilled"], solved.checks["skilled"]
+    assert loop.has_converged
+    assert checks["target_apn_rmse_before"].bot > 0.5
+    assert checks["target_apn_rmse"].bot < 0.1
+    assert abs((loop.bot.ratings.rating - solved.fitted.bot.ratings.rating).mean()) < 1e-9
+    assert loop.rounds[-1].pair_distance == pytest.approx(checks["pair_share_distance"].bot, abs=0.02)
 
 
+@pytest.mark.slow
 def test_in_the_field_pod_the_cohort_seat_matches_raw_human_apn_unaided(among_the_crowd):
-    field = among_the_crowd[1].field
-    assert field.has_converged
-    assert check(field, "alsa_rmse").bot < 0.1
-    assert check(field, "apn").bot == pytest.approx(check(field, "apn").human, abs=0.1)
-    assert check(field, "apn_rmse").bot < 1.5 * check(field, "apn_rmse").se
+    solved = among_the_crowd[1]
+    checks = solved.checks["field"]
+    assert solved.loops["field"].has_converged
+    assert checks["alsa_rmse"].bot < 0.1
+    assert checks["apn"].bot == pytest.approx(checks["apn"].human, abs=0.1)
+    assert checks["apn_rmse"].bot < 1.5 * checks["apn_rmse"].se
 
 
+@pytest.mark.slow
 def test_warm_starts_do_not_pile_up(among_the_crowd):
-    problem, cold = among_the_crowd
+    drafts, cold = among_the_crowd
     warm = cold
     for _ in range(2):
-        warm = solve(replace(problem, has_field=False, start=Stages(warm.fitted, warm.skilled.bot)))
+        warm = solve(WORLD, drafts, start=warm, pods=4000)
     assert warm.fit.iterations < cold.fit.iterations / 2
-    assert rms(warm.skilled.bot.ratings.rating - cold.skilled.bot.ratings.rating) < 0.12
-    assert rms(warm.skilled.bot_apn - cold.skilled.bot_apn) < 0.1
+    assert rms(warm.loops["skilled"].bot.ratings.rating - cold.loops["skilled"].bot.ratings.rating) < 0.12
+    assert rms(warm.bot_apn["skilled"] - cold.bot_apn["skilled"]) < 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "shape",
     [
@@ -125,11 +132,12 @@ def test_warm_starts_do_not_pile_up(among_the_crowd):
 )
 def test_any_shape_of_draft_calibrates(shape):
     world = invent_world(shape=shape)
-    solution = solve(problem_for(world, world.drafts(300, among=world.crowd), has_field=True))
-    assert solution.skilled.has_converged and solution.field.has_converged
-    assert check(solution.skilled, "target_apn_rmse").bot < 0.15
+    solved = solve(world, world.drafts(300, among=world.crowd), BOTH_PODS)
+    assert all(loop.has_converged for loop in solved.loops.values())
+    assert solved.checks["skilled"]["target_apn_rmse"].bot < 0.15
 
 
+@pytest.mark.slow
 def test_each_set_of_a_mixed_draft_has_its_own_surplus():
     halves = [np.flatnonzero(np.arange(len(WORLD.cards)) % 2 == parity) for parity in (0, 1)]
     first, last = (
@@ -137,10 +145,10 @@ def test_each_set_of_a_mixed_draft_has_its_own_surplus():
         for half in halves
     )
     world = replace(WORLD, boosters=Boosters(DraftShape(), (first, first, last)))
-    solution = solve(problem_for(world, world.drafts(400, among=world.crowd)))
-    assert solution.skilled.has_converged
+    assert solve(world, world.drafts(400, among=world.crowd)).loops["skilled"].has_converged
 
 
+@pytest.mark.slow
 def test_twins_of_different_rarity_differ_in_raw_apn_but_not_once_adjusted():
     world = invent_world(per_color=56, is_core=True)
     cards, bot = world.cards, world.skilled
@@ -163,7 +171,7 @@ def test_twins_of_different_rarity_differ_in_raw_apn_but_not_once_adjusted():
     rating[twins] = np.quantile(rating[~bot.features.is_rare], 0.985)
     truth = replace(bot, ratings=replace(bot.ratings, rating=rating, offset=0 * bot.ratings.offset))
     pods = simulate(truth, world.boosters, 20_000, 0)
-    fitted = solve(problem_for(world, pods.first(500).drafts(), has_rails=False)).skilled.bot
+    fitted = solve(world, pods.first(500).drafts(), rails=False).loops["skilled"].bot
 
     raw = PickStats.of_pods(pods, len(cards)).apn
     slots = np.unique(rarities, return_inverse=True)[1]

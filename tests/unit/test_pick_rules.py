@@ -5,12 +5,12 @@ import pytest
 
 from pipeline.bots.boosters import Boosters
 from pipeline.bots.drafts import NO_CARD, DraftShape
-from pipeline.bots.rules.draftmancer import draftmancer_rule
-from pipeline.bots.rules.forge import forge_rule
-from pipeline.bots.rules.table import replay_rule, simulate_rule
-from pipeline.bots.rules.xmage import unrated_number, xmage_rule
 from pipeline.cards.card import Card
 from pipeline.demo.world import invent_world
+from pipeline.exports.draftmancer import draftmancer_rule
+from pipeline.exports.forge import forge_rule
+from pipeline.exports.rules import predict_rule, simulate_rule
+from pipeline.exports.xmage import unrated_rating, xmage_rule
 
 
 def spell(name, colors, cost, kind="Creature — Elf", **facts):
@@ -108,7 +108,7 @@ def test_each_seat_of_a_simulated_pod_follows_the_rule_through_the_packs_passed_
     drafts = simulate_rule(rule_of(CARDS), numbers, Boosters.flat(CARDS, shape), 5, seed=2).drafts()
     for picks, packs in zip(drafts.picks.tolist(), drafts.packs, strict=True):
         assert picks == [plain_pick(numbers, picks[:t], pack[pack >= 0]) for t, pack in enumerate(packs)]
-    assert (replay_rule(rule_of(CARDS), numbers, drafts) == drafts.picks).all()
+    assert (predict_rule(rule_of(CARDS), numbers, drafts) == drafts.picks).all()
 
 
 def test_cards_that_tie_are_taken_equally_early_whatever_their_place_in_the_logged_pack():
@@ -137,4 +137,4 @@ def test_threads_change_no_pick():
     ],
 )
 def test_xmage_rates_an_unlisted_card_by_rarity_type_symbols_and_removal(card, number):
-    assert unrated_number(card) == number
+    assert unrated_rating(card) == number

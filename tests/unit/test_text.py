@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline.errors import RefusedFileError
-from pipeline.text import decode as decoding
 from pipeline.text.decode import decode, lines, read_text
 from pipeline.text.nested import MAX_DEPTH, json_within, load_json
 from pipeline.text.table import MAX_COLUMNS, has_columns, plain_cell, read_table, safe_cell
@@ -17,10 +16,9 @@ seeded = settings(derandomize=True, deadline=None, database=None)
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\r\r\n"])
-def test_every_encoding_and_line_end_gives_the_same_text(encoding, end, monkeypatch):
+def test_every_encoding_and_line_end_gives_the_same_text(encoding, end):
     text = "Séance\nÆther’s Lim-Dûl\n" * 9 + "last"
     data = text.replace("\n", end).encode(encoding)
-    monkeypatch.setattr(decoding, "_BLOCK", 32)
     assert decode(data) == read_text(io.BytesIO(data)) == text
     assert list(lines(io.BytesIO(data))) == text.split("\n")
 
@@ -45,6 +43,16 @@ def test_the_encoding_does_not_depend_on_where_the_sample_ends(encoding):
 @given(st.lists(st.sampled_from([b"\r", b"\n", b"ab", "é".encode(), b"\xe9", b"\x81"])).map(b"".join))
 def test_lines_are_those_of_the_whole_text(data):
     assert list(lines(io.BytesIO(data))) == decode(data).splitlines()
+
+
+def test_a_stray_windows_byte_spoils_nothing_else_in_utf8():
+    data = "Séance\n".encode("utf-8-sig") + "Æther\n".encode("cp1252") + "Bō".encode()
+    assert decode(data).split() == list(lines(io.BytesIO(data))) == ["Séance", "Æther", "Bō"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_utf16_that_is_cut_inside_a_letter_loses_only_that_letter(encoding):
+    assert decode("Séance\nOak".encode(encoding)[:-1]) == "Séance\nOa\ufffd"
 
 
 def test_an_endless_line_is_refused_without_reading_on():

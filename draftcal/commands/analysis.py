@@ -1,0 +1,159 @@
+"""The commands that ask questions of a release and its bots."""
+
+import json
+import sys
+from dataclasses import asdict, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from draftcal.options import HERE, HomeOption, JsonOption, NeverDownloads, PodChoice, PodOption, SetOption
+from pipeline.errors import DraftcalError, UsageError
+from pipeline.home import Home
+from pipeline.text.terminal import printable
+
+if TYPE_CHECKING:
+    from pipeline.play.explain import Explanation
+
+app = typer.Typer()
+
+LISTS = ("--pack", "--pool", "--seen")
+SHOWN_CHANCE = 0.05
+
+
+class RowFormat(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+@app.command()
+def sql(
+    query: Annotated[str, typer.Argument(help="A DuckDB query, such as 'FROM card_stats'.")],
+    output: Annotated[RowFormat, typer.Option("--format", help="How to print the rows.")] = RowFormat.table,
+    home: HomeOption = HERE,
+    offline: NeverDownloads = False,
+) -> None:
+    """Query the current release."""
+    from draftcal.query_output import write_answer
+
+    write_answer(Home.at(home).database, query, output.value, sys.stdout)
+
+
+@app.command(context_settings={"ignore_unknown_options": True})  # an option cannot take any number of values
+def explain(
+    set_code: SetOption,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="--pack CARD... [--pool CARD...] [--seen CARD...]...",
+            help="The pack; the pool, in the order taken; and the earlier packs, one --seen for each pool card.",
+        ),
+    ] = None,
+    personality: Annotated[
+        str | None, typer.Option(help="A name from draftcal.toml, or a number as a seed.")
+    ] = None,
+    as_json: JsonOption = False,
+    pod: PodOption = PodChoice.skilled,
+    home: HomeOption = HERE,
+    offline: NeverDownloads = False,
+) -> None:
+    """Show each card's score in a pack, term by term."""
+    from pipeline.bots.scorer import PickScorer
+    from pipeline.cards.names import CardIndex
+    from pipeline.play.explain import explain_pick, pick_state
+    from pipeline.play.seating import personality_named
+    from pipeline.release.published import published_ratings
+    from pipeline.settings import load_settings
+
+    lists = _card_lists(words or [])
+    pack, pool = ([card for cards in lists[option] for card in cards] for option in ("--pack", "--pool"))
+    if not pack:
+        raise UsageError("Name the cards on offer: --pack CARD CARD ...")
+    settings, rated = load_settings(Home.at(home).settings_file), published_ratings(Home.at(home), set_code)
+    bot, index = rated.bot(pod.value), CardIndex(rated.cards, settings.cards.aliases)
+    state = pick_state(
+        index.require, pack, pool, lists["--seen"], personality_named(personality, bot, settings)
+    )
+    found = explain_pick(PickScorer(bot, rated.shape), state, rated.cards, rated.shape)
+    found = replace(found, cards=found.best_first)
+    print(json.dumps(asdict(found), indent=2, ensure_ascii=False) if as_json else _explanation_text(found))
+
+
+@app.command()
+def evaluate(
+    logs: Annotated[
+        list[Path], typer.Argument(exists=True, metavar="LOG...", help="Logs, or folders of them.")
+    ],
+    set_code: SetOption,
+    out: Annotated[Path, typer.Option(dir_okay=False, help="The CSV file to write.")],
+    pod: PodOption = PodChoice.skilled,
+    home: HomeOption = HERE,
+    offline: NeverDownloads = False,
+) -> None:
+    """Score the published bot on logs, without loading them."""
+    from pipeline.play.evaluate import evaluate
+
+    if out.resolve() in {log.resolve() for log in logs}:
+        raise UsageError(f"--out would overwrite the log {out}. Name another file.")
+    result = evaluate(Home.at(home), set_code, pod.value, logs, out)
+    share = f" ({result.hits / result.choices:.1%})" if result.choices else ""
+    print(
+        f"The bot agrees with {result.hits:,} of {result.choices:,} picks{share} in {result.drafts:,} drafts."
+    )
+    print(f"Wrote {out}")
+
+
+@app.command()
+def archetypes(set_code: SetOption, home: HomeOption = HERE, offline: NeverDownloads = False) -> None:
+    """Suggest second strategies within pairs, as lines for draftcal.toml."""
+    from pipeline.release.published import published_ratings
+    from pipeline.release.runs import Run
+
+    record = Run.named(Home.at(home), published_ratings(Home.at(home), set_code).run_id).record
+    if failure := record.failed_stages.get("archetypes"):
+        raise DraftcalError(f"The live run's archetypes stage failed ({failure}).")
+    if not record.suggested_archetypes:
+        print("# No pair's pools fall into two clear kinds.")
+    for each in record.suggested_archetypes:
+        print(
+            f"# {each.share:.0%} of {each.colors} pools; the split is {each.separation:.1f} times as clear as chance."
+        )
+        print(f"[sets.{_toml(set_code)}.archetypes.{_toml(f'{each.colors} {each.key_cards[0]}')}]")
+        print(f"colors = {_toml(each.colors)}\nkey_cards = {_toml(each.key_cards)}\n")
+
+
+def _toml(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _card_lists(words: list[str]) -> dict[str, list[list[str]]]:
+    lists: dict[str, list[list[str]]] = {option: [] for option in LISTS}
+    cards: list[str] | None = None
+    for word in words:
+        option, _, value = word.partition("=")
+        if option in lists:
+            lists[option].append(cards := [value] if value else [])
+        elif word.startswith("--") or cards is None:
+            raise UsageError(
+                f"Did not expect {word!r}. Cards follow {', '.join(LISTS)}; see `draftcal explain --help`."
+            )
+        else:
+            cards.append(word)
+    return lists
+
+
+def _explanation_text(explanation: "Explanation") -> str:
+    leanings = ", ".join(f"{name} {p:.0%}" for name, p in explanation.strategies.items() if p >= SHOWN_CHANCE)
+    lines = [f"Pack {explanation.pack_number}, pick {explanation.pick_number}. Leaning: {leanings}."]
+    for card in explanation.cards:
+        verdict = f"taken {card.probability:.0%} of the time" if card.is_allowed else "barred by the rails"
+        lines += ["", f"{card.score:+7.2f}  {card.card}: {verdict}"]
+        lines += [
+            f"{value:+11.2f}  {term.replace('_', ' ')}"
+            for term, value in card.terms.items()
+            if round(value, 2)
+        ]
+    return "\n".join(map(printable, lines))

@@ -1,0 +1,262 @@
+"""The commands that seat the bots in a pod, and build decks."""
+
+import datetime as dt
+import math
+import secrets
+import sys
+from collections import Counter
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from draftcal.options import HERE, HomeOption, JsonOption, NeverDownloads, PodChoice, PodOption, SetOption
+from pipeline.atomic import check_writable, output_file
+from pipeline.decks.options import DeckOptions
+from pipeline.errors import DraftcalError, UsageError
+from pipeline.home import Home, folder_name
+from pipeline.progress import log, stderr
+
+app = typer.Typer()
+
+PersonalitiesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--personality",
+        metavar="SEAT=NAME",
+        help="Give a seat a personality from draftcal.toml, or a numbered one. NAME alone is for every seat.",
+    ),
+]
+FlatOption = Annotated[bool, typer.Option("--flat", help="Open packs in which every card is equally likely.")]
+ReplayOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--replay", metavar="FILE", dir_okay=False, help="Where to write the replay page of the (first) pod."
+    ),
+]
+
+
+class DeckFormat(StrEnum):
+    arena = "arena"
+    mtgo = "mtgo"
+    forge = "forge"
+
+
+@app.command()
+def simulate(
+    set_code: SetOption,
+    out: Annotated[Path, typer.Option(dir_okay=False, help="The .parquet or .csv file to write.")],
+    pods: Annotated[
+        int, typer.Option(min=1, max=2**31 - 1, help="How many pods to draft.", metavar="N")
+    ] = 1000,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same drafts.", metavar="K")] = 0,
+    pod: PodOption = PodChoice.skilled,
+    cohort_seat: Annotated[
+        bool,
+        typer.Option(
+            "--cohort-seat", help="Put the cohort's fitted bot in seat 1, as when the field pod is checked."
+        ),
+    ] = False,
+    flat: FlatOption = False,
+    personality: PersonalitiesOption = None,
+    replay: ReplayOption = None,
+    home: HomeOption = HERE,
+    offline: NeverDownloads = False,
+) -> None:
+    """Write all-bot drafts, one row for each card taken."""
+    from pipeline.play.seating import pod_config
+    from pipeline.play.simulate import write_picks
+
+    if replay and replay.resolve() == out.resolve():
+        raise UsageError("--out and --replay name the same file. Give the replay a name of its own.")
+    config = pod_config(
+        Home.at(home), set_code, pod.value, personality or (), is_flat=flat, has_cohort_seat=cohort_seat
+    )
+    if replay:
+        check_writable(replay)
+    first = write_picks(config, pods, seed, out)
+    shape = config.boosters.shape
+    print(f"Wrote {pods * shape.pod_size * shape.turns:,} picks to {out}")
+    if replay:
+        from pipeline.play.simulate import decks_of, replay_of
+
+        with output_file(replay) as new:
+            new.write_bytes(replay_of(config, first, decks_of(config, first), seed))
+        print(f"Wrote the first pod's replay to {replay}")
+
+
+@app.command()
+def draft(
+    set_code: SetOption,
+    pod: PodOption = PodChoice.skilled,
+    seed: Annotated[
+        int | None, typer.Option(min=0, metavar="K", help="The same seed gives the same packs and bots.")
+    ] = None,
+    flat: FlatOption = False,
+    personality: PersonalitiesOption = None,
+    replay: ReplayOption = None,
+    output: Annotated[
+        DeckFormat, typer.Option("--format", help="How to print your deck.")
+    ] = DeckFormat.arena,
+    home: HomeOption = HERE,
+    offline: NeverDownloads = False,
+) -> None:
+    """Sit in a pod against the bots, and end with your deck and a replay."""
+    from draftcal.draft_screen import Screen
+    from pipeline.bots.live import LivePod
+    from pipeline.exports.decklists import WRITERS
+    from pipeline.play.seating import pod_config
+    from pipeline.play.simulate import decks_of, replay_of
+    from pipeline.text.terminal import printable
+
+    if any(spec.replace(" ", "").startswith("1=") for spec in personality or ()):
+        raise UsageError("Seat 1 is yours. Give --personality to a seat from 2 on.")
+    folder, seed = Home.at(home), secrets.randbelow(10**6) if seed is None else seed
+    config = pod_config(folder, set_code, pod.value, personality or (), is_flat=flat)
+    replay = (
+        replay
+        or folder.processed / "replays" / f"{folder_name(set_code)}-{dt.datetime.now():%Y%m%dT%H%M%S}.html"
+    )
+    check_writable(replay)
+
+    live = LivePod(config.bot, config.first_seat, config.boosters, config.personalities, seed)
+    log.info("%s, seat 1 of a %s pod of %d, seed %d.", set_code, pod.value, live.shape.pod_size, seed)
+    try:
+        Screen(live, config.rated.cards).play()
+        cause = None
+    except (EOFError, KeyboardInterrupt) as stop:
+        stderr.print()
+        cause = "The input ended" if isinstance(stop, EOFError) else "Interrupted"
+    if not live.is_over:
+        for card, copies in Counter(live.pool).items():
+            print(copies, printable(config.rated.cards[card].name))
+        progress = (
+            f"after {live.turn} of {live.shape.turns} cards. For the same packs again, use --seed {seed}."
+        )
+        if cause:
+            raise DraftcalError(f"{cause} {progress}")
+        log.info("You left %s", progress)
+        return
+
+    finished = live.finished()
+    decks = decks_of(config, finished)
+    log.info("\nYour deck: %s", printable(decks[0].title))
+    if missing := decks[0].deck.missing_spells:
+        log.warning("Your pool is thin, so lands stand in for %d of the spells.", missing)
+    print(*map(printable, WRITERS[output.value](decks[0]).splitlines()), sep="\n", flush=True)
+    with output_file(replay) as new:
+        new.write_bytes(replay_of(config, finished, decks, seed, has_person=True))
+    log.info("The replay is at %s", replay)
+
+
+def _weight(flag: str, about: str) -> Any:
+    def check(value: float) -> float:
+        if math.isnan(value):
+            raise typer.BadParameter("expected a number.")
+        return value
+
+    return typer.Option(flag, min=0, max=100, callback=check, help=about, rich_help_panel="Weights")
+
+
+def _colors(text: str) -> str:
+    if set(text.upper()) - set("WUBRG"):
+        raise typer.BadParameter("expected letters of WUBRG, such as WU.")
+    return text.upper()
+
+
+@app.command()
+def deck(
+    set_code: SetOption,
+    pool: Annotated[
+        Path | None,
+        typer.Argument(
+            exists=True,
+            dir_okay=False,
+            allow_dash=True,
+            help="A list or CSV of cards; - reads standard input.",
+        ),
+    ] = None,
+    sealed: Annotated[
+        int | None, typer.Option(min=0, metavar="SEED", help="Open a sealed pool in place of POOL.")
+    ] = None,
+    packs: Annotated[int, typer.Option(min=1, max=36, help="Packs in that sealed pool.")] = 6,
+    flat: Annotated[
+        bool, typer.Option("--flat", help="Open packs in which every card is equally likely.")
+    ] = False,
+    colors: Annotated[str, typer.Option(callback=_colors, help="Keep to these colours, such as WU.")] = "",
+    lands: Annotated[int | None, typer.Option(min=10, max=25, help="Play this many lands.")] = None,
+    tribe: Annotated[list[str] | None, typer.Option(help="Favour a creature type. Can be repeated.")] = None,
+    runners_up: Annotated[
+        int, typer.Option(min=0, max=30, help="How many other colour choices to show.")
+    ] = 3,
+    output: Annotated[
+        DeckFormat | None, typer.Option("--format", help="Write a list for this program.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(dir_okay=False, help="Write the list here: Forge's for .dck, or else Arena's."),
+    ] = None,
+    json: JsonOption = False,
+    casting: Annotated[float, _weight("--casting-penalty", "For being hard to cast.")] = DeckOptions.casting,
+    splash: Annotated[
+        float, _weight("--splash-penalty", "For each colour after the second.")
+    ] = DeckOptions.splash,
+    curve: Annotated[float, _weight("--curve-penalty", "For each card off the curve.")] = DeckOptions.curve,
+    roles: Annotated[
+        float, _weight("--roles-penalty", "For each missing creature or removal.")
+    ] = DeckOptions.roles,
+    copies: Annotated[
+        float, _weight("--copies-penalty", "For each further copy of a card.")
+    ] = DeckOptions.copies,
+    synergy: Annotated[float, _weight("--synergy-bonus", "On the fitted synergy.")] = DeckOptions.synergy,
+    tribe_bonus: Annotated[
+        float, _weight("--tribe-bonus", "For each card of a named tribe.")
+    ] = DeckOptions.tribe_bonus,
+    pod: PodOption = PodChoice.skilled,
+    home: HomeOption = HERE,
+    offline: NeverDownloads = False,
+) -> None:
+    """Build the best 40 cards from a draft or sealed pool."""
+    from draftcal.deck_output import as_json, summary
+    from pipeline.exports.decklists import WRITERS
+    from pipeline.play.deck import best_decks, open_sealed, pool_from_file
+    from pipeline.release.published import published_pods
+
+    if (pool is None) == (sealed is None):
+        raise UsageError("Give either a POOL file, or --sealed SEED to open one.")
+    if flat and pool:
+        raise UsageError("--flat is for the packs of --sealed. Leave it out when you give a POOL.")
+    if json and output and not out:
+        raise UsageError("--json and --format would both print. Add --out FILE for the list.")
+    if out and pool and out.exists() and pool.exists() and out.samefile(pool):
+        raise UsageError(f"--out would write over the pool, {pool}. Name another file.")
+    folder = Home.at(home)
+    rated, boosters = published_pods(folder, set_code)
+    cards = (
+        pool_from_file(folder, rated, pool)
+        if pool
+        else open_sealed(rated, boosters, packs, sealed or 0, flat)
+    )
+    options = DeckOptions(
+        colors,
+        lands,
+        tribe_bonus=tribe_bonus,
+        synergy=synergy,
+        casting=casting,
+        splash=splash,
+        copies=copies,
+        curve=curve,
+        roles=roles,
+    )
+    decks = best_decks(rated, pod.value, cards, options, tribe or (), 1 + runners_up)
+    if out:
+        writer = WRITERS[output or (DeckFormat.forge if out.suffix.lower() == ".dck" else DeckFormat.arena)]
+        with output_file(out) as new:
+            new.write_bytes(writer(decks[0]).encode())
+    is_list = output and not out
+    sys.stdout.write(
+        WRITERS[output](decks[0])
+        if output and is_list
+        else (as_json if json else summary)(decks, rated.cards)
+    )

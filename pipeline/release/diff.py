@@ -1,0 +1,204 @@
+"""What changed between two runs or ratings files: the real moves, apart from noise, and their causes."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from pipeline.bots.drafts import Floats
+from pipeline.cards.card import Card
+from pipeline.errors import DraftcalError, NotPublishedError, UsageError
+from pipeline.home import Home
+from pipeline.ratings_file import RatedSet, read_ratings
+from pipeline.release.damage import can_be_published
+from pipeline.release.ledger import read_ledger
+from pipeline.release.runs import RATINGS, Run, RunContents, RunRecord
+from pipeline.settings import did_you_mean
+
+STANDARD_ERRORS = 4  # a set has some hundreds of cards, so a lower limit would name a few by chance
+ERROR_AT_ONE_PICK = 2.0  # a calibrated rating's standard error is about this over the root of its picks
+PRIOR_PICKS = 3  # what a card's prior is worth
+SMALLEST_MOVE = 0.005
+PICKS_BY_RARITY = {"uncommon": 20, "rare": 6, "mythic": 3}  # assumed for a file, which has no counts
+PICKS_OF_A_COMMON = 45
+
+
+@dataclass(frozen=True)
+class Version:
+    """One side of a diff. A file that is of none of the home's runs has no record, and fewer columns."""
+
+    label: str
+    set_code: str
+    ratings: pl.DataFrame  # one pod's
+    cards: Mapping[str, Card]  # empty if the run's files are pruned
+    record: RunRecord | None = None
+
+    @classmethod
+    def named(cls, home: Home, name: str, pod: str) -> Self:
+        """Read a run by its id, or a ratings.json by its path or its folder's."""
+        run_ids = [entry.run_id for _, entry in read_ledger(home).entries]
+        if name in run_ids:
+            run, copy = Run.named(home, name), Run.in_history(home, name)
+            cards = read_ratings(run.published / RATINGS).cards if can_be_published(run) else ()
+            try:
+                return cls._of_table(name, copy.record, copy.read_table("ratings"), cards, pod)
+            except (pl.exceptions.PolarsError, FileNotFoundError):
+                raise DraftcalError(f"{copy.table('ratings')} is damaged. `draftcal run` mends it.") from None
+        path = Path(name, RATINGS) if Path(name).is_dir() else Path(name)
+        if not path.is_file():
+            raise UsageError(
+                f"{name} is neither a run nor a ratings file; {did_you_mean(name, run_ids[-20:])}"
+            )
+        file = cls._of_file(name, rated := read_ratings(path), pod)
+        if rated.run_id in run_ids:
+            run_version = cls.named(home, rated.run_id, pod)
+            ours, theirs = (each.ratings["rating"].to_numpy() for each in (run_version, file))
+            if len(ours) == len(theirs) and np.allclose(ours, theirs, atol=1e-5):
+                return cls(name, file.set_code, run_version.ratings, file.cards, run_version.record)
+        return file
+
+    @classmethod
+    def of_preview(cls, run: RunContents, pod: str) -> Self:
+        return cls._of_table("the dry run", run.record, run.tables["ratings"], run.calibrated.cards, pod)
+
+    @classmethod
+    def _of_table(
+        cls, label: str, record: RunRecord, table: pl.DataFrame, cards: tuple[Card, ...], pod: str
+    ) -> Self:
+        if not len(rows := table.filter(pod_type=pod).fill_nan(None)):
+            raise NotPublishedError(f"{label} has no ratings for the {pod} pod.")
+        return cls(label, record.set_code, rows, {card.name: card for card in cards}, record)
+
+    @classmethod
+    def _of_file(cls, label: str, rated: RatedSet, pod: str) -> Self:
+        columns = {
+            "card": [card.name for card in rated.cards],
+            "rating": rated.bot(pod).ratings.rating,
+            "fitted_rating": rated.bots.get("fitted", rated.bot(pod)).ratings.rating,
+            "human_picks": [PICKS_BY_RARITY.get(card.rarity, PICKS_OF_A_COMMON) for card in rated.cards],
+        }
+        return cls(label, rated.set_code, pl.DataFrame(columns), {card.name: card for card in rated.cards})
+
+
+@dataclass(frozen=True)
+class Move:
+    card: str
+    old: float
+    new: float
+    noise: float  # the largest move that chance would explain
+    cause: str
+
+
+@dataclass(frozen=True)
+class Diff:
+    old: str
+    new: str
+    changes: list[str]  # in what the two rest on, where that is known
+    moves: list[Move]  # beyond noise, largest first
+    within_noise: int  # the other cards that both have
+    added: list[str]
+    removed: list[str]
+
+
+def previous_and_live(home: Home, set_code: str) -> tuple[str, str]:
+    """Give the ids of the set's run that was live before its live one, and of that one."""
+    live = read_ledger(home).live_runs[set_code]
+    if not (parent := Run.in_history(home, live).record.parent_run_id):
+        raise DraftcalError(f"{set_code} had no ratings before {live}. Name two runs or files to compare.")
+    return parent, live
+
+
+def diff(old: Version, new: Version) -> Diff:
+    """Find the cards whose ratings really moved, and why."""
+    if old.set_code != new.set_code:
+        raise UsageError(
+            f"{old.label} is of {old.set_code}, and {new.label} of {new.set_code}. Compare like with like."
+        )
+    both = new.ratings.join(old.ratings, on="card", suffix="_old")
+    has_runs = bool(old.record and new.record)
+
+    def change(column: str) -> Floats:
+        return (both[column] - both[f"{column}_old"]).to_numpy()
+
+    calibrated = change("calibrated_rating" if has_runs else "rating")
+    calibrated = calibrated - (
+        np.median(calibrated) if len(both) else 0
+    )  # only differences between cards count
+    by_policy = change("rating") - change("calibrated_rating") if has_runs else np.zeros(len(both))
+    noise = _noise(calibrated, both["human_picks"].to_numpy(), both["human_picks_old"].to_numpy())
+    is_real = (abs(calibrated) > noise) | (abs(by_policy) > SMALLEST_MOVE)
+    changes, moves = list(_changes(old, new, both)), []
+    for c in np.flatnonzero(is_real & (abs(change("rating")) > SMALLEST_MOVE)).tolist():
+        row = both.row(c, named=True)
+        is_policy = abs(by_policy[c]) > abs(calibrated[c]) or abs(calibrated[c]) <= noise[c]
+        cause = _policy_cause(row) if is_policy else _cause(row, old, new, changes)
+        moves.append(Move(row["card"], row["rating_old"], row["rating"], float(noise[c]), cause))
+    names, old_names = set(new.ratings["card"]), set(old.ratings["card"])
+    moves.sort(key=lambda move: -abs(move.new - move.old))
+    added, removed = sorted(names - old_names), sorted(old_names - names)
+    return Diff(old.label, new.label, changes, moves, len(both) - len(moves), added, removed)
+
+
+def _noise(moves: Floats, picks: Floats, old_picks: Floats) -> Floats:
+    """Give each card's limit of noise, which shrinks with the root of its picks.
+
+    Two versions share most of their drafts, so the scale is read from the typical card's move. It is never
+    more than for two separate samples, since most cards may really have moved.
+    """
+    if not len(moves):
+        return moves
+    separate = ERROR_AT_ONE_PICK * np.sqrt(1 / (picks + PRIOR_PICKS) + 1 / (old_picks + PRIOR_PICKS))
+    scale = np.quantile(abs(moves) / separate, 0.68)
+    return np.maximum(STANDARD_ERRORS * min(scale, 1) * separate, SMALLEST_MOVE)
+
+
+def _changes(old: Version, new: Version, both: pl.DataFrame) -> Iterator[str]:
+    if any(old.cards.get(name, card) != card for name, card in new.cards.items()):
+        yield "card facts"
+    if not (old.record and new.record):
+        return
+    if not both["human_apn"].round(9).eq_missing(both["human_apn_old"].round(9)).all():
+        yield f"drafts ({old.record.training_drafts:,} fitted, and now {new.record.training_drafts:,})"
+    for name, words in (
+        ("priors", "priors"),
+        ("weights", "borrowed weights"),
+        ("code", "draftcal's version"),
+    ):
+        if old.record.inputs[name] != new.record.inputs[name]:
+            yield words
+    if keys := list(_changed_keys(old.record.settings, new.record.settings)):
+        yield f"settings ({', '.join(keys)})"
+
+
+def _changed_keys(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    for table, values in new.items():
+        if isinstance(values, dict):
+            yield from (f"{table}.{key}" for key in values if old[table].get(key, values[key]) != values[key])
+        elif old[table] != values:
+            yield table
+
+
+def _policy_cause(row: dict[str, Any]) -> str:
+    origins = f"{row['origin']} {row['origin_old']}"
+    causes = {"override": "an override", "win rates": "the blend of win rates"}
+    return " and ".join(cause for word, cause in causes.items() if word in origins)
+
+
+def _cause(row: dict[str, Any], old: Version, new: Version, changes: list[str]) -> str:
+    name, move = row["card"], row["rating"] - row["rating_old"]
+    if name in old.cards and name in new.cards and old.cards[name] != new.cards[name]:
+        return "its card facts changed"
+    if not (old.record and new.record):
+        is_in_fit = (row["fitted_rating"] - row["fitted_rating_old"]) / move > 0.5
+        return (
+            "the fit: other drafts, priors or settings"
+            if is_in_fit
+            else "after the fit: an override, a blend or the loop"
+        )
+    before, after = row["human_apn_old"], row["human_apn"]
+    if before and after and (before - after) * move > 1e-6:
+        return f"the drafts: humans take it {'earlier' if move > 0 else 'later'}, at {after:.2f} and not {before:.2f}"
+    return "; ".join(changes) or "a new fit of the same inputs"

@@ -1,1 +1,0 @@
-"""Calibrating one set. `job` is light to import; `step` does the work."""

@@ -1,0 +1,195 @@
+"""The stages in the warehouse: choosing each set's cohort, and its pick statistics overall and by pair."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from polars.exceptions import PolarsError
+
+from pipeline.calibration.screening import originals, unhuman
+from pipeline.errors import DraftcalError
+from pipeline.home import Home, folder_name
+from pipeline.progress import log
+from pipeline.ratings_file import RatedSet, read_ratings
+from pipeline.release.damage import damage_in_run
+from pipeline.release.ledger import read_ledger
+from pipeline.release.runs import CALIBRATED, RATINGS, Run
+from pipeline.settings import Settings, did_you_mean
+from pipeline.stages.cache import Cached, cached, digest_of
+from pipeline.text.terminal import printable
+from pipeline.warehouse import screening, statistics
+from pipeline.warehouse.database import Connection, open_warehouse, scalar
+from pipeline.warehouse.snapshot import Snapshot, load_snapshot, set_codes, snapshot_key
+
+FILES_NAMED = 10
+TRUSTED_TABLES = ("holdout", "sample")  # a run's lists of the drafts that its successor must do as well on
+
+
+@dataclass(frozen=True)
+class SetCohort:
+    """What the warehouse hands to one set's stages."""
+
+    snapshot: Cached[Snapshot]
+    inputs: dict[str, str]  # hashes of its drafts, its cards and its games
+    is_stray: bool  # it has too few drafts to be worth a failure for lacking its card file
+    withdrawn: frozenset[str]  # the live run's trusted drafts that have since been unloaded or screened out
+    hints: tuple[str, ...]  # what may be keeping drafts out of the cohort
+
+
+def select_cohort(
+    home: Home, settings: Settings, sets: Sequence[str] | None
+) -> dict[str, SetCohort | DraftcalError]:
+    """Screen the new drafts, weigh every draft, and read the cohort of each of `sets` into arrays.
+
+    No sets means all that have drafts or ratings. With None, the live sets are only screened.
+    """
+    ledger = read_ledger(home)
+    with open_warehouse(home.warehouse) as connection:
+        statistics.select_cohort(connection, settings)
+        known = {*set_codes(connection), *(code for code, state in ledger.sets.items() if state.runs)}
+        wanted = [] if sets is None else sorted(sets or known)
+        for code in sorted({*wanted, *ledger.live_runs}):
+            with suppress(DraftcalError):  # which a wanted set meets again below
+                while _screen(connection, home, settings, code, ledger.live_runs.get(code)):
+                    pass  # as skilled drafts go out, others can come into the cohort
+        hints = statistics.unmatched_filters(connection, settings)
+        for warning in (*hints, *_unknown_sets(connection, settings, known)):
+            log.warning("%s", warning)
+        cohorts: dict[str, SetCohort | DraftcalError] = {}
+        for code in wanted:
+            try:
+                cohorts[code] = _cohort_of(
+                    connection, home, settings, code, ledger.live_runs.get(code), hints
+                )
+            except DraftcalError as error:
+                cohorts[code] = error
+    return cohorts
+
+
+def pick_stats(home: Home, settings: Settings) -> None:
+    """Compute each card's APN, ALSA and wheel rate over its set's cohort."""
+    with open_warehouse(home.warehouse) as connection:
+        statistics.pick_stats(connection, settings)
+
+
+def pair_values(home: Home, settings: Settings) -> None:
+    """Compute each card's APN among the drafters who were committed to each pair."""
+    with open_warehouse(home.warehouse) as connection:
+        statistics.pair_stats(connection, settings)
+
+
+def live_bots(home: Home, run_id: str | None) -> RatedSet | None:
+    """Read a run's calibrated bots or, if that file is damaged, its published ones. None if neither can be."""
+    if run_id:
+        run = Run.named(home, run_id)
+        damaged = {run.folder / name for name in damage_in_run(run)}
+        for path in (run.folder / CALIBRATED, run.published / RATINGS):
+            with suppress(DraftcalError):
+                if path not in damaged:
+                    return read_ratings(path)
+    return None
+
+
+def trusted_ids(home: Home, run_id: str, table: str) -> list[str] | None:
+    """List a run's held-out drafts, or its sample of training drafts. None if it has no such list."""
+    try:
+        return Run.in_history(home, run_id).read_table(table)["draft_id"].to_list()
+    except (FileNotFoundError, PolarsError):
+        return None
+
+
+def _snapshot(connection: Connection, home: Home, settings: Settings, code: str) -> Cached[Snapshot]:
+    key, code_files = (
+        snapshot_key(connection, code, settings),
+        ("pipeline/bots/drafts.py", "pipeline/decks/*.py"),
+    )
+    path = home.stages / folder_name(code) / "select-cohort"
+    return cached(path, key, code_files, lambda: load_snapshot(connection, code, settings))
+
+
+def _cohort_of(
+    connection: Connection, home: Home, settings: Settings, code: str, run_id: str | None, hints: list[str]
+) -> SetCohort:
+    stored = _snapshot(connection, home, settings, code)
+
+    def summarise() -> tuple[dict[str, str], int, float]:
+        snapshot = stored.load()
+        drafts = vars(snapshot.drafts).values()
+        inputs = {
+            "drafts": digest_of(*drafts, snapshot.draft_ids, snapshot.is_holdout, snapshot.is_cube),
+            "cards": digest_of(snapshot.cards),
+            "games": digest_of(
+                snapshot.games_in_hand, snapshot.wins_in_hand, *vars(snapshot.played).values()
+            ),
+        }
+        return inputs, len(snapshot.drafts), snapshot.unknown_share
+
+    path = stored.path.with_name("cohort-summary")
+    inputs, drafts, unknown_share = cached(
+        path, stored.digest, ["pipeline/stages/cohort.py"], summarise
+    ).load()
+    trusted = [each for name in TRUSTED_TABLES if run_id for each in trusted_ids(home, run_id, name) or ()]
+    sql = "SELECT count(*) FROM screened_drafts WHERE set_code = ? AND NOT is_kept"
+    if screened := scalar(connection, sql, [code]):
+        hints = [*hints, f"Drafts screened out: {screened:,}; the table screened_drafts lists them."]
+    return SetCohort(
+        snapshot=stored,
+        inputs=inputs,
+        is_stray=drafts < 10 and unknown_share > settings.cards.max_unknown_share,
+        withdrawn=frozenset(screening.withdrawn(connection, trusted)),
+        hints=tuple(hints),
+    )
+
+
+def _screen(connection: Connection, home: Home, settings: Settings, code: str, run_id: str | None) -> bool:
+    """Judge the cohort's new drafts, and tell whether any were kept out. With no live bot, only copies are."""
+    if not settings.screening.enabled or not (unscreened := screening.unscreened(connection, code)):
+        return False
+    snapshot = _snapshot(connection, home, settings, code).load()
+    ids = np.array(snapshot.draft_ids, object)
+    is_new = np.array([each in unscreened for each in ids], bool)
+    if not is_new.any():
+        return False
+    reasons = np.full(is_new.sum(), "", object)
+    if live := live_bots(home, run_id):
+        new, bot = snapshot.drafts[is_new], live.bots["fitted"]
+        reasons = unhuman(new, snapshot.cards, bot, live.cards, settings.calibration.threads)
+    original = originals(snapshot.drafts, is_new)[is_new]
+    reasons[original >= 0] = "copy"
+    copies_of = [ids[row] if row >= 0 else None for row in original]
+    screening.record_verdicts(connection, ids[is_new].tolist(), [each or None for each in reasons], copies_of)
+    return _warn_of_screened(connection, code, set(ids[is_new][reasons.astype(bool)]))
+
+
+def _warn_of_screened(connection: Connection, code: str, ids: set[str]) -> bool:
+    sql = "SELECT draft_id, path, reason FROM screened_drafts WHERE NOT is_kept"
+    by_file: dict[str, Counter[str]] = {}
+    for draft_id, path, reason in connection.execute(sql).fetchall():
+        if draft_id in ids:
+            by_file.setdefault(path, Counter())[reason] += 1
+    files = sorted(by_file, key=lambda path: (-by_file[path].total(), path))
+    for path in files[:FILES_NAMED]:
+        kinds = ", ".join(f"{count:,} {reason}" for reason, count in by_file[path].most_common())
+        log.warning("%s: drafts screened out of %s: %s.", code, printable(path), kinds)
+    if files:
+        log.warning(
+            "%s: %s new drafts in %s do not look human, and are kept out of the cohort. The table screened_drafts "
+            "lists them. To keep them, add their file's name or their ids to screening.keep in draftcal.toml.",
+            code,
+            f"{sum(kinds.total() for kinds in by_file.values()):,}",
+            f"{len(files):,} files" if files[1:] else "that file",
+        )
+    return bool(files)
+
+
+def _unknown_sets(connection: Connection, settings: Settings, rated: set[str]) -> list[str]:
+    """Name each [sets.X] of the settings for which there are no drafts, cards or ratings."""
+    listed = connection.execute("SELECT DISTINCT set_code FROM cards").fetchall()
+    known = {*rated, *settings.download.sets, *(code for (code,) in listed)}
+    return [
+        printable(f"draftcal.toml has [sets.{code}], but there is no such set; {did_you_mean(code, known)}")
+        for code in settings.sets
+        if code not in known
+    ]

@@ -1,0 +1,160 @@
+"""What one set's stages are asked to do, and what its live run leaves for them to do."""
+
+import datetime as dt
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pipeline.atomic import atomic_write
+from pipeline.cards.names import CardIndex
+from pipeline.cards.reviews import read_priors
+from pipeline.errors import DraftcalError, NotPublishedError, SettingsError
+from pipeline.home import Home, folder_name
+from pipeline.release.damage import damage_in_run
+from pipeline.release.ledger import SetState, read_ledger
+from pipeline.release.runs import Run, RunRecord
+from pipeline.settings import Pod, SetSettings, Settings
+from pipeline.stages.cache import MATHS, Cached, Result, cached, digest_of
+from pipeline.stages.cohort import SetCohort, live_bots
+from pipeline.warehouse.database import content_key
+
+POLICY = ("cards", "pairs", "optimise")  # a set's settings that follow its calibration, as its exports do
+
+
+@dataclass(frozen=True)
+class SetJob:
+    home: Home
+    settings: Settings
+    set_code: str
+    cohort: SetCohort
+    priors: tuple[Path, ...]
+    state: SetState  # as the night found it
+    weights_run_id: str | None  # the live run of the set named by `weights_from`
+    inputs: dict[str, str]  # a hash of each thing that a calibration depends on
+    is_dry_run: bool = False  # calibrate and check, but record nothing
+    force: bool = False  # publish in spite of a failed gate
+    refit: bool = False  # fit even if nothing has changed
+    started_at: dt.datetime = field(default_factory=lambda: dt.datetime.now(dt.UTC))
+
+    @property
+    def own(self) -> SetSettings:
+        return self.settings.for_set(self.set_code)
+
+    @property
+    def pods(self) -> list[Pod]:
+        return ["skilled", "field"] if self.settings.calibration.field_pod else ["skilled"]
+
+    @property
+    def policy(self) -> dict[str, Any]:
+        return policy_in(recorded_settings(self.settings, self.set_code))
+
+    @property
+    def live(self) -> RunRecord | None:
+        return Run.in_history(self.home, self.state.live_run_id).record if self.state.live_run_id else None
+
+    @property
+    def needs_calibration(self) -> bool:
+        """Tell whether the live run is missing, damaged or incomplete, or rests on other inputs."""
+        if self.state.is_held:
+            return False
+        if self.refit or not (live := self.live) or live.inputs != self.inputs:
+            return True
+        is_incomplete = any(not stage.startswith("exports") for stage in live.failed_stages)
+        return is_incomplete or bool(damage_in_run(Run.named(self.home, live.run_id)))
+
+    @property
+    def needs_policy(self) -> bool:
+        """Tell whether the live run lacks the overrides, blend or exports that the settings ask for."""
+        return not (live := self.live) or policy_in(live.settings) != self.policy or bool(live.failed_stages)
+
+    def cached(
+        self, stage: str, inputs: object, code: Iterable[str], compute: Callable[[], Result]
+    ) -> Cached[Result]:
+        """Give a stage's stored result for these inputs, or else compute and store it."""
+        path = self.home.stages / folder_name(self.set_code) / stage
+        return cached(path, inputs, code, compute, redo=self.refit)
+
+
+def plan(
+    home: Home, settings: Settings, set_code: str, cohort: SetCohort, priors: Sequence[Path], **options: Any
+) -> SetJob:
+    """Gather what a set's stages need, and hash what its calibration depends on."""
+    ledger, own = read_ledger(home), settings.for_set(set_code)
+    donor_run = ledger.live_runs.get(own.weights_from or "")
+    if own.weights_from == set_code:
+        raise SettingsError(f"draftcal.toml: weights_from of {set_code} must name another set.")
+    if own.weights_from and not live_bots(home, donor_run):
+        raise NotPublishedError(
+            f"{set_code} takes its weights from {own.weights_from}, which has no ratings. Run `draftcal "
+            f"calibrate --set {own.weights_from}` first, or remove weights_from from draftcal.toml."
+        )
+    calibration = settings.calibration.model_dump(exclude={"threads"})
+    inputs = cohort.inputs | {
+        "priors": digest_of(*sorted(path.read_bytes() for path in priors)),
+        "settings": digest_of(
+            calibration, own.roles, own.archetypes, settings.cards, settings.cohort.commitment
+        ),
+        "weights": Run.in_history(home, donor_run).record.fit_run_id if donor_run else "defaults",
+        "code": code_version(),
+    }
+    return SetJob(
+        home, settings, set_code, cohort, tuple(priors), ledger.of(set_code), donor_run, inputs, **options
+    )
+
+
+def last_policy(home: Home, state: SetState) -> dict[str, Any]:
+    """Give the overrides, blend and exports that a night last applied to a set.
+
+    A held set stays exactly as it was restored until those are edited, so that a rollback can undo an override too.
+    """
+    return state.policy or policy_in(Run.in_history(home, state.runs[-1].run_id).record.settings)
+
+
+def recorded_settings(settings: Settings, set_code: str) -> dict[str, Any]:
+    """Give the settings that bear on one set's run."""
+    return {
+        "cohort": settings.cohort.model_dump(mode="json"),
+        "cards": settings.cards.model_dump(mode="json"),
+        "calibration": settings.calibration.model_dump(mode="json", exclude={"threads"}),
+        "set": settings.for_set(set_code).model_dump(mode="json", exclude={"max_draft_age_days"}),
+        "exports": sorted(set(settings.release.exports)),
+    }
+
+
+def policy_in(recorded: dict[str, Any]) -> dict[str, Any]:
+    return {name: recorded["set"][name] for name in POLICY} | {"exports": recorded["exports"]}
+
+
+@cache
+def code_version() -> str:
+    """Give the package's version and a hash of the code that makes ratings, which changes between versions too."""
+    code = (*MATHS, "pipeline/decks/*.py", "pipeline/exports/*.py", "pipeline/stages/*.py")
+    return f"{version('draftcal')}+{content_key(code=code)[:12]}"
+
+
+def card_named(index: CardIndex, name: str, section: str) -> int:
+    """Find a card that a set's settings name."""
+    try:
+        return index.require(name)
+    except DraftcalError as error:
+        raise SettingsError(f"draftcal.toml, under the set's {section}: {error}") from error
+
+
+def remembered_priors(home: Home, set_code: str) -> list[Path]:
+    return sorted((home.priors / folder_name(set_code)).glob("*.csv"))
+
+
+def check_priors(settings: Settings, cohort: SetCohort, files: Sequence[Path]) -> None:
+    """Refuse a review that cannot be read, or is of another set."""
+    read_priors(files, CardIndex(cohort.snapshot.load().cards, settings.cards.aliases))
+
+
+def remember_priors(home: Home, set_code: str, files: Sequence[Path]) -> None:
+    """Make `files` the set's priors, in place of any earlier ones."""
+    with atomic_write(home.priors / folder_name(set_code)) as folder:
+        folder.mkdir()
+        for content in map(Path.read_bytes, files):
+            (folder / f"prior-{digest_of(content)[:12]}.csv").write_bytes(content)

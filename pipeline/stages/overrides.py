@@ -1,0 +1,185 @@
+"""The overrides stage: the user's blend of win rates, and then their pins and nudges, on a calibration."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from pipeline.bots.drafts import Floats
+from pipeline.bots.model import Bot, Tier
+from pipeline.calibration.accuracy import accuracy
+from pipeline.calibration.blend import FEWEST_CARDS, win_ratings
+from pipeline.calibration.calibrate import PodSimulator, cohort_seats, simulator_for
+from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats, rms
+from pipeline.cards.card import PAIRS, Card
+from pipeline.cards.names import CardIndex
+from pipeline.cards.reviews import read_priors
+from pipeline.errors import SettingsError
+from pipeline.progress import log
+from pipeline.release.runs import Run, RunContents
+from pipeline.settings import Override, Pod
+from pipeline.stages.cache import MATHS, Cached
+from pipeline.stages.check import CandidateRun
+from pipeline.stages.job import SetJob, card_named
+
+CLEAR_SHIFT = 1.0  # a card that the blend moves this far against its tier is let off the rails
+
+
+@dataclass(frozen=True)
+class Overridden:
+    """The bots to publish, by pod, and the run's tables that follow from them."""
+
+    bots: dict[str, Bot]
+    ratings: pl.DataFrame  # the columns of the run's ratings that they change
+    tables: dict[str, pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class Blend:
+    optimise: float
+    source: str
+    games: Floats  # with each card in hand
+    wins: Floats
+    gap: Floats  # from the calibrated rating to the one that the win rate speaks for
+
+    @classmethod
+    def of(
+        cls,
+        optimise: float,
+        sources: Mapping[str, tuple[Floats, Floats]],
+        cards: Sequence[Card],
+        rating: Floats,
+    ) -> Self | None:
+        """Blend from the source of games and wins that has most games, since two may hold the same ones.
+
+        Lands are left alone, since a land's win rate is that of the decks that play it.
+        """
+        is_spell = np.array([not card.is_land for card in cards], float)
+        source = max(sources, key=lambda name: sources[name][0] @ is_spell)
+        games, wins = (is_spell * counts for counts in sources[source])
+        if np.count_nonzero(games) < FEWEST_CARDS:
+            return None
+        return cls(optimise, source, games, wins, win_ratings(rating, games, wins) - rating)
+
+    @property
+    def shift(self) -> Floats:
+        return self.optimise * self.gap
+
+    def apply(self, bot: Bot) -> Bot:
+        if bot.tiers is not None:
+            is_overruled = bot.tiers * self.shift < -CLEAR_SHIFT
+            bot = replace(bot, tiers=np.where(is_overruled, Tier.ORDINARY, bot.tiers).astype(np.int8))
+        return bot.shifted(self.shift)
+
+
+def overrides(job: SetJob, candidate: CandidateRun) -> Cached[Overridden]:
+    """Apply the set's blend and overrides, and measure each pod's APN again if they change it."""
+    own, options = job.own, job.settings.calibration
+
+    def compute() -> Overridden:
+        run = candidate.contents.load()
+        rated, simulator = run.calibrated, simulator_for(run.boosters, options)
+        index = CardIndex(rated.cards, job.settings.cards.aliases)
+        cards = {card_named(index, name, "cards"): override for name, override in own.cards.items()}
+        if wrong := [colors for colors in own.pairs if colors not in PAIRS]:
+            raise SettingsError(f"draftcal.toml: {wrong[0]} is not a pair. Use one of {', '.join(PAIRS)}.")
+        blend, bots, parts = _blend(job, run, index), {}, []
+        for rows in run.tables["ratings"].partition_by("pod_type", maintain_order=True):
+            pod = rows["pod_type"][0]
+            bot = rated.bots[pod]
+            bot = replace(bot, ratings=replace(bot.ratings, rating=rows["calibrated_rating"].to_numpy()))
+            bots[pod] = bot = _overridden(blend.apply(bot) if blend else bot, cards, own.pairs)
+            if blend or cards or own.pairs or isinstance(candidate.contents, Run):
+                stats = _measure(simulator, pod, bot, rated.bots["fitted"])
+                rows = rows.with_columns(bot_apn=stats.apn, bot_apn_se=stats.apn_se)
+            parts.append(rows.with_columns(rating=bot.ratings.rating, origin=_origins(rows, cards, blend)))
+        values = dict(zip(PAIRS, bots["skilled"].ratings.value.T, strict=False))
+        tables = {
+            "pair_values": pl.DataFrame({"card": index.names} | values).unpivot(
+                index="card", variable_name="pair"
+            ),
+        }
+        changed = pl.concat(parts).select("rating", "origin", "bot_apn", "bot_apn_se")
+        return Overridden(bots, changed, tables | (_blend_tables(blend, run, simulator) if blend else {}))
+
+    win_rates = (job.inputs["games"], job.inputs["priors"]) if own.optimise else None
+    inputs = candidate.fit_run_id, own.cards, own.pairs, own.optimise, win_rates, job.settings.cards.aliases
+    return job.cached(
+        "overrides", (inputs, options.pods, options.seed), (*MATHS, "pipeline/stages/overrides.py"), compute
+    )
+
+
+def _blend(job: SetJob, run: RunContents, index: CardIndex) -> Blend | None:
+    if not job.own.optimise:
+        return None
+    snapshot, reviews = job.cohort.snapshot.load(), read_priors(job.priors, index)
+    names = [card.name for card in snapshot.cards]  # which a held run's cards can differ from
+    games, wins = (
+        np.array([*map(dict(zip(names, counts, strict=True)).get, index.names)], float)
+        for counts in (snapshot.games_in_hand, snapshot.wins_in_hand)
+    )
+    sources = {
+        "game files": (np.nan_to_num(games), np.nan_to_num(wins)),
+        "17Lands export": (reviews.games_in_hand, reviews.wins_in_hand),
+    }
+    blend = Blend.of(job.own.optimise, sources, run.calibrated.cards, run.calibrated.bot().ratings.rating)
+    if not blend:
+        log.warning(
+            "%s: `optimise` is set, but too few cards have win rates. Ingest a 17Lands game file, "
+            "or give a 17Lands ratings export with `calibrate --prior`.",
+            job.set_code,
+        )
+    return blend
+
+
+def _overridden(bot: Bot, cards: Mapping[int, Override], pairs: Mapping[str, Override]) -> Bot:
+    def applied(override: Override, value: float) -> float:
+        return override.pin if override.pin is not None else value + (override.nudge or 0)
+
+    rating, preference = bot.ratings.rating.copy(), bot.ratings.preference.copy()
+    for c, override in cards.items():
+        rating[c] = applied(override, rating[c])
+    for pair, override in pairs.items():
+        old = preference[PAIRS.index(pair)]  # the pair's archetypes move with it
+        preference[[each.colors == pair for each in bot.features.strategies]] += applied(override, old) - old
+    tiers = None if bot.tiers is None else bot.tiers.copy()
+    if tiers is not None:
+        tiers[list(cards)] = Tier.ORDINARY  # the user's word outranks the rails
+    return replace(bot, ratings=replace(bot.ratings, rating=rating, preference=preference), tiers=tiers)
+
+
+def _measure(simulator: PodSimulator, pod: Pod, bot: Bot, fitted: Bot) -> PickStats:
+    return PickStats.of_pods(simulator.fresh_pods(pod, bot, fitted), len(bot.features), cohort_seats(pod))
+
+
+def _origins(rows: pl.DataFrame, cards: Mapping[int, Override], blend: Blend | None) -> pl.Series:
+    """Say what each published rating rests on."""
+    origins = []
+    for c, row in enumerate(rows.iter_rows(named=True)):
+        origin = row.get("calibrated_origin") or row["origin"].partition(",")[0].replace("override", "logs")
+        if blend and blend.shift[c]:
+            origin += ", blended with win rates"
+        if override := cards.get(c):
+            origin = "override" if override.pin is not None else f"{origin}, with an override"
+        origins.append(origin)
+    return pl.Series(origins)
+
+
+def _blend_tables(blend: Blend, run: RunContents, simulator: PodSimulator) -> dict[str, pl.DataFrame]:
+    """Tabulate what the blend moved, and what it cost the skilled pod, overrides aside."""
+    rated, target = run.calibrated, run.tables["ratings"].filter(pod_type="skilled")["target_apn"].to_numpy()
+    costs: dict[str, object] = {"pod_type": "skilled", "optimise": blend.optimise, "source": blend.source}
+    for when, bot in (("before", rated.bot()), ("after", blend.apply(rated.bot()))):
+        error = _measure(simulator, "skilled", bot, bot).apn - target
+        costs[f"top1_{when}"] = accuracy(bot, run.baseline.holdout, simulator.threads).top1
+        costs[f"apn_rmse_{when}"] = rms(error[run.baseline.times_picked >= WELL_KNOWN])
+    moved = {
+        "card": [card.name for card in rated.cards],
+        "games": np.rint(blend.games).astype(np.int64),
+        "win_rate": blend.wins / np.maximum(blend.games, 1),
+        "win_rating": rated.bot().ratings.rating + blend.gap,
+        "shift": blend.shift,
+    }
+    return {"blend": pl.DataFrame(moved).filter(pl.col("games") > 0), "blend_costs": pl.DataFrame([costs])}
