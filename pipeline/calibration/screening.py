@@ -14,32 +14,38 @@ from pipeline.calibration.accuracy import on_cards
 from pipeline.cards.card import RARITIES, Card
 
 SOFTENING = 0.5  # on the bot's scores, so that it stands for a weak drafter too
-SLIPS = 0.1  # the share of picks that any drafter, human or not, may make at random
+HUMAN_SLIPS = 0.1  # the share of picks that a human may make at random
+RULE_SLIPS = 0.01  # and that a rule may, so that a keen rare-drafter is no machine
 EVIDENCE = 3.0  # the log of the likelihood ratio by which a rule must beat the bot
+LEAD_A_PICK = 0.06  # less this for each pick: under the bot, weak real drafters lead chance by some 0.25 a pick
+WELL_FITTED = 200  # drafts. A bot that was fitted on fewer is trusted less to know a human.
 COPIED_TURNS = 4  # two drafts never open a round with so many equal packs and picks by chance
 SMALLEST_PACK = 8  # for that to hold
 DRAFTS_AT_ONCE = 5000
 
 
 def unhuman(
-    drafts: Drafts, cards: Sequence[Card], bot: Bot, bot_cards: Sequence[Card], threads: int | None = None
+    drafts: Drafts, cards: Sequence[Card], bot: Bot, bot_cards: Sequence[Card], fitted_on: int, threads: int | None = None
 ) -> NDArray[np.object_]:
     """Label each draft "random" or "mechanical" if that explains its picks far better than the bot, or else "".
 
-    Cards that the bot does not know are left out, so a short or unfamiliar draft gives too little evidence.
+    The bot was `fitted_on` so many drafts.
+    Cards that it does not know are left out, so a short or unfamiliar draft gives too little evidence.
     """
     rarity = np.array([RARITIES.index(card.rarity) if card.rarity in RARITIES else 0 for card in bot_cards])
     by_name, cost = np.arange(len(bot_cards), dtype=float), np.array([card.mana_value for card in bot_cards])
     rules = [np.zeros(len(cost)), *(sign * key for key in (by_name, rarity, cost) for sign in (1, -1))]
+    lead = LEAD_A_PICK * min(fitted_on / WELL_FITTED, 1)
     labels = np.full(len(drafts), "", object)
     for start in range(0, len(drafts), DRAFTS_AT_ONCE):
         rows = slice(start, start + DRAFTS_AT_ONCE)
         some = on_cards(drafts[rows], cards, bot_cards)
         scores = predict(replace(bot, tiers=None), some, threads=threads).scores
-        human = _log_likelihood(some, softmax(SOFTENING * scores, axis=2))
-        by_rule = np.array([_log_likelihood(some, _chances_under(rule, some)) for rule in rules])
-        label = np.where(by_rule[1:].max(0) > by_rule[0] + EVIDENCE, "mechanical", "random")
-        labels[rows] = np.where(by_rule.max(0) > human + EVIDENCE, label, "")
+        human = _log_likelihood(some, softmax(SOFTENING * scores, axis=2), HUMAN_SLIPS)
+        at_random, *by_rule = (_log_likelihood(some, _chances_under(rule, some), RULE_SLIPS) for rule in rules)
+        is_mechanical = np.max(by_rule, axis=0) > np.maximum(human, at_random) + EVIDENCE
+        is_random = at_random > human + np.maximum(EVIDENCE - lead * some.is_choice.sum(1), 0)
+        labels[rows] = np.select([is_mechanical, is_random], ["mechanical", "random"], "")
     return labels
 
 
@@ -72,8 +78,8 @@ def _chances_under(rule: NDArray, drafts: Drafts) -> Floats:
     return is_best / is_best.sum(2, keepdims=True, dtype=np.float32)
 
 
-def _log_likelihood(drafts: Drafts, chances: Floats) -> Floats:
+def _log_likelihood(drafts: Drafts, chances: Floats, slips: float) -> Floats:
     is_taken = drafts.packs == drafts.picks[..., None]
     at_random = is_taken.sum(2) / np.maximum((drafts.packs != NO_CARD).sum(2), 1)
-    chance = (1 - SLIPS) * (chances * is_taken).sum(2) + SLIPS * at_random
+    chance = (1 - slips) * (chances * is_taken).sum(2) + slips * at_random
     return np.log(chance, out=np.zeros(chance.shape), where=drafts.is_choice).sum(1)

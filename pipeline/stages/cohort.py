@@ -154,8 +154,9 @@ def _screen(connection: Connection, home: Home, settings: Settings, code: str, r
         return False
     reasons = np.full(is_new.sum(), "", object)
     if live := live_bots(home, run_id):
+        fitted_on = Run.in_history(home, live.run_id).record.training_drafts
         new, bot = snapshot.drafts[is_new], live.bots["fitted"]
-        reasons = unhuman(new, snapshot.cards, bot, live.cards, settings.calibration.threads)
+        reasons = unhuman(new, snapshot.cards, bot, live.cards, fitted_on, settings.calibration.threads)
     original = originals(snapshot.drafts, is_new)[is_new]
     reasons[original >= 0] = "copy"
     copies_of = [ids[row] if row >= 0 else None for row in original]

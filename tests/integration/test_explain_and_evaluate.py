@@ -10,7 +10,6 @@ from pipeline.demo.files import write_logs, write_mtgo_logs
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.errors import DraftcalError, UsageError
 from pipeline.play.evaluate import evaluate
-from pipeline.play.explain import explain_pack
 from pipeline.release.published import published_ratings
 from tests.bots import WORLD
 from tests.conftest import run_draftcal
@@ -54,8 +53,8 @@ def test_a_wrong_call_of_explain_names_its_cause(calibrated_home, words, cause):
 
 
 def test_a_misspelt_card_gets_the_nearest_match(calibrated_home):
-    with pytest.raises(DraftcalError, match=RED[0]):
-        explain_pack(calibrated_home, SET, "skilled", [RED[0][:-1] + "xx"])
+    result = run_draftcal("explain", "--set", SET, "--pack", RED[0][:-1] + "xx", home=calibrated_home.root, check=False)
+    assert (result.returncode, RED[0] in result.stderr) == (1, True)
 
 
 def test_a_personality_can_be_seeded_or_written_by_hand(own_home):
@@ -63,16 +62,15 @@ def test_a_personality_can_be_seeded_or_written_by_hand(own_home):
 
     green = next(card.name for card in WORLD.cards if (card.colors, card.rarity) == ("G", "common"))
 
-    def explained(personality):
-        pack, pool = [RED[0], green], BLUE[:9] + GREEN[-5:]
-        return explain_pack(own_home, SET, "skilled", pack, pool, personality=personality)
+    def explain(*options):
+        question = ["--pack", RED[0], green, "--pool", *BLUE[:9], *GREEN[-5:]]
+        return run_draftcal("explain", "--set", SET, "--json", *options, *question, home=own_home.root, check=False)
 
-    assert explained(None).cards[0].card == green
-    assert explained("pyro").cards[0].card == RED[0]
-    assert sum(p for name, p in explained("pyro").strategies.items() if "R" in name) > 0.999
-    assert explained("7") == explained("7") != explained(None)
-    with pytest.raises(UsageError, match="Did you mean 'pyro'"):
-        explained("piro")
+    mean, pyro, seven = (json.loads(explain(*o).stdout) for o in ((), ("--personality", "pyro"), ("--personality", 7)))
+    assert (mean["cards"][0]["card"], pyro["cards"][0]["card"]) == (green, RED[0])
+    assert sum(p for name, p in pyro["strategies"].items() if "R" in name) > 0.999
+    assert json.loads(explain("--personality", 7).stdout) == seven != mean
+    assert "Did you mean 'pyro'" in explain("--personality", "piro").stderr
 
 
 def read(path):

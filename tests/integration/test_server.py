@@ -1,5 +1,7 @@
 import json
 import shutil
+import socket
+from contextlib import ExitStack, suppress
 
 import httpx
 import numpy as np
@@ -58,7 +60,7 @@ def client(stranger):
 
 @pytest.fixture(scope="module")
 def served(home):
-    return ServedSet(published_ratings(home, SET), {})
+    return ServedSet(home.published(SET) / "ratings.json", None, {})
 
 
 def new_session(home, seed=0):
@@ -141,6 +143,42 @@ def test_the_plain_route_gives_the_bots_scores_and_terms_that_add_up(client, ser
     assert reply["best"] == names[3 * advice.best]
     forcing = client.post("/scores", json=question | {"personality": "green"}).json()["strategies"]
     assert sum(chance for pair, chance in forcing.items() if "G" in pair) > 0.99
+
+
+def test_the_plain_route_and_explain_agree_when_a_seen_pack_lacks_the_card_taken(client, served, home):
+    names = [card.name for card in served.rated.cards]
+    pack, pool, seen = names[:30:3], names[60:61], names[35:45]
+    reply = client.post("/scores", json={"set": SET, "pack": pack, "pool": pool, "seen": [seen]}).json()
+    words = ["--pack", *pack, "--pool", *pool, "--seen", *seen]
+    explained = json.loads(run_draftcal("explain", "--set", SET, "--json", *words, home=home.root).stdout)
+    assert {c["card"]: c["score"] for c in reply["cards"]} == {c["card"]: c["score"] for c in explained["cards"]}
+
+
+def test_ratings_json_is_served_with_an_etag(client, stranger, home):
+    route = "/sets/demo/ratings.json"
+    first = client.get(route)
+    assert first.content == (home.published(SET) / "ratings.json").read_bytes()
+    again = client.get(route, headers={"If-None-Match": f'"other", W/{first.headers["ETag"]}'})
+    assert (again.status_code, again.content, again.headers["ETag"]) == (304, b"", first.headers["ETag"])
+    assert client.get(route, headers={"If-None-Match": '"other"'}).status_code == 200
+    assert (client.get("/sets/demi/ratings.json").status_code, stranger.get(route).status_code) == (404, 401)
+
+
+def test_stalled_requests_are_dropped_and_an_idle_connection_is_kept(stranger):
+    head = f"POST /scores?auth_token={TOKEN} HTTP/1.1\r\nHost: x\r\nContent-Length: 99\r\n\r\n".encode()
+    version = b"GET /version HTTP/1.1\r\nHost: x\r\n\r\n"
+    with ExitStack() as stack:
+        idle, *stalled = (
+            stack.enter_context(socket.create_connection(("127.0.0.1", stranger.base_url.port), 90)) for _ in range(4)
+        )
+        for connection, sent in zip((idle, *stalled), (version, b"", head[:30], head + b"{"), strict=True):
+            connection.sendall(sent)
+        for connection in stalled:
+            with suppress(ConnectionResetError):
+                assert connection.recv(1) == b""
+        assert b"models" in idle.recv(9999)
+        idle.sendall(version)
+        assert idle.recv(9999).startswith(b"HTTP/1.1 200")
 
 
 def test_health_and_the_openapi_docs_tell_what_is_served(client, home):
@@ -267,14 +305,14 @@ def edit(path, **changes):
     ],
 )
 def test_the_old_ratings_are_served_until_a_broken_release_is_mended(own_home, damage, problem):
-    shelf, sound = BotStore(own_home, "skilled", {}), own_home.current.resolve()
-    shelf.refresh()
-    old = shelf.stock.sets
+    store, sound = BotStore(own_home, "skilled", {}), own_home.current.resolve()
+    store.refresh()
+    old = store.release.sets
     swap_link(own_home.current, broken := shutil.copytree(sound, own_home.releases / "broken"))
     damage(broken)
-    shelf.refresh()
-    assert shelf.stock.sets == old != {}
-    assert problem in shelf.stock.problems[0]
+    store.refresh()
+    assert store.release.sets == old != {}
+    assert problem in store.release.problems[0]
     swap_link(own_home.current, sound)
-    shelf.refresh()
-    assert shelf.stock.problems == ()
+    store.refresh()
+    assert store.release.problems == ()

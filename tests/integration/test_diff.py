@@ -1,0 +1,87 @@
+"""`draftcal diff`, and `calibrate --dry-run`."""
+
+import json
+import shutil
+from dataclasses import replace
+from importlib.metadata import version
+
+import numpy as np
+import pytest
+
+from pipeline.demo.files import write_logs
+from tests.bots import WORLD
+from tests.conftest import run_draftcal
+from tests.homes import SET, add_logs, configure, copy_home, live_run, load, update
+
+pytestmark = pytest.mark.slow
+
+RISER, NUDGED = "Brass Lantern", "Brass Compass"
+
+
+def diff(home, *arguments):
+    return json.loads(run_draftcal("diff", *arguments, "--json", home=home.root).stdout)
+
+
+@pytest.fixture(scope="module")
+def changed(calibrated_home, tmp_path_factory):
+    """In the second run, new drafters rate one card far higher, and another card is nudged a little."""
+    home = copy_home(calibrated_home, tmp_path_factory.mktemp("changed"))
+    shutil.copy(home.published(SET) / "ratings.json", home.root / "old.json")
+    keener = WORLD.skilled.shifted(5.0 * (np.array(WORLD.names) == RISER))
+    write_logs(home.raw, replace(WORLD, skilled=keener), skilled=200, crowd=0, mtgo=0, seed=1)
+    configure(home, rest=f'[sets.DEMO.cards]\n"{NUDGED}".nudge = 0.1')
+    assert update(home).outcome == "published"
+    return home
+
+
+def test_real_moves_stand_apart_from_noise_with_their_causes(changed):
+    found = diff(changed)
+    assert {move["card"]: move["cause"].partition(",")[0] for move in found["moves"]} == {
+        RISER: "the drafts: humans take it earlier",
+        NUDGED: "an override",
+    }
+    assert (found["new"], found["within_noise"]) == (live_run(changed), len(WORLD.cards) - 2)
+    assert [change.split()[0] for change in found["changes"]] == ["drafts", "settings"]
+    assert diff(changed, changed.root / "old.json")["moves"] == found["moves"]
+    assert f"{RISER}  " in run_draftcal("diff", home=changed.root).stdout
+
+
+def test_files_are_compared_without_their_home(changed, tmp_path):
+    result = run_draftcal("diff", changed.root / "old.json", changed.published(SET), "--json", home=tmp_path)
+    (move,) = json.loads(result.stdout)["moves"]
+    assert (move["card"], move["cause"].partition(":")[0]) == (RISER, "the fit")
+
+
+def test_another_seed_moves_nothing(own_home):
+    configure(own_home, "seed = 1")
+    update(own_home)
+    found = diff(own_home)
+    assert (found["moves"], found["changes"]) == ([], ["settings (calibration.seed)"])
+
+
+def test_a_mistyped_run_gets_the_nearest_match(changed):
+    result = run_draftcal("diff", live_run(changed)[:-1], home=changed.root, check=False)
+    assert (result.returncode, live_run(changed) in result.stderr) == (2, True)
+
+
+def test_a_dry_run_shows_the_verdict_and_changes_nothing_and_the_real_run_reuses_it(own_home, tmp_path):
+    def kept():
+        folders = ("ledger.json", "runs", "history", "releases", "priors")
+        return {p: p.read_bytes() for p in own_home.processed.rglob("*.*") if p.is_file() and any(f in p.parts for f in folders)}
+
+    add_logs(own_home, drafts=30, seed=1)
+    load(own_home)
+    review = tmp_path / "review.csv"
+    review.write_text("Name,Grade\n" + "".join(map("{},{:.1f}\n".format, WORLD.names, WORLD.skilled.ratings.rating)))
+    before, call = kept(), ("calibrate", "--set", SET, "--prior", review)
+    passed = run_draftcal(*call, "--dry-run", home=own_home.root).stdout
+    assert all(words in passed for words in ("it would go live", "holdout_log_loss passed", "Real moves: "))
+    configure(own_home, "max_rounds = 1")
+    failed = run_draftcal(*call, "--dry-run", home=own_home.root, check=False)
+    assert (failed.returncode, "it would FAIL" in failed.stdout, kept() == before) == (1, True, True)
+    configure(own_home)
+    assert "fitting" not in run_draftcal(*call, home=own_home.root).stderr
+
+
+def test_the_version_is_printed(tmp_path):
+    assert run_draftcal("--version", home=tmp_path).stdout == f"draftcal {version('draftcal')}\n"

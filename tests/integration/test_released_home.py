@@ -1,0 +1,98 @@
+"""Each home in tests/released was made by a released draftcal, and must go on working."""
+
+import json
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from draftcal.query_output import write_answer
+from pipeline.home import Home
+from tests.conftest import run_draftcal
+from tests.homes import SET, live_run, load, rows, status, update
+
+pytestmark = pytest.mark.slow
+
+ARCHIVES = sorted((Path(__file__).parents[1] / "released").glob("*.tar.xz"))
+RATINGS = "SELECT pod_type, card, rating FROM ratings ORDER BY ALL"
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name.partition(".")[0])
+def home(request, tmp_path):
+    with tarfile.open(request.param) as archive:
+        archive.extractall(tmp_path, filter="data")
+    home = Home(tmp_path / "home")
+    return home
+
+
+def problems(home):
+    """The home was made long ago, so it is stale whatever we do."""
+    return [problem for problem in status(home).problems if "is stale" not in problem]
+
+
+def like(recorded, found):
+    """Give what was found in the form of what was recorded: without new fields, and with floats rounded."""
+    if isinstance(recorded, dict):
+        return {key: like(value, found[key]) for key, value in recorded.items()}
+    if isinstance(recorded, list):
+        return [like(*pair) for pair in zip(recorded, found, strict=True)]
+    return recorded if isinstance(recorded, float) and found == pytest.approx(recorded, abs=1e-5) else found
+
+
+def assert_same_answers(home, capsys):
+    for call in json.loads((home.root.parent / "answers.json").read_bytes()):
+        command, *arguments = call["arguments"]
+        recorded = call["answer"]
+        if command == "sql":
+            write_answer(home.database, arguments[0], "json", sys.stdout)
+            names = [name for name in recorded[0] if not any(isinstance(row[name], float) for row in recorded)]
+            recorded, found = (
+                sorted(answer, key=lambda row: [str(row[name]) for name in names])
+                for answer in (recorded, json.loads(capsys.readouterr().out))
+            )
+        else:
+            found = json.loads(run_draftcal(command, *arguments, home=home.root).stdout)
+        assert like(recorded, found) == recorded, call["arguments"]
+
+
+def test_it_answers_as_it_did_before_and_after_it_is_published_again(home, capsys):
+    files = {path: path.read_bytes() for path in home.published(SET).rglob("*.*") if path.suffix != ".html"}
+    assert problems(home) == []
+    assert_same_answers(home, capsys)
+    assert load(home)
+    assert problems(home) == []
+    assert_same_answers(home, capsys)
+    assert {path: path.read_bytes() for path in files} == files
+
+
+def test_it_is_refitted_with_its_prior_overrides_and_export_and_rolls_back_to_each_old_run(home):
+    old = [run_id for (run_id,) in rows(home, "SELECT run_id FROM runs ORDER BY started_at")]
+    result = update(home)
+    assert (result.outcome, result.record.parent_run_id, result.gates[-1].status) == ("published", old[1], "passed")
+    assert rows(home, "SELECT count(DISTINCT inputs ->> 'priors') FROM runs") == [(1,)]
+    assert rows(home, "SELECT DISTINCT rating FROM ratings WHERE card = 'Brass Kettle'") == [(-2,)]
+    assert result.record.run_id in (home.published(SET) / "exports" / "demo.rnk").read_text()
+    for run_id in reversed(old):
+        run_draftcal("rollback", home=home.root)
+        assert (update(home).outcome, live_run(home)) == ("held", run_id)
+        assert rows(home, RATINGS) == rows(home, RATINGS.replace("ratings", f"rating_history WHERE run_id = '{run_id}'"))
+    assert problems(home) == []
+
+
+def test_a_held_old_run_takes_a_new_override_with_no_fit(home):
+    run_draftcal("rollback", home=home.root)
+    before = rows(home, RATINGS)
+    home.settings_file.write_text('[calibration]\npods = 300\n[sets.DEMO]\ncards."Brass Lantern".nudge = 1')
+    assert "fitting" not in run_draftcal("calibrate", "--set", SET, home=home.root).stderr
+    assert {card for _, card, _ in set(rows(home, RATINGS)) - set(before)} == {"Brass Lantern"}
+    assert rows(home, "SELECT is_held FROM live_runs") == [(True,)]
+
+
+@pytest.mark.parametrize("name", ["calibrated.json", "published/ratings.json", "yardstick.npz", "run.json"])
+def test_a_damaged_file_of_an_old_run_is_found_though_it_has_no_checksum(home, name):
+    path = home.runs / live_run(home) / name
+    path.write_bytes(path.read_bytes()[:500])
+    assert name in problems(home)[0]
+    home.settings_file.write_text("[calibration]\npods = 300")
+    assert (update(home).outcome, problems(home)) == ("published", [])
