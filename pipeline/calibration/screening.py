@@ -17,7 +17,9 @@ SOFTENING = 0.5  # on the bot's scores, so that it stands for a weak drafter too
 HUMAN_SLIPS = 0.1  # the share of picks that a human may make at random
 RULE_SLIPS = 0.01  # and that a rule may, so that a keen rare-drafter is no machine
 EVIDENCE = 3.0  # the log of the likelihood ratio by which a rule must beat the bot
-LEAD_A_PICK = 0.06  # less this for each pick: under the bot, weak real drafters lead chance by some 0.25 a pick
+LEAD_A_PICK = (
+    0.06  # less this for each pick: under the bot, weak real drafters lead chance by some 0.25 a pick
+)
 WELL_FITTED = 200  # drafts. A bot that was fitted on fewer is trusted less to know a human.
 COPIED_TURNS = 4  # two drafts never open a round with so many equal packs and picks by chance
 SMALLEST_PACK = 8  # for that to hold
@@ -25,7 +27,12 @@ DRAFTS_AT_ONCE = 5000
 
 
 def unhuman(
-    drafts: Drafts, cards: Sequence[Card], bot: Bot, bot_cards: Sequence[Card], fitted_on: int, threads: int | None = None
+    drafts: Drafts,
+    cards: Sequence[Card],
+    bot: Bot,
+    bot_cards: Sequence[Card],
+    fitted_on: int,
+    threads: int | None = None,
 ) -> NDArray[np.object_]:
     """Label each draft "random" or "mechanical" if that explains its picks far better than the bot, or else "".
 
@@ -42,7 +49,9 @@ def unhuman(
         some = on_cards(drafts[rows], cards, bot_cards)
         scores = predict(replace(bot, tiers=None), some, threads=threads).scores
         human = _log_likelihood(some, softmax(SOFTENING * scores, axis=2), HUMAN_SLIPS)
-        at_random, *by_rule = (_log_likelihood(some, _chances_under(rule, some), RULE_SLIPS) for rule in rules)
+        at_random, *by_rule = (
+            _log_likelihood(some, _chances_under(rule, some), RULE_SLIPS) for rule in rules
+        )
         is_mechanical = np.max(by_rule, axis=0) > np.maximum(human, at_random) + EVIDENCE
         is_random = at_random > human + np.maximum(EVIDENCE - lead * some.is_choice.sum(1), 0)
         labels[rows] = np.select([is_mechanical, is_random], ["mechanical", "random"], "")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import polars as pl
 
-from pipeline.atomic import atomic_write, discard
+from pipeline.atomic import atomic_write
 from pipeline.errors import DraftcalError, NewerFormatError
 from pipeline.home import Home, folder_name
 from pipeline.progress import log
@@ -113,11 +113,6 @@ def mend(home: Home) -> None:
                 state.runs.remove(entry)
         elif is_live or (entry.status != "failed" and run.folder.exists()):
             _mend_run(home, set_code, run)
-            if not (is_live or can_be_published(run)):
-                log.warning(
-                    "%s is damaged beyond mending, so it can no longer be rolled back to.", entry.run_id
-                )
-                discard(run.folder)
 
 
 def _mend_history(home: Home, run_id: str) -> bool:

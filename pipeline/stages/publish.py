@@ -106,6 +106,14 @@ def _prune(home: Home, ledger: Ledger, keep: int) -> None:
         wanted = {state.live_run_id, *(entry.run_id for entry in good[-keep:] + state.runs[-1:])}
         runs = (run for run in home.runs.glob("*") if run.name.rsplit("-", 2)[0] == folder_name(set_code))
         unwanted += [run for run in runs if state.runs and run.name not in wanted]
+        for run in (
+            Run.named(home, entry.run_id) for entry in good[-keep:] if entry.run_id != state.live_run_id
+        ):
+            if run.folder.exists() and not can_be_published(run):
+                log.warning(
+                    "%s is damaged beyond mending, so it can no longer be rolled back to.", run.folder.name
+                )
+                unwanted.append(run.folder)
     unwanted += home.processed.glob(f"*{PART}")
     for folder in (home.releases, home.runs, home.history, home.stages, home.priors):
         unwanted += folder.rglob(f"*{PART}")

@@ -46,7 +46,9 @@ def test_the_example_runs_without_prefect(calibrated_home, tmp_path):
     configure(Home(tmp_path))
     example = Path(__file__).parents[2] / "docs" / "example.py"
     program = f"import runpy, sys; runpy.run_path({str(example)!r}); assert 'prefect' not in sys.modules"
-    result = subprocess.run([sys.executable, "-c", program, calibrated_home.raw, tmp_path], capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-c", program, calibrated_home.raw, tmp_path], capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stderr
     assert re.findall(r"shape: \((.*)\)", result.stdout) == ["5, 2", "9, 3", "33_600, 5", "5, 2"]
 
@@ -60,7 +62,9 @@ def test_the_default_home_is_that_of_the_commands(monkeypatch, tmp_path):
 
 
 def test_simulate_gives_the_commands_rows(project, tmp_path):
-    run_draftcal("simulate", "--set", SET, "--pods", 3, "--seed", 1, "--out", tmp_path / "a.parquet", home=project.home)
+    run_draftcal(
+        "simulate", "--set", SET, "--pods", 3, "--seed", 1, "--out", tmp_path / "a.parquet", home=project.home
+    )
     assert_frame_equal(project.simulate("demo", pods=3, seed=1), pl.read_parquet(tmp_path / "a.parquet"))
 
 
@@ -83,7 +87,10 @@ def test_the_fit_and_the_loop_work_on_tables(picks, calibrated_home):
     assert correlation(fitted.ratings["rating"], WORLD.skilled.ratings.rating) > 0.95
 
     def error(bot):
-        apn = (each.group_by("card").agg(pl.col("pick_number").mean()).sort("card") for each in (picks, draftcal.simulate(bot)))
+        apn = (
+            each.group_by("card").agg(pl.col("pick_number").mean()).sort("card")
+            for each in (picks, draftcal.simulate(bot))
+        )
         return np.std(np.subtract(*(each["pick_number"].to_numpy() for each in apn)))
 
     assert error(draftcal.calibrate(fitted, picks, pods=1000)) < 0.7 * error(fitted)
@@ -161,7 +168,7 @@ def test_a_refused_file_and_a_failed_gate_raise(own_home):
     (own_home.raw / "notes.txt").write_text("milk, eggs")
     with pytest.raises(DraftcalError, match=r"notes\.txt: .*not recognised"):
         project.ingest()
-    configure(own_home, "max_rounds = 1")
+    configure(own_home, "max_rounds = 1\nwarm_start = false")
     with pytest.raises(DraftcalError, match="ran out of rounds"):
         project.calibrate(SET)
     assert project.calibrate(SET, force=True).outcome == "forced"

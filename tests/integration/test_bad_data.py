@@ -30,7 +30,10 @@ def add(home, name, drafts, when=DAY):
 
 def night(home, *flags):
     """Run `ingest` and `calibrate`, and give the second's exit code and all that both printed."""
-    results = [run_draftcal(*call, home=home.root, check=False) for call in (["ingest"], ["calibrate", "--set", SET, *flags])]
+    results = [
+        run_draftcal(*call, home=home.root, check=False)
+        for call in (["ingest"], ["calibrate", "--set", SET, *flags])
+    ]
     printed = "".join(result.stdout + result.stderr for result in results)
     assert "Traceback" not in printed
     return results[1].returncode, printed
@@ -87,7 +90,12 @@ def test_bad_ratings_that_were_forced_are_taken_back_by_unloading_their_deleted_
 def test_a_real_change_in_how_people_draft_gets_through(own_home):
     moved = np.zeros(len(WORLD.cards))
     moved[::6] = np.resize([1.5, -1.5], len(moved[::6]))
-    add(own_home, "later", WORLD.drafts(400, 1, WORLD.skilled.shifted(moved), WORLD.crowd), DAY + dt.timedelta(90))
+    add(
+        own_home,
+        "later",
+        WORLD.drafts(400, 1, WORLD.skilled.shifted(moved), WORLD.crowd),
+        DAY + dt.timedelta(90),
+    )
     configure(own_home, rest="[cohort]\nlast_days = 14")
     assert night(own_home)[0] == 0
     assert rows(own_home, "SELECT count(*) FROM screened_drafts") == [(0,)]
@@ -153,7 +161,9 @@ def test_a_wrong_card_file_is_corrected_by_the_right_one(own_home):
 def test_a_good_file_that_is_restored_undoes_its_bad_version(own_home):
     (path,), picks = own_home.raw.glob("*.gz"), "SELECT sum(hash(picks)) FROM picks"
     good, before, old = path.read_bytes(), rows(own_home, picks), live_run(own_home)
-    seats = [Seat(*row) for row in rows(own_home, "SELECT draft_id, drafted_at, rank, games, win_rate FROM drafts")]
+    seats = [
+        Seat(*row) for row in rows(own_home, "SELECT draft_id, drafted_at, rank, games, win_rate FROM drafts")
+    ]
     write_drafts(path, at_random(WORLD.drafts(200, seed=1)), WORLD.names, seats, SET)
     assert (night(own_home)[0], live_run(own_home)) == (1, old)
     path.write_bytes(good)

@@ -4,7 +4,18 @@ import pytest
 
 from pipeline.errors import DraftcalError
 from tests.conftest import run_draftcal
-from tests.homes import SET, add_logs, configure, copy_home, drafts_in_whole_release, live_run, load, rows, status, update
+from tests.homes import (
+    SET,
+    add_logs,
+    configure,
+    copy_home,
+    drafts_in_whole_release,
+    live_run,
+    load,
+    rows,
+    status,
+    update,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -30,7 +41,9 @@ def home(with_history, tmp_path):
 
 
 def file_of(home, name):
-    pruned, earlier, live = (run_id for (run_id,) in rows(home, "SELECT run_id FROM runs ORDER BY started_at"))
+    pruned, earlier, live = (
+        run_id for (run_id,) in rows(home, "SELECT run_id FROM runs ORDER BY started_at")
+    )
     return home.processed / name.format(pruned=pruned, earlier=earlier, live=live)
 
 
@@ -43,7 +56,9 @@ def ratings_of(home):
     return (home.published(SET) / "ratings.json").read_bytes()
 
 
-@pytest.mark.parametrize("name", ["current/DEMO/ratings.json", "current/draftcal.duckdb", "runs/{live}/published/ratings.json"])
+@pytest.mark.parametrize(
+    "name", ["current/DEMO/ratings.json", "current/draftcal.duckdb", "runs/{live}/published/ratings.json"]
+)
 def test_the_commands_find_and_mend_a_truncated_file(home, name):
     good = ratings_of(home)
     truncate(path := file_of(home, name))
@@ -58,8 +73,16 @@ def test_the_commands_find_and_mend_a_truncated_file(home, name):
     "name",
     [
         *("ledger.json", "current/manifest.json", "current/DEMO/report.html", "runs/{live}/run.json"),
-        *("runs/{earlier}/published/ratings.csv", "history/{live}/run.json", "history/{live}/pair_values.parquet"),
-        *("history/{pruned}/run.json", "history/{pruned}/ratings.parquet", "history/{pruned}/holdout.parquet"),
+        *(
+            "runs/{earlier}/published/ratings.csv",
+            "history/{live}/run.json",
+            "history/{live}/pair_values.parquet",
+        ),
+        *(
+            "history/{pruned}/run.json",
+            "history/{pruned}/ratings.parquet",
+            "history/{pruned}/holdout.parquet",
+        ),
     ],
 )
 def test_a_file_with_a_copy_is_restored_and_nothing_is_lost(home, name):
@@ -95,7 +118,9 @@ def test_a_run_with_no_intact_copy_is_neither_published_nor_rolled_back_to(home)
     with pytest.raises(DraftcalError, match="is damaged or gone"):
         load(home)
     assert home.current.resolve() == release
-    assert "cannot be restored" in run_draftcal("rollback", "--to", earlier, home=home.root, check=False).stderr
+    assert (
+        "cannot be restored" in run_draftcal("rollback", "--to", earlier, home=home.root, check=False).stderr
+    )
     assert update(home).record.run_id == live_run(home)
     assert status(home).is_ok
 

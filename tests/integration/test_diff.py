@@ -67,16 +67,22 @@ def test_a_mistyped_run_gets_the_nearest_match(changed):
 def test_a_dry_run_shows_the_verdict_and_changes_nothing_and_the_real_run_reuses_it(own_home, tmp_path):
     def kept():
         folders = ("ledger.json", "runs", "history", "releases", "priors")
-        return {p: p.read_bytes() for p in own_home.processed.rglob("*.*") if p.is_file() and any(f in p.parts for f in folders)}
+        return {
+            p: p.read_bytes()
+            for p in own_home.processed.rglob("*.*")
+            if p.is_file() and any(f in p.parts for f in folders)
+        }
 
     add_logs(own_home, drafts=30, seed=1)
     load(own_home)
     review = tmp_path / "review.csv"
-    review.write_text("Name,Grade\n" + "".join(map("{},{:.1f}\n".format, WORLD.names, WORLD.skilled.ratings.rating)))
+    review.write_text(
+        "Name,Grade\n" + "".join(map("{},{:.1f}\n".format, WORLD.names, WORLD.skilled.ratings.rating))
+    )
     before, call = kept(), ("calibrate", "--set", SET, "--prior", review)
     passed = run_draftcal(*call, "--dry-run", home=own_home.root).stdout
     assert all(words in passed for words in ("it would go live", "holdout_log_loss passed", "Real moves: "))
-    configure(own_home, "max_rounds = 1")
+    configure(own_home, "max_rounds = 1\nwarm_start = false")
     failed = run_draftcal(*call, "--dry-run", home=own_home.root, check=False)
     assert (failed.returncode, "it would FAIL" in failed.stdout, kept() == before) == (1, True, True)
     configure(own_home)

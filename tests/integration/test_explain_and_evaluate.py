@@ -8,7 +8,7 @@ import pytest
 from pipeline.calibration.accuracy import accuracy
 from pipeline.demo.files import write_logs, write_mtgo_logs
 from pipeline.demo.seventeenlands import Seat, write_drafts
-from pipeline.errors import DraftcalError, UsageError
+from pipeline.errors import DraftcalError
 from pipeline.play.evaluate import evaluate
 from pipeline.release.published import published_ratings
 from tests.bots import WORLD
@@ -53,7 +53,9 @@ def test_a_wrong_call_of_explain_names_its_cause(calibrated_home, words, cause):
 
 
 def test_a_misspelt_card_gets_the_nearest_match(calibrated_home):
-    result = run_draftcal("explain", "--set", SET, "--pack", RED[0][:-1] + "xx", home=calibrated_home.root, check=False)
+    result = run_draftcal(
+        "explain", "--set", SET, "--pack", RED[0][:-1] + "xx", home=calibrated_home.root, check=False
+    )
     assert (result.returncode, RED[0] in result.stderr) == (1, True)
 
 
@@ -64,9 +66,13 @@ def test_a_personality_can_be_seeded_or_written_by_hand(own_home):
 
     def explain(*options):
         question = ["--pack", RED[0], green, "--pool", *BLUE[:9], *GREEN[-5:]]
-        return run_draftcal("explain", "--set", SET, "--json", *options, *question, home=own_home.root, check=False)
+        return run_draftcal(
+            "explain", "--set", SET, "--json", *options, *question, home=own_home.root, check=False
+        )
 
-    mean, pyro, seven = (json.loads(explain(*o).stdout) for o in ((), ("--personality", "pyro"), ("--personality", 7)))
+    mean, pyro, seven = (
+        json.loads(explain(*o).stdout) for o in ((), ("--personality", "pyro"), ("--personality", 7))
+    )
     assert (mean["cards"][0]["card"], pyro["cards"][0]["card"]) == (green, RED[0])
     assert sum(p for name, p in pyro["strategies"].items() if "R" in name) > 0.999
     assert json.loads(explain("--personality", 7).stdout) == seven != mean

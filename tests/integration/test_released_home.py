@@ -22,8 +22,7 @@ RATINGS = "SELECT pod_type, card, rating FROM ratings ORDER BY ALL"
 def home(request, tmp_path):
     with tarfile.open(request.param) as archive:
         archive.extractall(tmp_path, filter="data")
-    home = Home(tmp_path / "home")
-    return home
+    return Home(tmp_path / "home")
 
 
 def problems(home):
@@ -46,7 +45,9 @@ def assert_same_answers(home, capsys):
         recorded = call["answer"]
         if command == "sql":
             write_answer(home.database, arguments[0], "json", sys.stdout)
-            names = [name for name in recorded[0] if not any(isinstance(row[name], float) for row in recorded)]
+            names = [
+                name for name in recorded[0] if not any(isinstance(row[name], float) for row in recorded)
+            ]
             recorded, found = (
                 sorted(answer, key=lambda row: [str(row[name]) for name in names])
                 for answer in (recorded, json.loads(capsys.readouterr().out))
@@ -69,14 +70,20 @@ def test_it_answers_as_it_did_before_and_after_it_is_published_again(home, capsy
 def test_it_is_refitted_with_its_prior_overrides_and_export_and_rolls_back_to_each_old_run(home):
     old = [run_id for (run_id,) in rows(home, "SELECT run_id FROM runs ORDER BY started_at")]
     result = update(home)
-    assert (result.outcome, result.record.parent_run_id, result.gates[-1].status) == ("published", old[1], "passed")
+    assert (result.outcome, result.record.parent_run_id, result.gates[-1].status) == (
+        "published",
+        old[1],
+        "passed",
+    )
     assert rows(home, "SELECT count(DISTINCT inputs ->> 'priors') FROM runs") == [(1,)]
     assert rows(home, "SELECT DISTINCT rating FROM ratings WHERE card = 'Brass Kettle'") == [(-2,)]
     assert result.record.run_id in (home.published(SET) / "exports" / "demo.rnk").read_text()
     for run_id in reversed(old):
         run_draftcal("rollback", home=home.root)
         assert (update(home).outcome, live_run(home)) == ("held", run_id)
-        assert rows(home, RATINGS) == rows(home, RATINGS.replace("ratings", f"rating_history WHERE run_id = '{run_id}'"))
+        assert rows(home, RATINGS) == rows(
+            home, RATINGS.replace("ratings", f"rating_history WHERE run_id = '{run_id}'")
+        )
     assert problems(home) == []
 
 

@@ -15,7 +15,7 @@ from pipeline.atomic import swap_link
 from pipeline.bots.scorer import PickScorer, PickState
 from pipeline.errors import DraftcalError, NotPublishedError, UsageError
 from pipeline.home import Home
-from pipeline.release.published import published_pods, published_ratings
+from pipeline.release.published import published_pods
 from tests.conftest import run_draftcal
 from tests.homes import SET, copy_home, live_run, update
 from tests.servers import Session, gap_to_target, serving, wait_until
@@ -151,7 +151,9 @@ def test_the_plain_route_and_explain_agree_when_a_seen_pack_lacks_the_card_taken
     reply = client.post("/scores", json={"set": SET, "pack": pack, "pool": pool, "seen": [seen]}).json()
     words = ["--pack", *pack, "--pool", *pool, "--seen", *seen]
     explained = json.loads(run_draftcal("explain", "--set", SET, "--json", *words, home=home.root).stdout)
-    assert {c["card"]: c["score"] for c in reply["cards"]} == {c["card"]: c["score"] for c in explained["cards"]}
+    assert {c["card"]: c["score"] for c in reply["cards"]} == {
+        c["card"]: c["score"] for c in explained["cards"]
+    }
 
 
 def test_ratings_json_is_served_with_an_etag(client, stranger, home):
@@ -169,7 +171,8 @@ def test_stalled_requests_are_dropped_and_an_idle_connection_is_kept(stranger):
     version = b"GET /version HTTP/1.1\r\nHost: x\r\n\r\n"
     with ExitStack() as stack:
         idle, *stalled = (
-            stack.enter_context(socket.create_connection(("127.0.0.1", stranger.base_url.port), 90)) for _ in range(4)
+            stack.enter_context(socket.create_connection(("127.0.0.1", stranger.base_url.port), 90))
+            for _ in range(4)
         )
         for connection, sent in zip((idle, *stalled), (version, b"", head[:30], head + b"{"), strict=True):
             connection.sendall(sent)
@@ -184,7 +187,13 @@ def test_stalled_requests_are_dropped_and_an_idle_connection_is_kept(stranger):
 def test_health_and_the_openapi_docs_tell_what_is_served(client, home):
     health = client.get("/health").json()
     assert (health["status"], health["sets"]) == ("ok", {SET: live_run(home)})
-    assert set(client.get("/openapi.json").json()["paths"]) == {"/version", "/draft", "/scores", "/health"}
+    assert set(client.get("/openapi.json").json()["paths"]) == {
+        "/version",
+        "/draft",
+        "/scores",
+        "/health",
+        "/sets/{code}/ratings.json",
+    }
     assert "/openapi.json" in client.get("/docs").text
 
 
@@ -215,7 +224,7 @@ def question(**fields):
         ("/draft?model_type=xyz", state(), 404, "Sets served: DEMO"),
         ("/scores", question(pack=["Plans"]), 422, "Plains"),
         ("/scores", question(pack=["\ud800"]), 422, "pack.0"),
-        ("/scores", question(seen=[["Plains"]]), 422, "more packs than pool"),
+        ("/scores", question(seen=[["Plains"]]), 422, "but the pool has"),
         ("/scores", question(personality="gren"), 422, "Did you mean 'green'"),
         ("/scores", question(personality=-1), 422, "whole number"),
         ("/scores", question(pod="field"), 422, "field_pod"),

@@ -1,7 +1,5 @@
 """The statistics that analysts get from SQL are those that the loop gets from NumPy."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -26,7 +24,11 @@ def both(request, tmp_path_factory):
     warehouse.configure(cohort={"enough_drafts": 150, "commitment": 0.7})
     warehouse.add_cards(world.cards)
     first_pick = slice(request.param.cards_per_pick)
-    parts = [world.drafts(80, 1), without(world.drafts(30, 2), first_pick), without(world.drafts(30, 3), slice(32, None))]
+    parts = [
+        world.drafts(80, 1),
+        without(world.drafts(30, 2), first_pick),
+        without(world.drafts(30, 3), slice(32, None)),
+    ]
     for number, drafts in enumerate(parts):
         seats = [Seat(f"{number}-{row}", games=100, win_rate=0.5 + row % 2 / 5) for row in range(len(drafts))]
         write_drafts(warehouse.home.raw / f"{number}.csv", drafts, world.names, seats, "GEN")
@@ -41,7 +43,10 @@ def both(request, tmp_path_factory):
 @pytest.mark.parametrize("name", ["apn", "apn_se", "alsa", "wheel_rate"])
 def test_card_statistics_agree(both, name):
     tables, snapshot = both
-    stats, table = PickStats.of_drafts(snapshot.drafts, len(snapshot.cards)), tables["card_stats"].sort("card")
+    stats, table = (
+        PickStats.of_drafts(snapshot.drafts, len(snapshot.cards)),
+        tables["card_stats"].sort("card"),
+    )
     assert table["card"].to_list() == [card.name for card in snapshot.cards]
     assert table[name].count() > 100
     np.testing.assert_allclose(getattr(stats, name), table[name].to_numpy(), rtol=1e-9, atol=1e-12)
