@@ -21,6 +21,7 @@ from pipeline.cards.names import CardIndex
 from pipeline.cards.reviews import read_priors
 
 LOOSENING = 3  # how much wider the weights' prior is than in a calibration
+TOLERANCE = 1e-6  # tighter than a calibration's, since so wide a prior leaves long, nearly flat valleys
 
 
 def fit_from_nothing(problem):
@@ -31,7 +32,7 @@ def fit_from_nothing(problem):
     )
     mean = replace(prior.mean.shifted(-prior.mean.ratings.rating), weights=neutral)
     sd = prior.weight_sd.with_vector(LOOSENING * prior.weight_sd.to_vector())
-    return fit(problem.training, replace(prior, mean=mean, weight_sd=sd)).bot
+    return fit(problem.training, replace(prior, mean=mean, weight_sd=sd), tolerance=TOLERANCE).bot
 
 
 def regress(columns, ratings, trust):

@@ -17,14 +17,14 @@ from pipeline.calibration.likelihood import log_loss
 
 BATCH = 500  # drafts at most; fixed, so that the number of threads does not change the sums
 BATCHES_AT_ONCE = 32
-CURVATURE_BATCHES = (64, 384)  # the fewest and the most
-RIDGE = 0.002  # a share of the diagonal, added because a covariance from few batches is nearly singular
+CURVATURE_BATCHES = (192, 384)  # the fewest and the most
+RIDGE = 0.03  # a share of the diagonal, added because a covariance from few batches is nearly singular
 
 ADAM_FEWEST_DRAFTS = 1000
 ADAM_MOST_STEPS = 400
 ADAM_RATE = 0.2  # in prior standard deviations
 
-STAGES = (20, 40, 150, 400, 400)  # iterations of L-BFGS between fresh estimates of the curvature
+STAGES = (40, 60, 150, 400, 400)  # iterations of L-BFGS between fresh estimates of the curvature
 PATIENCE = 5
 TOLERANCE = 2e-5
 MOST_NEWTON_GAIN = 2e-3  # what the gradient may still promise at the end; the estimate errs high
@@ -155,10 +155,11 @@ def fit(
     *,
     threads: int | None = None,
     on_iteration: Callable[[], None] = lambda: None,
+    tolerance: float = TOLERANCE,
 ) -> Fit:
     """Find the posterior mode by preconditioned L-BFGS, from `start` or else from a rough fit by Adam.
 
-    It has converged when PATIENCE iterations lower the penalised log-loss per choice by under TOLERANCE, and the
+    It has converged when PATIENCE iterations lower the penalised log-loss per choice by under `tolerance`, and the
     gradient agrees that little is left to gain. `on_iteration` is called after every 16,000 drafts read, or sooner.
     """
     if not drafts.is_choice.any():
@@ -172,7 +173,7 @@ def fit(
         if start is None and len(drafts) >= ADAM_FEWEST_DRAFTS:
             vector = _adam(objective, vector)
         for iterations in STAGES:
-            vector, loss, has_converged = _lbfgs(objective, vector, iterations, losses)
+            vector, loss, has_converged = _lbfgs(objective, vector, iterations, losses, tolerance)
             if has_converged is not None:
                 break
     return Fit(objective.bot(vector), loss - objective.penalty(vector), len(losses), bool(has_converged))
@@ -194,7 +195,7 @@ def _adam(objective: Objective, vector: Floats) -> Floats:
 
 
 def _lbfgs(
-    objective: Objective, start: Floats, iterations: int, losses: list[float]
+    objective: Objective, start: Floats, iterations: int, losses: list[float], tolerance: float
 ) -> tuple[Floats, float, bool | None]:
     """Descend, adding to `losses`. Give the vector, its loss, and whether it converged: None if that is still open."""
     first_loss, first_grad, root = objective.with_curvature(start)
@@ -210,7 +211,7 @@ def _lbfgs(
 
     def record(intermediate_result: OptimizeResult) -> None:
         losses.append(intermediate_result.fun)
-        has_stalled = len(losses) > PATIENCE and losses[-PATIENCE - 1] - losses[-1] < TOLERANCE
+        has_stalled = len(losses) > PATIENCE and losses[-PATIENCE - 1] - losses[-1] < tolerance
         if has_stalled and newton_gain < MOST_NEWTON_GAIN:
             raise StopIteration
 
@@ -219,7 +220,7 @@ def _lbfgs(
         preconditioned, 0 * start, jac=True, method="L-BFGS-B", callback=record, options=options
     )
     if result.nit == 0:  # either only rounding is left, or the gradient is wrong
-        return start, first_loss, bool(np.isfinite(first_loss) and first_gain < TOLERANCE)
+        return start, first_loss, bool(np.isfinite(first_loss) and first_gain < tolerance)
     return (
         start + unit * (root @ result.x),
         result.fun,
