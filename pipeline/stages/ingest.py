@@ -18,7 +18,6 @@ from pipeline.warehouse.database import Connection, open_warehouse, query, scala
 from pipeline.warehouse.load import FileResult, find_loaded, load_files, unread
 from pipeline.warehouse.rows import LOADED, UNLOADED
 from pipeline.warehouse.staging import file_hash, stage_ahead
-from pipeline.warehouse.statistics import select_cohort
 from pipeline.warehouse.transform import UNKNOWN_SET, rebuild
 
 MAX_WARNINGS = 20
@@ -81,7 +80,6 @@ def ingest(
         outcomes = load_files(connection, files, home.staging, cube, named=set(paths))
         _warn_of_files(outcomes)
         rebuild(connection, settings)
-        select_cohort(connection, settings)  # until the night calls it
         counts = "SELECT set_code, count(*) FROM drafts GROUP BY ALL ORDER BY ALL"
         drafts_by_set = dict(connection.execute(counts).fetchall())
         _warn_of_drafts(connection, [outcome.sha256 for outcome in outcomes if outcome.is_new])

@@ -1,17 +1,13 @@
 """One set's data, as the integer arrays that a calibration works on."""
 
-import hashlib
-import pickle
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pipeline.atomic import atomic_write
 from pipeline.bots.drafts import NO_CARD, Cards, Drafts, DraftShape, Flags
 from pipeline.cards.card import Card
 from pipeline.decks.values import NO_DRAFT, PlayedDecks
@@ -26,7 +22,6 @@ THIN_BELOW = 1000  # drafts
 ROWS_AT_ONCE = 100_000
 LARGEST_DECK = 48  # a bigger one is left out
 
-_FILE = "snapshot.pickle"
 _CODE = ("sql/snapshot/*", "pipeline/warehouse/snapshot.py", "pipeline/bots/drafts.py")
 _NEWEST_DRAFT = "SELECT max(drafted_at) FROM admitted_drafts WHERE set_code = ? AND NOT is_against_bots"
 
@@ -134,18 +129,6 @@ def load_snapshot(connection: Connection, set_code: str, settings: Settings) -> 
         played=decks_as_arrays(connection, set_code, draft_ids, indices),
         newest_draft=scalar(connection, _NEWEST_DRAFT, [set_code]),
     )
-
-
-def write_snapshot(connection: Connection, set_code: str, settings: Settings, folder: Path) -> str:
-    """Replace the snapshot in `folder` in one step, and give a hash of it."""
-    stored = pickle.dumps(load_snapshot(connection, set_code, settings))
-    with atomic_write(folder / _FILE) as path:
-        path.write_bytes(stored)
-    return hashlib.sha256(stored).hexdigest()
-
-
-def read_snapshot(folder: Path) -> Snapshot:
-    return pickle.loads((folder / _FILE).read_bytes())
 
 
 def _summary(connection: Connection, set_code: str) -> tuple[DraftShape, Cohort, bool]:
