@@ -78,7 +78,10 @@ class Version:
             "card": [card.name for card in rated.cards],
             "rating": rated.bot(pod).ratings.rating,
             "fitted_rating": rated.bots.get("fitted", rated.bot(pod)).ratings.rating,
-            "human_picks": [PICKS_BY_RARITY.get(card.rarity, PICKS_OF_A_COMMON) for card in rated.cards],
+            "human_picks": [
+                0 if c.is_basic_land else PICKS_BY_RARITY.get(c.rarity, PICKS_OF_A_COMMON)
+                for c in rated.cards
+            ],
         }
         return cls(label, rated.set_code, pl.DataFrame(columns), {card.name: card for card in rated.cards})
 
@@ -128,7 +131,7 @@ def diff(old: Version, new: Version) -> Diff:
         np.median(calibrated) if len(both) else 0
     )  # only differences between cards count
     by_policy = change("rating") - change("calibrated_rating") if has_runs else np.zeros(len(both))
-    noise = _noise(calibrated, both["human_picks"].to_numpy(), both["human_picks_old"].to_numpy())
+    noise = _noise(calibrated, _telling_picks(both, ""), _telling_picks(both, "_old"))
     is_real = (abs(calibrated) > noise) | (abs(by_policy) > SMALLEST_MOVE)
     changes, moves = list(_changes(old, new, both)), []
     for c in np.flatnonzero(is_real & (abs(change("rating")) > SMALLEST_MOVE)).tolist():
@@ -140,6 +143,15 @@ def diff(old: Version, new: Version) -> Diff:
     moves.sort(key=lambda move: -abs(move.new - move.old))
     added, removed = sorted(names - old_names), sorted(old_names - names)
     return Diff(old.label, new.label, changes, moves, len(both) - len(moves), added, removed)
+
+
+def _telling_picks(rows: pl.DataFrame, suffix: str) -> Floats:
+    """Count each card's picks, discounted where it nearly always goes first or last, since those tell little."""
+    picks = rows[f"human_picks{suffix}"].to_numpy()
+    if "human_apn_old" not in rows.columns:
+        return picks
+    apn = rows[f"human_apn{suffix}"].fill_null(1).to_numpy()
+    return picks * np.clip(np.minimum(2 * (apn - 1), (np.ceil(apn.max(initial=1)) - apn) / 2), 0, 1)
 
 
 def _noise(moves: Floats, picks: Floats, old_picks: Floats) -> Floats:

@@ -17,7 +17,7 @@ LOG_LOSS = "holdout_log_loss"
 LEAST_SPREAD = 0.05  # the ratings' standard deviation; real sets have more than 1
 FEWEST_DRAFTS = 10  # for a comparison on held-out drafts
 STANDARD_ERRORS = 2
-TOLERANCE = 0.005  # log-loss a pick: about what two calibrations of the same drafts differ by
+TOLERANCE = 0.005  # log-loss a pick: a few times what two calibrations of like drafts differ by
 LARGEST_CHANGE = 0.25  # log-loss a pick. A whole season moves real drafters by less.
 
 
@@ -38,6 +38,11 @@ class Comparison:
     def excess(self) -> tuple[float, float]:
         """Give how much worse the candidate is at a pick, and the standard error of that."""
         return mean_by_draft(self.candidate - self.live, self.choices, self.weights)
+
+    @property
+    def typical_gain(self) -> float:
+        """Give how much better the candidate is at a pick in the median draft, which a few odd drafts cannot move."""
+        return float(np.median((self.live - self.candidate) / self.choices))
 
     @property
     def live_log_loss(self) -> float:
@@ -86,7 +91,7 @@ def has_drafts(drafts: int, live_drafts: int, hints: Iterable[str]) -> GateResul
 def no_worse(trusted: Comparison, recent: Comparison) -> GateResult:
     """Require the candidate to predict the drafts that were trusted before as well as the live bot does.
 
-    It may do somewhat worse there if people now draft differently. It must then do better on the recent drafts,
+    It may do somewhat worse there if people now draft differently. It must then do better on most recent drafts,
     and the live bot must itself find those nearly as predictable as the trusted ones.
     """
     if not len(trusted):
@@ -99,9 +104,9 @@ def no_worse(trusted: Comparison, recent: Comparison) -> GateResult:
     if excess <= STANDARD_ERRORS * se + TOLERANCE + min(trusted.allowance, LARGEST_CHANGE):
         return _passed(LOG_LOSS, message)
     if len(recent) >= FEWEST_DRAFTS:
-        gain, surprise = -recent.excess[0], recent.live_log_loss - trusted.live_log_loss
+        gain, surprise = recent.typical_gain, recent.live_log_loss - trusted.live_log_loss
         if gain > 0 and max(excess, surprise) <= LARGEST_CHANGE:
-            change = f"On {len(recent):,} recent drafts it is {gain:.4f} better, so drafting has changed."
+            change = f"On the median of {len(recent):,} recent drafts it is {gain:.4f} better, so drafting has changed."
             return _passed(LOG_LOSS, f"{message} {change}")
     return _failed(LOG_LOSS, message)
 

@@ -28,7 +28,7 @@ def changed(calibrated_home, tmp_path_factory):
     home = copy_home(calibrated_home, tmp_path_factory.mktemp("changed"))
     shutil.copy(home.published(SET) / "ratings.json", home.root / "old.json")
     keener = WORLD.skilled.shifted(5.0 * (np.array(WORLD.names) == RISER))
-    write_logs(home.raw, replace(WORLD, skilled=keener), skilled=200, crowd=0, mtgo=0, seed=1)
+    write_logs(home.raw, replace(WORLD, skilled=keener), skilled=400, crowd=0, mtgo=0, seed=1)
     configure(home, rest=f'[sets.DEMO.cards]\n"{NUDGED}".nudge = 0.1')
     assert update(home).outcome == "published"
     return home

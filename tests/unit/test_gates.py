@@ -51,6 +51,14 @@ def test_only_a_human_change_excuses_a_loss_on_trusted_drafts(on_trusted, recent
     assert no_worse(comparison(on_trusted), recent).status == status
 
 
+def test_a_few_odd_recent_drafts_excuse_nothing():
+    recent = comparison(0.02)
+    gain = 42.0 * (np.arange(50) < 3)
+    recent = replace(recent, live=recent.live + 2 * gain, candidate=recent.candidate + gain)
+    assert recent.excess[0] < 0
+    assert no_worse(comparison(0.05), recent).status == "failed"
+
+
 def test_no_pods_ratings_may_be_flat():
     flat = WORLD.skilled.shifted(-0.999 * WORLD.skilled.ratings.rating)
     assert [not_flat([WORLD.skilled, bot]).status for bot in (WORLD.crowd, flat)] == ["passed", "failed"]
