@@ -1,6 +1,9 @@
-"""A whole `draftcal run` at SOS's size and at ten times that: the ratio of the times, and the peak memory.
+"""What a night costs: a cold run, a night with 1% more drafts, a changed override, and a night with nothing new.
 
-The drafts are generated, and all are by skilled drafters, so that every one is fitted. Each run has a new home.
+python -m benchmarks.scale --baseline CHECKOUT
+
+The drafts are generated, and all are by skilled drafters, so that every one is fitted. CHECKOUT is a checkout of
+another commit, whose cold run is timed on the same drafts.
 """
 
 import argparse
@@ -30,27 +33,31 @@ SAMPLE_SECONDS = 0.1
 @dataclass(frozen=True)
 class Cost:
     wall_seconds: float
-    flow_seconds: float  # without Prefect's start, a fixed cost that would flatter the ratio
+    flow_seconds: float  # without Prefect's start, which is a fixed cost
     cpu_seconds: float
     peak_megabytes: float
+    top1: float
+    log_loss: float
+    apn_rmse: float
 
 
-def generate(folder: Path, count: int) -> None:
-    """Runs in a process of its own, since a child starts with its parent's peak memory."""
+def generate(folder: Path, count: int, first: int = 0) -> None:
+    """Write a file of drafts. It runs in a process of its own, since a child starts with its parent's peak memory."""
     from pipeline.demo.files import write_cards
     from pipeline.demo.seventeenlands import Seat, write_draft_stream
     from pipeline.demo.world import invent_world
 
     world = invent_world("GEN", per_color=CARDS_A_COLOR)
+    folder.mkdir(parents=True, exist_ok=True)
 
     def blocks() -> Iterator[Any]:
-        for start in range(0, count, BLOCK):
-            numbers = range(start, min(start + BLOCK, count))
+        for start in range(first, first + count, BLOCK):
+            numbers = range(start, min(start + BLOCK, first + count))
             seats = [Seat(f"{number:032x}", games=100, win_rate=0.64) for number in numbers]
             yield world.drafts(len(seats), seed=start, among=world.crowd), seats
 
     write_cards(folder / "cards.json", world.cards)
-    write_draft_stream(folder / "draft_data_public.GEN.PremierDraft.csv.gz", blocks(), world.names, "GEN")
+    write_draft_stream(folder / f"drafts-from-{first}.csv.gz", blocks(), world.names, "GEN")
 
 
 def megabytes_of_descendants() -> float:
@@ -61,47 +68,59 @@ def megabytes_of_descendants() -> float:
     return total / 1e6
 
 
-def whole_run(count: int, settings: Path | None) -> Cost:
-    with tempfile.TemporaryDirectory() as home:
-        with ProcessPoolExecutor(1) as pool:
-            pool.submit(generate, Path(home, "data", "raw"), count).result()
-        if settings:
-            shutil.copyfile(settings, Path(home, "draftcal.toml"))
-        start, peak = time.perf_counter(), 0.0
-        with ThreadPoolExecutor(1) as threads:
-            run = threads.submit(
-                measure, sys.executable, "-m", "draftcal", "run", "--home", home, "--offline"
-            )
-            while not wait([run], SAMPLE_SECONDS).done:
-                peak = max(peak, megabytes_of_descendants())
-        wall, usage = time.perf_counter() - start, run.result()
-        if f"New drafts: {count:,}." not in usage.output:
-            sys.exit(f"expected {count:,} drafts: {usage.output}")
-        times = json.loads(Path(home, "data", "processed", "last_run.json").read_bytes())
+def run(home: Path, checkout: Path, expected: str) -> Cost:
+    """Time one `draftcal run` of that checkout's code, with a Prefect server of its own."""
+    command = ["env", f"PYTHONPATH={checkout}", sys.executable, "-P", "-m", "draftcal"]
+    start, peak = time.perf_counter(), 0.0
+    with ThreadPoolExecutor(1) as threads:
+        running = threads.submit(measure, *command, "run", "--home", home, "--offline")
+        while not wait([running], SAMPLE_SECONDS).done:
+            peak = max(peak, megabytes_of_descendants())
+    wall, usage = time.perf_counter() - start, running.result()
+    if expected not in usage.output:
+        sys.exit(f"expected {expected!r}: {usage.output}")
+    times = json.loads((home / "data" / "processed" / "last_run.json").read_bytes())
     started, finished = (dt.datetime.fromisoformat(times[key]) for key in ("started_at", "finished_at"))
-    return Cost(
-        wall, (finished - started).total_seconds(), usage.cpu_seconds, max(peak, usage.peak_megabytes)
-    )
+    query = "SELECT holdout_top1, holdout_log_loss, apn_rmse FROM runs JOIN live_runs USING (run_id)"
+    (figures,) = json.loads(measure(*command, "sql", query, "--format", "json", "--home", home).output)
+    flow = (finished - started).total_seconds()
+    return Cost(wall, flow, usage.cpu_seconds, max(peak, usage.peak_megabytes), *figures.values())
+
+
+def add_drafts(home: Path, count: int, first: int = 0) -> Path:
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(generate, home / "data" / "raw", count, first).result()
+    return home
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--drafts", type=int, default=13_000, help="size of the smaller run")
-    parser.add_argument("--settings", type=Path, help="a draftcal.toml to use in place of the defaults")
-    parser.add_argument("--no-warm-up", action="store_true", help="the kernels are already compiled")
+    parser.add_argument("--drafts", type=int, default=130_000)
+    parser.add_argument("--baseline", type=Path, help="a checkout of another commit")
     options = parser.parse_args()
-    if not options.no_warm_up:
-        whole_run(WARM_UP_DRAFTS, options.settings)
-    costs = {count: whole_run(count, options.settings) for count in (options.drafts, 10 * options.drafts)}
-    first = costs[options.drafts]
-    print("| Drafts | Wall s | Flow s | CPU s | Wall ÷ first | Flow ÷ first | Peak MB, all processes |")
-    print("|---:|---:|---:|---:|---:|---:|---:|")
-    for count, cost in costs.items():
-        times = f"{cost.wall_seconds:.0f} | {cost.flow_seconds:.0f} | {cost.cpu_seconds:.0f}"
-        ratios = (
-            f"{cost.wall_seconds / first.wall_seconds:.1f} | {cost.flow_seconds / first.flow_seconds:.1f}"
+    here, live, costs = Path(__file__).parents[1], "new ratings are live", {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for number, checkout in enumerate(filter(None, (options.baseline, here))):  # to compile the kernels
+            run(add_drafts(Path(scratch, f"warm-up {number}"), WARM_UP_DRAFTS), checkout, live)
+        home = add_drafts(Path(scratch, "home"), options.drafts)
+        if options.baseline:
+            costs["The baseline, cold"] = run(
+                shutil.copytree(home, Path(scratch, "baseline")), options.baseline, live
+            )
+        cold = costs["Cold"] = run(home, here, live)
+        costs["1% more drafts"] = run(add_drafts(home, options.drafts // 100, options.drafts), here, live)
+        (home / "draftcal.toml").write_text('[sets.GEN.cards]\n"Brass Compass".nudge = 0.5\n')
+        costs["A changed override"] = run(home, here, live)
+        costs["Nothing new"] = run(home, here, "the release stands")
+    print("| Night | Wall s | ÷ cold | Flow s | ÷ cold | CPU s | Peak MB | Top-1 | Log-loss | APN error |")
+    print("|---|" + "---:|" * 9)
+    for name, cost in costs.items():
+        wall = f"{cost.wall_seconds:.0f} | {cost.wall_seconds / cold.wall_seconds:.2f}"
+        flow = f"{cost.flow_seconds:.1f} | {cost.flow_seconds / cold.flow_seconds:.2f}"
+        figures = f"{cost.top1:.2%} | {cost.log_loss:.4f} | {cost.apn_rmse:.3f}"
+        print(
+            f"| {name} | {wall} | {flow} | {cost.cpu_seconds:.0f} | {cost.peak_megabytes:.0f} | {figures} |"
         )
-        print(f"| {count:,} | {times} | {ratios} | {cost.peak_megabytes:.0f} |")
 
 
 if __name__ == "__main__":
