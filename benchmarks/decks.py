@@ -27,7 +27,7 @@ from pipeline.exports.decklists import deck_values_of
 from pipeline.home import Home
 from pipeline.play.deck import best_decks, open_sealed
 from pipeline.ratings_file import RatedSet
-from pipeline.release.published import published_pods
+from pipeline.release.runs import published_pods
 from pipeline.warehouse.database import open_release_database
 
 SEALED_POOLS = 100

@@ -4,8 +4,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pipeline.bots.boosters import Boosters
-from pipeline.bots.drafts import Drafts
+from pipeline.bots.drafts import Boosters, Drafts
 from pipeline.calibration.fit import Prior
 from pipeline.cards.names import CardIndex
 from pipeline.cards.reviews import read_priors

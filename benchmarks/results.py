@@ -19,7 +19,7 @@ from pipeline.decks.quality import deck_effects
 from pipeline.decks.values import DeckValues
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
-from pipeline.release.published import published_ratings
+from pipeline.release.runs import published_ratings
 from pipeline.stages.overrides import Blend
 from tests.games import Truth, play, random_pools, with_synergy
 

@@ -23,8 +23,7 @@ from pipeline.atomic import swap_link
 from pipeline.home import Home, folder_name
 from pipeline.ratings_file import RatedSet, write_ratings
 from pipeline.release.ledger import MANIFEST
-from pipeline.release.published import published_pods
-from pipeline.release.runs import RATINGS
+from pipeline.release.runs import RATINGS, published_pods
 from tests.servers import Session, gap_to_target, serving
 
 SWAP_SECONDS = 3

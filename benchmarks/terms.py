@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.real_sets import default_problem, load_set
-from pipeline.bots.features import JOBS
+from pipeline.bots.features import DECK_ROLES
 from pipeline.calibration.accuracy import Accuracy, accuracy
 from pipeline.calibration.fit import Prior, fit
 from pipeline.cards.card import PAIRS
@@ -26,7 +26,7 @@ def zero(*names):
 
 
 def without_roles(*roles):
-    return [(name, [JOBS.index(role) for role in roles], 0.0) for name in ("need_slope", "need_decay")]
+    return [(name, [DECK_ROLES.index(role) for role in roles], 0.0) for name in ("need_slope", "need_decay")]
 
 
 # The parameters to hold fixed: an array's name, the part of it, and the value.
@@ -46,7 +46,7 @@ TERMS = {
         ("castable_logit", ALL, NEVER),
         ("preference", slice(len(PAIRS), None), NEVER),
     ],
-    "Synergy and duplicates": zero("enables", "rewards", "duplicate"),
+    "Synergy and duplicates": zero("synergy_source", "synergy_target", "duplicate"),
     "Timing": zero("late_draft", "late_pack", "late_inverse_temperature"),
 }
 

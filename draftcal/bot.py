@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from draftcal.frames import cards_from, drafts_from
 from pipeline.atomic import output_file
-from pipeline.bots.boosters import Boosters
+from pipeline.bots.drafts import Boosters
 from pipeline.bots.personality import TRAITS
 from pipeline.bots.scorer import PickScorer
 from pipeline.calibration.calibrate import FittedSet, calibrate_pod
@@ -23,8 +23,7 @@ from pipeline.calibration.fit import fit as maximise_likelihood
 from pipeline.cards.names import CardIndex
 from pipeline.errors import DraftcalError, UsageError
 from pipeline.play.explain import explain_pick, pick_state
-from pipeline.play.seating import PodConfig, personality_named
-from pipeline.play.simulate import draft_in_batches, pick_rows
+from pipeline.play.simulate import PodConfig, draft_in_batches, personality_named, pick_rows
 from pipeline.ratings_file import RatedSet, read_boosters, read_ratings, write_ratings
 from pipeline.release.runs import BOOSTERS
 from pipeline.settings import CalibrationSettings, Pod, SetSettings, Settings, describe_fault

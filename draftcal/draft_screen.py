@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from rich.padding import Padding
 from rich.text import Text
 
-from pipeline.bots.live import LivePod
+from pipeline.bots.scorer import LivePod
 from pipeline.cards.card import COLORS, RARITIES, Card
 from pipeline.cards.names import name_key
 from pipeline.cards.roles import curve_slot

@@ -12,8 +12,8 @@ from pipeline.errors import DraftcalError, RefusedFileError, UsageError
 from pipeline.home import Home
 from pipeline.night import NightOptions, run_night
 from pipeline.outcomes import NightResult, Outcome, SetResult
-from pipeline.play.seating import pod_config
-from pipeline.release.published import published_pods
+from pipeline.play.simulate import pod_config
+from pipeline.release.runs import published_pods
 from pipeline.settings import load_settings
 from pipeline.stages.ingest import IngestResult
 from pipeline.text.terminal import printable

@@ -18,7 +18,7 @@ from flows.session import dask_runner
 from pipeline.errors import DraftcalError
 from pipeline.home import Home
 from pipeline.night import NightOptions, run_night
-from pipeline.outcomes import faults, refusal_fault, summary
+from pipeline.outcomes import faults, summary
 from pipeline.progress import log, show_progress, stopping_tasks_on_interrupt
 from pipeline.release.ledger import locked
 from pipeline.release.status import notifying, recording_last_run
@@ -52,7 +52,7 @@ def nightly(
             options = NightOptions(inputs, sets, may_download=not offline, force=force, refit=refit)
             night = run_night(home, options, PrefectRunner(load_settings(home.settings_file), dask_scheduler))
             if night.loaded and night.loaded.refusals:
-                last_faults.append(refusal_fault(night.loaded))
+                last_faults.append(night.loaded.fault)
         summary_artifacts(home)
         print(summary(home, night), flush=True)
         if problems := faults(home, night):

@@ -32,7 +32,7 @@ class Home:
 
     @property
     def staging(self) -> Path:
-        """Parquet that readers wrote for the loader, keyed by the source file's hash."""
+        """Files that readers wrote for the loader, keyed by the source file's hash."""
         return self.processed / "staging"
 
     @property

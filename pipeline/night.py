@@ -26,8 +26,7 @@ from pipeline.stages.cohort import SetCohort, pair_values, pick_stats, select_co
 from pipeline.stages.download import download, download_cards, with_downloads
 from pipeline.stages.exports import exports
 from pipeline.stages.fit import fit
-from pipeline.stages.ingest import IngestResult, read_files, unread_files
-from pipeline.stages.ingest import ingest as load_files
+from pipeline.stages.ingest import IngestResult, ingest, read_files, unread_files
 from pipeline.stages.overrides import overrides
 from pipeline.stages.publish import publish
 from pipeline.stages.record import assemble, record, record_failure
@@ -113,14 +112,6 @@ def in_waves(settings: Settings, set_codes: Sequence[str]) -> Iterator[list[str]
     while wave := sorted(order.get_ready()):
         yield wave
         order.done(*wave)
-
-
-def ingest(home: Home, settings: Settings, paths: Sequence[Path], cube: str | None = None) -> IngestResult:
-    """Load what is new under `paths`. A refused file fails the stage, once the others are loaded."""
-    result = load_files(home, settings, paths, cube)
-    if result.refusals:
-        raise StageFailedError(outcomes.refusal_fault(result), result)
-    return result
 
 
 def _load(home: Home, settings: Settings, options: NightOptions, runner: Runner) -> IngestResult:

@@ -105,10 +105,6 @@ def failed(set_code: str, error: Exception) -> SetResult:
     return SetResult(set_code, Outcome.failed, cause, failure=cause)
 
 
-def refusal_fault(loaded: IngestResult) -> str:
-    return f"Files refused: {len(loaded.refusals)}. The table source_files says why; the others were loaded."
-
-
 def faults(home: Home, night: NightResult) -> list[str]:
     """List what makes a whole night a failure."""
     found = [f"{each.set_code} failed. {each.failure}" for each in night.sets if each.failure]
@@ -118,7 +114,7 @@ def faults(home: Home, night: NightResult) -> list[str]:
             "download with --set. If drafts are loaded, check that [cohort] in draftcal.toml lets some pass."
         )
     if night.loaded and night.loaded.refusals:
-        found.append(refusal_fault(night.loaded))
+        found.append(night.loaded.fault)
     return [printable(fault) for fault in (*found, *night.problems)]
 
 

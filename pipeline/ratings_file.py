@@ -10,11 +10,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError, create_model
 
-from pipeline.bots.boosters import Boosters
-from pipeline.bots.defaults import DEFAULT_WEIGHTS
-from pipeline.bots.drafts import DraftShape, Floats
-from pipeline.bots.features import JOBS, Castability, Strategy, features_of
-from pipeline.bots.model import Bot, Parameters, Ratings, Weights
+from pipeline.bots.drafts import Boosters, DraftShape, Floats
+from pipeline.bots.features import DECK_ROLES, Castability, Strategy, features_of
+from pipeline.bots.model import DEFAULT_WEIGHTS, Bot, Parameters, Ratings, Weights
 from pipeline.bots.packed import PackedBot
 from pipeline.bots.personality import TRAITS, Population
 from pipeline.bots.simd import LANES
@@ -60,14 +58,19 @@ def write_ratings(path: Path, rated: RatedSet) -> None:
         "model": "core" if bot.is_core else "full",
         "shape": asdict(rated.shape),
         "strategies": [asdict(strategy) for strategy in features.strategies],
-        "jobs": JOBS,
+        "jobs": DECK_ROLES,
         "cards": [
             asdict(card) | {"reach": reach.tolist(), "jobs": jobs.astype(int).tolist()}
-            for card, reach, jobs in zip(rated.cards, features.reach, features.jobs, strict=True)
+            for card, reach, jobs in zip(rated.cards, features.castability, features.deck_roles, strict=True)
         ],
         "weights": _lists(bot.weights),
         "population": population
-        and {"traits": TRAITS} | {k: v.tolist() for k, v in vars(population).items()},
+        and {"traits": TRAITS}
+        | {
+            "spread": population.sd.tolist(),
+            "correlation": population.correlation.tolist(),
+            "is_measured": population.is_measured.tolist(),
+        },
         "bots": {
             pod: _lists(each.ratings) | {"tier": None if each.tiers is None else each.tiers.tolist()}
             for pod, each in rated.bots.items()
@@ -100,7 +103,7 @@ _RatingsEntry = _schema(Ratings, rating=(Vector, ...), tier=(list[Literal[-1, 0,
 @dataclass(frozen=True, kw_only=True)
 class _CardEntry(Card):
     reach: list[Annotated[int, Field(ge=0, lt=len(Castability))]]
-    jobs: Annotated[list[bool], Field(min_length=len(JOBS), max_length=len(JOBS))]
+    jobs: Annotated[list[bool], Field(min_length=len(DECK_ROLES), max_length=len(DECK_ROLES))]
 
 
 class _PopulationEntry(BaseModel):
@@ -158,8 +161,8 @@ def _rated_set(file: _RatingsFile) -> RatedSet:
             raise ValueError(f"strategies: {each.name!r} has a colour or a key card that does not exist")
     features = replace(
         features_of(cards, strategies),
-        reach=_array("reach", [entry.reach for entry in file.cards], (count, len(strategies)), np.int8),
-        jobs=np.array([entry.jobs for entry in file.cards]),
+        castability=_array("reach", [entry.reach for entry in file.cards], (count, len(strategies)), np.int8),
+        deck_roles=np.array([entry.jobs for entry in file.cards]),
     )
     weights = Weights(**_arrays("weights", file.weights, DEFAULT_WEIGHTS))
     population, bots = _population(file.population) if file.population else None, {}

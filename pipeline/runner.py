@@ -42,9 +42,9 @@ class Runner:
         return [despite_failure(call) for call in calls.values()]
 
 
-def despite_failure(stage: Callable[..., Result], *arguments: Any) -> Result:
+def despite_failure(stage: Callable[..., Result], *arguments: Any, **options: Any) -> Result:
     """Call a stage, and give its result even if it failed with one."""
     try:
-        return stage(*arguments)
+        return stage(*arguments, **options)
     except StageFailedError as error:
         return error.result

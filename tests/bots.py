@@ -5,14 +5,12 @@ from functools import cache
 
 import numpy as np
 
-from pipeline.bots.defaults import CORE_DEFAULTS, DEFAULT_WEIGHTS
 from pipeline.bots.features import MANY_COLORS, PAIR_STRATEGIES, features_of
-from pipeline.bots.model import Bot, Ratings
+from pipeline.bots.model import CORE_DEFAULTS, DEFAULT_WEIGHTS, Bot, Ratings
 from pipeline.bots.personality import ASSUMED_POPULATION
 from pipeline.calibration.calibrate import FittedSet, calibrate_pod, simulator_for
 from pipeline.calibration.diagnostics import diagnose
-from pipeline.calibration.fit import Fit, fit
-from pipeline.calibration.priors import prior_for
+from pipeline.calibration.fit import Fit, fit, prior_for
 from pipeline.calibration.targets import tiers
 from pipeline.demo.world import invent_world
 from pipeline.settings import CalibrationSettings

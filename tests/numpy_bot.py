@@ -61,7 +61,7 @@ class Seats:
                 + traits["need"]
                 - turn["need_decay"] * np.einsum("sk,skj->sj", p_strategy, self.role_counts)
             )
-            synergy = dot(self.synergy, "rewards") + turn["duplicate"] * np.take_along_axis(
+            synergy = dot(self.synergy, "synergy_target") + turn["duplicate"] * np.take_along_axis(
                 self.copies, packs, 1
             )
             score += dot(p_strategy * (turn["lead_bonus"] * lead - turn["cut_bonus"] * depth), "castable")
@@ -90,7 +90,7 @@ class Seats:
         if self.is_full:
             self.passed = retention * (self.passed + self.offer - card["pool_weight"][picks])
             self.seen *= retention
-            self.synergy += card["enables"][picks]
+            self.synergy += card["synergy_source"][picks]
             self.role_counts += card["is_on"][picks, :, None] * card["roles"][picks, None, :]
             self.copies[np.arange(len(picks)), picks] += 1
 

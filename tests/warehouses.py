@@ -11,6 +11,7 @@ from pipeline.cards.card import COLORS, PAIRS, Card
 from pipeline.demo.files import write_cards
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.home import Home
+from pipeline.runner import despite_failure
 from pipeline.settings import Settings
 from pipeline.stages.ingest import ingest, unload
 from pipeline.warehouse.database import open_release_database, open_warehouse
@@ -85,7 +86,7 @@ class Warehouse:
         return self.home.raw / f"{name}.csv"
 
     def ingest(self, *paths, **options):
-        return ingest(self.home, self.settings, paths, **options)
+        return despite_failure(ingest, self.home, self.settings, paths, **options)
 
     def unload(self, *paths, undo=False):
         return unload(self.home, self.settings, paths, undo)

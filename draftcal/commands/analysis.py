@@ -64,8 +64,8 @@ def explain(
     from pipeline.bots.scorer import PickScorer
     from pipeline.cards.names import CardIndex
     from pipeline.play.explain import explain_pick, pick_state
-    from pipeline.play.seating import personality_named
-    from pipeline.release.published import published_ratings
+    from pipeline.play.simulate import personality_named
+    from pipeline.release.runs import published_ratings
     from pipeline.settings import load_settings
 
     lists = _card_lists(words or [])
@@ -109,8 +109,7 @@ def evaluate(
 @app.command()
 def archetypes(set_code: SetOption, home: HomeOption = HERE, offline: NeverDownloads = False) -> None:
     """Suggest second strategies within pairs, as lines for draftcal.toml."""
-    from pipeline.release.published import published_ratings
-    from pipeline.release.runs import Run
+    from pipeline.release.runs import Run, published_ratings
 
     record = Run.named(Home.at(home), published_ratings(Home.at(home), set_code).run_id).record
     if failure := record.failed_stages.get("archetypes"):

@@ -42,7 +42,7 @@ def demo(context: typer.Context, home: HomeOption = HERE, offline: NeverDownload
     from pipeline.demo.world import invent_world
     from pipeline.ratings_file import GENERATED
     from pipeline.release.ledger import locked
-    from pipeline.release.published import published_ratings
+    from pipeline.release.runs import published_ratings
 
     source, world = context.get_parameter_source("home"), invent_world(SET, crowd_error=CROWD_ERROR)
     folder = _demo_home(Home.at(home), may_use_it=source is not None and source.name == "COMMANDLINE")

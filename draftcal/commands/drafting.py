@@ -65,8 +65,7 @@ def simulate(
     offline: NeverDownloads = False,
 ) -> None:
     """Write all-bot drafts, one row for each card taken."""
-    from pipeline.play.seating import pod_config
-    from pipeline.play.simulate import write_picks
+    from pipeline.play.simulate import pod_config, write_picks
 
     if replay and replay.resolve() == out.resolve():
         raise UsageError("--out and --replay name the same file. Give the replay a name of its own.")
@@ -104,10 +103,9 @@ def draft(
 ) -> None:
     """Sit in a pod against the bots, and end with your deck and a replay."""
     from draftcal.draft_screen import Screen
-    from pipeline.bots.live import LivePod
+    from pipeline.bots.scorer import LivePod
     from pipeline.exports.decklists import WRITERS
-    from pipeline.play.seating import pod_config
-    from pipeline.play.simulate import decks_of, replay_of
+    from pipeline.play.simulate import decks_of, pod_config, replay_of
     from pipeline.text.terminal import printable
 
     if any(spec.replace(" ", "").startswith("1=") for spec in personality or ()):
@@ -221,7 +219,7 @@ def deck(
     from draftcal.deck_output import as_json, summary
     from pipeline.exports.decklists import WRITERS
     from pipeline.play.deck import best_decks, open_sealed, pool_from_file
-    from pipeline.release.published import published_pods
+    from pipeline.release.runs import published_pods
 
     if (pool is None) == (sealed is None):
         raise UsageError("Give either a POOL file, or --sealed SEED to open one.")

@@ -109,7 +109,8 @@ def rollback(
 @app.command()
 def unload(
     paths: Annotated[
-        list[Path], typer.Argument(help="Files or folders. A deleted file is found by its name.")
+        list[Path],
+        typer.Argument(help="Files, folders, or the start of a sha256. A deleted file is found by name."),
     ],
     undo: Annotated[bool, typer.Option("--undo", help="Bring back what those files gave.")] = False,
     home: HomeOption = HERE,

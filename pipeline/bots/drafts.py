@@ -1,4 +1,4 @@
-"""Drafts and pods as integer arrays: what the warehouse hands to the maths, and what the simulator hands back."""
+"""Drafts, pods and unopened packs as integer arrays: what the maths takes and gives back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from pipeline.cards.card import Card
 
 NO_CARD = -1
 
@@ -114,7 +116,7 @@ class Pods:
         position = np.arange(shape.turns) % shape.cards_per_round
         return self.packs[:, shape.pack_numbers - 1, passing_order(shape), position]
 
-    def times_at_place(self, cards: int) -> Floats:
+    def times_at_position(self, cards: int) -> Floats:
         """Count how often each card was the i-th to leave its pack, as (cards, pack_size)."""
         by_position = self.packs.reshape(-1, self.shape.pack_size).T
         return np.stack([np.bincount(column, minlength=cards) for column in by_position], axis=1).astype(
@@ -135,3 +137,72 @@ class Pods:
             packs[:, :, turn, : held.shape[2]] = np.sort(held)[..., ::-1]
         taken, seen = picks.reshape(-1, shape.turns), packs.reshape(-1, shape.turns, shape.pack_size)
         return Drafts(shape, taken, seen, np.ones(taken.shape, bool), np.ones(len(taken)))
+
+
+MYTHIC_SHARE = 0.5  # a mythic is printed half as often as a rare
+UNCOMMONS = 3
+SLOT_PACKS = 4000
+
+
+@dataclass(frozen=True)
+class Boosters:
+    """For each round, the packs to draw from. A cube is dealt instead, so that no card is opened twice."""
+
+    shape: DraftShape
+    by_round: tuple[Cards, ...]  # each (packs, pack_size)
+    is_cube: bool = False
+
+    @classmethod
+    def opened_in(cls, drafts: Drafts, is_one_set: bool = True, is_cube: bool = False) -> Self | None:
+        """Collect the first-pick packs of the drafts, or give None if none was seen whole.
+
+        With one set, every round draws on all of them. Otherwise only a round that lacks its own does.
+        """
+        firsts = drafts.packs[:, :: drafts.shape.cards_per_round]
+        by_round = [packs[(packs != NO_CARD).all(1)] for packs in firsts.transpose(1, 0, 2)]
+        pooled = np.concatenate(by_round)
+        if not len(pooled):
+            return None
+        return cls(drafts.shape, tuple(pooled if is_one_set or not len(p) else p for p in by_round), is_cube)
+
+    @classmethod
+    def by_rarity(cls, cards: Sequence[Card], shape: DraftShape, seed: int = 0) -> Self:
+        """Make packs of one rare, three uncommons and commons, with a basic land in one pack of two."""
+        rng = np.random.default_rng(seed)
+        rarity = np.array(["basic" if card.is_basic_land else card.rarity for card in cards])
+        slots = [
+            (1, (rarity == "rare") + MYTHIC_SHARE * (rarity == "mythic")),
+            (UNCOMMONS, rarity == "uncommon"),
+            (shape.pack_size, ~np.isin(rarity, ("rare", "mythic", "uncommon", "basic"))),
+            (shape.pack_size, np.ones(len(cards))),  # tops up the packs of a set that lacks a rarity
+        ]
+        packs = np.hstack([_distinct(weights, count, SLOT_PACKS, rng) for count, weights in slots])
+        packs = packs[:, np.arange(shape.pack_size) % packs.shape[1]]
+        if (basics := np.flatnonzero(rarity == "basic")).size:
+            packs[::2, -1] = rng.choice(basics, len(packs[::2]))
+        return cls(shape, (packs,) * shape.rounds)
+
+    @classmethod
+    def flat(cls, cards: Sequence[Card], shape: DraftShape, seed: int = 0) -> Self:
+        """Make packs in which every card is equally likely, whatever its rarity. Basic lands are left out."""
+        weights = np.array([not card.is_basic_land for card in cards])
+        packs = _distinct(weights, shape.pack_size, SLOT_PACKS, np.random.default_rng(seed))
+        return cls(shape, (packs[:, np.arange(shape.pack_size) % packs.shape[1]],) * shape.rounds)
+
+    def open(self, pods: int, rng: np.random.Generator) -> Cards:
+        """Draw the pack that each seat opens in each round, as (pods, rounds, pod_size, pack_size)."""
+        shape = self.shape
+        needed = shape.rounds * shape.pod_size * shape.pack_size
+        if self.is_cube and len(cube := np.unique(np.concatenate(self.by_round))) >= needed:
+            dealt = rng.permuted(np.tile(cube, (pods, 1)), axis=1)[:, :needed]
+            return np.ascontiguousarray(dealt).reshape(pods, shape.rounds, shape.pod_size, shape.pack_size)
+        return np.stack(
+            [packs[rng.integers(len(packs), size=(pods, shape.pod_size))] for packs in self.by_round], axis=1
+        )
+
+
+def _distinct(weights: np.ndarray, count: int, packs: int, rng: np.random.Generator) -> Cards:
+    """Draw up to `count` cards for each pack without replacement, by sorting weighted exponential keys."""
+    sheet = np.flatnonzero(weights)
+    keys = rng.exponential(size=(packs, len(sheet))) / weights[sheet]
+    return sheet[np.argsort(keys, axis=1)[:, :count]].astype(np.int16)

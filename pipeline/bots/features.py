@@ -15,7 +15,7 @@ from pipeline.cards.roles import CURVE, ROLES, curve_slot, is_fixer, roles
 
 _cached = lru_cache(1 << 16)  # a server meets the same cards in each release, while requests wait
 
-JOBS = (*ROLES, *CURVE, "fixing")  # the deck roles
+DECK_ROLES = (*ROLES, *CURVE, "fixing")  # the deck roles
 FACTS = ("uncommon", "rare", "mythic", "basic", "land", "colorless", "gold", "mana_value", *ROLES)
 
 
@@ -48,20 +48,20 @@ class Castability(IntEnum):
 @dataclass(frozen=True)
 class Features:
     strategies: tuple[Strategy, ...]
-    reach: NDArray[np.int8]  # (cards, strategies): a Castability
-    jobs: Flags  # (cards, JOBS)
+    castability: NDArray[np.int8]  # (cards, strategies): a Castability
+    deck_roles: Flags  # (cards, DECK_ROLES)
     facts: Floats  # (cards, FACTS): what a rating is guessed from before any pick is seen
     is_rare: Flags
     is_basic: Flags
     is_colored_spell: Flags
 
     def __len__(self) -> int:
-        return len(self.reach)
+        return len(self.castability)
 
     @property
     def is_key(self) -> Flags:
         """(cards, strategies): whether the card is one of the strategy's key cards."""
-        keys = np.zeros(self.reach.shape, bool)
+        keys = np.zeros(self.castability.shape, bool)
         for k, strategy in enumerate(self.strategies):
             keys[list(strategy.key_cards), k] = True
         return keys
@@ -80,12 +80,12 @@ def features_of(
 ) -> Features:
     """Derive the cards' features. The strategies must begin with the ten pairs, in the order of PAIRS."""
     corrected = {c: tuple(held) for c, held in (corrected_roles or {}).items()}
-    jobs = np.array([_deck_roles(card, corrected.get(c)) for c, card in enumerate(cards)])
+    deck_roles = np.array([_deck_roles(card, corrected.get(c)) for c, card in enumerate(cards)])
     return Features(
         strategies=tuple(strategies),
-        reach=np.array([[reach(card, s.colors) for s in strategies] for card in cards], np.int8),
-        jobs=jobs,
-        facts=np.hstack([[_facts(card) for card in cards], jobs[:, : len(ROLES)]]),
+        castability=np.array([[castability(card, s.colors) for s in strategies] for card in cards], np.int8),
+        deck_roles=deck_roles,
+        facts=np.hstack([[_facts(card) for card in cards], deck_roles[:, : len(ROLES)]]),
         is_rare=np.array([card.is_rare for card in cards]),
         is_basic=np.array([card.is_basic_land for card in cards]),
         is_colored_spell=np.array([is_colored_spell(card) for card in cards]),
@@ -93,7 +93,7 @@ def features_of(
 
 
 @_cached
-def reach(card: Card, colors: str) -> Castability:
+def castability(card: Card, colors: str) -> Castability:
     """Classify how the card's mana suits a deck of these colours."""
     if card.is_land:
         made = "" if card.is_basic_land else mana_colors(card)

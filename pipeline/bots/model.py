@@ -159,9 +159,9 @@ class Ratings(Parameters):
     # A card's gain from the first pick to the last, of the draft and of a pack
     late_draft: Floats = _declare(sd=0.35, term="timing")
     late_pack: Floats = _declare(sd=0.35, term="timing")
-    # The synergy of pool card p with card c is enables[p]·rewards[c]
-    enables: Floats = _declare(sd=0.24, axes=("cards", "rank"))
-    rewards: Floats = _declare(sd=0.24, term="synergy", axes=("cards", "rank"))
+    # The synergy of pool card p with card c is synergy_source[p]·synergy_target[c]
+    synergy_source: Floats = _declare(key="enables", sd=0.24, axes=("cards", "rank"))
+    synergy_target: Floats = _declare(key="rewards", sd=0.24, term="synergy", axes=("cards", "rank"))
 
     @classmethod
     def plain(cls, rating: Floats, strategies: int) -> Self:
@@ -178,7 +178,7 @@ class Ratings(Parameters):
     @property
     def synergy(self) -> Floats:
         """(cards, cards): what the row's card, in the pool, adds to the column's."""
-        return self.enables @ self.rewards.T
+        return self.synergy_source @ self.synergy_target.T
 
 
 CORE_WEIGHTS = tuple(name for name, each in Weights.declared().items() if each.core)
@@ -207,3 +207,7 @@ class Bot:
         old = self.ratings
         new = replace(old, rating=old.rating + rating, preference=old.preference + preference)
         return replace(self, ratings=new)
+
+
+DEFAULT_WEIGHTS = Weights(**{name: np.array(each.default) for name, each in Weights.declared().items()})
+CORE_DEFAULTS = DEFAULT_WEIGHTS.filled(0.0, **{name: Weights.declared()[name].core for name in CORE_WEIGHTS})

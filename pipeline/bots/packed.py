@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.bots.drafts import DraftShape, Floats
-from pipeline.bots.features import JOBS, Castability, Features
+from pipeline.bots.features import DECK_ROLES, Castability, Features
 from pipeline.bots.model import Bot, Ratings, Weights
 from pipeline.bots.personality import TRAITS
 from pipeline.bots.simd import record
@@ -26,7 +26,7 @@ CURVES = [name for name, each in Weights.declared().items() if each.is_curve]
 BY_CARD = [name for name, each in Ratings.declared().items() if each.axes == ("cards",)]
 
 CARD = record(
-    "castable offset pool_weight signal is_on roles enables rewards",
+    "castable offset pool_weight signal is_on roles synergy_source synergy_target",
     " ".join(BY_CARD) + " is_rare is_basic tier",
 )
 TURN = record(
@@ -58,7 +58,9 @@ class PackedBot(NamedTuple):
 
 def _castable(bot: Bot) -> Floats:
     """Give each card in each strategy 1, 0, or the fraction that its Castability has."""
-    return np.concatenate([[0.0, 1.0], 1 / (1 + np.exp(-bot.weights.castable_logit))])[bot.features.reach]
+    return np.concatenate([[0.0, 1.0], 1 / (1 + np.exp(-bot.weights.castable_logit))])[
+        bot.features.castability
+    ]
 
 
 def _card_records(bot: Bot) -> NDArray:
@@ -67,13 +69,13 @@ def _card_records(bot: Bot) -> NDArray:
     pool_weight = castable * np.logaddexp(0, a + b * ratings.value)
     return _fill(
         np.zeros(len(features), CARD),
-        **{name: getattr(ratings, name) for name in (*BY_CARD, "enables", "rewards")},
+        **{name: getattr(ratings, name) for name in (*BY_CARD, "synergy_source", "synergy_target")},
         castable=castable,
         offset=castable * ratings.offset,
         pool_weight=pool_weight,
         signal=np.square(np.square(pool_weight)),
-        is_on=np.isin(features.reach, (Castability.ON, Castability.WIDE_LIGHT, Castability.WIDE_HEAVY)),
-        roles=features.jobs,
+        is_on=np.isin(features.castability, (Castability.ON, Castability.WIDE_LIGHT, Castability.WIDE_HEAVY)),
+        roles=features.deck_roles,
         is_rare=features.is_rare,
         is_basic=features.is_basic,
         tier=np.zeros(len(features)) if bot.tiers is None else bot.tiers,
@@ -91,11 +93,11 @@ def _back_card_records(bot: Bot, d_cards: NDArray) -> dict[str, Floats]:
     d_weight += d_signal * 4 * np.square(castable * softplus) * castable * softplus
     d_linear = d_weight * castable * -np.expm1(-softplus)
     d_logit = (d_castable + d_offset * ratings.offset + d_weight * softplus) * castable * (1 - castable)
-    return {name: d_cards[name] for name in (*BY_CARD, "enables", "rewards")} | {
+    return {name: d_cards[name] for name in (*BY_CARD, "synergy_source", "synergy_target")} | {
         "rating": d_cards["rating"] + b * d_linear.sum(1),
         "offset": d_offset * castable + b * d_linear,
         "pool_weight": np.array([d_linear.sum(), (d_linear * ratings.value).sum()]),
-        "castable_logit": np.bincount(bot.features.reach.ravel(), d_logit.ravel(), len(Castability))[
+        "castable_logit": np.bincount(bot.features.castability.ravel(), d_logit.ravel(), len(Castability))[
             Castability.SPLASH :
         ],
     }
@@ -150,8 +152,8 @@ def _back_turn_records(bot: Bot, shape: DraftShape, turns: NDArray, d_turns: NDA
     return {name: d_curves[name] @ _knot_basis(getattr(bot.weights, name), progress) for name in CURVES} | {
         "late_inverse_temperature": np.array([d_log_scale @ late, d_log_scale @ late**2]),
         "preference": d_turns["preference"][:, : len(bot.features.strategies)].sum(0, dtype=float),
-        "need_slope": progress @ d_turns["need"][:, : len(JOBS)],
-        "need_decay": d_turns["need_decay"][:, : len(JOBS)].sum(0, dtype=float),
+        "need_slope": progress @ d_turns["need"][:, : len(DECK_ROLES)],
+        "need_decay": d_turns["need_decay"][:, : len(DECK_ROLES)].sum(0, dtype=float),
     }
 
 
@@ -159,10 +161,12 @@ def personality_records(features: Features, personalities: Floats) -> NDArray:
     """Make a PERSONALITY of each row of traits: what it adds to the weights of every turn."""
     trait = dict(zip(TRAITS, personalities.T, strict=True))
     is_wide = np.array([len(strategy.colors) > 2 for strategy in features.strategies])
-    need = np.zeros((len(personalities), len(JOBS)))
-    need[:, JOBS.index("creature")] = trait["roles"]
-    need[:, [JOBS.index(slot) for slot in CURVE]] = np.outer(trait["curve"], np.linspace(1, -1, len(CURVE)))
-    need[:, JOBS.index("fixing")] = trait["fixing"]
+    need = np.zeros((len(personalities), len(DECK_ROLES)))
+    need[:, DECK_ROLES.index("creature")] = trait["roles"]
+    need[:, [DECK_ROLES.index(slot) for slot in CURVE]] = np.outer(
+        trait["curve"], np.linspace(1, -1, len(CURVE))
+    )
+    need[:, DECK_ROLES.index("fixing")] = trait["fixing"]
     by_color = personalities[:, : len(COLORS)] @ features.strategy_colors.T
     return _fill(
         np.zeros(len(personalities), PERSONALITY),

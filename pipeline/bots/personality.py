@@ -29,14 +29,14 @@ FORCING = 40.0  # a preference that no pool outweighs
 
 @dataclass(frozen=True)
 class Population:
-    spread: Floats  # each trait's standard deviation
+    sd: Floats  # each trait's standard deviation
     correlation: Floats  # (traits, traits)
-    is_measured: Flags  # false where the spread is assumed
+    is_measured: Flags  # false where the sd is assumed
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         """Draw personalities, as (count, traits), from a normal distribution with its tails clipped."""
         standard = rng.standard_normal((count, len(TRAITS))) @ np.linalg.cholesky(self.correlation).T
-        return np.clip(standard, -DRAW_LIMIT, DRAW_LIMIT) * self.spread
+        return np.clip(standard, -DRAW_LIMIT, DRAW_LIMIT) * self.sd
 
     def seeded(self, seed: int) -> Floats:
         """Draw the personality that a seed names."""
@@ -44,7 +44,7 @@ class Population:
 
     def written(self, deviations: dict[str, float], forces: str = "") -> Floats:
         """Make a personality from traits in standard deviations, and colours that it always drafts."""
-        traits = np.array([deviations.get(trait, 0.0) for trait in TRAITS]) * self.spread
+        traits = np.array([deviations.get(trait, 0.0) for trait in TRAITS]) * self.sd
         traits[: len(COLORS)] += [FORCING if color in forces else 0 for color in COLORS]
         return traits
 

@@ -1,4 +1,4 @@
-"""One pick at a time: scores for a pack, and the terms that they add up from."""
+"""The bot's scores: for logged drafts, for one pick with its terms, and in a pod that waits for a person."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,14 +6,120 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.bots.drafts import NO_CARD, DraftShape, Flags, Floats
-from pipeline.bots.features import JOBS
+from pipeline.bots import scoring
+from pipeline.bots.drafts import (
+    NO_CARD,
+    Boosters,
+    Cards,
+    Drafts,
+    DraftShape,
+    Flags,
+    Floats,
+    Pods,
+    passing_order,
+)
+from pipeline.bots.features import DECK_ROLES
+from pipeline.bots.kernels import in_threads, kernel, slices
 from pipeline.bots.model import Bot, Ratings, Weights
 from pipeline.bots.packed import PackedBot, personality_records
 from pipeline.bots.personality import MEAN_PERSONALITY
-from pipeline.bots.predict import score_drafts
-from pipeline.bots.scoring import RULED_OUT
+from pipeline.bots.scoring import RULED_OUT, ZERO, SeatBuffers, size_of
+from pipeline.bots.simd import LANES, row, store
 from pipeline.cards.roles import CURVE, ROLES
+
+BATCH = 500
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The bot's view at every turn of some drafts."""
+
+    drafts: Drafts
+    scores: NDArray[np.float32]  # (drafts, turns, pack_size): RULED_OUT for no card, or one that a rail bars
+    chances: NDArray[np.float32]  # (drafts, turns, strategies)
+
+    @property
+    def best_cards(self) -> Cards:
+        """(drafts, turns): the top-scored card, or NO_CARD where the pack was not seen."""
+        return np.take_along_axis(self.drafts.packs, self.scores.argmax(2)[..., None], 2)[..., 0]
+
+    @property
+    def probabilities(self) -> NDArray[np.float32]:
+        return self._softmax()[0]
+
+    @property
+    def log_losses(self) -> Floats:
+        """(drafts, turns): −log of the chance of the card taken, and 0 where there was no choice."""
+        return np.where(self.drafts.is_choice, -np.log(np.maximum(self._softmax()[1], 1e-12)), 0)
+
+    def _softmax(self) -> tuple[NDArray[np.float32], Floats]:
+        probabilities, of_picks = np.empty_like(self.scores), np.zeros(self.drafts.picks.shape)
+        _softmax(self.scores, self.drafts.packs == self.drafts.picks[..., None], probabilities, of_picks)
+        return probabilities, of_picks
+
+
+def predict(
+    bot: Bot, drafts: Drafts, personalities: Floats = MEAN_PERSONALITY, threads: int | None = None
+) -> Prediction:
+    """Score every pack of the drafts. `personalities` is one for all the drafts, or one for each."""
+    records = np.broadcast_to(personality_records(bot.features, np.atleast_2d(personalities)), len(drafts))
+    packed = PackedBot.of(bot, drafts.shape)
+    scores = np.empty(drafts.packs.shape, np.float32)
+    chances = np.empty((*drafts.picks.shape, len(bot.features.strategies)), np.float32)
+
+    def work(rows: slice) -> None:
+        scores[rows], p_strategy = score_drafts(packed, records[rows], drafts.picks[rows], drafts.packs[rows])
+        chances[rows] = p_strategy[..., : chances.shape[2]]
+
+    in_threads(work, slices(len(drafts), BATCH), threads)
+    return Prediction(drafts, scores, chances)
+
+
+def score_drafts(
+    bot: PackedBot, personalities: NDArray, picks: Cards, packs: Cards
+) -> tuple[NDArray, NDArray]:
+    """Give the cards' scores and the strategies' chances at every turn, for a bot that is already packed."""
+    scores, chances = np.full(packs.shape, RULED_OUT), np.zeros((*picks.shape, LANES), np.float32)
+    logs = np.array(picks, np.int16, order="C"), np.array(packs, np.int16, order="C")
+    buffers = SeatBuffers.of(1, len(bot.cards), packs.shape[2])
+    _score_drafts(logs, personalities.copy(), bot, buffers, (scores, chances))
+    return scores, chances
+
+
+@kernel
+def _score_drafts(
+    logs: tuple, personalities: NDArray, bot: PackedBot, buffers: SeatBuffers, out: tuple
+) -> None:
+    (picks, packs), (scores, chances) = logs, out
+    for d in range(len(picks)):
+        scoring.reset_seat(buffers, 0)
+        for t in range(picks.shape[1]):
+            turn, traits, pack = row(bot.turns, t), row(personalities, d), packs[d, t, : size_of(packs[d, t])]
+            scoring.observe_pack(buffers, 0, pack, bot, turn, traits)
+            scoring.score_pack(buffers, 0, pack, bot, turn, traits)
+            if bot.has_rails:
+                scoring.apply_rails(buffers, pack, bot.cards, turn)
+            for i in range(len(pack)):
+                scores[d, t, i] = buffers.scores[i]
+            store(chances[d, t], 0, row(buffers.seats, 0).p_strategy)
+            if picks[d, t] != NO_CARD:
+                scoring.add_to_pool(buffers, 0, picks[d, t], bot, turn, traits)
+
+
+@kernel
+def _softmax(scores: NDArray, is_pick: NDArray, probabilities: NDArray, of_picks: NDArray) -> None:
+    """Fill the last two. NumPy is slow along so short an axis, and would work on the padding too."""
+    for d, t in np.ndindex(of_picks.shape):
+        best, total = RULED_OUT, ZERO
+        for score in scores[d, t]:
+            best = max(best, score)
+        for i, score in enumerate(scores[d, t]):
+            probabilities[d, t, i] = np.exp(score - best) if score > RULED_OUT else score == best
+            total += probabilities[d, t, i]
+        for i in range(scores.shape[2]):
+            probabilities[d, t, i] /= total
+            of_picks[d, t] += probabilities[d, t, i] if is_pick[d, t, i] else ZERO
+
 
 # A term is what switching on its fields adds to the terms above it, so they sum exactly. Its fields are those of the
 # parameters that are declared with it, and these.
@@ -95,8 +201,8 @@ def _switch_off(name: str, bot: PackedBot, traits: NDArray, strategies: int) -> 
     turns = bot.turns
     if name == "given":  # as if every pack had offered all strategies alike, which leaves the pool's part
         turns["commitment"] += (turns[name] + traits[name]) / (1 + traits["commitment"])
-    if name in JOBS:
-        role = JOBS.index(name)
+    if name in DECK_ROLES:
+        role = DECK_ROLES.index(name)
         turns["need"][:, role] = turns["need_decay"][:, role] = traits["need"][:, role] = 0
     for records in (bot.cards, turns, traits):
         if name in (records.dtype.names or ()):
@@ -114,3 +220,60 @@ def _score(bot: PackedBot, traits: NDArray, state: PickState) -> tuple[Floats, F
         bot = bot._replace(turns=bot.turns[np.minimum(np.arange(now + 1), last)])
     scores, chances = score_drafts(bot, traits, np.array([[*state.pool, NO_CARD]], np.int16), packs)
     return scores[0, now, : len(state.pack)].astype(float), chances[0, now].astype(float)
+
+
+PERSON = 0
+
+
+class LivePod:
+    def __init__(self, bot: Bot, adviser: Bot, boosters: Boosters, personalities: Floats, seed: int) -> None:
+        """Open the packs. `personalities` is (pod_size, traits), NaN where drawn. `adviser` gives the hints."""
+        self.shape, self.turn = boosters.shape, 0
+        seats = self.shape.pod_size
+        self._rng = np.random.default_rng(seed)
+        self._packs = boosters.open(1, self._rng)[0]
+        drawn = bot.population.draw(seats, self._rng) if bot.population else MEAN_PERSONALITY
+        self._traits = np.where(np.isnan(personalities), drawn, personalities)
+        self._traits[PERSON] = MEAN_PERSONALITY
+        self._scorers = [PickScorer(adviser, self.shape), *[PickScorer(bot, self.shape)] * (seats - 1)]
+        self._openers = passing_order(self.shape)
+        self._pools: list[list[int]] = [[] for _ in range(seats)]
+        self._seen: list[list[list[int]]] = [[] for _ in range(seats)]
+
+    @property
+    def is_over(self) -> bool:
+        return self.turn == self.shape.turns
+
+    @property
+    def pack(self) -> list[int]:
+        return self._in_hand(PERSON).tolist()
+
+    @property
+    def pool(self) -> list[int]:
+        return list(self._pools[PERSON])
+
+    def advice(self, seat: int = PERSON) -> PickScores:
+        pack = self._in_hand(seat).tolist()
+        return self._scorers[seat].score(
+            PickState(pack, self._pools[seat], self._seen[seat], self._traits[seat])
+        )
+
+    def take(self, card: int) -> None:
+        """Give the person `card`, and let each bot take one too."""
+        positions = [self.pack.index(card)]
+        positions += [
+            int(self.advice(seat).with_noise(self._rng).argmax()) for seat in range(1, self.shape.pod_size)
+        ]
+        for seat, position in enumerate(positions):
+            pack = self._in_hand(seat)
+            self._seen[seat].append(pack.tolist())
+            pack[[0, position]] = pack[[position, 0]]
+            self._pools[seat].append(int(pack[0]))
+        self.turn += 1
+
+    def finished(self) -> Pods:
+        return Pods(self.shape, self._packs[None], self._traits[None])
+
+    def _in_hand(self, seat: int) -> np.ndarray:
+        round_, position = divmod(self.turn, self.shape.cards_per_round)
+        return self._packs[round_, self._openers[seat, self.turn], position:]

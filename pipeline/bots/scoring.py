@@ -188,15 +188,15 @@ def back_core_terms(grad: f32, p_cast: f32, rows: tuple[Row, ...]) -> f32:
 def deck_bonus(seat: Row, card: Row, turn: Row, copies: int) -> f32:
     """Score the card for its deck roles (its curve slot and fixing among them) and for its synergy."""
     duplicates = turn.synergy_scale * turn.duplicate * f32(copies)
-    return hsum(seat.need * card.roles + turn.synergy_scale * seat.synergy * card.rewards) + duplicates
+    return hsum(seat.need * card.roles + turn.synergy_scale * seat.synergy * card.synergy_target) + duplicates
 
 
 @inline
 def back_deck_bonus(grad: f32, copies: int, rows: tuple[Row, ...]) -> None:
     seat, card, turn, d_seat, d_card, d_turn = rows
     d_seat.need += grad * card.roles
-    d_seat.synergy += grad * turn.synergy_scale * card.rewards
-    d_card.rewards += grad * turn.synergy_scale * seat.synergy
+    d_seat.synergy += grad * turn.synergy_scale * card.synergy_target
+    d_card.synergy_target += grad * turn.synergy_scale * seat.synergy
     d_turn.duplicate += grad * turn.synergy_scale * f32(copies)
 
 
@@ -320,7 +320,7 @@ def add_to_pool(buffers: SeatBuffers, s: int, c: int, bot: PackedBot, turn: Row,
     if bot.is_full:
         seat.passed = retention * (seat.passed + seat.offer - card.pool_weight)
         seat.seen *= retention
-        seat.synergy += card.enables
+        seat.synergy += card.synergy_source
         buffers.copies[s, c] += 1
         for k in range(LANES):
             counts = buffers.role_counts[s, k]
@@ -340,5 +340,5 @@ def back_add_to_pool(d_later: Row, rows: tuple[Row, ...]) -> None:
     d_later.seen *= turn.retention
     d_later.passed *= turn.retention
     d_card.pool_weight += d_later.pool - d_later.passed
-    d_card.enables += d_later.synergy
+    d_card.synergy_source += d_later.synergy
     d_seat.offer += d_later.passed

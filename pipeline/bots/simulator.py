@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.bots import scoring
-from pipeline.bots.boosters import Boosters
-from pipeline.bots.drafts import Floats, Pods, passing_order
+from pipeline.bots.drafts import Boosters, Floats, Pods, passing_order
 from pipeline.bots.kernels import in_threads, kernel, slices
 from pipeline.bots.model import Bot
 from pipeline.bots.packed import PackedBot, personality_records

@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Cards, Drafts, Floats
 from pipeline.bots.model import Bot
-from pipeline.bots.predict import predict
+from pipeline.bots.scorer import predict
 from pipeline.cards.card import Card
 
 

@@ -31,9 +31,9 @@ def suggest_archetypes(picks: Cards, features: Features) -> list[Candidate]:
         pools = picks[pairs[:, k] == 1][:MOST_POOLS]
         if len(pools) < FEWEST_POOLS:
             continue
-        cards = np.flatnonzero((features.reach[:, k] == Castability.ON) & features.is_colored_spell)
+        cards = np.flatnonzero((features.castability[:, k] == Castability.ON) & features.is_colored_spell)
         copies = np.sqrt((pools[:, :, None] == cards).sum(1))
-        profiles = _without_color_balance(copies, features.reach[cards, : len(PAIRS)] == Castability.ON)
+        profiles = _without_color_balance(copies, features.castability[cards, : len(PAIRS)] == Castability.ON)
         labels, explained = _split(profiles)
         _, by_chance = _split(np.random.default_rng(0).permuted(profiles, axis=0))
         is_minor = labels == np.bincount(labels, minlength=2).argmin()

@@ -7,8 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from pipeline.bots.boosters import Boosters
-from pipeline.bots.drafts import Drafts, Floats, Pods
+from pipeline.bots.drafts import Boosters, Drafts, Floats, Pods
 from pipeline.bots.model import Bot
 from pipeline.bots.simulator import simulate
 from pipeline.calibration.convergence import Gap, Iteration, Round, Stepper

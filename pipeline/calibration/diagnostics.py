@@ -6,7 +6,7 @@ import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Drafts, Flags, Floats
 from pipeline.bots.model import Bot
-from pipeline.bots.predict import predict
+from pipeline.bots.scorer import predict
 from pipeline.bots.scoring import RULED_OUT
 from pipeline.calibration import pools
 from pipeline.calibration.accuracy import mean_by_draft

@@ -1,7 +1,8 @@
-"""Fit a bot to human picks by penalised likelihood."""
+"""Fit a bot to human picks by penalised likelihood, from priors that card facts and reviews give."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +11,12 @@ from scipy.optimize import OptimizeResult, minimize
 from threadpoolctl import threadpool_limits
 
 from pipeline.bots.drafts import Drafts, Floats
+from pipeline.bots.features import Castability, Features
 from pipeline.bots.kernels import in_threads, slices
-from pipeline.bots.model import Bot, Ratings, Weights
+from pipeline.bots.model import CORE_WEIGHTS, Bot, Ratings, Weights
 from pipeline.bots.packed import PackedBot
 from pipeline.calibration.likelihood import log_loss
+from pipeline.cards.card import PAIRS
 
 BATCH = 500  # drafts at most; fixed, so that the number of threads does not change the sums
 BATCHES_AT_ONCE = 32
@@ -231,10 +234,48 @@ def _lbfgs(
 def _jitter_synergy(bot: Bot) -> Bot:
     """Move unused synergy factors off zero, where a product of two of them has no gradient."""
     ratings = bot.ratings
-    noise = np.random.default_rng(0).normal(0, 0.03, ratings.enables.shape)
-    is_unused = ratings.enables.std(0) < 0.01
-    return replace(bot, ratings=replace(ratings, enables=ratings.enables + np.where(is_unused, noise, 0)))
+    noise = np.random.default_rng(0).normal(0, 0.03, ratings.synergy_source.shape)
+    is_unused = ratings.synergy_source.std(0) < 0.01
+    return replace(
+        bot, ratings=replace(ratings, synergy_source=ratings.synergy_source + np.where(is_unused, noise, 0))
+    )
 
 
 def _joined(weights: Weights, ratings: Ratings) -> Floats:
     return np.concatenate([weights.to_vector(), ratings.to_vector()])
+
+
+# Regressions of a card's rating on its FACTS, and on those and a standardised grade, from benchmarks/fit_defaults.py
+BY_FACTS = [1.36, 1.51, 2.6, -6.53, 0.46, -2.05, 1.44, -0.15, 0.69, 0.86, -0.34, -0.01, -0.13, 0.65]
+BY_GRADE = [1.07, 1.24, 1.83, -7.06, -0.08, -1.92, 1.15, -0.05, 0.31, 0.19, -0.41, -0.06, -0.15, 0.48, 0.83]
+GRADED_SD = 1.0  # of the rating of a card that has a grade
+KEY_CARD_OFFSET = 1.5
+MINORITY_PREFERENCE = -1.0
+
+
+def prior_ratings(features: Features, grades: Floats) -> Floats:
+    """Guess each card's rating from its facts, and from its standardised grade where that is not NaN."""
+    graded = features.facts @ BY_GRADE[:-1] + BY_GRADE[-1] * grades
+    return np.where(np.isnan(grades), features.facts @ BY_FACTS, graded)
+
+
+def prior_preference(features: Features) -> Floats:
+    """Guess the pairs' preferences from their gold cards. Any other strategy starts as a minority taste."""
+    is_on = features.castability[:, : len(PAIRS)] == Castability.ON
+    gold_cards = is_on[is_on.sum(1) == 1].sum(0) + 1.0
+    others = len(features.strategies) - len(PAIRS)
+    return np.concatenate([np.log(gold_cards / gold_cards.mean()), np.full(others, MINORITY_PREFERENCE)])
+
+
+def prior_for(features: Features, weights: Weights, grades: Floats, is_core: bool = False) -> Prior:
+    """Centre a prior on these weights and on guessed ratings, with the declared standard deviations."""
+    ratings = Ratings.plain(prior_ratings(features, grades), len(features.strategies))
+    ratings = replace(
+        ratings, offset=np.where(features.is_key, KEY_CARD_OFFSET, 0.0), preference=prior_preference(features)
+    )
+    declared = Weights.declared() | Ratings.declared()
+    sds: dict[str, Any] = {name: each.sd for name, each in declared.items() if each.core or not is_core}
+    sds["rating"] = np.where(np.isnan(grades), sds["rating"], GRADED_SD)
+    sds["offset"] = np.where(features.castability == Castability.OFF, 0, sds["offset"])
+    mean = Bot(features, weights.only(CORE_WEIGHTS) if is_core else weights, ratings, is_core)
+    return Prior(mean, weights.filled(0.0, **sds), ratings.filled(0.0, **sds))

@@ -86,4 +86,4 @@ def apn_by_pair(drafts: Drafts, features: Features, commitment: float) -> tuple[
 
 
 def _is_castable(features: Features) -> Flags:
-    return (features.reach[:, : len(PAIRS)] == Castability.ON) & features.is_colored_spell[:, None]
+    return (features.castability[:, : len(PAIRS)] == Castability.ON) & features.is_colored_spell[:, None]

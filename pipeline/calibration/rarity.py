@@ -14,8 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.bots import scoring
-from pipeline.bots.boosters import Boosters
-from pipeline.bots.drafts import Cards, Floats, passing_order
+from pipeline.bots.drafts import Boosters, Cards, Floats, passing_order
 from pipeline.bots.kernels import in_threads, kernel
 from pipeline.bots.model import Bot
 from pipeline.bots.packed import PERSONALITY, PackedBot

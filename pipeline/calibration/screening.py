@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from pipeline.bots.drafts import NO_CARD, Drafts, Flags, Floats
 from pipeline.bots.model import Bot
-from pipeline.bots.predict import predict
+from pipeline.bots.scorer import predict
 from pipeline.calibration.accuracy import on_cards
 from pipeline.cards.card import RARITIES, Card
 

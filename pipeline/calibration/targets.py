@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.bots.boosters import Boosters
-from pipeline.bots.drafts import Drafts, Floats, Pods
+from pipeline.bots.drafts import Boosters, Drafts, Floats, Pods
 from pipeline.bots.model import Bot, Tier
 from pipeline.calibration.accuracy import log_losses, mean_by_draft
 from pipeline.calibration.convergence import Gap

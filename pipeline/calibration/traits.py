@@ -13,7 +13,7 @@ import numpy as np
 from pipeline.bots.drafts import Drafts, Floats
 from pipeline.bots.model import Bot
 from pipeline.bots.personality import ASSUMED_POPULATION, ASSUMED_SD, TRAITS, Population
-from pipeline.bots.predict import predict
+from pipeline.bots.scorer import predict
 
 FEWEST_DRAFTS = 200
 MOST_DRAFTS = 12_000

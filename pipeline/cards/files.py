@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from pipeline.cards.card import Card
-from pipeline.cards.catalogue import Printing
 from pipeline.cards.costs import in_order
 from pipeline.cards.json_files import (
     MAX_NAME,
@@ -16,6 +15,7 @@ from pipeline.cards.json_files import (
     read_mtgjson,
     read_scryfall,
 )
+from pipeline.cards.names import Printing
 from pipeline.text.decode import decode, read_text
 from pipeline.text.table import find_header, has_columns, read_table
 from pipeline.text.values import is_missing, parse_flag, parse_number, parse_whole

@@ -9,9 +9,8 @@ from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
 from pipeline.cards.card import Card
-from pipeline.cards.catalogue import Printing
 from pipeline.cards.costs import in_order, parse_cost
-from pipeline.cards.names import FACES
+from pipeline.cards.names import FACES, Printing
 from pipeline.errors import RefusedFileError
 from pipeline.text.decode import open_text, read_text, size_in_words
 from pipeline.text.nested import load_json

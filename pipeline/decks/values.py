@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.bots.drafts import Cards, Flags, Floats
-from pipeline.bots.features import JOBS, MANY_COLORS
+from pipeline.bots.features import DECK_ROLES, MANY_COLORS
 from pipeline.bots.model import Bot
 from pipeline.cards.card import PAIRS, Card
 from pipeline.cards.costs import mana_colors
@@ -25,9 +25,9 @@ class DeckValues:
 
     value: Floats  # (cards, PAIRS)
     wide_value: Floats  # in a deck of five colours
-    enables: Floats  # (cards, SYNERGY_RANK), as in Ratings
-    rewards: Floats
-    roles: Flags  # (cards, JOBS)
+    synergy_source: Floats  # (cards, SYNERGY_RANK), as in Ratings
+    synergy_target: Floats
+    roles: Flags  # (cards, DECK_ROLES)
     needs: ManaNeeds
     is_spell: Flags  # false for a card whose facts are unknown
     is_nonbasic_land: Flags
@@ -46,14 +46,14 @@ class DeckValues:
         in_pairs = value[:, : len(PAIRS)]
         wide = value[:, strategies.index(MANY_COLORS)] if MANY_COLORS in strategies else in_pairs.mean(1)
         learned = np.zeros_like(in_pairs) if learned is None else learned
-        is_source = is_land | bot.features.jobs[:, JOBS.index("fixing")] & is_spell
+        is_source = is_land | bot.features.deck_roles[:, DECK_ROLES.index("fixing")] & is_spell
         charges = np.array([bool(re.search(r"Add \{C\}", card.oracle_text)) for card in cards])
         return cls(
             value=in_pairs + learned,
             wide_value=wide + learned.mean(1),
-            enables=ratings.enables,
-            rewards=ratings.rewards,
-            roles=bot.features.jobs,
+            synergy_source=ratings.synergy_source,
+            synergy_target=ratings.synergy_target,
+            roles=bot.features.deck_roles,
             needs=ManaNeeds.of(cards),
             is_spell=is_spell,
             is_nonbasic_land=is_land,
@@ -69,12 +69,12 @@ class DeckValues:
         )
 
     def has_role(self, role: str) -> Flags:
-        return self.roles[:, JOBS.index(role)]
+        return self.roles[:, DECK_ROLES.index(role)]
 
     @property
     def mana_value(self) -> Floats:
         """As the curve counts it: from 1 to 6, and 0 for a land."""
-        return self.roles[:, [JOBS.index(slot) for slot in CURVE]] @ np.arange(1.0, len(CURVE) + 1)
+        return self.roles[:, [DECK_ROLES.index(slot) for slot in CURVE]] @ np.arange(1.0, len(CURVE) + 1)
 
 
 NO_DRAFT = -1

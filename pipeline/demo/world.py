@@ -6,11 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from pipeline.bots.boosters import Boosters
-from pipeline.bots.defaults import CORE_DEFAULTS, DEFAULT_WEIGHTS
-from pipeline.bots.drafts import Drafts, DraftShape
+from pipeline.bots.drafts import Boosters, Drafts, DraftShape
 from pipeline.bots.features import Castability, features_of
-from pipeline.bots.model import CORE_WEIGHTS, Bot, Ratings
+from pipeline.bots.model import CORE_DEFAULTS, CORE_WEIGHTS, DEFAULT_WEIGHTS, Bot, Ratings
 from pipeline.bots.simulator import simulate
 from pipeline.cards.card import COLORS, PAIRS, Card
 from pipeline.cards.costs import LAND_TYPES
@@ -69,7 +67,7 @@ def invent_world(
         np.array([RARITY_BONUS[card.rarity] for card in cards]) + removal + rng.normal(0, 1.1, len(cards))
     )
     rating = np.where(features.is_basic, -5, rating - np.array([card.is_land for card in cards]))
-    is_playable = (features.reach == Castability.ON) & features.is_colored_spell[:, None]
+    is_playable = (features.castability == Castability.ON) & features.is_colored_spell[:, None]
     ratings = replace(
         Ratings.plain(rating - rating.mean(), len(PAIRS)),
         offset=rng.normal(0, 0.4, is_playable.shape) * is_playable,

@@ -7,15 +7,14 @@ import numpy as np
 
 from pipeline.bots.drafts import Floats
 from pipeline.bots.model import Bot
-from pipeline.bots.predict import predict
+from pipeline.bots.scorer import predict
 from pipeline.calibration.calibrate import PodSimulator, Stream
 from pipeline.calibration.pick_stats import PickStats
 from pipeline.calibration.targets import shrunk
 from pipeline.errors import RefusedFileError
 from pipeline.exports.baseline import ExportMetrics, HumanBaseline
-from pipeline.exports.format import ExportedSet, ParsedRatings, SimulatorFormat
+from pipeline.exports.format import ExportedSet, ParsedRatings, SimulatorFormat, predict_rule
 from pipeline.exports.ordering import ExternalBot, calibrate_order, evenly_spaced
-from pipeline.exports.rules import predict_rule
 from pipeline.progress import progress
 
 SCORING_PODS = 10_000

@@ -15,14 +15,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.bots.boosters import Boosters
-from pipeline.bots.drafts import NO_CARD, Cards, Floats
+from pipeline.bots.drafts import NO_CARD, Boosters, Cards, Floats
 from pipeline.bots.kernels import kernel
 from pipeline.calibration.targets import pack_groups
 from pipeline.cards.card import RARITIES, Card
 from pipeline.errors import RefusedFileError
-from pipeline.exports.format import ExportedSet, ParsedRatings, SimulatorFormat
-from pipeline.exports.rules import COLOR_SETS, Masks, PickRule, Positions, mask_of
+from pipeline.exports.format import (
+    COLOR_SETS,
+    ExportedSet,
+    Masks,
+    ParsedRatings,
+    PickRule,
+    Positions,
+    SimulatorFormat,
+    mask_of,
+)
 from pipeline.text.nested import check_depth
 
 

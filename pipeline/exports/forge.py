@@ -15,16 +15,21 @@ from pipeline.cards.card import Card
 from pipeline.cards.costs import LAND_TYPES
 from pipeline.errors import RefusedFileError
 from pipeline.exports.format import (
+    COLOR_SETS,
     NOT_LISTED,
     ExportedSet,
+    Masks,
     ParsedRatings,
+    PickRule,
+    Positions,
     SimulatorFormat,
+    first_best,
     java_integer,
     java_lines,
     java_split,
+    mask_of,
     without_accents,
 )
-from pipeline.exports.rules import COLOR_SETS, Masks, PickRule, Positions, first_best, mask_of
 
 UNRANKED = -100.0
 OFF_COLOR = 50.0

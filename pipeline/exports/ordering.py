@@ -21,7 +21,7 @@ from pipeline.calibration.accuracy import top1
 from pipeline.calibration.calibrate import PodSimulator, Stream
 from pipeline.calibration.convergence import Gap, Iteration, Stepper
 from pipeline.calibration.pick_stats import PickStats, rms
-from pipeline.exports.rules import PickRule, predict_rule, simulate_rule
+from pipeline.exports.format import PickRule, predict_rule, simulate_rule
 
 # An order gives each card a rank on the loop's logit scale. A spread gives the rating, from 0 to 1, at these ranks.
 KNOTS = (-5.0, -1.5, 2.0, 5.0)

@@ -16,16 +16,21 @@ from pipeline.cards.costs import costs, is_castable
 from pipeline.cards.roles import roles
 from pipeline.errors import RefusedFileError
 from pipeline.exports.format import (
+    COLOR_SETS,
     NOT_LISTED,
     ExportedSet,
+    Masks,
     ParsedRatings,
+    PickRule,
+    Positions,
     SimulatorFormat,
+    first_best,
     java_integer,
     java_lines,
     java_split,
+    mask_of,
     without_accents,
 )
-from pipeline.exports.rules import COLOR_SETS, Masks, PickRule, Positions, first_best, mask_of
 
 OFF_COLOR = 100.0
 WEAK, STRONG = 30, 80  # a strong card of any colour is taken over a weak one of the bot's own

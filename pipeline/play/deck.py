@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.bots.boosters import Boosters
+from pipeline.bots.drafts import Boosters
 from pipeline.cards.names import CardIndex
 from pipeline.cards.pools import MAX_BYTES, read_pool
 from pipeline.cards.roles import tribe_cards

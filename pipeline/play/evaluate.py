@@ -11,12 +11,12 @@ import numpy as np
 from pipeline.atomic import check_writable, output_file
 from pipeline.bots.features import features_of
 from pipeline.bots.model import Bot, Ratings, Tier
-from pipeline.bots.predict import predict
+from pipeline.bots.scorer import predict
 from pipeline.cards.card import Card
 from pipeline.home import Home
 from pipeline.progress import log
 from pipeline.ratings_file import RatedSet
-from pipeline.release.published import published_ratings
+from pipeline.release.runs import published_ratings
 from pipeline.settings import load_settings
 from pipeline.text.table import safe_cell
 from pipeline.warehouse.temporary import read_drafts

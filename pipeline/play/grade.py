@@ -9,8 +9,7 @@ from pipeline.exports.format import SimulatorFormat
 from pipeline.home import Home
 from pipeline.progress import log
 from pipeline.release.damage import damage_in_run
-from pipeline.release.published import published_ratings
-from pipeline.release.runs import Run
+from pipeline.release.runs import Run, published_ratings
 from pipeline.settings import Settings
 from pipeline.stages.exports import export_calibrator
 from pipeline.text.decode import size_in_words

@@ -1,4 +1,4 @@
-"""A run: one set's ratings as a night made them, in a folder that nothing changes afterwards."""
+"""A run: one set's ratings as a night made them, in a folder that nothing changes afterwards; and its files in a release."""
 
 import csv
 import datetime as dt
@@ -15,9 +15,9 @@ import polars as pl
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from pipeline.atomic import atomic_write
-from pipeline.bots.boosters import Boosters
+from pipeline.bots.drafts import Boosters
 from pipeline.cards.card import PAIRS
-from pipeline.errors import DraftcalError
+from pipeline.errors import DraftcalError, NotPublishedError
 from pipeline.exports.baseline import HumanBaseline, read_baseline, write_baseline
 from pipeline.home import Home, folder_name
 from pipeline.ratings_file import RatedSet, read_boosters, read_ratings, write_boosters, write_ratings
@@ -200,3 +200,24 @@ def _write_spreadsheet(path: Path, rated: RatedSet, ratings: pl.DataFrame) -> No
     )
     with path.open("w", newline="", encoding="utf-8") as stream:
         csv.writer(stream).writerows([sheet.columns, *(map(safe_cell, row) for row in sheet.rows())])
+
+
+def published_folder(home: Home, set_code: str) -> Path:
+    """Find the set's folder in one release, which stays the same if another is published meanwhile."""
+    folder = home.published(set_code).resolve()
+    if not (folder / RATINGS).exists():
+        sets = ", ".join(sorted(path.parent.name for path in home.current.glob(f"*/{RATINGS}"))) or "none"
+        raise NotPublishedError(
+            f"{home.root} has no ratings for {set_code} (sets with ratings: {sets}). "
+            f"Run `draftcal run`, or `draftcal calibrate --set {set_code}`."
+        )
+    return folder
+
+
+def published_ratings(home: Home, set_code: str) -> RatedSet:
+    return read_ratings(published_folder(home, set_code) / RATINGS)
+
+
+def published_pods(home: Home, set_code: str) -> tuple[RatedSet, Boosters]:
+    folder = published_folder(home, set_code)
+    return read_ratings(folder / RATINGS), read_boosters(folder / BOOSTERS)

@@ -85,7 +85,7 @@ def _story(
     ]
     plays = np.array([scored.chances for scored in scores]) @ features.strategy_colors
     forced = "".join(color for color, liking in zip(COLORS, traits, strict=False) if liking > FORCING / 2)
-    spread = (player.bot.population or ASSUMED_POPULATION).spread
+    spread = (player.bot.population or ASSUMED_POPULATION).sd
     deviations = np.divide(traits, spread, out=np.zeros(len(TRAITS)), where=spread > 0)
     labels = [*(f"likes {name}" for name in COLOR_NAMES.values()), *TRAITS[len(COLORS) :]]
     return SeatStory(

@@ -155,9 +155,7 @@ def _contents(job: SetJob, fit: FitResult, pods: Sequence[PodResult]) -> RunCont
     ids, training = np.array(snapshot.draft_ids, object), np.flatnonzero(~snapshot.is_holdout)
     sample = np.random.default_rng(0).permutation(training)[:SAMPLE_DRAFTS]
     rounds = [{"pod_type": p.pod, "round": r.number} | asdict(r) for p in pods for r in p.loop.rounds]
-    traits = (
-        (TRAITS, population.spread, population.is_measured) if (population := fitted.bot.population) else []
-    )
+    traits = (TRAITS, population.sd, population.is_measured) if (population := fitted.bot.population) else []
     tables = {
         "ratings": pl.concat(_ratings(fit, each, bots, reviews) for each in pods),
         "checks": checks_table([(each.pod, check) for each in pods for check in each.diagnostics.checks]),

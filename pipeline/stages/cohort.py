@@ -103,7 +103,7 @@ def trusted_ids(home: Home, run_id: str, table: str) -> list[str] | None:
 def _snapshot(connection: Connection, home: Home, settings: Settings, code: str) -> Cached[Snapshot]:
     key, code_files = (
         snapshot_key(connection, code, settings),
-        ("pipeline/bots/drafts.py", "pipeline/decks/*.py"),
+        ("pipeline/bots/drafts.py", "pipeline/cards/card.py", "pipeline/decks/values.py"),
     )
     path = home.stages / folder_name(code) / "select-cohort"
     return cached(path, key, code_files, lambda: load_snapshot(connection, code, settings))

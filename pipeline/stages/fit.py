@@ -5,16 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pipeline.bots.boosters import Boosters
-from pipeline.bots.defaults import CORE_DEFAULTS, DEFAULT_WEIGHTS
-from pipeline.bots.drafts import Drafts, Floats
+from pipeline.bots.drafts import Boosters, Drafts, Floats
 from pipeline.bots.features import MANY_COLORS, PAIR_STRATEGIES, Strategy, features_of
-from pipeline.bots.model import Bot, Ratings, Weights
+from pipeline.bots.model import CORE_DEFAULTS, DEFAULT_WEIGHTS, Bot, Ratings, Weights
 from pipeline.bots.simd import LANES
 from pipeline.calibration.calibrate import FittedSet
-from pipeline.calibration.fit import Fit, Prior
+from pipeline.calibration.fit import Fit, Prior, prior_for
 from pipeline.calibration.fit import fit as maximise_likelihood
-from pipeline.calibration.priors import prior_for
 from pipeline.cards.card import Card
 from pipeline.cards.names import CardIndex
 from pipeline.cards.reviews import read_priors

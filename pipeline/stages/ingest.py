@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.errors import UsageError
+from pipeline.errors import StageFailedError, UsageError
 from pipeline.home import Home
 from pipeline.logs.files import find_files
 from pipeline.progress import log
@@ -38,6 +38,12 @@ class IngestResult:
         files += f", {len(self.refusals):,} refused"
         sets = ", ".join(f"{printable(code)} {drafts:,}" for code, drafts in self.drafts_by_set.items())
         return f"Files: {files}. New drafts: {self.new_drafts:,}. Drafts by set: {sets or 'none'}."
+
+    @property
+    def fault(self) -> str:
+        return (
+            f"Files refused: {len(self.refusals)}. The table source_files says why; the others were loaded."
+        )
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,10 @@ def read_files(home: Home, files: Iterable[Path]) -> None:
 def ingest(
     home: Home, settings: Settings, paths: Sequence[Path] = (), cube: str | None = None
 ) -> IngestResult:
-    """Load what is new under `paths`, or under data/raw. `cube` names the cube drafts among them."""
+    """Load what is new under `paths`, or under data/raw. `cube` names the cube drafts among them.
+
+    A newly refused file raises StageFailedError with the result, once the others are loaded.
+    """
     if cube is not None and (cube := cube.strip().upper()) in ("", UNKNOWN_SET):
         raise UsageError(f"A cube cannot be named '{cube}'. Choose another name.")
     files = _files(home, paths)
@@ -85,13 +94,16 @@ def ingest(
         _warn_of_drafts(connection, [outcome.sha256 for outcome in outcomes if outcome.is_new])
         _warn_of_gaps(connection, drafts_by_set)
     new = [outcome for outcome in outcomes if outcome.is_new and outcome.status != UNLOADED]
-    return IngestResult(
+    result = IngestResult(
         files_loaded=sum(not outcome.is_refused for outcome in new),
         files_unchanged=len(outcomes) - len(new),
         refusals=tuple(f"{outcome.name}: {outcome.message}" for outcome in new if outcome.is_refused),
         new_drafts=max(sum(drafts_by_set.values()) - before, 0),
         drafts_by_set=drafts_by_set,
     )
+    if result.refusals:
+        raise StageFailedError(result.fault, result)
+    return result
 
 
 def unload(home: Home, settings: Settings, paths: Sequence[Path], undo: bool = False) -> UnloadResult:

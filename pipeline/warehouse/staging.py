@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from pipeline.atomic import atomic_write
 from pipeline.cards.card import Card
-from pipeline.cards.catalogue import Printing
 from pipeline.cards.files import CARD_READERS, CardReader, card_reader_for
+from pipeline.cards.names import Printing
 from pipeline.errors import DraftcalError, RefusedFileError
 from pipeline.logs.archives import ArchiveEntry, entries
 from pipeline.logs.files import recorded_path

@@ -7,8 +7,8 @@ from functools import partial
 import pyarrow as pa
 
 from pipeline.cards.card import PAIRS, Card
-from pipeline.cards.catalogue import ListedName, build_catalogue
 from pipeline.cards.costs import is_castable, is_colored_spell
+from pipeline.cards.names import ListedName, build_catalogue
 from pipeline.progress import progress
 from pipeline.settings import CohortSettings, Settings
 from pipeline.warehouse.database import (

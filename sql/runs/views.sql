@@ -10,7 +10,7 @@ SEMI JOIN live_runs USING (set_code, run_id);
 CREATE VIEW card_stats AS
 SELECT
     set_code, card, times_picked, apn, apn_se,
-    if(apn + rarity_adjustment < 1, 1, apn + rarity_adjustment) AS apn_adjusted,  -- greatest() would fill a null
+    CASE WHEN apn + rarity_adjustment < 1 THEN 1 ELSE apn + rarity_adjustment END AS apn_adjusted,
     alsa, wheel_rate, times_seen, apn_low, apn_high
 FROM cohort_card_stats
 LEFT JOIN (

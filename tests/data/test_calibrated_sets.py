@@ -6,8 +6,7 @@ import pytest
 
 from pipeline.bots.simulator import simulate
 from pipeline.home import Home
-from pipeline.release.published import published_pods
-from pipeline.release.runs import Run
+from pipeline.release.runs import Run, published_pods
 from tests.conftest import run_draftcal
 from tests.homes import live_run, rows
 

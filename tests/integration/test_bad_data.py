@@ -11,7 +11,7 @@ import pytest
 from pipeline.calibration.accuracy import accuracy
 from pipeline.demo.files import write_cards
 from pipeline.demo.seventeenlands import Seat, write_drafts
-from pipeline.release.published import published_ratings
+from pipeline.release.runs import published_ratings
 from tests.bad_drafts import always_first, at_random
 from tests.bots import WORLD, correlation
 from tests.conftest import run_draftcal

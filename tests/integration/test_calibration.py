@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from pipeline.bots.drafts import DraftShape
-from pipeline.bots.features import JOBS
+from pipeline.bots.features import DECK_ROLES
 from pipeline.demo.files import write_cards, write_logs, write_mtgo_logs
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
-from pipeline.release.published import published_ratings
+from pipeline.release.runs import published_ratings
 from pipeline.settings import Settings
 from tests.bots import WORLD, correlation
 from tests.conftest import run_draftcal
@@ -87,7 +87,7 @@ def test_corrected_roles_and_declared_archetypes_reach_the_bots(own_home):
     """
     configure(own_home, rest=tailoring)
     features = publish(own_home).bot().features
-    jobs = np.array(JOBS)[features.jobs[WORLD.names.index(CORRECTED)]]
+    jobs = np.array(DECK_ROLES)[features.deck_roles[WORLD.names.index(CORRECTED)]]
     assert "ramp" in jobs and not {"creature", "removal"} & set(jobs)
     skies = features.strategies[-1]
     assert (skies.name, skies.colors) == ("skies", "WU")

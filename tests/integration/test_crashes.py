@@ -26,14 +26,14 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reas
 ROOT = Path(__file__).parents[2]
 # A module, a function as that module knows it, and the call to die at.
 IN_INGEST = {
-    "staging a file": "pipeline.warehouse.staging _move_into_place 1",
+    "staging a file": "pipeline.warehouse.staging _write 1",
     "between two files": "pipeline.warehouse.load stage 2",
-    "inside the load's transaction": "pipeline.warehouse.loader _columns 2",
-    "after the load": "pipeline.warehouse.load _add_names 1",
-    "merging drafts": "pipeline.warehouse.transform query 12",
-    "after the merge": "pipeline.warehouse.transform add_comments 1",
-    "writing the database": "pipeline.warehouse.release_database query 3",
-    "before its checkpoint": "pipeline.warehouse.release_database add_comments 1",
+    "inside the load's transaction": "pipeline.warehouse.rows insert 1",
+    "after the load": "pipeline.warehouse.transform _name_cards 1",
+    "updating the tables by draft": "pipeline.warehouse.transform refresh_by_draft 2",
+    "after a stage commits": "pipeline.warehouse.database add_comments 1",
+    "recording the screening": "pipeline.warehouse.screening registered 1",
+    "writing the database": "pipeline.warehouse.release_database run_sql 3",
     "writing the manifest": "pipeline.stages.publish write_model 1",
     "before pruning": "pipeline.stages.publish _prune 1",
 }

@@ -12,8 +12,8 @@ import pytest
 
 from draftcal.draft_screen import Screen
 from pipeline.bots.drafts import DraftShape
-from pipeline.bots.live import LivePod
 from pipeline.bots.personality import TRAITS
+from pipeline.bots.scorer import LivePod
 from pipeline.cards.costs import LAND_TYPES
 from pipeline.text.table import plain_cell
 from tests.conftest import run_draftcal

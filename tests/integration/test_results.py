@@ -11,8 +11,7 @@ from pipeline.bots.drafts import NO_CARD
 from pipeline.demo.seventeenlands import Seat
 from pipeline.demo.world import invent_world
 from pipeline.exports.decklists import deck_values_of
-from pipeline.release.published import published_ratings
-from pipeline.release.runs import Run
+from pipeline.release.runs import Run, published_ratings
 from tests.conftest import run_draftcal
 from tests.game_files import Games, write_games
 from tests.games import Truth, add_games

@@ -7,15 +7,15 @@ import httpx
 import numpy as np
 import pytest
 
+from draftcal.server.app import MAX_BODY
 from draftcal.server.draftmancer import BARRED, DrafterState, pick_scores
 from draftcal.server.listen import is_loopback, run_server
-from draftcal.server.middleware import MAX_BODY
 from draftcal.server.store import BotStore, ServedSet
 from pipeline.atomic import swap_link
 from pipeline.bots.scorer import PickScorer, PickState
 from pipeline.errors import DraftcalError, NotPublishedError, UsageError
 from pipeline.home import Home
-from pipeline.release.published import published_pods
+from pipeline.release.runs import published_pods
 from tests.conftest import run_draftcal
 from tests.homes import SET, copy_home, live_run, update
 from tests.servers import Session, gap_to_target, serving, wait_until

@@ -7,7 +7,7 @@ import pytest
 from pipeline.bots.drafts import DraftShape
 from pipeline.errors import DraftcalError, NotPublishedError, UsageError
 from pipeline.play import simulate
-from pipeline.play.seating import pod_config
+from pipeline.play.simulate import pod_config
 from pipeline.text.table import plain_cell
 from tests.conftest import run_draftcal
 from tests.pages import HOSTILE_NAMES, home_with_bots, hostile_world

@@ -1,6 +1,6 @@
 import pytest
 
-from pipeline.bots.features import JOBS, Castability, features_of, reach
+from pipeline.bots.features import DECK_ROLES, Castability, castability, features_of
 from pipeline.cards.card import Card
 from pipeline.cards.costs import is_castable, is_colored_spell, mana_colors, parse_cost
 from pipeline.cards.roles import curve_slot, is_fixer, roles
@@ -77,8 +77,8 @@ def test_roles_come_from_the_type_line_and_the_rules_text(card, expected):
 
 
 def test_a_corrected_role_replaces_the_ones_read():
-    jobs = features_of([spell(text="Draw two cards.")], corrected_roles={0: ["removal"]}).jobs[0]
-    assert {job for job, has in zip(JOBS, jobs, strict=True) if has} == {"removal", "two"}
+    jobs = features_of([spell(text="Draw two cards.")], corrected_roles={0: ["removal"]}).deck_roles[0]
+    assert {job for job, has in zip(DECK_ROLES, jobs, strict=True) if has} == {"removal", "two"}
 
 
 def test_the_curve_goes_by_the_cheaper_half_and_leaves_lands_out():
@@ -101,4 +101,4 @@ def test_the_curve_goes_by_the_cheaper_half_and_leaves_lands_out():
     ],
 )
 def test_reach_says_how_far_a_card_is_from_a_strategy(card, colors, expected):
-    assert reach(card, colors) == expected
+    assert castability(card, colors) == expected

@@ -3,8 +3,7 @@ from itertools import permutations
 import pytest
 
 from pipeline.cards.card import Card
-from pipeline.cards.catalogue import ListedName, build_catalogue
-from pipeline.cards.names import CardIndex, name_key
+from pipeline.cards.names import CardIndex, ListedName, build_catalogue, name_key
 from pipeline.errors import DraftcalError
 
 CARDS = [

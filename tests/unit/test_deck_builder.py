@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
-from pipeline.bots.defaults import DEFAULT_WEIGHTS
 from pipeline.bots.drafts import NO_CARD
 from pipeline.bots.features import features_of
-from pipeline.bots.model import Bot, Ratings
+from pipeline.bots.model import DEFAULT_WEIGHTS, Bot, Ratings
 from pipeline.cards.card import COLORS, PAIRS, Card
 from pipeline.cards.costs import is_castable
 from pipeline.cards.roles import roles, tribe_cards
@@ -198,7 +197,7 @@ def test_targets_are_met_when_that_is_worth_the_penalty(extra, weight, wanted):
 def test_synergy_earns_a_weaker_card_its_place():
     pool = [*CORE, spell("Payoff", "{2}{W}", -1)]
     table = table_of(pool)
-    table.enables[:5, 0], table.rewards[-1, 0] = 1, 2
+    table.synergy_source[:5, 0], table.synergy_target[-1, 0] = 1, 2
     assert "Payoff" in build(pool, table=table)[1]
     assert "Payoff" not in build(pool, replace(PLAIN, synergy=0), table)[1]
 

@@ -9,8 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.bots.boosters import Boosters
-from pipeline.bots.drafts import DraftShape
+from pipeline.bots.drafts import Boosters, DraftShape
 from pipeline.cards.card import Card
 from pipeline.demo.world import invent_world
 from pipeline.errors import RefusedFileError, UsageError

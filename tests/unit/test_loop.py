@@ -3,8 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pipeline.bots.boosters import Boosters
-from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape
+from pipeline.bots.drafts import NO_CARD, Boosters, Drafts, DraftShape
 from pipeline.bots.simulator import simulate
 from pipeline.calibration import pools
 from pipeline.calibration.convergence import Gap, Iteration, Round, Stepper

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from pipeline.bots.drafts import NO_CARD
-from pipeline.bots.features import JOBS, PAIR_STRATEGIES, Castability, Strategy, features_of
+from pipeline.bots.features import DECK_ROLES, PAIR_STRATEGIES, Castability, Strategy, features_of
 from pipeline.bots.model import Ratings, Tier
 from pipeline.bots.personality import ASSUMED_POPULATION, ASSUMED_SD, TRAITS, Population
-from pipeline.bots.predict import predict
-from pipeline.bots.scorer import TERMS, PickScorer, PickState
+from pipeline.bots.scorer import TERMS, PickScorer, PickState, predict
 from pipeline.bots.simulator import simulate
 from pipeline.calibration import pools
 from pipeline.calibration.archetypes import suggest_archetypes
@@ -22,7 +21,7 @@ pytestmark = pytest.mark.slow
 BOT = replace(WORLD.skilled, population=None)
 FEATURES = BOT.features
 IS_RED = np.array(["R" in card.colors for card in WORLD.cards])
-IS_ON = (FEATURES.reach == Castability.ON) & FEATURES.is_colored_spell[:, None]
+IS_ON = (FEATURES.castability == Castability.ON) & FEATURES.is_colored_spell[:, None]
 
 
 def first_seat(personality, pods=1500):
@@ -51,14 +50,14 @@ BEHAVIOURS = {
     "prefers_R": lambda d: IS_RED[d.picks].mean(),
     "card_values": lambda d: BOT.ratings.rating[d.picks].mean(),
     "speculation": lambda d: (~in_final_pair(d, d.picks[:, 14:])).mean(),
-    "roles": lambda d: FEATURES.jobs[d.picks, JOBS.index("creature")].mean(),
+    "roles": lambda d: FEATURES.deck_roles[d.picks, DECK_ROLES.index("creature")].mean(),
     "curve": lambda d: -np.array([card.mana_value for card in WORLD.cards])[d.picks].mean(),
     "signals_received": lambda d: good_cards_in_final_pair(d, slice(4, 14)),
     "signals_given": lambda d: -good_cards_in_final_pair(d, slice(0, 6), passed_only=True),
     "stubbornness": lambda d: in_final_pair(d, d.picks[:, :3]).mean(),
     "commitment": lambda d: in_final_pair(d, d.picks[:, :10]).mean(),
     "rare_drafting": lambda d: FEATURES.is_rare[d.picks].mean(),
-    "fixing": lambda d: FEATURES.jobs[d.picks, JOBS.index("fixing")].mean(),
+    "fixing": lambda d: FEATURES.deck_roles[d.picks, DECK_ROLES.index("fixing")].mean(),
 }
 
 
@@ -82,33 +81,33 @@ def test_a_seed_names_one_personality():
 
 def test_planted_spreads_and_correlations_are_recovered_net_of_noise():
     planted = {"card_values": 0.15, "speculation": 0.6, "roles": 0.4, "curve": 0.35, "rare_drafting": 0.7}
-    spread, correlation = np.array([planted.get(trait, 0.0) for trait in TRAITS]), np.eye(len(TRAITS))
+    sd, correlation = np.array([planted.get(trait, 0.0) for trait in TRAITS]), np.eye(len(TRAITS))
     roles, curve, speculation, rare = map(TRAITS.index, ("roles", "curve", "speculation", "rare_drafting"))
     correlation[roles, curve] = correlation[curve, roles] = 0.6
     correlation[speculation, rare] = correlation[rare, speculation] = -0.5
-    truth = replace(BOT, population=Population(spread, correlation, spread > 0))
+    truth = replace(BOT, population=Population(sd, correlation, sd > 0))
     drafts = simulate(truth, WORLD.boosters, 750, 0).drafts()
 
     found = estimate_population(BOT, drafts)
-    assert (found.is_measured == (spread > 0)).all()
-    np.testing.assert_allclose(found.spread[spread > 0], spread[spread > 0], rtol=0.2)
+    assert (found.is_measured == (sd > 0)).all()
+    np.testing.assert_allclose(found.sd[sd > 0], sd[sd > 0], rtol=0.2)
     assert found.correlation[roles, curve] == pytest.approx(0.6, abs=0.2)
     assert found.correlation[speculation, rare] == pytest.approx(-0.5, abs=0.2)
     assert found.correlation[roles, rare] == pytest.approx(0, abs=0.2)
 
     # A fitted bot's pool terms explain part of each trait: whoever holds creatures takes creatures.
     left = estimate_population(fit(drafts, blank_prior(FEATURES)).bot, drafts)
-    assert (left.is_measured == (spread > 0)).all()
-    np.testing.assert_allclose(left.spread[spread > 0], spread[spread > 0], rtol=0.4)
+    assert (left.is_measured == (sd > 0)).all()
+    np.testing.assert_allclose(left.sd[sd > 0], sd[sd > 0], rtol=0.4)
 
 
 def test_few_drafts_leave_every_spread_assumed():
     found = estimate_population(BOT, WORLD.drafts(50))
-    assert not found.is_measured.any() and (found.spread == ASSUMED_SD).all()
+    assert not found.is_measured.any() and (found.sd == ASSUMED_SD).all()
 
 
 def test_rails_stop_even_a_wild_bot_passing_a_bomb_for_filler_or_taking_a_basic_early():
-    railed = replace(busy_bot(), population=replace(ASSUMED_POPULATION, spread=4 * ASSUMED_SD))
+    railed = replace(busy_bot(), population=replace(ASSUMED_POPULATION, sd=4 * ASSUMED_SD))
 
     def blunders(bot):
         drafts = simulate(bot, WORLD.boosters, 500, 0).drafts()

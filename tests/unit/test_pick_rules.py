@@ -3,13 +3,12 @@
 import numpy as np
 import pytest
 
-from pipeline.bots.boosters import Boosters
-from pipeline.bots.drafts import NO_CARD, DraftShape
+from pipeline.bots.drafts import NO_CARD, Boosters, DraftShape
 from pipeline.cards.card import Card
 from pipeline.demo.world import invent_world
 from pipeline.exports.draftmancer import draftmancer_rule
 from pipeline.exports.forge import forge_rule
-from pipeline.exports.rules import predict_rule, simulate_rule
+from pipeline.exports.format import predict_rule, simulate_rule
 from pipeline.exports.xmage import unrated_rating, xmage_rule
 
 
@@ -115,7 +114,7 @@ def test_cards_that_tie_are_taken_equally_early_whatever_their_place_in_the_logg
     relics = [spell(f"Relic {n}", "", "{1}", "Artifact") for n in range(4)]
     boosters = Boosters(DraftShape(4, 4, rounds=1), (np.arange(4, dtype=np.int16)[None],))
     pods = simulate_rule(draftmancer_rule(relics), np.ones(4), boosters, 1000, seed=0)
-    assert pods.times_at_place(4) == pytest.approx(np.full((4, 4), 1000), rel=0.12)
+    assert pods.times_at_position(4) == pytest.approx(np.full((4, 4), 1000), rel=0.12)
 
 
 def test_threads_change_no_pick():

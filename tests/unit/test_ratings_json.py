@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pipeline.bots.boosters import Boosters
-from pipeline.bots.drafts import DraftShape
+from pipeline.bots.drafts import Boosters, DraftShape
 from pipeline.bots.personality import TRAITS
 from pipeline.bots.scorer import PickScorer, PickState
 from pipeline.bots.simulator import simulate

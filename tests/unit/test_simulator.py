@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pipeline.bots.boosters import Boosters
-from pipeline.bots.drafts import NO_CARD, DraftShape, passing_order
+from pipeline.bots.drafts import NO_CARD, Boosters, DraftShape, passing_order
 from pipeline.bots.packed import PackedBot, personality_records
 from pipeline.bots.personality import ASSUMED_POPULATION
-from pipeline.bots.predict import predict
+from pipeline.bots.scorer import predict
 from pipeline.bots.scoring import SeatBuffers
 from pipeline.bots.simulator import draft_pods, simulate
 from pipeline.calibration.pick_stats import PickStats
