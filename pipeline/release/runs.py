@@ -1,4 +1,4 @@
-"""A run: one set's ratings as a night made them, in a folder that nothing changes afterwards; and its files in a release."""
+"""A run: one set's ratings as a night made them, in a folder that nothing changes afterwards."""
 
 import csv
 import datetime as dt
