@@ -3,6 +3,7 @@
 It prints its port. With `--scheduler` it also runs the service that turns schedules into runs.
 """
 
+import gc
 import os
 import socket
 import sys
@@ -17,10 +18,13 @@ def main() -> None:
     print(listener.getsockname()[1], flush=True)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
+    gc.disable()  # Prefect's start makes many objects and no garbage
     import uvicorn
     from prefect.server.api.server import create_app
 
     app = create_app(ephemeral="--scheduler" not in sys.argv, final=True)
+    gc.freeze()
+    gc.enable()
     server = uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=2))
 
     def stop_with_parent() -> None:

@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError, create_model
 
 from pipeline.bots.drafts import Boosters, DraftShape, Floats
@@ -211,14 +213,21 @@ def _population(entry: _PopulationEntry) -> Population:
     return Population(_array("population.spread", entry.spread, (count,)), correlation, is_measured)
 
 
+def write_arrays(path: Path, **arrays: ArrayLike) -> None:
+    """Write a .npz file as `np.savez_compressed` does, but at the fastest level of compression."""
+    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
 def write_boosters(path: Path, boosters: Boosters) -> None:
     """Write boosters.npz. Rounds that draw on the same packs store them once."""
     rounds = boosters.by_round
     source = [next(i for i, other in enumerate(rounds) if other is packs) for packs in rounds]
     packs = {f"packs_{i}": rounds[i] for i in set(source)}
-    np.savez_compressed(
+    write_arrays(
         path,
-        allow_pickle=False,
         shape=astuple(boosters.shape),
         source=source,
         is_cube=boosters.is_cube,

@@ -47,9 +47,7 @@ class Round:
     gain: float
     error: float
     noise_ratio: float
-    pair_distance: float | None = (
-        None  # between the bots' pair shares and the humans', where they are adjusted
-    )
+    pair_distance: float | None = None  # from the humans' pair shares, where those are adjusted
 
 
 @dataclass(frozen=True)
@@ -83,6 +81,10 @@ class Stepper:
         The gain drops when a step undoes the one before, and the pods grow when the gap nears their noise.
         """
         step, previous, tolerance = _full_step(gap, rating), self._previous, self.iteration.tolerance
+        if previous is None and gap.noise_ratio <= tolerance and self.pods < self.iteration.pods:
+            # The start is as good as few pods can tell, so a step would only add noise
+            self.pods = self.iteration.pods
+            return np.zeros_like(step)
         if previous is not None and gap.noise_ratio > tolerance and _is_reversed(step, previous):
             self.gain *= 0.6
         if gap.noise_ratio <= 1.5 * tolerance:

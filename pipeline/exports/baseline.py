@@ -15,6 +15,7 @@ from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats, ratio, rms
 from pipeline.calibration.pools import pool_pairs
 from pipeline.calibration.targets import pair_shares, share_distance
 from pipeline.exports.ordering import blunder_rate
+from pipeline.ratings_file import write_arrays
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def write_baseline(path: Path, baseline: HumanBaseline) -> None:
     drafts = {
         f"{group}_{part}": getattr(getattr(baseline, group), part) for group in _GROUPS for part in _PARTS
     }
-    np.savez_compressed(path, allow_pickle=False, **figures, **drafts)
+    write_arrays(path, **figures, **drafts)
 
 
 def read_baseline(path: Path, shape: DraftShape) -> HumanBaseline:
