@@ -97,7 +97,7 @@ def read(document: Document) -> Iterator[Batch]:
     if by_bots := sum(len(user.picks) for user in humans) - sum(map(len, own)):
         rows.note("Picks were set aside because a bot made them for a player who had left.", by_bots)
     placed = [_picks(logged, names) for logged in own]
-    seats = [picks for picks in placed if picks]
+    seats = [_one_card_each(picks) for picks in placed if picks]
     time = epoch_time(log.time) if isinstance(log.time, int) else None
     if log.time is not None and not time:
         rows.note_bad_time()
@@ -115,7 +115,7 @@ def read(document: Document) -> Iterator[Batch]:
         add_draft(rows, draft, picks, **pod, **rounds)
     for name, card in {names[key]: card for key, card in log.carddata.items()}.items():
         _add_facts(rows, name, card)
-    if set_aside := sum(map(len, own)) - sum(map(len, seats)):
+    if set_aside := sum(map(len, own)) - sum(map(len, placed)):
         rows.note(
             "Picks were set aside because they are repeated or name cards that the log lacks.", set_aside
         )
@@ -176,20 +176,25 @@ def _picks(logged: Sequence[_DraftmancerPick], names: Mapping[str, str]) -> list
             pack = tuple(names[key] for key in entry.booster)
             pick = Pick(pack_number, pick_number, tuple(pack[i] for i in indexes), pack)
             picks.setdefault((pack_number, pick_number), pick)
-    ordered = [picks[place] for place in sorted(picks)]
-    return list(_one_card_each(ordered)) if commonest(len(p.taken) for p in ordered) == 1 else ordered
+    return [picks[place] for place in sorted(picks)]
 
 
-def _one_card_each(picks: Sequence[Pick]) -> Iterator[Pick]:
+def _one_card_each(picks: list[Pick]) -> list[Pick]:
     """Split a pick of two cards in two, for drafts such as Double Masters where only a pack's first takes two."""
+    if commonest(len(pick.taken) for pick in picks) != 1:
+        return picks
+    split = []
     for _, round_ in groupby(picks, lambda pick: pick.pack_number):
         extra = 0
         for pick in round_:
             pack = list(pick.pack)
             for position, card in enumerate(pick.taken):
-                yield Pick(pick.pack_number, pick.pick_number + extra + position, (card,), tuple(pack))
+                split.append(
+                    Pick(pick.pack_number, pick.pick_number + extra + position, (card,), tuple(pack))
+                )
                 pack.remove(card)
             extra += len(pick.taken) - 1
+    return split
 
 
 def _set_code(seats: Sequence[Sequence[Pick]], sets: Mapping[str, str | None]) -> str | None:

@@ -69,6 +69,7 @@ def test_a_first_pick_of_two_cards_among_single_picks_is_two_picks(log):
         ((1, 3), ["Card 5"], 2),
         ((1, 4), ["Card 6"], 1),
     ]
+    assert not read(log).notes
 
 
 def test_a_pick_outside_its_pack_is_set_aside_and_counted(log):
