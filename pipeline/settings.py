@@ -27,7 +27,7 @@ MAX_BYTES = 1 << 20
 MAX_DOTS = 1000  # on one line; the parser's time grows with the square of a key's depth
 
 Pod = Literal["skilled", "field"]
-ExportFormat = Literal["forge", "xmage", "draftmancer"]
+ExportFormat = Literal["forge", "xmage", "xmage-next", "draftmancer"]
 Role = Literal["creature", "removal", "trick", "draw", "counter", "ramp"]
 Share = Annotated[float, Field(ge=0, le=1)]
 SetCode = Annotated[str, Field(min_length=1), AfterValidator(str.upper)]

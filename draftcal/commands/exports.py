@@ -15,7 +15,9 @@ app = typer.Typer()
 FormatOption = Annotated[
     str,
     typer.Option(
-        "--format", metavar="|".join(get_args(ExportFormat)), help="The simulator whose file it is."
+        "--format",
+        metavar="|".join(get_args(ExportFormat)),
+        help="The simulator whose file it is. xmage is release 1.4.61, and xmage-next its later bot.",
     ),
 ]
 

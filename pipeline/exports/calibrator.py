@@ -106,4 +106,5 @@ class ExportCalibrator:
             format_.rule(exported.cards),
             lambda unit_ratings: format_.read(exported, format_.write(exported, unit_ratings)).native_ratings,
             self.simulator,
+            np.array([*map(format_.bonus, exported.cards)]),
         )

@@ -62,7 +62,7 @@ def _adopt(held: str, needed: str) -> str:
 
 def _needed_colors(card: Card) -> str:
     if card.is_land:
-        named = (color for color, kind in LAND_TYPES.items() if kind in card.oracle_text)
+        named = (color for color, kind in LAND_TYPES.items() if kind.lower() in card.oracle_text.lower())
         return card.color_identity + "".join(named)
     # A second face's cost counts too. A Card has none, so its colour identity stands in where there must be one.
     has_second_cost = any(kind in card.type_line.partition(" // ")[2] for kind in ("Instant", "Sorcery"))

@@ -1,6 +1,6 @@
 """What another simulator's format provides, and what their pick rules share.
 
-Each format is the FORMAT of a module named in `ExportFormat`.
+Each format is the FORMAT of a module named in `ExportFormat`, with `_` for `-`.
 """
 
 import importlib
@@ -146,7 +146,7 @@ class ExportedSet:
 class ParsedRatings:
     """A file as the simulator would understand it."""
 
-    native_ratings: Floats  # what its bot holds for each card, rated or not
+    native_ratings: Floats  # what its bot is given for each card, rated or not
     unrated: Mapping[str, str]  # the set's cards that get no rating from the file, and why
     unmatched: tuple[str, ...]  # the file's names that rate no card of the set
     notes: tuple[str, ...] = ()  # lines that were skipped
@@ -163,12 +163,14 @@ class SimulatorFormat:
     ]  # raises RefusedFileError where the simulator would give up
     installation: Callable[[ExportedSet], str]
     limits: str  # what the rule leaves out of the real bot
+    # What the bot adds to a card whatever the file says, on the scale of `write`. A calibration takes it off.
+    bonus: Callable[[Card], float] = lambda _: 0.0
 
 
 def format_named(name: str) -> SimulatorFormat:
     if name.lower() not in FORMAT_NAMES:
         raise UsageError(f"There is no format named {name!r}. Use one of {', '.join(FORMAT_NAMES)}.")
-    return importlib.import_module(f"{__package__}.{name.lower()}").FORMAT
+    return importlib.import_module(f"{__package__}.{name.lower().replace('-', '_')}").FORMAT
 
 
 def export_name(set_code: str, format_name: str) -> str:

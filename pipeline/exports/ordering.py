@@ -42,6 +42,7 @@ class ExternalBot:
     rule: PickRule
     to_native: Callable[[Floats], Floats]
     simulator: PodSimulator
+    bonus: Floats  # what it adds to each card's rating of its own accord
 
     def draft(self, native_ratings: Floats, pods: int, *stream: int) -> Pods:
         simulator = self.simulator
@@ -60,13 +61,14 @@ class ExternalBot:
 class CardOrder:
     start: Floats
     logit_rank: Floats
+    bonus: Floats  # above the usual card's
     spread: tuple[float, ...]
     trend: float
     max_shift: float
 
     @property
     def unit_ratings(self) -> Floats:
-        return np.interp(self.logit_rank, KNOTS, self.spread)
+        return np.clip(np.interp(self.logit_rank, KNOTS, self.spread) - self.bonus, 0, 1)
 
     @property
     def limits(self) -> tuple[Floats, Floats]:
@@ -93,7 +95,10 @@ def calibrate_order(
     full = bot.simulator.pods
     few, many, last = max(full // 80, 50), max(full // 10, 100), bot.simulator.boosters.shape.picks_per_round
     logit_rank, plain = _logit_rank(start, last), evenly_spaced(start)
-    trials = [CardOrder(logit_rank, logit_rank, *options) for options in product(SPREADS, TRENDS, MAX_SHIFTS)]
+    bonus = bot.bonus - np.median(bot.bonus)
+    trials = [
+        CardOrder(logit_rank, logit_rank, bonus, *options) for options in product(SPREADS, TRENDS, MAX_SHIFTS)
+    ]
     floor = top1(bot.predict(plain, humans), humans) - TOP1_SLACK
     usual_blunders = blunder_rate(humans.picks, humans, target_apn)
 

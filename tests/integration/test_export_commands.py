@@ -61,7 +61,7 @@ def test_grade_names_the_worst_card_and_the_names_that_do_not_match(home, calibr
     path = tmp_path / "misspelt.rnk"
     path.write_text(released(home, FORGE).read_text().replace(f"|{best}|", "|[red]Typo\x1b[2J|"))
     text = run_draftcal("grade", path, "--set", SET, "--format", "forge", home=home.root).stdout
-    assert text.partition("Worst cards")[2].splitlines()[1].startswith(best)
+    assert text.partition("Worst cards")[2].splitlines()[2].startswith(best)
     assert f"Cards without a rating: 1\n  {best}: the file has no row for it" in text
     assert "Names that match no card: 1\n  [red]Typo" in text
     assert "\x1b" not in text

@@ -13,10 +13,10 @@ from pipeline.bots.drafts import Boosters, DraftShape
 from pipeline.cards.card import Card
 from pipeline.demo.world import invent_world
 from pipeline.errors import RefusedFileError, UsageError
-from pipeline.exports import draftmancer
-from pipeline.exports.format import FORMAT_NAMES, ExportedSet, format_named
+from pipeline.exports.draftmancer_list import parse
+from pipeline.exports.format import FORMAT_NAMES, ExportedSet, export_name, format_named
 
-FORGE, XMAGE, DRAFTMANCER = map(format_named, ("forge", "xmage", "draftmancer"))
+FORGE, XMAGE, XMAGE_NEXT, DRAFTMANCER = map(format_named, ("forge", "xmage", "xmage-next", "draftmancer"))
 WORLD = invent_world()
 
 
@@ -56,7 +56,8 @@ LEVELS = np.linspace(0.95, 0, len(AWKWARD.cards))
     [
         (FORGE, {"Either|Or", "Two\nLines"}, 0, 100, 100 / 300),
         (XMAGE, {"Summon: Moth", "Two\nLines"}, 1, 1 + 99 / 0.95, 1.1),
-        (DRAFTMANCER, {"Suit (Used)", "Two\nLines"}, 0, 5, 0.001),
+        (XMAGE_NEXT, {"Summon: Moth", "Two\nLines"}, 1, 1 + 99 / 0.95, 1.1),
+        (DRAFTMANCER, {"Suit (Used)", "[Settings]", "Two\nLines"}, 0, 5, 0.001),
     ],
     ids=FORMAT_NAMES,
 )
@@ -81,8 +82,17 @@ def test_no_name_spoils_the_rating_of_another_card(name, text):
 
 
 def test_an_unknown_format_is_a_wrong_call():
-    with pytest.raises(UsageError, match="forge, xmage, draftmancer"):
+    with pytest.raises(UsageError, match="forge, xmage, xmage-next, draftmancer"):
         format_named("cockatrice")
+
+
+def test_each_format_has_a_file_name_of_its_own():
+    assert [export_name("TST", name) for name in FORMAT_NAMES] == [
+        "tst.rnk",
+        "tst.csv",
+        "tst-next.csv",
+        "tst.txt",
+    ]
 
 
 def test_forge_rows_have_the_names_and_editions_that_forge_looks_up():
@@ -144,32 +154,81 @@ def test_forge_says_why_a_near_miss_does_not_match():
 
 
 def test_xmage_rows_are_ascii_and_no_comment_can_be_taken_for_a_row():
-    lines = XMAGE.write(AWKWARD, LEVELS).splitlines()
+    lines = XMAGE_NEXT.write(AWKWARD, LEVELS).splitlines()
     assert {"Attic // Cellar:950", "Squire:871", "Dum's Eclair:792", "Curly's Gift:634"} <= set(lines)
     assert [line.count(":") for line in lines] == [0, 0, *[1] * 11]
 
 
+def test_xmage_does_not_take_the_worst_card_of_an_export_for_unrated():
+    parsed = XMAGE.read(TWO, XMAGE.write(TWO, np.array([1, 0])))
+    assert (parsed.native_ratings.tolist(), parsed.unrated, parsed.unmatched) == ([100, 1], {}, ())
+    assert "within 1%" in XMAGE.read(TWO, "Bear:1000\nWolf:9\nElk:0").unrated["Wolf"]
+
+
 @pytest.mark.parametrize(
-    ("text", "numbers", "notes"),
+    ("text", "released", "later", "notes"),
     [
-        ("# no colon\nWolf:10\r\nBear: 20 \nElk:40", [34, 1], 0),
-        ("# https://example.org:80\nBéar:7\nWolf:-3", [100, 1], 0),
-        ("Bear:1\nElk:5\nWolf,3\nWolf:3:1", [1, 29], 2),
+        ("# no colon\nWolf:10\r\nBear: 20 \nElk:40", [33, 0], [34, 1], 0),
+        ("# https://example.org:80\nBéar:7\nWolf:2\nElk:-3", [0, 50], [100, 50], 0),
+        ("Bear:2\nElk:5\nOx:1\nWolf,3\nWolf:3:1", [25, 0], [25, 0], 2),
+        ("Bear:0\nWolf:10\nBear:5", [50, 100], [50, 100], 0),
+        ("Bear:-2\nWolf:-4", [50, 0], [50, 1], 0),
+        ("Bear:3\nWolf:3", [0, 0], [100, 100], 0),
     ],
 )
-def test_xmage_files_are_read_by_xmages_rules(text, numbers, notes):
-    parsed = XMAGE.read(TWO, text)
-    assert (parsed.native_ratings.tolist(), len(parsed.notes)) == (numbers, notes)
+def test_xmage_files_are_read_by_the_rules_of_each_xmage(text, released, later, notes):
+    for format_, bases in ((XMAGE, released), (XMAGE_NEXT, later)):
+        parsed = format_.read(TWO, text)
+        assert (parsed.native_ratings.tolist(), len(parsed.notes)) == (bases, notes)
+        assert len(parsed.unrated) == bases.count(0)
 
 
-def test_a_draftmancer_card_without_a_rating_gets_0_and_one_without_an_entry_is_listed():
-    text = '[CustomCards]\r\n[{"name": "Bear"},\r\n{"name": "Elk", "rating": 9}]\r\n[Common(14)]\r\n3 Bear (TST) 1'
+def test_the_later_xmage_skips_a_comment_with_one_colon():
+    assert XMAGE_NEXT.read(TWO, "# source: me\nBear:2\nWolf:1").native_ratings.tolist() == [100, 1]
+
+
+def custom(*entries, rest="[A]\nBear"):
+    return f"[CustomCards]\n{json.dumps(entries)}\n{rest}"
+
+
+BEAR = {"name": "Bear", "rating": 2}
+PRINTED = BEAR | {"set": "tst", "collector_number": "1"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '# mine\r\n[customcards]\r\n[\r\n  # the best\r\n{"name": "Bear", "rating": 2,},\r\n]\r\n[A]\r\n# x\r\nBear',
+        custom(BEAR, rest='[SETTINGS]\n{"colorBalance": true,}\n[Common(14)]\n3 Bear (TST) 1\n2 Island'),
+        custom(BEAR, rest="[layouts]\n- Pack (1)\n  9 A\n  5 B\n[A]\nBear +F\n[B]\nWolf"),
+        custom(
+            BEAR,
+            rest='[Settings]\n{"layouts": {"P": {"weight": 1, "slots": [{"name": "A", "count": 9}]}}}\n[A]\nBear',
+        ),
+        custom(BEAR | {"rarity": "special"}, rest='[A(5) {"collation": "printRun"}]\nBear'),
+        custom(PRINTED, {"name": "Bear", "collector_number": "2", "rating": 4}),
+        custom(PRINTED | {"rating": 4}, BEAR | {"collector_number": "2"}, rest="[A]\nBear (TST) 2"),
+        custom(BEAR, {"name": "Elk (Old)", "mana_cost": "{G}", "type": "Creature"}, rest="[A]\nElk (Old)"),
+    ],
+)
+def test_a_list_that_draftmancer_accepts_is_read(text):
     parsed = DRAFTMANCER.read(TWO, text)
-    assert (parsed.native_ratings.tolist(), list(parsed.unrated), parsed.unmatched) == (
-        [0, 0.5],
-        ["Wolf"],
-        ("Elk",),
-    )
+    assert (parsed.native_ratings.tolist(), list(parsed.unrated)) == ([2, 0.5], ["Wolf"])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (custom({"name": "Bear"}), "has no rating"),
+        (custom(PRINTED, rest="[A]\nBear (TST) 2"), "another name or printing"),
+        ("[A]\nBear\n" + custom(BEAR, rest=""), "another name or printing"),
+        ("Bear\nWolf", "no entry"),
+    ],
+)
+def test_a_card_that_keeps_draftmancers_own_rating_is_listed(text, cause):
+    parsed = DRAFTMANCER.read(TWO, text)
+    assert parsed.native_ratings[0] == 0.5
+    assert cause in parsed.unrated["Bear"]
 
 
 @pytest.mark.parametrize(
@@ -179,16 +238,32 @@ def test_a_draftmancer_card_without_a_rating_gets_0_and_one_without_an_entry_is_
         (FORGE, "#1|Bear|C|", "line 1 .* crash Forge"),
         (XMAGE, "Bear:1\n# source: me", "line 2 .* abandon"),
         (XMAGE, "Bear:1.5", "line 1 .* abandon"),
-        (XMAGE, "Bear:3000000000", "line 1 .* abandon"),
-        (DRAFTMANCER, '[CustomCards]\n[{"name": "Bear"\n[A]\nBear', "not valid JSON"),
-        (DRAFTMANCER, '[CustomCards]\n[{"name": "Bear", "rating": "2"}]\n[A]\nBear', "without quotes"),
-        (DRAFTMANCER, '[CustomCards]\n[{"name": "Bear", "rating": NaN}]\n[A]\nBear', "Give a number"),
-        (DRAFTMANCER, '[CustomCards]\n[{"rating": 2}]\n[A]\nBear', "card 1 .* no name"),
+        (XMAGE_NEXT, "#\nBear:3000000000", "line 2 .* abandon"),
+        (DRAFTMANCER, '[CustomCards]\n[{"name": "Bear"\n[A]\nBear', "never closed"),
+        (DRAFTMANCER, '[CustomCards]\n# x\n[\n{"name" "Bear"}]\n[A]\nBear', "not valid JSON at line 4"),
+        (DRAFTMANCER, custom(BEAR | {"rating": "2"}), "'Bear'. rating: .* number"),
+        (DRAFTMANCER, custom(BEAR | {"rating": None}), "'Bear'. rating: .* number"),
+        (DRAFTMANCER, custom(BEAR | {"rating": float("nan")}), "'Bear'. rating"),
+        (DRAFTMANCER, custom(BEAR | {"rarity": "Common"}), "'Bear'. rarity: .*'special'"),
+        (DRAFTMANCER, custom(BEAR | {"collector_number": 1}), "collector_number: .* string"),
+        (DRAFTMANCER, custom(BEAR | {"colors": "G"}), "colors"),
+        (DRAFTMANCER, custom({"rating": 2}), "card 1 .* no name"),
+        (DRAFTMANCER, custom(BEAR, BEAR), "two entries for 'Bear'"),
+        (DRAFTMANCER, custom(PRINTED, BEAR), "two entries for 'Bear'"),
+        (DRAFTMANCER, custom({"name": "Baer", "rating": 2}), "without a mana_cost .* Did you mean 'Bear'"),
+        (DRAFTMANCER, custom(BEAR, rest="[A]\nBear\nWolff"), "line 5 .* cannot find.* Did you mean 'Wolf'"),
+        (DRAFTMANCER, custom(BEAR, rest="Bear"), "line 3 .* no section"),
+        (DRAFTMANCER, custom(BEAR, rest=""), "no sheet"),
         (DRAFTMANCER, '[CustomCards]\n{"name": "Bear"}\n[A]\nBear', "one JSON array"),
-        (DRAFTMANCER, '[CustomCards]\n[{"name": "Bear"}]', "no sheet"),
-        (DRAFTMANCER, '[Settings]\n{"layouts": {"P": {"slots": {"B": 1}}}}\n[A]\nBear', "'B', which is not"),
-        (DRAFTMANCER, "[A]\nBear\n(Wolf", "line 3"),
-        (DRAFTMANCER, "[CustomCards]\n" + "[" * 5000, "nested"),
+        (DRAFTMANCER, '[Settings]\n{"colorBalance": "no"}\n[A]\nBear', "colorBalance: .* boolean"),
+        (DRAFTMANCER, '[Settings]\n{"layouts": {"P": {"slots": {"A": 1}}}}\n[A]\nBear', "P.weight"),
+        (DRAFTMANCER, '[Settings]\n{"predeterminedLayouts": ["P"]}\n[A]\nBear', "'P', which is not a layout"),
+        (DRAFTMANCER, "[Layouts]\n- P (1)\n1 B\n[A]\nBear", "'B', which is not a sheet"),
+        (DRAFTMANCER, "[Layouts]\n- P (1)\n1 A\n[A(1)]\nBear", "Remove the size"),
+        (DRAFTMANCER, "[Layouts]\n1 A\n[A]\nBear", "line 2 .* not part of a layout"),
+        (DRAFTMANCER, "[A(0)]\nBear", "a slot of no cards"),
+        (DRAFTMANCER, "[A]\nBear\n[B]\nWolf", "several sheets and no layout"),
+        (DRAFTMANCER, "[CustomCards]\n" + "[" * 5000 + "]" * 5000, "nested"),
     ],
     ids=lambda value: getattr(value, "simulator", None) or value[:20],
 )
@@ -198,28 +273,28 @@ def test_a_file_that_the_simulator_would_give_up_on_is_refused(format_, text, ca
 
 
 def card_list(cards, boosters):
-    return draftmancer.parse(DRAFTMANCER.write(ExportedSet("DEMO", cards, boosters), np.zeros(len(cards))))
+    return parse(DRAFTMANCER.write(ExportedSet("DEMO", cards, boosters), np.zeros(len(cards))), ())
 
 
 def copies_a_pack(listed, layouts):
     """How often a pack made from these layouts holds each card."""
-    layouts = [listed.settings["layouts"][name] for name in layouts]
-    packs, copies = sum(layout["weight"] for layout in layouts), Counter()
+    layouts = [listed.layouts[name] for name in layouts]
+    packs, copies = sum(layout.weight for layout in layouts), Counter()
     for layout in layouts:
-        for name, count in layout["slots"].items():
+        for name, count in layout.slots.items():
             sheet = listed.sheets[name]
             for card_name, weight in sheet.items():
-                copies[card_name] += layout["weight"] / packs * count * weight / sum(sheet.values())
+                copies[card_name] += layout.weight / packs * count * weight / sum(sheet.values())
     return copies
 
 
 def test_draftmancers_packs_hold_each_card_as_often_as_the_logged_ones():
     listed, packs = card_list(WORLD.cards, WORLD.boosters), WORLD.boosters.by_round[0]
     opened = {WORLD.names[c]: times / len(packs) for c, times in Counter(packs.ravel().tolist()).items()}
-    assert copies_a_pack(listed, listed.settings["layouts"]) == pytest.approx(opened)
-    assert listed.settings["withReplacement"] is True
-    for layout in listed.settings["layouts"].values():
-        slots = Counter(layout["slots"])
+    assert copies_a_pack(listed, listed.layouts) == pytest.approx(opened)
+    assert listed.settings.with_replacement and listed.settings.color_balance
+    for layout in listed.layouts.values():
+        slots = Counter(layout.slots)
         assert (slots.total(), slots["DEMORare"] + slots["DEMOMythic"], slots["DEMOUncommon"]) == (14, 1, 3)
 
 
@@ -227,19 +302,25 @@ def test_each_round_of_a_draft_of_two_sets_opens_its_own_set():
     cards = tuple(card(f"{code} {n}", printing_set=code) for code in ("NEW", "OLD") for n in range(3))
     new, old = np.arange(6, dtype=np.int16).reshape(2, 1, 3)
     listed = card_list(cards, Boosters(DraftShape(3), (new, new, old)))
-    rounds = [sorted(copies_a_pack(listed, each)) for each in listed.settings["predeterminedLayouts"]]
+    rounds = [sorted(copies_a_pack(listed, each)) for each in listed.settings.predetermined_layouts]
     assert rounds == [[f"{code} {n}" for n in range(3)] for code in ("NEW", "NEW", "OLD")]
 
 
 def test_a_cube_is_one_sheet_that_is_dealt_without_replacement():
     listed = card_list(WORLD.cards, replace(WORLD.boosters, is_cube=True))
     assert listed.sheets == {"Cube": dict.fromkeys(WORLD.names, 1)}
-    assert listed.settings["withReplacement"] is False
+    assert not listed.settings.with_replacement and not listed.settings.color_balance
 
 
 def test_draftmancers_sheets_name_its_custom_cards_and_fill_every_pack():
     text = DRAFTMANCER.write(AWKWARD, LEVELS)
-    entry, listed = json.JSONDecoder().raw_decode(text, len("[CustomCards]\n"))[0][1], draftmancer.parse(text)
+    entry, listed = json.JSONDecoder().raw_decode(text, len("[CustomCards]\n"))[0][1], parse(text, ())
     assert (entry["name"], entry["set"], entry["type"]) == ("Squire // Knight", "tst", "Creature")
-    assert {name for sheet in listed.sheets.values() for name in sheet} == set(listed.ratings)
-    assert [sum(layout["slots"].values()) for layout in listed.settings["layouts"].values()] == [13]
+    assert {name for sheet in listed.sheets.values() for name in sheet} == set(listed.cards)
+    assert [sum(layout.slots.values()) for layout in listed.layouts.values()] == [13]
+
+
+def test_a_collector_number_with_no_digit_is_left_out():
+    cards = (card("Bear", collector_number="12a"), card("Wolf", collector_number="Digital"))
+    entries = card_list(cards, TWO.boosters).cards
+    assert [entries[name][0].printing for name in ("Bear", "Wolf")] == [("tst", "12a"), ("tst", "")]
