@@ -7,7 +7,7 @@ from collections.abc import Collection
 from http import HTTPMethod
 from importlib.metadata import version
 from typing import Annotated, Literal
-from urllib.parse import urlencode
+from urllib.parse import unquote_to_bytes, urlencode
 
 from fastapi import FastAPI, Header, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -145,6 +145,10 @@ async def _refuse(_: Request, error: Exception) -> Response:
 
 MAX_BODY = 1 << 20
 OPEN_PATH = "/version"  # Draftmancer sends no token there
+WRONG_TOKEN = (
+    "A pick was refused for its token. Draftmancer gives such picks to SimpleBot and tells no player. "
+    "Set its DRAFTMANCER_AI_AUTH_TOKEN to this server's token."
+)
 
 
 def refusal(status: int, cause: str) -> Response:
@@ -155,6 +159,7 @@ def refusal(status: int, cause: str) -> Response:
 class AuthMiddleware:
     def __init__(self, app: ASGIApp, paths: Collection[str], token: str | None, has_access_log: bool) -> None:
         self.app, self.paths, self.token, self.has_access_log = app, paths, token, has_access_log
+        self.has_refused_a_pick = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # Draftmancer's default address ends in a slash, and it adds another.
@@ -183,6 +188,9 @@ class AuthMiddleware:
     async def _admit(self, request: Request) -> tuple[ASGIApp, bytes]:
         """Read the body, and choose who answers: the routes, or a refusal."""
         if self.token and request.scope["path"] != OPEN_PATH and not _carries(request, self.token):
+            if request.scope["path"] == "/draft" and not self.has_refused_a_pick:
+                self.has_refused_a_pick = True
+                log.warning(WRONG_TOKEN)
             cause = "The token is missing or wrong. Send it as ?auth_token=… or as Authorization: Bearer …"
             return refusal(401, cause), b""
         body, announced = bytearray(), int(request.headers.get("content-length", 0))
@@ -207,4 +215,15 @@ def _carries(request: Request, token: str) -> bool:
         *request.query_params.getlist("auth_token"),
         bearer.strip() if scheme.lower() == "bearer" else "",
     ]
-    return any(hmac.compare_digest(each.encode(), token.encode()) for each in offered)
+    return _carries_unescaped(request.scope["query_string"], token) or any(
+        hmac.compare_digest(each.encode(), token.encode()) for each in offered
+    )
+
+
+def _carries_unescaped(query: bytes, token: str) -> bool:
+    """Tell whether the token was pasted into the query as it is, as Draftmancer does, with any +, & or %."""
+    offered, wanted = (
+        unquote_to_bytes(query.partition(b"auth_token=")[2]) + b"&",
+        unquote_to_bytes(token) + b"&",
+    )
+    return hmac.compare_digest(offered[: len(wanted)], wanted)

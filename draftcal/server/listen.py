@@ -14,6 +14,7 @@ from draftcal.server.app import build_app
 from draftcal.server.store import BotStore
 from pipeline.errors import DraftcalError, NotPublishedError, UsageError
 from pipeline.home import Home
+from pipeline.progress import log
 from pipeline.settings import load_settings
 
 KEEP_ALIVE_SECONDS = 120  # a pod's bots wait on its humans, and a request sent as we hang up would be lost
@@ -49,6 +50,10 @@ def run_server(home: Home, pod: str, host: str, port: int, token: str | None, ha
     if not token and not is_loopback(host):
         raise UsageError(
             f"{host!r} is not a loopback address, so it needs a token. Set DRAFTCAL_TOKEN to a long random text."
+        )
+    if token and "#" in token:
+        log.warning(
+            "Draftmancer cannot send a token with # in it. If it is to call this server, choose another."
         )
     settings = load_settings(home.settings_file)
     store = BotStore(home, pod, settings.cards.aliases)

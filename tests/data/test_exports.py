@@ -1,3 +1,7 @@
+import gzip
+import json
+
+import httpx
 import pytest
 
 from pipeline.exports.format import format_named
@@ -5,18 +9,24 @@ from pipeline.home import Home
 from pipeline.play.grade import grade_file, live_calibrator
 from pipeline.settings import Settings
 from tests.conftest import run_draftcal
+from tests.servers import serving
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def calibrator(real_data, tmp_path_factory):
+def home(real_data, tmp_path_factory):
     """An export takes little from our own bot, so a plain one is calibrated. Exports get the default pods."""
     home = Home(tmp_path_factory.mktemp("dsk"))
     quick = "model = 'core'\npods = 1000\nfield_pod = false\npersonalities = false"
     home.settings_file.write_text(f"[calibration]\n{quick}\n")
     run_draftcal("ingest", real_data / "dsk", home=home.root)
     run_draftcal("calibrate", "--set", "DSK", home=home.root)
+    return home
+
+
+@pytest.fixture(scope="module")
+def calibrator(home):
     return live_calibrator(home, Settings(), "DSK", "skilled")
 
 
@@ -37,3 +47,19 @@ def test_dsk_exports_beat_apn_order_and_the_shipped_files(
     for rival in (calibrator.grade(format_, calibrator.in_apn_order(format_)), *rivals):
         assert ours.holdout_error < rival.metrics.holdout_error - 0.2
         assert ours.top1 > rival.metrics.top1 - 0.01
+
+
+def test_the_server_answers_every_request_that_draftmancer_sent(home, real_data, tmp_path):
+    token = "ab+c/d=="
+    with (
+        gzip.open(real_data / "simulators" / "draftmancer-requests.jsonl.gz") as lines,
+        serving(home, tmp_path / "log", token=token) as address,
+        httpx.Client(trust_env=False, timeout=60) as client,
+    ):
+        assert client.get(f"{address}//version").json() == {"models": ["dsk"]}
+        bodies, url = list(lines), f"{address}//draft?auth_token={token}&model_type=dsk"
+        replies = [client.post(url, content=body).raise_for_status().json() for body in bodies]
+    assert len(bodies) == 315
+    for body, reply in zip(bodies, replies, strict=True):
+        assert reply["success"] and min(reply["scores"]) > 0
+        assert len(reply["scores"]) == len(json.loads(body)["drafterState"]["cardsInPack"])

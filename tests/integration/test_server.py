@@ -22,7 +22,7 @@ from tests.servers import Session, gap_to_target, serving, wait_until
 
 pytestmark = pytest.mark.slow
 
-TOKEN = "a-token-that-no-log-may-hold"
+TOKEN = "a+token/that&no%41log%may=hold="
 DRAFT = "/draft?model_type=demo"
 
 
@@ -81,9 +81,12 @@ def play(served, session, turns=None):
 def test_a_server_process_carries_a_whole_draft_of_eight_seats(home, stranger, served):
     base = str(stranger.base_url).rstrip("/")  # Draftmancer's default address gives two slashes
     assert stranger.get(f"{base}//version").json() == {"models": ["demo"]}
-    session, query = new_session(home), {"auth_token": TOKEN, "model_type": "demo"}
+    session, url = (
+        new_session(home),
+        f"{base}//draft?auth_token={TOKEN}&model_type=demo",
+    )  # it escapes nothing
     while not session.is_over:
-        replies = [stranger.post(f"{base}//draft", params=query, json=r).json() for r in session.requests()]
+        replies = [stranger.post(url, json=r).json() for r in session.requests()]
         assert all(reply.keys() == {"success", "scores"} and reply["success"] for reply in replies)
         session.take([reply["scores"] for reply in replies])
     assert [len(pool) for pool in session.picked] == [42] * 8
@@ -244,7 +247,20 @@ def test_a_bad_request_is_told_its_cause(client, path, body, status, cause):
 def test_every_route_but_version_needs_the_token(stranger, path):
     for token in (None, "", TOKEN[:-1], "é"):
         assert stranger.post(path, params={} if token is None else {"auth_token": token}).status_code == 401
+    for token in (TOKEN[:-1], TOKEN + "x", TOKEN.replace("+", "%20"), TOKEN.partition("&")[0]):
+        assert stranger.post(f"{path}?auth_token={token}&model_type=demo").status_code == 401
     assert stranger.post(path, params={"auth_token": TOKEN}).status_code != 401
+    assert stranger.post(f"{path}?auth_token={TOKEN}").status_code != 401
+
+
+def test_the_first_pick_that_is_refused_for_its_token_is_logged(stranger, log_file):
+    assert [stranger.post(f"{DRAFT}&auth_token=testing").status_code for _ in range(2)] == [401, 401]
+    assert log_file.read_text().count("DRAFTMANCER_AI_AUTH_TOKEN") == 1
+
+
+def test_a_token_that_draftmancer_cannot_send_gives_a_warning(tmp_path):
+    result = run_draftcal("serve", "--port", "0", "--token", "a#b", home=tmp_path, check=False)
+    assert "Draftmancer cannot send a token with #" in result.stderr
 
 
 def test_the_token_reaches_no_log(stranger, log_file):
@@ -255,7 +271,7 @@ def test_the_token_reaches_no_log(stranger, log_file):
     stranger.get(f"/health?auth_token={TOKEN}", headers={"Connection": "Upgrade", "Upgrade": "websocket"})
     log = log_file.read_text()
     assert all(line in log for line in ("POST /draft 404", "POST /scores 400", "GET (other path) 401"))
-    assert TOKEN not in log
+    assert "hold" not in log
 
 
 def test_any_address_but_loopback_needs_a_token(tmp_path):
