@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pipeline.cards.costs import LAND_TYPES
 from pipeline.cards.names import CardIndex, name_key
 from pipeline.errors import DraftcalError, RefusedFileError
-from pipeline.text.table import CsvHeader, CsvRow, CsvTable, column_key, is_blank, read_table
+from pipeline.text.table import CsvHeader, CsvRow, CsvTable, column_key, has_names, is_blank, read_table
 from pipeline.text.values import parse_whole
 
 MAX_BYTES = 1_000_000
@@ -18,7 +18,6 @@ MAX_LINE = 300
 MAX_LINES = 10_000
 UNKNOWN_SHOWN = 10
 
-NAME_COLUMNS = ("name", "card_name", "card", "cardname")
 COUNT_WORDS = ("quantity", "qty", "count", "copies", "amount")
 
 _BASICS = {
@@ -88,7 +87,7 @@ def _entries(text: str, index: CardIndex) -> Iterator[PoolEntry]:
         return _dek_entries(text)
     if (text := text.rstrip()).count("\n") > MAX_LINES:
         raise RefusedFileError(f"it has over {MAX_LINES:,} lines, the limit for a pool. Remove stray lines.")
-    table = read_table(text, lambda keys: len(keys) > 1 and any(key in NAME_COLUMNS for key in keys))
+    table = read_table(text, has_names)
     return _table_entries(table) if table else _list_entries(text, index)
 
 
@@ -102,7 +101,7 @@ def _dek_entries(text: str) -> Iterator[PoolEntry]:
 
 
 def _table_entries(table: CsvTable) -> Iterator[PoolEntry]:
-    name = next(key for key in NAME_COLUMNS if key in table.header.keys)
+    name = table.header.name_column
     no_card = ("", name, "total")  # a gap, a second header, or a sum
     rows = [row for row in table.rows if column_key(row.cells[name]) not in no_card]
     count = _count_column(table.header, rows)

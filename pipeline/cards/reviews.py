@@ -1,39 +1,40 @@
 """Set reviews and 17Lands' card-ratings export: reviews of cards, for a set that has few logs."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline.cards.grades import grade_columns, read_column
 from pipeline.cards.names import CardIndex
 from pipeline.errors import RefusedFileError
 from pipeline.progress import log
-from pipeline.text.decode import read_text
-from pipeline.text.table import CsvRow, read_table
-from pipeline.text.values import is_missing, parse_number, parse_whole
+from pipeline.text.table import CsvTable, has_names
+from pipeline.text.values import parse_whole
+from pipeline.text.workbook import read_tables
 
 MAX_BYTES = 20_000_000
-NAME_COLUMNS = ("name", "card", "card_name", "cardname")
-GRADE_COLUMN = re.compile(r"grade|rating|score|tier")
 # Columns of a 17Lands export, from the most to the least telling of pick order, and which way is up.
 EXPORT_COLUMNS = {"ata": -1, "alsa": -1, "gih_wr": 1}
-FACT_COLUMNS = re.compile(
-    r"colou?rs?|rarity|set|type.*|cmc|mana.*|cost|.*number|#.*|no\.?|id|rank|notes?|comments?|"
-)
-LETTERS = {"S": 5, "A": 4, "B": 3, "C": 2, "D": 1, "E": 0.5, "F": 0}
-SIDEBOARD = 0.5  # what the grade "SB" is worth, on the letters' scale
 LEAST_MATCHED = 0.5
 
 
 @dataclass(frozen=True)
 class Review:
     names: tuple[str, ...]
-    grades: NDArray[np.float64]  # (names, reviewers): higher is better, and NaN is no grade
+    grades: dict[str, NDArray[np.float64]]  # by reviewer; higher is better, and NaN is no grade
     games_in_hand: NDArray[np.float64]  # 0 unless this is a 17Lands export
     wins_in_hand: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class ReviewMatches:
+    path: Path
+    graded: int  # the file's names that have a grade
+    matched: int  # those of them that are cards of the set
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,24 @@ class ReviewPriors:
     grades: NDArray[np.float64]  # standardised; NaN for a card that none of them grades
     games_in_hand: NDArray[np.float64]
     wins_in_hand: NDArray[np.float64]
+    matches: tuple[ReviewMatches, ...] = ()  # one for each file
 
 
 def read_review(path: Path) -> Review:
+    """Read a CSV or an .xlsx workbook, whatever its suffix."""
     try:
         with path.open("rb") as stream:
-            return _parse(read_text(stream, MAX_BYTES))
+            tables = read_tables(stream, has_names, MAX_BYTES)
+        if not tables:
+            raise RefusedFileError(
+                "no header names a card column. A review is a table with `Name` and `Grade` columns."
+            )
+        review = _join_sheets([_parse(table) for table in tables])
+        if not any(len(np.unique(column[~np.isnan(column)])) > 1 for column in review.grades.values()):
+            raise RefusedFileError(
+                "it holds no grades that differ. Put numbers or letters in a `Grade` column."
+            )
+        return review
     except RefusedFileError as error:
         raise RefusedFileError(f"{path.name}: {error}") from error
 
@@ -57,13 +70,17 @@ def read_priors(paths: Sequence[Path], index: CardIndex) -> ReviewPriors:
     """Read the reviews, put each reviewer's grades on one scale, and take each card's mean."""
     cards = len(index.names)
     total, count, games, wins = np.zeros((4, cards))
+    matches = []
     for path in paths:
         review = read_review(path)
         places = [index.find(name) for name in review.names]
         _check_matches(path, review, places, cards)
         rows = [row for row, place in enumerate(places) if place is not None]
         matched = np.array([place for place in places if place is not None])
-        for grades in review.grades[rows].T:
+        table = np.column_stack(list(review.grades.values()))
+        has_grade = np.isfinite(table).sum(axis=1) > 0
+        matches.append(ReviewMatches(path, int(has_grade.sum()), int(has_grade[rows].sum())))
+        for grades in table[rows].T:
             is_graded = ~np.isnan(grades)
             if len(given := grades[is_graded]) and given.std() > 0:
                 np.add.at(total, matched[is_graded], (given - given.mean()) / given.std())
@@ -71,64 +88,55 @@ def read_priors(paths: Sequence[Path], index: CardIndex) -> ReviewPriors:
         is_larger = review.games_in_hand[rows] > games[matched]  # two exports hold the same games
         games[matched[is_larger]] = review.games_in_hand[rows][is_larger]
         wins[matched[is_larger]] = review.wins_in_hand[rows][is_larger]
-    return ReviewPriors(np.divide(total, count, out=np.full(cards, np.nan), where=count > 0), games, wins)
+    means = np.divide(total, count, out=np.full(cards, np.nan), where=count > 0)
+    return ReviewPriors(means, games, wins, tuple(matches))
 
 
-def parse_grade(text: str) -> float | None:
-    """Read a number or a letter. Two grades, as in `3.0 // 4.0` or `B/B+`, give their mean; `3/5` is 3."""
-    text = re.sub(r"\s*/\s*(5|10|100)$", "", text.strip().upper().replace("−", "-").replace("–", "-"))
-    if (number := parse_number(text)) is not None:
-        return number
-    if letter := re.fullmatch(r"([SA-F]) ?([+-]?)", text):
-        return LETTERS[letter[1]] + {"+": 1, "-": -1, "": 0}[letter[2]] / 3
-    if text == "SB":
-        return SIDEBOARD
-    parts = re.split(r"\s*/+\s*|(?<=\d)\s*-\s*(?=\d)", text)
-    grades = [grade for part in parts if len(parts) > 1 and (grade := parse_grade(part)) is not None]
-    return sum(grades) / len(grades) if len(grades) == len(parts) else None
+def _parse(table: CsvTable) -> Review:
+    keys, name = table.header.keys, table.header.name_column
+    if keys.count(name) > 1:
+        raise RefusedFileError("it has two columns of names. Put its tables one below the other.")
+    table = replace(table, rows=tuple(row for row in table.rows if row.cells[name]))
+    exported = {key: read_column(table, key) for key in EXPORT_COLUMNS if key in keys}
+    for key in exported.keys() & {"ata", "alsa"}:
+        exported[key][exported[key] < 1] = np.nan  # some tools write 0 for a card with no picks
+    rates = exported.get("gih_wr", np.full(len(table.rows), np.nan))
+    rates[rates > 1] /= 100
+    orders = [EXPORT_COLUMNS[key] * column for key, column in exported.items() if not np.isnan(column).all()]
+    grades = {"export": reduce(_fill_gaps, orders)} if orders else grade_columns(table)
+    games = np.array([parse_whole(row.cells.get("#_gih", "")) or 0 for row in table.rows]) * ~np.isnan(rates)
+    return Review(
+        tuple(row.cells[name] for row in table.rows),
+        grades,
+        games.astype(float),
+        games * np.nan_to_num(rates),
+    )
 
 
-def _parse(text: str) -> Review:
-    table = read_table(text, lambda keys: len(keys) > 1 and any(key in NAME_COLUMNS for key in keys))
-    if table is None:
-        raise RefusedFileError(
-            "no header names a card column. A review is a table with `Name` and `Grade` columns."
-        )
-    keys = table.header.keys
-    name = next(key for key in NAME_COLUMNS if key in keys)
-    rows = [row for row in table.rows if row.cells[name]]
-    exported = [sign * _column(rows, key) for key, sign in EXPORT_COLUMNS.items() if key in keys]
-    grades = [column for column in exported if not np.isnan(column).all()][:1] or [
-        _column(rows, key) for key in _grade_columns([key for key in keys if key != name], rows)
-    ]
-    if not any(len(np.unique(column[~np.isnan(column)])) > 1 for column in grades):
-        raise RefusedFileError("it holds no grades that differ. Put numbers or letters in a `Grade` column.")
-    rates = _column(rows, "gih_wr") if "gih_wr" in keys else np.full(len(rows), np.nan)
-    games = np.array([parse_whole(row.cells.get("#_gih", "")) or 0 for row in rows]) * ~np.isnan(rates)
-    wins = games * np.nan_to_num(np.where(rates > 1, rates / 100, rates))
-    return Review(tuple(row.cells[name] for row in rows), np.column_stack(grades), games.astype(float), wins)
+def _fill_gaps(better: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Fill a column's gaps from another, scaled to the same mean and spread on the cards that have both."""
+    has_both = ~np.isnan(better + other)
+    ours, theirs = better[has_both], other[has_both]
+    if has_both.sum() < 3 or not ours.std() or not theirs.std():
+        return min(better, other, key=lambda column: int(np.isnan(column).sum()))
+    return np.where(
+        np.isnan(better), ours.mean() + (other - theirs.mean()) * ours.std() / theirs.std(), better
+    )
 
 
-def _grade_columns(keys: list[str], rows: list[CsvRow]) -> list[str]:
-    """Return the columns called a grade, or else those that hold grades, as under each reviewer's name."""
-    return [key for key in keys if GRADE_COLUMN.search(key)] or [
-        key
-        for key in keys
-        if not FACT_COLUMNS.fullmatch(key)
-        and 2 * sum(parse_grade(row.cells[key]) is not None for row in rows) > len(rows)
-    ]
-
-
-def _column(rows: list[CsvRow], key: str) -> NDArray[np.float64]:
-    grades = []
-    for row in rows:
-        grade = np.nan if is_missing(cell := row.cells[key]) else parse_grade(cell)
-        if grade is None:
-            raise RefusedFileError(
-                f"line {row.line} has {cell[:40]!r} under {key!r}. Write a number or a letter such as B+, or nothing."
-            )
-        grades.append(grade)
-    return np.array(grades, float)
+def _join_sheets(sheets: Sequence[Review]) -> Review:
+    """Stack a workbook's sheets. One of new cards goes on with the same reviewers, and any other has its own."""
+    names = tuple(name for sheet in sheets for name in sheet.names)
+    grades: dict[str, NDArray[np.float64]] = {}
+    start = 0
+    for sheet in sheets:
+        is_repeat = 2 * len(set(names[:start]).intersection(sheet.names)) > len(sheet.names)
+        for key, column in sheet.grades.items():
+            reviewer = f"{key} from row {start}" if is_repeat else key
+            grades.setdefault(reviewer, np.full(len(names), np.nan))[start : start + len(column)] = column
+        start += len(sheet.names)
+    games = np.concatenate([sheet.games_in_hand for sheet in sheets])
+    return Review(names, grades, games, np.concatenate([sheet.wins_in_hand for sheet in sheets]))
 
 
 def _check_matches(path: Path, review: Review, places: list[int | None], cards: int) -> None:

@@ -54,11 +54,15 @@ def decode(data: bytes) -> str:
 
 def read_text(stream: BinaryIO, limit: int = MAX_TEXT) -> str:
     """Read and decode a file of at most `limit` bytes."""
+    return decode(read_bytes(stream, limit))
+
+
+def read_bytes(stream: BinaryIO, limit: int) -> bytes:
     if len(data := stream.read(limit + 1)) > limit:
         raise RefusedFileError(
             f"it is larger than {size_in_words(limit)}, the limit for this kind of file. Split it."
         )
-    return decode(data)
+    return data
 
 
 def lines(stream: BinaryIO, max_line: int = MAX_LINE) -> Iterator[str]:

@@ -28,6 +28,10 @@ DELIMITERS = ",;\t"
 MAX_COLUMNS = 20_000
 MAX_LINES = 250_000  # of a table that is read whole; the list of all Arena's cards has a tenth of that
 MAX_TITLE_LINES = 30
+NAME_COLUMNS = ("name", "card_name", "card", "cardname")
+
+_SUMMARY = re.compile(r"(grand |sub)?totals?:?|(sum|average|mean):?", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d_]{2}")
 
 IsHeader = Callable[[Sequence[str]], bool]  # given each cell's `column_key`
 
@@ -42,6 +46,11 @@ class CsvHeader:
     def keys(self) -> tuple[str, ...]:
         return tuple(map(column_key, self.names))
 
+    @property
+    def name_column(self) -> str:
+        """The key of the column of cards' names; empty if there is none."""
+        return next((key for key in NAME_COLUMNS if key in self.keys), "")
+
 
 @dataclass(frozen=True)
 class CsvRow:
@@ -53,6 +62,7 @@ class CsvRow:
 class CsvTable:
     header: CsvHeader
     rows: tuple[CsvRow, ...]
+    sheet: str = ""  # of a workbook
 
 
 def column_key(name: str) -> str:
@@ -62,6 +72,11 @@ def column_key(name: str) -> str:
 
 def has_columns(*keys: str) -> IsHeader:
     return lambda found: set(keys) <= set(found)
+
+
+def has_names(keys: Sequence[str]) -> bool:
+    """Tell whether this is the header of a table that says something of each card."""
+    return len(keys) > 1 and any(key in NAME_COLUMNS for key in keys)
 
 
 def is_blank(line: str) -> bool:
@@ -97,7 +112,8 @@ def find_header(text: str, is_header: IsHeader) -> CsvHeader | None:
 def read_table(text: str, is_header: IsHeader) -> CsvTable | None:
     """Return the rows below the header, or None if there is no such header.
 
-    A short row is filled with empty cells, since spreadsheets drop those. A long one is refused.
+    A short row is filled with empty cells, since spreadsheets drop those. A long one is refused, unless the
+    commas of a card's name explain it. Rows of totals and repeats of the header are left out.
     """
     if not (header := find_header(text := text.rstrip(), is_header)):
         return None
@@ -115,6 +131,8 @@ def _rows(text: str, header: CsvHeader) -> Iterator[CsvRow]:
     line = header.line + 1
     try:
         for cells in reader:
+            if len(cells) > len(keys) and header.delimiter == "," and header.name_column:
+                cells = _with_whole_name(cells, keys.index(header.name_column), len(keys))
             if any(cell.strip() for cell in cells[len(keys) :]):
                 raise RefusedFileError(
                     f"line {line} has {len(cells)} cells, but the header has {len(keys)}. "
@@ -122,9 +140,25 @@ def _rows(text: str, header: CsvHeader) -> Iterator[CsvRow]:
                 )
             if has_odd_quote and any("\n" in cell for cell in cells):
                 raise csv.Error("a quote is never closed")
-            if not is_blank("".join(cells)):
+            if not is_blank("".join(cells)) and not _is_total_or_header(cells, keys):
                 padded = [plain_cell(cell.strip()) for cell in cells] + [""] * len(keys)
                 yield CsvRow(line, dict(reversed(list(zip(keys, padded, strict=False)))))
             line = header.line + reader.line_num + 1
     except csv.Error as error:
         raise RefusedFileError(f"line {line} is not valid CSV: {error}. Check its quotes.") from None
+
+
+def _with_whole_name(cells: list[str], start: int, width: int) -> list[str]:
+    """Join the cells that a name's unquoted commas made. A number or a grade is no part of a name."""
+    filled = max((place for place, cell in enumerate(cells, 1) if cell.strip()), default=0)
+    end = start + 1 + filled - width
+    if filled <= width or not all(map(_WORD.search, cells[start:end])):
+        return cells
+    return [*cells[:start], ", ".join(cells[start:end]), *cells[end:]]
+
+
+def _is_total_or_header(cells: list[str], keys: Sequence[str]) -> bool:
+    words = (cell.strip() for cell in cells if _WORD.search(cell))
+    if _SUMMARY.fullmatch(next(words, "")) and next(words, None) is None:
+        return True
+    return all(column_key(cell) == key for cell, key in zip(cells, keys, strict=False)) and len(cells) > 1

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from dateutil import parser
 
-MISSING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"})
+MISSING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "nan%", "none", "null"})
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII)
 _FLAGS = {"true": True, "yes": True, "wahr": True, "vrai": True, "verdadero": True}

@@ -74,6 +74,7 @@ def test_a_file_over_the_limit_is_refused():
         'name,mana value\n"Ash, Baker",2.5\nOak,\n',
         "sep=;\nMy cards;\n;\nNAME;Mana_Value \nAsh, Baker;2,5\n;\nOak\n;;\n",
         "```\nName\tMana-Value\t\nAsh, Baker\t2.5\t\n  \nOak\t\t\n```",
+        "name,mana value\nAsh, Baker,2.5,\nName,Mana Value\nOak,\nTotal,2.5",
         'mana value, name\n2.5, "Ash, Baker"\n, Oak',
     ],
 )
@@ -86,7 +87,7 @@ def test_a_table_reads_the_same_after_a_spreadsheet(text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("title\nname,grade\nOak,1\nAsh, Baker,2\n", "line 4 has 3 cells"),
+        ("title\nname,grade\nOak,1\nAsh,2,5\n", "line 4 has 3 cells"),
         ('name,grade\n"Oak,1\nAsh,2\n', "line 2 .* never closed"),
         ("name" + ",x" * MAX_COLUMNS, "20,001 columns"),
     ],

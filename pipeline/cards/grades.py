@@ -1,0 +1,133 @@
+"""The grades in a review's table: which columns hold them, how they are written, and the slips that are refused."""
+
+import re
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.errors import RefusedFileError
+from pipeline.text.table import CsvRow, CsvTable
+from pipeline.text.values import is_missing, parse_number
+
+LETTERS = {"S": 5, "A": 4, "B": 3, "C": 2, "D": 1, "E": 0.5, "F": 0}
+SIDEBOARD = 0.5  # what the grade "SB" is worth, on the letters' scale
+USUAL_TOP = 5  # no grade up to this is taken for a slip
+LEAST_AGREEMENT = 0.25  # the correlation of two reviewers, on at least ENOUGH_CARDS
+ENOUGH_CARDS = 20
+
+_GRADE_COLUMN = re.compile(r"grade|rating|score|tier")
+_RANK_COLUMN = re.compile(r"(\w+_)?(rank|ranking|pick_order)")
+_FACT_COLUMN = re.compile(
+    r"colou?rs?|rarity|set|type.*|cmc|mv|mana.*|cost|.*number|no\.?|id|power|toughness|"
+)
+_NOT_A_GRADE = re.compile(  # words that make a column something about the grades, as in "Number of ratings"
+    r"#|(?<![^\W_])(number|num|no\.?_of|count|votes|rank|ranking|order|position|sd|std|stdev|deviation|variance"
+    r"|spread|change|diff|difference|date|notes?|comments?|price)(?![^\W_])"
+)
+_REMARK = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|(BUILD[ -]?AROUND|SYNERGY|SIDEBOARD):?|[*?!†]")
+_NO_GRADE_YET = re.compile(r"tb[acd]|\?+|-+|#[\w/]+[!?]|(un|not )(rated|graded)|build[ -]?around|synergy")
+_DATE = re.compile(r"\d+([/-])\d+\1\d+")
+_MAX_LENGTH = 200
+
+Column = NDArray[np.float64]
+
+
+def parse_grade(text: str) -> float | None:
+    """Read a number or a letter, less any remark. Two, as in `3.0 // 4.0` or `B/B+`, give their mean; `3/5` is 3."""
+    text = text.strip().upper().replace("−", "-").replace("–", "-")
+    if text in ("SB", "SIDEBOARD"):
+        return SIDEBOARD
+    if len(text) > _MAX_LENGTH or _DATE.fullmatch(text):
+        return None
+    text = re.sub(r"\s*/\s*(5|10|100)$", "", _REMARK.sub(" ", text).strip() or text.strip("()[]"))
+    if (number := parse_number(text)) is not None:
+        return number
+    if letter := re.fullmatch(r"([SA-F]) ?([+-]?)", text):
+        return LETTERS[letter[1]] + {"+": 1, "-": -1, "": 0}[letter[2]] / 3
+    parts = re.split(r"\s*/+\s*|(?<=\d)\s*-\s*(?=\d)", text)
+    grades = [grade for part in parts if len(parts) > 1 and (grade := parse_grade(part)) is not None]
+    return sum(grades) / len(grades) if len(grades) == len(parts) else None
+
+
+def grade_columns(table: CsvTable) -> dict[str, Column]:
+    """Read the columns called a grade; or else those that hold grades, as under each reviewer's name; or a rank."""
+    others = [key for key in dict.fromkeys(table.header.keys) if key != table.header.name_column]
+    plausible = [key for key in others if not _NOT_A_GRADE.search(key) and not _FACT_COLUMN.fullmatch(key)]
+    keys = [key for key in plausible if _GRADE_COLUMN.search(key)] or [
+        key
+        for key in plausible
+        if 2 * sum(parse_grade(row.cells[key]) is not None for row in table.rows) > len(table.rows)
+    ]
+    if not keys:
+        return {key: -read_column(table, key) for key in others if _RANK_COLUMN.fullmatch(key)}
+    columns = {key: read_column(table, key) for key in keys}
+    if keys == ["tier"] and {row.cells["tier"].isdecimal() for row in _graded(table, columns["tier"])} == {
+        True
+    }:
+        raise RefusedFileError(
+            f"its column {_title(table, 'tier')!r} holds numbers, and either end may be the best. "
+            "Name it `Rank` if the lowest is the best, or `Grade` if the highest is."
+        )
+    for one, other in combinations(keys, 2):
+        if not _agree(columns[one], columns[other]):
+            raise RefusedFileError(
+                f"its columns {_title(table, one)!r} and {_title(table, other)!r} do not agree on which cards are "
+                "good, so one of them is a count, a rank or out of order. Remove it."
+            )
+    return columns
+
+
+def read_column(table: CsvTable, key: str) -> Column:
+    """Read a column of grades, with NaN for none. A cell that is no grade, or is off the scale, is refused."""
+    found = []
+    for row in table.rows:
+        is_open = is_missing(cell := row.cells[key]) or _NO_GRADE_YET.fullmatch(cell.lower())
+        if (grade := np.nan if is_open else parse_grade(cell)) is None:
+            raise _bad_cell(table, row, key, ". Write a number or a letter such as B+, or nothing.")
+        found.append(grade)
+    grades = np.array(found, float)
+    rows, sizes = _graded(table, grades), abs(grades[~np.isnan(grades)])
+    if (top := _top_of_scale(sizes)) is not None:
+        fault = f", but other grades go up to {top:g}. Mend it: it may have lost its decimal point, or become a date."
+        raise _bad_cell(table, rows[int(np.argmax(sizes > top))], key, fault)
+    is_letter = np.array([bool(re.fullmatch(r"[SA-F] ?[+-]?", row.cells[key].upper())) for row in rows], bool)
+    if is_letter.any() and (sizes > USUAL_TOP + 1).any():
+        is_odd = is_letter if is_letter.mean() < 0.5 else sizes > USUAL_TOP + 1
+        fault = f", which mixes letters with numbers over {USUAL_TOP}. Use one scale."
+        raise _bad_cell(table, rows[int(np.argmax(is_odd))], key, fault)
+    return grades
+
+
+def _top_of_scale(sizes: Column) -> float | None:
+    """Find the largest true grade, if others lie so far above it that they must be slips.
+
+    The more grades there are below a gap, the narrower it can be: twice the grade below, for a whole review.
+    """
+    values, counts = np.unique(sizes[sizes > 0], return_counts=True)
+    shares, ratios = counts.cumsum()[:-1] / counts.sum(), values[1:] / values[:-1]
+    is_scale = (np.arange(len(ratios)) >= 4) & (shares >= 0.25)
+    is_gap = (ratios > 1000) | ((ratios > 5) & (shares >= 0.6)) | ((ratios > 2) & is_scale)
+    tops = values[:-1][is_gap & (values[1:] > USUAL_TOP)]
+    return float(tops[0]) if len(tops) else None
+
+
+def _agree(one: Column, other: Column) -> bool:
+    has_both = ~np.isnan(one + other)
+    one, other = one[has_both], other[has_both]
+    if len(one) < ENOUGH_CARDS or not one.std() or not other.std():
+        return True
+    return bool(np.corrcoef(one, other)[0, 1] >= LEAST_AGREEMENT)
+
+
+def _graded(table: CsvTable, grades: Column) -> list[CsvRow]:
+    return [row for row, grade in zip(table.rows, grades, strict=True) if not np.isnan(grade)]
+
+
+def _title(table: CsvTable, key: str) -> str:
+    return table.header.names[table.header.keys.index(key)][:40]
+
+
+def _bad_cell(table: CsvTable, row: CsvRow, key: str, fault: str) -> RefusedFileError:
+    place = f"row {row.line} of sheet {table.sheet[:40]!r}" if table.sheet else f"line {row.line}"
+    return RefusedFileError(f"{place} has {row.cells[key][:40]!r} under {_title(table, key)!r}{fault}")
