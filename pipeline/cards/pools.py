@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from pipeline.cards.costs import LAND_TYPES
 from pipeline.cards.names import CardIndex, name_key
@@ -30,6 +31,9 @@ _SECTIONS = (
 _HEADING = re.compile(rf"\[([\w ]+)\]|({_SECTIONS}) ?(?:\(\d+\))?:?", re.IGNORECASE)
 _FACT_SECTIONS = ("about", "metadata")  # a deck's name and such, in Arena's and Forge's files
 _COMMENT = re.compile(r"#|//|NAME:|LAYOUT ")
+_FACT = re.compile(r"(?:[A-Z_]+|(?i:name|author|event|format|date|description|source|url)):(?!\s*\d+$).*")
+_TAGS = re.compile(r"\s+(?:#(?!\d+\b)\S.*|\^[^^]*\^|<[^<>]*>|\(F\))")
+_MAY_BE_NUMBERED = re.compile(r'"?(\d{1,4})"?[\s,;]+(?![x×]\s)')
 _COUNT = r"(?P<count>-?\d+(?:\.\d+)?)"
 _COUNTED = tuple(
     re.compile(pattern, re.IGNORECASE)
@@ -40,7 +44,7 @@ _COUNTED = tuple(
         rf"(?P<name>[^()\[\]|#]+?)\s+(?=\d\d?[x×]?$){_COUNT}[x×]?",  # after a printing, it is the card's number
     )
 )
-_PRINTING = re.compile(r"\|.*|\[[^\]]*\]|\*\w\*|\s\(\w{2,6}\)(?: \S+)?")
+_PRINTING = re.compile(r"\|.*|\[[^\]]*\]|\*\w+\*|\s\(\w{2,6}\)(?: \S+)?")
 _DEK_CARD = re.compile(r"<Cards\s[^<>]*>")
 _ATTRIBUTE = re.compile(r"""\s(\w+)=(["'])(.*?)\2""")
 
@@ -83,12 +87,29 @@ def read_pool(text: str, index: CardIndex) -> list[int]:
 
 
 def _entries(text: str, index: CardIndex) -> Iterator[PoolEntry]:
+    if text.startswith("PK\x03\x04"):
+        raise RefusedFileError("it is a workbook or an archive. Save it as CSV or text.")
     if text.lstrip().startswith("<"):
         return _dek_entries(text)
     if (text := text.rstrip()).count("\n") > MAX_LINES:
         raise RefusedFileError(f"it has over {MAX_LINES:,} lines, the limit for a pool. Remove stray lines.")
     table = read_table(text, has_names)
-    return _table_entries(table) if table else _list_entries(text, index)
+    if table:
+        return _table_entries(table)
+    _refuse_row_numbers(text)
+    return _list_entries(text, index)
+
+
+def _refuse_row_numbers(text: str) -> None:
+    """Refuse a list whose counts could as well be row numbers: 1, 2, 3, or five that only rise."""
+    found = (_MAY_BE_NUMBERED.match(line.strip()) for line in text.split("\n"))
+    numbers = [int(match[1]) for match in found if match]
+    is_run = len(numbers) >= 3 and numbers[0] <= 1 and numbers[-1] - numbers[0] == len(numbers) - 1
+    if (is_run or len(numbers) >= 5) and all(one < other for one, other in pairwise(numbers)):
+        raise RefusedFileError(
+            f"its lines begin {', '.join(map(str, numbers[:3]))}, which may be row numbers or copies. "
+            "Remove them if they are row numbers, or write copies as `2x Card Name`."
+        )
 
 
 def _dek_entries(text: str) -> Iterator[PoolEntry]:
@@ -128,14 +149,17 @@ def _count_column(header: CsvHeader, rows: list[CsvRow]) -> str | None:
 def _list_entries(text: str, index: CardIndex) -> Iterator[PoolEntry]:
     section = ""
     for number, line in enumerate(text.split("\n"), 1):
-        line = re.sub(r"^(?:SB:|[-*•]\s)\s*", "", line.strip()[:MAX_LINE])
+        line = re.sub(r"^(?:SB:|(?:[-*•]|\d+[.)])\s)\s*", "", line.strip()[:MAX_LINE])
         if is_blank(line) or _COMMENT.match(line):
             continue
+        line = _TAGS.sub("", line)
         counted = next((match for pattern in _COUNTED if (match := pattern.fullmatch(line))), None)
         if _is_card(line, index) and not (counted and _is_card(counted["name"], index)):
             yield PoolEntry(number, line)  # a name can look like a heading, or begin with a number
         elif heading := _HEADING.fullmatch(line):
             section = (heading[1] or heading[2]).casefold()
+        elif _FACT.fullmatch(line) and not _is_card(_bare(counted["name"] if counted else line), index):
+            continue  # such as XMage's `AUTHOR:`
         elif section == "companion":  # Arena lists it again in the sideboard
             section = ""
         elif section not in _FACT_SECTIONS:
