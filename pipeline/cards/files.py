@@ -67,9 +67,9 @@ class CardReader:
 
 
 CARD_READERS = (
-    CardReader("mtgjson", 1, is_mtgjson, read_mtgjson),
-    CardReader("scryfall", 1, is_scryfall, read_scryfall),
-    CardReader("17lands-cards", 1, is_arena_ids, read_arena_ids),
+    CardReader("mtgjson", 2, is_mtgjson, read_mtgjson),
+    CardReader("scryfall", 2, is_scryfall, read_scryfall),
+    CardReader("17lands-cards", 2, is_arena_ids, read_arena_ids),
 )
 
 

@@ -16,7 +16,7 @@ from pipeline.text.decode import open_text, read_text, size_in_words
 from pipeline.text.nested import load_json
 
 NOT_IN_DECKS = frozenset(
-    {"token", "double_faced_token", "emblem", "art_series", "planar", "scheme", "vanguard"}
+    {"token", "double_faced_token", "emblem", "art_series", "planar", "scheme", "vanguard", "front_card"}
 )
 MAX_NAME = 300
 MAX_OBJECT = 64 << 20
@@ -177,7 +177,7 @@ def _scryfall_printing(card: CardFields) -> Printing:
         source="scryfall",
         arena_id=card.whole("arena_id"),
         is_booster=card.flag("booster"),
-        printed_name=_printed_name(sides[0] if sides else card),
+        printed_name=_printed_name(sides[0] if sides else card) or _printed_name(card).partition(FACES)[0],
     )
 
 

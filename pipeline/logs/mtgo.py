@@ -31,7 +31,7 @@ _HEADING = re.compile(r"Pack ([1-9]\d{0,17}) pick (\d{1,18}):", re.IGNORECASE)
 _FIELD = re.compile(r"(Event #|Time|Players|Picked|--):\s*(.*)")
 _BANNER = re.compile(r"-{4,} (?:Pack \d+: )?(.*?) ?-{4,}")
 _SUFFIX = re.compile(r" \(FOIL\)$| \(\w{2,6}\) \S+$")
-_BOT = re.compile(r"(bot|computer)[ #]*\d*", re.IGNORECASE)
+_BOT = re.compile(r"(bot|computer)( player)?[ #]*\d*", re.IGNORECASE)
 _ARROW = "-->"
 MAX_CARDS_PER_PICK = 4
 MAX_LINE = 1 << 16
@@ -354,4 +354,4 @@ def _set_code(logged: MtgoDraft, file_name: str) -> str | None:
     return "CUBE" if any("cube" in banner.lower().split() for banner in banners) else None
 
 
-READER = Reader("mtgo", 1, recognises, read, "MTGO logs")
+READER = Reader("mtgo", 2, recognises, read, "MTGO logs")

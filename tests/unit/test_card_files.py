@@ -22,6 +22,7 @@ SCRYFALL = [
     card("Sage // Spark", "prepare", [("Sage", "{G}", "Creature"), ("Spark", "{R}", "Instant")], cmc=1),
     card("Now // Then", "split", [("Now", "{W}", "Instant"), ("Then", "{G}", "Sorcery", "Aftermath")], cmc=2),
     card("Imp", "token", type_line="Token Creature"),
+    card("Imps", "front_card", type_line="Card"),
 ]
 FACTS = [
     ("Séance Hall", "{1}{W}", "W", 2),
@@ -41,7 +42,7 @@ MTGJSON = json.dumps(
                 | {"faceName": face["name"], "side": side, "manaValue": one["cmc"], "type": face["type_line"]}
                 | {"manaCost": face["mana_cost"], "text": face.get("oracle_text")}
                 | {"identifiers": {"mtgArenaId": str(7 + number)}}
-                for number, one in enumerate(SCRYFALL[:-1])
+                for number, one in enumerate(SCRYFALL[:-2])
                 for side, face in reversed(list(zip("ab", one.get("card_faces", [one]), strict=False)))
             ],
         },
@@ -90,7 +91,15 @@ def test_a_trimmed_file_with_no_faces_still_names_the_front():
     assert (printing.card.name, printing.card.mana_cost) == ("Imp", "{B}")
 
 
-@pytest.mark.parametrize("text", [TABLE, "Cards\n\n" + TABLE.replace(",", ";").replace("Ash;", "Ash,")])
+def test_a_printed_name_is_read_from_the_card_if_its_front_has_none():
+    [printing] = read(json.dumps([SCRYFALL[2] | {"printed_name": "Sprite // Terror"}]))
+    assert printing.printed_name == "Sprite"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [TABLE, TABLE + "24,,Total,,,2,,\n", "Cards\n\n" + TABLE.replace(",", ";").replace("Ash;", "Ash,")],
+)
 def test_the_arena_table_gives_ids_and_leaves_out_tokens(text):
     ash, plains = read(text)
     assert (ash.arena_id, ash.card.name, ash.card.colors, ash.is_booster) == (7, "Ash, the Baker", "WR", True)

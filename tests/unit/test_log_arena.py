@@ -109,7 +109,10 @@ def test_packs_with_no_picks_give_a_warning(event):
     ("name", "set_code"),
     [
         ("MWM_GEN_BotDraft_20220712", "GEN"),
-        ("CubeDraft_Powered_20251028", "CUBE"),
+        ("CubeDraft_Powered_20251028", "CUBE - POWERED"),
+        ("CubeDraft_PoweredTraditional_20261020", "CUBE - POWERED"),
+        ("CubeDraft_Planar_Somewhere", "CUBE - PLANAR"),
+        ("CubeDraft_Arena_20220812", "CUBE"),
         ("ArenaOpen_Day2_DraftOne_20240623", None),
         ("Jamboree_G3N_20990101", "G3N"),
         ("Jamboree", None),
@@ -118,6 +121,41 @@ def test_packs_with_no_picks_give_a_warning(event):
 def test_an_event_name_never_seen_before_is_still_a_draft(name, set_code):
     log = read_log(arena_log(lines(Event(name))[:-2]))
     assert (log.picks(), log.draft["event_name"], log.draft["set_code"]) == (PICKS, name, set_code)
+
+
+@BOTH
+def test_an_archived_log_with_frame_numbers_reads_as_the_plain_one(event):
+    text = arena_log(lines(event))
+    framed = "".join(f"[{frame}] {line}" for frame, line in enumerate(text.splitlines(True)))
+    assert read_log(framed) == read_log(text)
+    assert read_log(framed).draft["drafted_at"] == dt.datetime(2025, 1, 13, 18, 30)
+
+
+@pytest.mark.parametrize("gap", ["\n", " "])
+@pytest.mark.parametrize("event", [replace(HUMAN, era="2020"), BOTS], ids=["human", "bots"])
+def test_json_that_is_spread_over_lines_reads_as_if_on_one(event, gap):
+    parts = (line.partition("{") for line in lines(event))
+    spread = [label + gap + json.dumps(json.loads("{" + rest), indent=2) for label, _, rest in parts]
+    assert read_log(arena_log(spread)) == read_log(arena_log(lines(event)))
+
+
+def test_spread_json_that_is_cut_off_is_reported_and_swallows_nothing():
+    log = read_log(arena_log(["==> Draft.MakePick(2):", "{", '  "params": {', *lines()]))
+    assert log.picks() == PICKS and "cut off or damaged" in log.notes
+
+
+@pytest.mark.parametrize("screen_name", ["DraftFan", "Ann"])
+def test_a_rejected_pick_is_no_pick_and_no_other_draft(screen_name):
+    whole = lines()
+    pack, pick = whole[4:6]
+    (taken,), offered = PICKS[1, 2]
+    wrong = pick.replace(str(taken), str(next(card for card in offered if card != taken)))
+    waiting = {"PackCards": offered, "SelfPack": 1, "SelfPick": 2}
+    reply = {"TableInfo": {"Players": [{"ScreenName": screen_name}]}, "PickInfo": waiting}
+    rejected = [wrong, json.dumps(reply, separators=(",", ":"))]
+    assert read_log(arena_log([*whole[:5], *rejected, *rejected, *whole[5:]])) == read_log(arena_log(whole))
+    assert read_log(arena_log([*whole[:4], pack, *rejected])).picks() == {(1, 1): PICKS[1, 1]}
+    assert read_log(arena_log([*whole[:6], pick.replace(str(taken), "5"), *whole[6:]])).picks() == PICKS
 
 
 def test_other_events_that_are_listed_or_joined_do_not_name_the_draft():

@@ -179,9 +179,10 @@ def test_a_log_that_was_pasted_or_edited_gives_the_same_picks(change):
     assert read_log(change(text())).picks() == PICKS
 
 
-def test_a_table_of_bots_is_a_draft_against_bots():
+@pytest.mark.parametrize("bot", ["Bot #", "Computer ", "Computer Player "])
+def test_a_table_of_bots_is_a_draft_against_bots(bot):
     assert read_log(text()).draft["is_against_bots"] is False
-    assert read_log(text().replace("    Drafter", "    Bot #")).draft["is_against_bots"] is True
+    assert read_log(text().replace("    Drafter", f"    {bot}")).draft["is_against_bots"] is True
 
 
 def test_only_an_event_that_names_one_table_is_a_pod():

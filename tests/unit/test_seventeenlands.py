@@ -172,6 +172,13 @@ def test_a_missing_first_pick_is_recovered_from_the_pool(write, cards_per_pick):
     assert read(write(drafts)) == replace(whole, picks=expected)
 
 
+def test_a_pick_two_pool_that_leaves_out_second_cards_still_gives_the_first(write):
+    drafts = random_drafts(1, replace(SHAPE, cards_per_pick=2))
+    drafts.picks[0, :2], drafts.packs[0, 0] = (0, 6), NO_CARD
+    picks = read(edited(write(drafts), f"pool_{NAMES[6]}", lambda _: "0")).picks
+    assert (picks["id0", 1, 1, 1], ("id0", 1, 1, 2) in picks) == ((NAMES[0], None), False)
+
+
 def test_a_pack_with_no_cards_was_not_seen(clean):
     result = read(edited(clean, "pack_card_", lambda _: "", rows=slice(3, 4)))
     assert result.picks["id0", 1, 3, 1] == (read(clean).picks["id0", 1, 3, 1][0], None)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from pipeline.errors import RefusedFileError
-from pipeline.logs.arena.messages import ArenaMessage, account_in, message_in, stamp_in, time_of
+from pipeline.logs.arena.messages import ArenaMessage, account_in, message_in, stamp_in, time_of, whole_lines
 from pipeline.logs.arena.trackers import ArenaDraft, DraftTracker, ResultTracker, set_code_of
 from pipeline.logs.schema import COURSES, MATCHES, Batch, Document, Reader, Rows
 from pipeline.logs.seat import MAX_PACK, MAX_ROUNDS, add_draft, commonest, holds, opaque, wheel
@@ -33,7 +33,7 @@ def recognises(head: str) -> bool:
 def read(document: Document) -> Iterator[Batch]:
     session = _ArenaLog()
     with document.open() as stream:
-        for line in lines(stream):
+        for line in whole_lines(lines(stream)):
             session.read(line)
     yield from session.rows().flush()
 
@@ -185,4 +185,4 @@ def _add_warnings(rows: Rows, draft: ArenaDraft) -> None:
         rows.note("A draft's final pool lacks cards that the log shows as taken. The picks were kept.")
 
 
-READER = Reader("arena", 1, recognises, read, "Arena logs")
+READER = Reader("arena", 2, recognises, read, "Arena logs")

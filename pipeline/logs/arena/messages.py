@@ -5,12 +5,13 @@ No line, and no text but a plain identifier, gets past this module.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
 from pipeline.logs.seat import MAX_PACK, MAX_ROUNDS
+from pipeline.text.decode import MAX_LINE, line_too_long
 from pipeline.text.nested import json_within
 from pipeline.text.values import epoch_time, local_time, parse_time
 
@@ -19,8 +20,18 @@ PACK_NUMBER_KEYS = ("selfpack", "packnumber", "pack")
 PICK_NUMBER_KEYS = ("selfpick", "picknumber", "pick")
 PACK_KEYS = ("packcards", "cardsinpack", "draftpack")
 
-_WORDS = ("raft", "Join", "InternalEventName", "matchGameRoom", "ConnectResp", "authenticate", "limitedClass")
+_WORDS = (
+    "raft",
+    "Join",
+    "InternalEventName",
+    "matchGameRoom",
+    "ConnectResp",
+    "authenticate",
+    "limitedClass",
+    '"PickInfo":{',
+)
 _WRAPPERS = ("request", "payload", "params", "payloadobject", "pickinfo", "course")
+_FRAME = re.compile(r"\[\d+\] ")
 _LABEL = re.compile(r"==> ?([\w.]+)")
 _IDENTIFIER = re.compile(r"[\w.:+ -]{1,120}", re.ASCII)
 _ACCOUNT = re.compile(r"Match to (\w+):|(\w+) to Match:|AccountID: ?(\w+)")
@@ -96,6 +107,29 @@ class MessageFields:
 class ArenaMessage:
     request: str  # the label of a request, in lower-case letters alone; otherwise empty
     fields: MessageFields
+
+
+def whole_lines(lines: Iterable[str]) -> Iterator[str]:
+    """Yield the lines without an archived log's frame numbers, and with JSON that is spread over many on one.
+
+    Up to 2019 the client indented its JSON, and began it on the line after the label.
+    """
+    held: list[str] = []  # a line, and the indented JSON that it opens
+    size = 0
+    for line in lines:
+        line = line[frame.end() :] if (frame := _FRAME.match(line)) else line
+        is_open = len(held) > 1 or (bool(held) and held[0].rstrip().endswith("{"))
+        starts_json = line.rstrip() == "{" and len(held) == 1 and "==" in held[0] and "{" not in held[0]
+        if starts_json or (is_open and line.startswith((" ", "\t", "}"))):
+            held.append(line.strip())
+            if (size := size + len(line)) > MAX_LINE:
+                raise line_too_long(MAX_LINE)
+            if not line.startswith("}"):
+                continue
+            line = ""
+        yield "".join(held)
+        held, size = [line], 0
+    yield "".join(held)
 
 
 def message_in(line: str) -> ArenaMessage | None:

@@ -21,6 +21,7 @@ from pipeline.logs.seat import MAX_PACK, MAX_ROUNDS, Pick, holds
 MAX_DRAFTS = 20_000
 
 _SET_CODE = re.compile(r"_((?!\d{3})[A-Z0-9]{3})(?=_|$)")
+_CUBE_NAME = re.compile(r"CubeDraft_(?!Trad)([A-Za-z]+?)(?:Traditional|Trad)?(?:_|$)")
 _JOINS = ("eventjoin", "eventjoinpodmaking")
 _COMPLETIONS = ("eventcompletehumandraft", "draftcompletedraft")
 
@@ -52,8 +53,13 @@ class ArenaDraft:
     rank: str | None = None
 
     def take(self, place: Place, cards: Ids) -> None:
-        """Record a pick, unless it is telemetry's repeat, which names only the first of two cards."""
-        if not holds(self.taken.get(place, ()), cards):
+        """Record a pick, unless it is telemetry's repeat, which names only the first of two cards.
+
+        A request for a card that is not in the pack was rejected, and so replaces no pick.
+        """
+        earlier, pack = self.taken.get(place, ()), self.packs.get(place, ())
+        is_rejected = earlier and holds(pack, earlier) and not holds(pack, cards)
+        if not is_rejected and not holds(earlier, cards):
             self.taken[place] = cards
 
     def picks(self) -> list[Pick]:
@@ -79,8 +85,10 @@ class ArenaDraft:
 
 
 def set_code_of(event_name: str) -> str | None:
+    """Read the set from an event's name. A cube gets 17Lands' name for it, so that their drafts are one set."""
     if "cube" in event_name.lower():
-        return "CUBE"
+        named = _CUBE_NAME.search(event_name)
+        return f"CUBE - {named[1].upper()}" if named and named[1] != "Arena" else "CUBE"
     code = _SET_CODE.search(event_name)
     return code[1] if code else None
 
@@ -95,6 +103,7 @@ class DraftTracker:
         self._open_courses: dict[str, str] = {}  # by event; an account has one at a time
         self._joined: str | None = None  # an event that no draft has claimed yet
         self._latest: ArenaDraft | None = None
+        self._requested: Place | None = None  # in that draft, if its last message was a pick
 
     def read(self, message: ArenaMessage) -> ArenaDraft | None:
         """Take in a message, and return the draft whose pack or pick it is, if it is one."""
@@ -116,6 +125,10 @@ class DraftTracker:
         if draft_id and ":" not in draft_id:
             place = (pack_number, pick_number)
             draft = self._human_draft(draft_id, place, fields) if min(place) and (pack or taken) else None
+        elif "selfpack" in fields:  # a rejected pick's reply, which says what the table still waits for
+            if self._latest and self._requested == (pack_number, pick_number):
+                self._latest.taken.pop(self._requested, None)
+            return None
         elif "draftpack" in fields or "pickinfo" in fields or draft_id:
             place = (pack_number + 1, pick_number + 1)
             draft = self._bot_draft(place, pack, taken, fields)
@@ -125,6 +138,7 @@ class DraftTracker:
             if pack:
                 draft.packs[place] = pack
             draft.take(place, taken)
+            self._requested = place if taken and draft is self._latest else None
             if (is_auto_pick := fields.flag("autopick")) is not None:
                 draft.auto_picks[place] = is_auto_pick
         return draft

@@ -171,7 +171,8 @@ class _DraftFile:
     def _remember_first_picks(self, cells: Cells, second_picks: Ints, draft: Ints) -> None:
         rows = second_picks[self._lacks_first_pick(draft[second_picks])]
         pools = cells.lists(self._layout.cards["pool"], rows)
-        fitting = np.flatnonzero(pools.sizes() == 1 + self._state["is_pick_two"][draft[rows]])
+        sizes = pools.sizes()  # a Pick-Two file's pools can leave out every `pick_2`
+        fitting = np.flatnonzero((sizes > 0) & (sizes <= 1 + self._state["is_pick_two"][draft[rows]]))
         self._first_picks.update(
             zip(draft[rows[fitting]].tolist(), pools[fitting].to_arrow().to_pylist(), strict=True)
         )
@@ -259,5 +260,5 @@ def _games(cells: Cells, layout: ColumnLayout, values: ValueReader, names: CardK
     )
 
 
-DRAFT_READER = Reader("17lands-drafts", 1, DRAFT_FILE.recognises, _read_drafts, "17Lands draft files")
+DRAFT_READER = Reader("17lands-drafts", 2, DRAFT_FILE.recognises, _read_drafts, "17Lands draft files")
 GAME_READER = Reader("17lands-games", 1, GAME_FILE.recognises, _read_games, "17Lands game files")

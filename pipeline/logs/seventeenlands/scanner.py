@@ -6,6 +6,8 @@ parser then reads that chunk, or says what is wrong with it.
 A chunk ends in a line end, at which every byte loop stops, so no index passes the chunk's end.
 """
 
+from contextlib import suppress
+
 import numpy as np
 import pyarrow as pa
 from numba import njit
@@ -175,7 +177,7 @@ def _has_digit(data: Bytes, start: int, stop: int) -> bool:
     return start < stop
 
 
-@njit(cache=True, nogil=True)
+@njit(nogil=True)
 def _scan(
     data: Bytes,
     words: Words,
@@ -221,3 +223,7 @@ def _scan(
         row += 1
         starts[row] = entry
     return row
+
+
+with suppress(RuntimeError):  # with no folder that it can write to, numba compiles on every run
+    _scan.enable_caching()
