@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from filelock import FileLock
 
 from pipeline.atomic import PART, discard
-from pipeline.download import sources
+from pipeline.download import datasets, scryfall
 from pipeline.download.http import (
     AbsentError,
     Clock,
@@ -18,9 +18,10 @@ from pipeline.download.http import (
     Service,
     UnreachableError,
 )
+from pipeline.errors import SettingsError
 from pipeline.home import Home, folder_name
-from pipeline.logs.schema import is_arena_placeholder
-from pipeline.settings import Settings
+from pipeline.settings import DownloadSettings, Settings, did_you_mean
+from pipeline.text.values import parse_set_code
 
 REAL_CLOCK = Clock()
 
@@ -30,7 +31,7 @@ class DownloadResult:
     """Sentences for the user. Nothing has been printed."""
 
     changed: tuple[Path, ...] = ()  # new or replaced files, under data/raw
-    messages: tuple[str, ...] = ()  # fetched, up to date, or not published yet
+    messages: tuple[str, ...] = ()  # fetched, up to date, or not published
     warnings: tuple[str, ...] = ()  # what went wrong, and the remedy
 
 
@@ -38,59 +39,86 @@ def download(
     home: Home, settings: Settings, set_codes: Iterable[str], *, clock: Clock = REAL_CLOCK
 ) -> DownloadResult:
     """Fetch each set's 17Lands files and the cards that they name; before those appear, the set's own cards."""
-    codes = list(dict.fromkeys(code.upper() for code in set_codes))
+    codes = list(dict.fromkeys(map(parse_set_code, set_codes)))
     if not codes:
         return DownloadResult()
-    kinds = ("draft", "game") if settings.download.games else ("draft",)
     with _session(home, settings, clock) as session:
-        session.fetch_dataset(sources.CARD_TABLE)
+        session.fetch_card_table()
         for code in codes:
-            wanted = [
-                sources.dataset(kind, code, event) for event in settings.download.events for kind in kinds
-            ]
-            for dataset in wanted:
-                session.fetch_dataset(dataset)
-            session.fetch_cards(code, sources.card_names(session.folder / each.name for each in wanted))
+            session.fetch_cards(code, datasets.card_names(session.fetch_logs(code, settings.download)))
     return session.result()
 
 
 def download_cards(
     home: Home, settings: Settings, names: Mapping[str, Collection[str]], *, clock: Clock = REAL_CLOCK
 ) -> DownloadResult:
-    """Fetch cards by name for each set code, such as those that ingest found in logs but in no card file."""
+    """Fetch cards by name or Arena id for each set code, such as those whose rules no card file gives."""
     if not any(names.values()):
         return DownloadResult()
     with _session(home, settings, clock) as session:
-        session.fetch_dataset(sources.CARD_TABLE)
+        session.fetch_card_table()
         for code, spellings in names.items():
-            if named := [name for name in spellings if not is_arena_placeholder(name)]:
-                session.fetch_cards(code, named)
+            if spellings:
+                session.fetch_cards(code, spellings)
     return session.result()
 
 
 class _Downloader:
-    def __init__(self, folder: Path, seventeenlands: Service, scryfall: Service) -> None:
-        self.folder, self._seventeenlands, self._scryfall = folder, seventeenlands, scryfall
+    def __init__(self, folder: Path, seventeenlands: Service, cards: Service) -> None:
+        self.folder, self._seventeenlands, self._scryfall = folder, seventeenlands, cards
+        self._arena_table = cache(partial(datasets.arena_printings, folder))
         self._changed: list[Path] = []
         self._messages: list[str] = []
         self._warnings: list[str] = []
 
-    def fetch_dataset(self, dataset: sources.Dataset) -> None:
+    def fetch_card_table(self) -> None:
+        if not self._fetch(datasets.CARD_TABLE):
+            self._messages.append(f"{datasets.CARD_TABLE.name} is not published.")
+
+    def fetch_logs(self, set_code: str, options: DownloadSettings) -> list[Path]:
+        """Fetch a set's draft and game files, and give their paths. By default, any event stands in for Premier."""
+        known = {event.lower(): event for event in datasets.EVENTS}
+        events = [known.get(event.lower(), event) for event in options.events]
+        drafts, games = (partial(datasets.dataset, kind, set_code) for kind in ("draft", "game"))
+        drafted = [event for event in events if self._fetch(drafts(event))]
+        if not drafted and tuple(events) == DownloadSettings().events:
+            others = (event for event in datasets.DRAFT_EVENTS if event not in events)
+            if other := next((event for event in others if self._fetch(drafts(event))), None):
+                self._messages.append(f"17Lands has no {events[0]} file of {set_code}, so {other} is used.")
+                events = drafted = [other]
+        played = [event for event in events if options.games and self._fetch(games(event))]
+        for event in events:
+            if event in drafted:
+                if options.games and event not in played:
+                    self._messages.append(f"{games(event).name} is not published yet.")
+            elif event not in datasets.EVENTS:
+                fault = f"download.events has {event!r}, of which 17Lands has no file for {set_code}; "
+                fault += did_you_mean(event, datasets.EVENTS)
+                if not drafted:
+                    raise SettingsError(f"draftcal.toml: {fault}")
+                self._warnings.append(fault)
+            elif drafted:
+                self._messages.append(f"{drafts(event).name} is not published.")
+        if events and not drafted:
+            self._warnings.append(_why_no_drafts(set_code, events, bool(played)))
+        return [self.folder / kind(event).name for event in events for kind in (drafts, games)]
+
+    def _fetch(self, dataset: datasets.Dataset) -> bool:
+        """Bring a file up to date. False if the service says that it has none, and there is no local copy."""
         path = self.folder / dataset.name
         with self._warning_of_failure(path):
             try:
-                self._report(path, sources.fetch_dataset(self._seventeenlands, dataset, self.folder))
+                self._report(path, datasets.fetch_dataset(self._seventeenlands, dataset, self.folder))
             except (AbsentError, ForbiddenError):
-                if path.exists():
-                    self._messages.append(f"{path.name} is no longer published; the local copy is kept.")
-                else:
-                    self._messages.append(f"{path.name} is not published yet.")
+                if not path.exists():
+                    return False
+                self._messages.append(f"{path.name} is no longer published; the local copy is kept.")
+        return True
 
     def fetch_cards(self, set_code: str, names: Collection[str]) -> None:
         path = self.folder / f"scryfall.{folder_name(set_code)}.json"
-        guests = partial(sources.guest_printings, self.folder / sources.CARD_TABLE.name, set_code)
         with self._warning_of_failure(path):
-            fetched = sources.fetch_cards(self._scryfall, path, set_code, names, guests)
+            fetched = scryfall.fetch_cards(self._scryfall, path, set_code, names, self._arena_table)
             if fetched.cards:
                 self._report(path, fetched.has_changed)
             elif not names:
@@ -126,6 +154,21 @@ class _Downloader:
             )
 
 
+def _why_no_drafts(set_code: str, events: list[str], has_games: bool) -> str:
+    if has_games:
+        cause = f"17Lands has published games of {set_code} but no draft file, and may never publish one."
+    elif "CUBE" in set_code:
+        cause = (
+            f"17Lands has no draft file of {set_code}. Its names for Arena's cubes are like 'Cube - Powered'."
+        )
+    else:
+        cause = (
+            f"17Lands has no {' or '.join(events)} file of {set_code}. A new set's comes some weeks after its "
+            "release, and many old sets have none."
+        )
+    return f"{cause} Unless you have logs of it, its ratings rest on card facts and on any --prior."
+
+
 @contextmanager
 def _session(home: Home, settings: Settings, clock: Clock) -> Iterator[_Downloader]:
     folder = home.raw / "downloads"
@@ -133,10 +176,10 @@ def _session(home: Home, settings: Settings, clock: Clock) -> Iterator[_Download
     with (
         FileLock(folder / ".lock"),
         Service("17Lands", settings.download.seventeenlands_url, clock) as seventeenlands,
-        Service(
-            "Scryfall", settings.download.scryfall_url, clock, sources.SCRYFALL_INTERVAL_SECONDS
-        ) as cards,
+        Service("Scryfall", settings.download.scryfall_url, clock, scryfall.INTERVAL_SECONDS) as cards,
     ):
-        for unfinished in folder.glob(f".*{PART}"):  # left by a download that was killed
+        for unfinished in folder.glob(
+            f".*{PART}"
+        ):  # left by a download that was killed as it was moved into place
             discard(unfinished)
         yield _Downloader(folder, seventeenlands, cards)

@@ -16,7 +16,7 @@ def download(home: Home, settings: Settings, sets: Sequence[str]) -> None:
 
 
 def download_cards(home: Home, settings: Settings) -> tuple[Path, ...]:
-    """Fetch the cards that no card file describes, and give the files that are new or changed."""
+    """Fetch the cards whose rules no card file gives, and return the files that are new or changed."""
     with open_warehouse(home.warehouse) as connection:
         names = dict(connection.execute(query("runs/cards_to_fetch")).fetchall())
     return _log(session.download_cards(home, settings, names)).changed

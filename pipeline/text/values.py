@@ -49,6 +49,11 @@ def parse_whole(text: str) -> int | None:
     return int(number) if number is not None and number.is_integer() else None
 
 
+def parse_set_code(text: str) -> str:
+    """Read a set's code as the warehouse has it. 17Lands' file names write `Cube - Powered` as `Cube_-_Powered`."""
+    return text.upper().replace("_-_", " - ")
+
+
 def parse_flag(text: str) -> bool | None:
     if (word := text.strip().lower()) in _FLAGS:
         return _FLAGS[word]

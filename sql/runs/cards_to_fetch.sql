@@ -1,5 +1,9 @@
--- For each set, the names that no card file describes.
-SELECT set_code, list(card ORDER BY card) AS cards
-FROM unknown_cards
+-- For each set, the cards in its logs whose rules no card file gives. cards.csv and Draftmancer's logs give none.
+SELECT set_code, list(DISTINCT card ORDER BY card) AS cards
+FROM set_spellings
+ANTI JOIN (
+    SELECT card FROM live_printings JOIN printing_cards USING (name)
+    WHERE source IN ('scryfall', 'mtgjson') AND type_line <> ''
+) USING (card)
 GROUP BY set_code
 ORDER BY set_code;

@@ -28,8 +28,11 @@ class Services(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files = {}  # by path under /analysis_data
         self.cards = []  # the newest printing last
+        self.mtgo_codes = {}  # Scryfall's code for each of MTGO's that differs
         self.faults = defaultdict(list)  # by the end of a path: a status, "cut" or "stall" for each request
         self.requests = []
+        self.bytes_sent = 0
+        self.has_ranges = True  # which a proxy can take away
         self.has_etags = True
         self.has_rate_limit = True  # only a client on this clock can keep to it
         self.link_base = self.url
@@ -65,11 +68,19 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(429)
         else:
             server.allowed_at = server.time + 0.5
-            self.search() if path == "/cards/search" else self.collection()
+            if (self.command, path) == ("GET", "/cards/search"):
+                self.search()
+            elif (self.command, path) == ("POST", "/cards/collection"):
+                self.collection()
+            elif code := server.mtgo_codes.get(path.removeprefix("/sets/")):
+                self.answer(200, json.dumps({"object": "set", "code": code}).encode())
+            else:
+                self.answer(404)
 
     do_POST = do_GET
 
     def bucket(self, data):
+        """Answer for a key, which must match in case too. If-Range is not among S3's documented headers."""
         if data is None:
             return self.answer(403, b"<Error><Code>AccessDenied</Code></Error>")
         headers = {"Last-Modified": LAST_MODIFIED}
@@ -77,7 +88,15 @@ class Handler(BaseHTTPRequestHandler):
         if self.server.has_etags:
             headers["ETag"] = f'"{hashlib.md5(data).hexdigest()}"'
             is_current = self.headers["If-None-Match"] == headers["ETag"]
-        return self.answer(304, b"", headers) if is_current else self.answer(200, data, headers)
+        if is_current:
+            return self.answer(304, b"", headers)
+        if not (self.server.has_ranges and self.headers["Range"]):
+            return self.answer(200, data, headers)
+        start = int(self.headers["Range"].removeprefix("bytes=").removesuffix("-"))
+        if start >= len(data):
+            return self.answer(416, b"<Error><Code>InvalidRange</Code></Error>")
+        headers["Content-Range"] = f"bytes {start}-{len(data) - 1}/{len(data)}"
+        return self.answer(206, data[start:], headers)
 
     def search(self):
         query = parse_qs(urlsplit(self.path).query)
@@ -91,9 +110,12 @@ class Handler(BaseHTTPRequestHandler):
         )
 
     def collection(self):
+        """Match cards' own names only: not a printing's, and not one with a letter lost."""
         identifiers = json.loads(self.body)["identifiers"]
         if not 0 < len(identifiers) <= 75:
             return self.answer(422)
+        if any(not 3 <= len(each["set"]) <= 6 for each in identifiers if "set" in each):
+            return self.answer(400, b'{"object": "error", "code": "bad_request"}')
         index = {}
         for card in self.server.cards:
             front = card["name"].split(" // ")[0]
@@ -115,7 +137,9 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in {**dict(headers), "Content-Length": len(body)}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body[: len(body) // 2] if self.fault == "cut" else body)
+        sent = body[: len(body) // 2] if self.fault == "cut" else body
+        self.server.bytes_sent += len(sent)
+        self.wfile.write(sent)
 
     def log_message(self, *_):
         pass

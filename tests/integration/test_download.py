@@ -1,5 +1,7 @@
 import json
+import os
 import socket
+from dataclasses import replace
 
 import httpx
 import numpy as np
@@ -11,14 +13,21 @@ from pipeline.demo.files import card_object
 from pipeline.demo.seventeenlands import write_drafts
 from pipeline.download import http
 from pipeline.download.session import DownloadResult, download, download_cards
+from pipeline.errors import SettingsError
 from pipeline.home import Home
 from pipeline.logs.files import find_files
 from pipeline.logs.schema import arena_placeholder
+from pipeline.night import NightOptions, run_night
 from pipeline.settings import DownloadSettings, Settings
 from pipeline.stages.ingest import ingest
+from tests import warehouses
+from tests.arena_log import Event, arena_log, draft_lines
 from tests.game_files import Games, write_games
+from tests.homes import configure, rows
 from tests.integration.public_services import serving
+from tests.logs import IDS, random_pod
 from tests.unit.seventeenlands_files import random_drafts, seats
+from tests.warehouses import ARENA_TABLE
 
 DRAFTS = "draft_data_public.GEN.PremierDraft.csv.gz"
 GAMES = "game_data_public.GEN.PremierDraft.csv.gz"
@@ -148,7 +157,8 @@ def test_a_replaced_or_deleted_file_is_fetched_again(run, home, services, tmp_pa
 def test_before_the_drafts_are_published_cards_come_by_set_code(run, home, services):
     published, services.files = services.files, {}
     result = run()
-    assert f"{DRAFTS} is not published yet." in result.messages and result.warnings == ()
+    (warning,) = result.warnings
+    assert "no PremierDraft file of GEN" in warning and "rest on card facts" in warning
     assert saved_sets(home) == dict.fromkeys(OWN, "gen")
     assert (services.statuses(DRAFTS), services.statuses("/cards/search")) == ([403], [200, 200])
     services.files = published
@@ -163,7 +173,7 @@ def test_a_set_that_nobody_knows_is_a_message_and_stays_inside_the_folder(run, h
 
 
 def test_the_settings_choose_events_and_game_files(run, services):
-    run(events=("TradDraft",), games=False)
+    run(events=("traddraft",), games=False)
     assert [
         request.path.rpartition("/")[2] for request in services.requests if "_public" in request.path
     ] == ["draft_data_public.GEN.TradDraft.csv.gz"]
@@ -237,7 +247,7 @@ def test_a_429_is_waited_out(run, home, services):
 
 def test_a_long_block_is_obeyed_by_not_asking_again(run, services):
     services.faults["collection"] = [(429, b"", {"Retry-After": "3600"})]
-    assert run("GEN", "TWO").warnings == ("Scryfall asks for a pause of 3600 s. Try again later.",)
+    assert run("GEN", "TWO").warnings.count("Scryfall asks for a pause of 3600 s. Try again later.") == 1
     assert services.statuses("collection") + services.statuses("search") == [429]
 
 
@@ -250,7 +260,7 @@ def test_an_answer_that_is_not_cards_is_a_warning(run, home, services, body):
 
 def test_a_next_page_elsewhere_is_not_followed(run, services):
     services.files, services.link_base = {}, services.url.replace("http:", "https:")
-    assert "does not follow" in run().warnings[0]
+    assert "does not follow" in run().warnings[-1]
 
 
 def test_an_address_that_is_no_url_is_a_warning(run):
@@ -264,6 +274,120 @@ def test_cards_named_by_other_logs_are_added_and_the_unknown_are_listed(home, se
         assert saved_sets(home, "scryfall.GEN-NEW.json") == {"Card 2": "gen", "Paper Guest": "new"}
         assert "does not know 1 of GEN-NEW's cards (Misprint)" in result.warnings[0]
     assert len(services.statuses("collection")) == 3
+
+
+@pytest.mark.parametrize(
+    ("code", "found_in"), [("UNKNOWN", "new"), ("VINTAGE CUBE", "new"), ("ZZ", "new"), ("GN", "gen")]
+)
+def test_a_code_that_scryfall_would_refuse_is_not_sent(home, services, code, found_in):
+    services.mtgo_codes = {"gn": "gen"}
+    services.files["cards/cards.csv"] = b"id,expansion,name\n1,ARENASUP,Card 1\n"
+    result = download_cards(home, settings_for(services.url), {code: ["Card 1"]}, clock=services.clock)
+    assert (result.warnings, 400 in services.statuses("")) == ((), False)
+    assert saved_sets(home, result.changed[-1].name) == {"Card 1": found_in}
+
+
+def test_a_printed_name_a_damaged_name_and_a_new_arena_id_are_found_by_a_search(home, services):
+    faces = [{"name": "Hero", "printed_name": "Digital Front"}, {"name": "Back"}]
+    services.cards += [
+        printing("Paper Name", "GEN") | {"printed_name": "Digital Name"},
+        printing("Hero // Back", "GEN") | {"card_faces": faces},
+        printing("Too New", "GEN") | {"arena_id": 7},
+        printing("Yew Bō", "GST"),
+        printing("Theme", "GEN") | {"layout": "front_card"},
+    ]
+    services.files["cards/cards.csv"] += b"511,GST,Yew B?\n"
+    names = ["Digital Name", "Digital Front", arena_placeholder(7), arena_placeholder(511), "Theme", "Back"]
+    result = download_cards(home, settings_for(services.url), {"GEN": names}, clock=services.clock)
+    assert saved_sets(home).keys() == {"Paper Name", "Hero // Back", "Too New", "Yew Bō"}
+    assert "does not know 2 of GEN's cards (Back; Theme)" in result.warnings[0]
+
+
+def rename(services, old, new):
+    services.files = {path.replace(old, new): data for path, data in services.files.items()}
+
+
+def test_a_set_with_only_pick_two_files_brings_those_unless_the_settings_name_events(run, home, services):
+    rename(services, "PremierDraft", "PickTwoDraft")
+    assert "no TradDraft file of GEN" in run(events=("TradDraft",)).warnings[0]
+    result = run()
+    assert [path.name for path in result.changed[:2]] == [
+        name.replace("Premier", "PickTwo") for name in (DRAFTS, GAMES)
+    ]
+    assert result.warnings == () and saved_sets(home).keys() == set(NAMES)
+
+
+@pytest.mark.parametrize("code", ["cube - powered", "Cube_-_Powered"])
+def test_arenas_cube_is_asked_for_as_17lands_spells_it(run, home, services, code):
+    rename(services, ".GEN.", ".Cube_-_Powered.")
+    result = run(code)
+    assert result.warnings == () and DRAFTS.replace("GEN", "Cube_-_Powered") in saved(home)
+    assert saved_sets(home, result.changed[-1].name).keys() == set(NAMES)
+
+
+def test_a_set_with_games_and_no_drafts_is_not_called_unpublished(run, services):
+    del services.files[f"draft_data/{DRAFTS}"]
+    result = run()
+    assert "games of GEN but no draft file" in result.warnings[0]
+    assert not any("yet" in text for text in (*result.messages, *result.warnings))
+
+
+def test_a_mistyped_event_stops_the_run_unless_another_has_drafts(run):
+    with pytest.raises(SettingsError, match=r"'PremeirDraft'.*did you mean 'PremierDraft'"):
+        run(events=("PremeirDraft",))
+    assert "did you mean 'TradDraft'" in run(events=("PremierDraft", "TradDarft")).warnings[0]
+
+
+@pytest.mark.parametrize("has_etags", [True, False])
+def test_a_download_goes_on_from_where_it_broke_off_even_in_a_later_run(run, home, services, has_etags):
+    run()
+    whole, services.has_etags = saved(home)[DRAFTS], has_etags
+    (home.raw / "downloads" / DRAFTS).unlink()
+    services.faults[DRAFTS], services.requests, services.bytes_sent = ["cut"] * http.ATTEMPTS, [], 0
+    assert "broke off" in run().warnings[0] and DRAFTS not in saved(home)
+    assert run().warnings == ()
+    assert services.statuses(DRAFTS) == [200, 206, 206, 206, 206]
+    assert (saved(home)[DRAFTS], services.bytes_sent) == (whole, len(whole))
+    assert not list(home.raw.rglob("*.partial*"))
+
+
+@pytest.mark.parametrize(
+    ("drafts", "has_ranges", "statuses"), [(3, True, [206, 200]), (1, True, [416, 200]), (2, False, [200])]
+)
+def test_a_download_that_cannot_be_resumed_starts_again(
+    run, home, services, tmp_path, drafts, has_ranges, statuses
+):
+    services.faults[DRAFTS] = ["cut"] * http.ATTEMPTS
+    run()
+    newer = services.files[f"draft_data/{DRAFTS}"] = draft_file(tmp_path, drafts)
+    services.requests, services.has_ranges = [], has_ranges
+    assert run().warnings == ()
+    assert (saved(home)[DRAFTS], services.statuses(DRAFTS)) == (newer, statuses)
+
+
+@pytest.mark.parametrize(("scheme", "cause"), [("socks5", "No network"), ("socks4", "must begin with")])
+def test_a_proxy_that_cannot_be_used_is_a_warning_and_is_not_passed_by(
+    run, services, monkeypatch, scheme, cause
+):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("ALL_PROXY", f"{scheme}://me:secret@127.0.0.1:{closed.getsockname()[1]}")
+        warnings = " ".join(run().warnings)
+    assert cause in warnings and "secret" not in warnings and services.requests == []
+
+
+@pytest.mark.slow
+def test_a_night_on_arena_logs_alone_ends_with_every_cards_cost_and_rules(home, services):
+    services.files, services.has_rate_limit = {"cards/cards.csv": ARENA_TABLE.encode()}, False
+    services.cards = [card_object(replace(card, oracle_text="Flying")) for card in warehouses.CARDS]
+    home.raw.mkdir(parents=True)
+    (home.raw / "Player.log").write_text(arena_log(draft_lines(random_pod(), 0, IDS, Event())))
+    urls = f'seventeenlands_url = "{services.url}/analysis_data"\nscryfall_url = "{services.url}"'
+    configure(home, rest=f"[download]\n{urls}")
+    run_night(home, NightOptions(paths=(), may_download=True))
+    assert rows(home, "SELECT DISTINCT mana_cost[:3], oracle_text FROM cards") == [("{1}", "Flying")]
 
 
 def test_with_no_sets_nothing_is_asked(home, services):
