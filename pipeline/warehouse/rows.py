@@ -65,7 +65,7 @@ class _Loader:
 
     def run(self, load_orders: Mapping[str, int]) -> None:
         first_new = next_id(self._connection, "files", "file_id")
-        former = self._forget_former_readings()
+        former, first_record = self._forget_former_readings(), self._next_record
         now = datetime.now(UTC).replace(tzinfo=None)
         for new_id, file in enumerate(self._files, first_new):
             new: dict[str, Any] = {
@@ -90,6 +90,17 @@ class _Loader:
                     rows_set_aside=document.rows_set_aside,
                 )
         self._inserts.flush()
+        if former:
+            self._keep_record_ids(first_record)
+
+    def _keep_record_ids(self, first_record: int) -> None:
+        """Give records that were read again their former ids, so that their drafts keep their keys."""
+        pairs = self._connection.sql(query("load/reread_records"), params=[first_record]).to_arrow_table()
+        with registered(self._connection, "reread", pairs):
+            self._connection.execute("DELETE FROM records WHERE record_id IN (SELECT former_id FROM reread)")
+            self._connection.execute(
+                "UPDATE records SET record_id = former_id FROM reread WHERE record_id = new_id"
+            )
 
     def _forget_former_readings(self) -> dict[str, dict[str, Any]]:
         with registered(self._connection, "wanted", pa.table({"sha256": [f.sha256 for f in self._files]})):
