@@ -115,7 +115,7 @@ def released(tmp_path):
 
 
 def test_the_released_warehouse_gives_the_tables_that_it_published(released):
-    assert released.ingest().files_loaded == 0
+    assert released.ingest().new_drafts == 0
     columns = "SELECT list((column_name, data_type) ORDER BY column_index) FROM duckdb_columns() WHERE table_name = ?"
     same = "format_version source_files cards drafts picks sets cohort cohort_settings cohort_card_stats pair_stats"
     same += " pair_shares source_comparison whole_rounds pool_pairs spelling_cards colored_spells"
