@@ -36,6 +36,7 @@ class Overlap:
     other: int
     shared: int = 0
     differing: int = 0
+    is_certain: bool = False  # the second's pool shows them to be one draft, even if a pick differs
 
 
 @dataclass(eq=False)
@@ -96,7 +97,7 @@ def draft_ids(records: Sequence[DraftRecord], overlaps: Sequence[Overlap]) -> di
     drafts.join_by(((r.course_id, r.record_id) for r in records if r.course_id), tolerance=0.5)
     drafts.join_by((r.pick_list_id, r.record_id) for r in records if r.opening)
     for overlap in overlaps:
-        drafts.join(overlap.one, overlap.other)
+        drafts.join(overlap.one, overlap.other, tolerance=1 if overlap.is_certain else 0)
 
     members = [sorted(d.records, key=lambda r: r.record_id) for d in dict.fromkeys(drafts.of.values())]
     members = [group for group in members if not all(record.is_superseded for record in group)]
@@ -131,8 +132,9 @@ def identify_drafts(connection: Connection) -> None:
     """Fill `record_drafts`. A record that is not in it belongs to the draft of its `source_id`."""
     overlaps = []
     if scalar(connection, "SELECT EXISTS (FROM records WHERE source <> '17lands')"):
-        for name in ("tidy/record_overlaps", "tidy/record_continuations"):
-            overlaps += [Overlap(*row) for row in connection.execute(query(name)).fetchall()]
+        overlaps = [Overlap(*row) for row in connection.execute(query("tidy/record_overlaps")).fetchall()]
+        continuations = connection.execute(query("tidy/record_continuations")).fetchall()
+        overlaps += [Overlap(one, other, is_certain=is_certain) for one, other, is_certain in continuations]
     linked = pa.array([key for overlap in overlaps for key in (overlap.one, overlap.other)], pa.int32())
     with registered(connection, "linked", pa.table({"record_id": linked})):
         records = [DraftRecord(*row) for row in connection.execute(query("tidy/records_to_match")).fetchall()]

@@ -68,8 +68,7 @@ def test_each_arena_log_cut_in_two_gives_the_same_picks(real_data, home, tmp_pat
     for path in (real_data / "logs" / "arena").rglob("*.log"):
         lines = path.read_bytes().splitlines(keepends=True)
         picks = [number for number, line in enumerate(lines) if re.search(rb"==> \S*Pick ", line)]
-        is_regrouped = path.name == "2021-VOW-quick-toolcopy.log"  # every pack, then every pick: no midpoint
-        cut = picks[len(picks) // 2] if len(picks) > 1 and not is_regrouped else len(lines)
+        cut = picks[len(picks) // 2] if len(picks) > 1 else len(lines)
         for half, part in enumerate(filter(None, (lines[:cut], lines[cut:]))):
             (raw / f"{half}-{path.name}").write_bytes(b"".join(part))
     run_draftcal("ingest", raw, real_data / "cards", home=tmp_path)

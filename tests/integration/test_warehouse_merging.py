@@ -74,6 +74,28 @@ def test_an_mtgo_draft_in_two_logs_is_one_and_keeps_the_id_of_the_part_that_came
 
 
 @pytest.mark.slow
+def test_a_quick_draft_is_one_draft_wherever_its_log_is_cut(warehouse):
+    pod = random_pod(seed=5)
+    cuts = [(42, 42), (43, 43), (85, 85), (43, 44), (40, 46), (28, 22), (44, 42), (20, 26)]
+    for row, (end, start) in enumerate(cuts):  # after the join, each pick is a pack's line and a pick's
+        lines = draft_lines(pod, row, IDS, Event("QuickDraft_GEN_20250107", None, f"course-{row}"))
+        parts = [lines[:end], lines[start:]]
+        if row == 6:  # the client stopped before this pick reached the server, and the player chose again
+            taken, other = pod.picks[row, 20], next(c for c in pod.packs[row, 20] if c != pod.picks[row, 20])
+            parts = [[*lines[:43], lines[43].replace(str(IDS[taken]), str(IDS[other]))], lines[42:60]]
+            parts.append(lines[60:])
+        if row == 7:
+            parts[1:] = lines[start:50], lines[54:]
+        for number, part in enumerate(parts):
+            warehouse.add(f"{row}-{number}.log", arena_log(part, account=None))
+    warehouse.add("cards.csv", ARENA_TABLE)
+    warehouse.configure(cohort={"include_bot_drafts": True})
+    assert warehouse.ingest().drafts_by_set == {"GEN": 8}
+    assert warehouse.column("SELECT picks FROM drafts ORDER BY picks") == [37, 39, 41, 42, 42, 42, 42, 42]
+    assert named(pod[6:7], NAMES)[0] in in_snapshot(warehouse.snapshot())
+
+
+@pytest.mark.slow
 def test_an_arena_log_joins_its_17lands_row_once_the_ids_are_known(warehouse):
     warehouse.add_17lands(
         "public", without(POD[:1], [0], packs_only=True), [Seat("a", games=50, win_rate=0.7)]

@@ -185,4 +185,4 @@ def _add_warnings(rows: Rows, draft: ArenaDraft) -> None:
         rows.note("A draft's final pool lacks cards that the log shows as taken. The picks were kept.")
 
 
-READER = Reader("arena", 2, recognises, read, "Arena logs")
+READER = Reader("arena", 3, recognises, read, "Arena logs")

@@ -44,7 +44,9 @@ class ArenaDraft:
     packs: dict[Place, Ids] = field(default_factory=dict)
     taken: dict[Place, Ids] = field(default_factory=dict)
     auto_picks: dict[Place, bool] = field(default_factory=dict)
-    pools: dict[Place, Ids] = field(default_factory=dict)  # what had been taken before each bot pack
+    pools: dict[Place, Ids] = field(
+        default_factory=dict
+    )  # what had been taken before each bot pack, and at the end
     final_pool: Ids = ()
     cards_per_pick: int | None = None
     is_finished: bool = False
@@ -193,6 +195,7 @@ class DraftTracker:
         if not pack and not taken:
             if draft and "complete" in (fields.text("draftstatus") or "").lower():
                 draft.is_finished, draft.final_pool = True, fields.ids("pickedcards")
+                draft.pools[MAX_ROUNDS, MAX_PACK] = draft.final_pool
             return None
         course_id = self._open_courses.get(event_name or "")
         if draft is None or _is_another_draft(draft, place, pack, course_id):
