@@ -5,8 +5,8 @@ the ratings into a clump. So the loop adjusts the *order*: it aims at the APNs t
 dealt again in the wanted order. How the order is *spread* over the rating scale is searched separately.
 
 The bots' colour rules make them take some cards too late at any fair rating. Left alone, the loop would mend that
-by rating a tap land above a bomb. So each card stays near its place in APN order, and blunders beyond the
-humans' own count as error.
+by rating a tap land above a bomb. So each card stays near its place in APN order, each round also steps away from
+the pods' blunders, and blunders beyond the humans' own count as error.
 """
 
 from collections.abc import Callable
@@ -27,12 +27,14 @@ from pipeline.exports.format import PickRule, predict_rule, simulate_rule
 KNOTS = (-5.0, -1.5, 2.0, 5.0)
 SPREADS = ((0, 0.02, 0.3, 1), (0, 0.04, 0.5, 1), (0, 0.05, 0.7, 1), (0, 0.1, 0.9, 1))
 TRENDS = (0.0, 0.15)  # the share of the trend that is chased
-MAX_SHIFTS = (0.9, 1.2, 1.5)  # the most that a card's logit rank may move
+MAX_SHIFTS = (1.0, 1.5, 2.2)  # the most that a card's logit rank may move
 TRIAL_ROUNDS, FINAL_ROUNDS = 25, 12
 FINAL_GAINS = (0.3, 0.2, 0.1, 0.05)  # a small step can flip a bot's colours, so the last steps are gentle
 TOP1_SLACK = 0.01  # the most top-1 that an order may lose against plain APN order
 BLUNDER_PICKS = 3  # a blunder is a first pick of a card that goes this much later than one left behind
-BLUNDER_COST = 2.0  # picks of error that blundering in every draft is as bad as
+BLUNDER_COST = 20.0  # picks of error that blundering in every draft is as bad as
+BLUNDER_SHARE = 0.6  # of the humans' blunders, beyond which a round steps away from them
+BLUNDER_STEP = 8.0  # the fall in logit rank of a card that is a blunder in every first pack that holds it
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ def calibrate_order(
         return error + BLUNDER_COST * np.fmax(blunder_rate(wanted, humans, target_apn) - usual_blunders, 0)
 
     def adjusted(order: CardOrder, iteration: Iteration) -> CardOrder:
-        order = _adjusted(bot, order, target_apn, iteration)
+        order = _adjusted(bot, order, target_apn, BLUNDER_SHARE * usual_blunders, iteration)
         on_trial(1 / (len(trials) + len(FINAL_GAINS)))
         return order
 
@@ -136,6 +138,23 @@ def blunder_rate(wanted: Cards, drafts: Drafts, apn: Floats) -> float:
     return float(is_blunder.mean()) if is_blunder.size else float("nan")
 
 
+def blunder_step(pods: Pods, apn: Floats, allowed: float) -> Floats:
+    """Give the change in logit ranks that lowers each card taken in a blunder, and raises the card left behind.
+
+    There is none while the pods' share of blunders is within `allowed`.
+    """
+    packs = pods.packs[:, 0].reshape(-1, pods.shape.pack_size)
+    taken, earliest = packs[:, 0], packs[np.arange(len(packs)), apn[packs].argmin(1)]
+    is_blunder = apn[taken] - apn[earliest] > BLUNDER_PICKS
+    if is_blunder.mean() <= allowed:
+        return np.zeros(len(apn))
+    lowered, raised, opened = (
+        np.bincount(cards, minlength=len(apn))
+        for cards in (taken[is_blunder], earliest[is_blunder], packs.ravel())
+    )
+    return BLUNDER_STEP * (raised - lowered) / np.maximum(opened, 1)
+
+
 def in_order_of(target_apn: Floats, apn: Floats) -> Floats:
     """Deal the values of `apn` to the cards in the order of `target_apn`. NaN stays NaN."""
     taken, dealt = np.flatnonzero(~np.isnan(apn)), apn.copy()
@@ -143,18 +162,25 @@ def in_order_of(target_apn: Floats, apn: Floats) -> Floats:
     return dealt
 
 
-def _adjusted(bot: ExternalBot, order: CardOrder, target_apn: Floats, iteration: Iteration) -> CardOrder:
+def _adjusted(
+    bot: ExternalBot, order: CardOrder, target_apn: Floats, allowed_blunders: float, iteration: Iteration
+) -> CardOrder:
     """Adjust the order for all the rounds: some cards are beyond any rating's reach, so the gap never closes."""
-    stepper, (lowest, highest), shift = Stepper(iteration), order.limits, np.zeros_like(order.logit_rank)
+    stepper, (lowest, highest) = Stepper(iteration), order.limits
     for round_ in range(iteration.max_rounds - 1):
-        moved = order.shifted(shift)
-        pod = bot.pick_stats(moved.unit_ratings, iteration.pods, Stream.EXPORT_LOOP, iteration.pods, round_)
+        pods = bot.draft(
+            bot.to_native(order.unit_ratings), iteration.pods, Stream.EXPORT_LOOP, iteration.pods, round_
+        )
+        pod = PickStats.of_pods(pods, len(target_apn))
         target = (1 - order.trend) * in_order_of(target_apn, pod.apn) + order.trend * target_apn
-        is_stuck = np.where(target < pod.apn, moved.logit_rank >= highest, moved.logit_rank <= lowest)
+        is_stuck = np.where(target < pod.apn, order.logit_rank >= highest, order.logit_rank <= lowest)
         bounds = (1, pod.shape.picks_per_round)
         gap = Gap(pod.apn, np.where(is_stuck, pod.apn, target), pod.apn_se, bounds, pod.is_well_known)
-        shift = shift + stepper.step(gap, order.logit_rank + shift)
-    return order.shifted(shift)
+        order = order.shifted(
+            stepper.step(gap, order.logit_rank)
+            + stepper.gain * blunder_step(pods, target_apn, allowed_blunders)
+        )
+    return order
 
 
 def _logit_rank(apn: Floats, last: int) -> Floats:

@@ -22,7 +22,8 @@ _REMOVAL = re.compile(
             r"\bfights?\b|deals damage equal to its power to (?!each)",
             r"deals [^.]*damage[^.]* (?:to|among) [^.]*\btargets?\b(?! player or planeswalker)",
             r"target (?:player|opponent) loses [^.]*life",
-            r"(?:destroy|exile) (?:[\w ]+ )?target (?![^.]*\bcards?\b|spell|player|opponent)",
+            r"(?:destroy|exile) (?:[\w ]+ )?target (?![^.]*\bcards?\b|spell|player|opponent)"
+            r"(?![\s\S]*(?:its controller|this way|exiled with))",
         )
     )
 )
@@ -43,6 +44,9 @@ def is_removal(card: Card) -> bool:
 
     It looks at instants, sorceries and enchantments, but not at a room's doors. An effect that lowers toughness
     counts. One that damages, destroys or exiles needs a target, and only the first mode's targets are seen.
+
+    A card that goes on to use what it destroyed or exiled often has code of its own, which XMage does not
+    recognise. It is left out, since an export then has it taken a little early, and otherwise far too late.
     """
     if not re.search("Instant|Sorcery|Enchantment", card.front_type) or "Room" in card.front_type:
         return False

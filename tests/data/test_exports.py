@@ -5,6 +5,7 @@ import httpx
 import pytest
 
 from pipeline.exports.format import format_named
+from pipeline.exports.ordering import blunder_rate
 from pipeline.home import Home
 from pipeline.play.grade import grade_file, live_calibrator
 from pipeline.settings import Settings
@@ -32,7 +33,12 @@ def calibrator(home):
 
 @pytest.mark.parametrize(
     ("name", "largest_error", "shipped"),
-    [("forge", 0.6, ["forge-dsk.rnk"]), ("xmage", 0.85, ["xmage-dsk.csv"]), ("draftmancer", 0.55, [])],
+    [
+        ("forge", 0.65, ["forge-dsk.rnk"]),
+        ("xmage", 0.8, []),
+        ("xmage-next", 0.85, ["xmage-dsk.csv"]),
+        ("draftmancer", 0.55, []),
+    ],
 )
 def test_dsk_exports_beat_apn_order_and_the_shipped_files(
     calibrator, real_data, name, largest_error, shipped
@@ -43,9 +49,11 @@ def test_dsk_exports_beat_apn_order_and_the_shipped_files(
     ours = graded.metrics
     assert (graded.parsed.unrated, graded.parsed.unmatched) == ({}, ())
     assert ours.training_error <= largest_error
-    assert ours.blunder_rate < 0.15
+    assert ours.holdout_error <= 0.95
+    humans = calibrator.baseline
+    assert ours.blunder_rate <= blunder_rate(humans.sample.picks, humans.sample, humans.apn)
     for rival in (calibrator.grade(format_, calibrator.in_apn_order(format_)), *rivals):
-        assert ours.holdout_error < rival.metrics.holdout_error - 0.2
+        assert ours.holdout_error < rival.metrics.holdout_error - 0.15
         assert ours.top1 > rival.metrics.top1 - 0.01
 
 

@@ -78,7 +78,8 @@ def test_the_rule_of_xmage_1_4_61_makes_every_pick_given_what_only_xmage_knows(f
     ratings[raised] = [bases[dsk.cards[c].name] for c in raised]
     rule = partial(xmage_rule, is_removal=lambda card: card.name in flagged)
     assert our_picks(rule, ratings, dsk, cases) == [case["pick"] for case in cases]
-    assert len(flagged ^ {card.name for card in dsk.cards if is_removal(card)}) <= 4
+    found = {card.name for card in dsk.cards if is_removal(card)}
+    assert found <= flagged and len(flagged - found) <= 1
 
 
 def test_the_rule_of_xmage_1_4_61_makes_most_picks_from_the_file_and_the_cards_alone(folder, dsk):

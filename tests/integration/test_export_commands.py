@@ -4,10 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from pipeline.bots.drafts import DraftShape, Pods
 from pipeline.errors import RefusedFileError, UsageError
 from pipeline.exports import ordering
 from pipeline.exports.format import FORMAT_NAMES, format_named
-from pipeline.exports.ordering import blunder_rate
+from pipeline.exports.ordering import BLUNDER_STEP, blunder_rate, blunder_step
 from pipeline.play.grade import grade_file, live_calibrator
 from pipeline.settings import load_settings
 from tests.conftest import run_draftcal
@@ -89,6 +90,13 @@ def test_a_blunder_is_a_first_pick_that_leaves_a_much_earlier_card_behind(calibr
     packs, wanted = np.full_like(drafts.packs, -1), np.zeros_like(drafts.picks)
     packs[:, 0, :4], wanted[:, 0] = range(4), range(4)
     assert blunder_rate(wanted, replace(drafts, packs=packs), apn) == 1 / 4
+
+
+def test_a_round_lowers_the_card_of_a_blunder_and_raises_the_one_left_behind():
+    pods = Pods(DraftShape(3, 2, rounds=1), np.array([[[[2, 0, 1], [0, 1, 2]]]], np.int16))
+    apn = np.array([2, 4.9, 5.1, 9])
+    assert (blunder_step(pods, apn, allowed=0.4) / BLUNDER_STEP).tolist() == [0.5, 0, -0.5, 0]
+    assert not blunder_step(pods, apn, allowed=0.5).any()
 
 
 @pytest.mark.parametrize(

@@ -204,6 +204,7 @@ def test_the_later_xmage_scores_an_unlisted_card_by_rarity_type_symbols_and_remo
         ("Instant", "Choose one —\n• Draw a card.\n• Destroy target artifact.", False),
         ("Sorcery", "This spell deals 4 damage to target player or planeswalker.", False),
         ("Sorcery", "Destroy all creatures.", False),
+        ("Sorcery", "Destroy target creature. Its controller mills two cards.", False),
         ("Instant", "Exile target creature card from a graveyard.", False),
         ("Instant", "Target creature gets -3/-0 until end of turn.", False),
         ("Enchantment — Aura", "Enchanted creature can't attack or block.", False),
