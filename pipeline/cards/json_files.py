@@ -13,7 +13,7 @@ from pipeline.cards.costs import in_order, parse_cost
 from pipeline.cards.names import FACES, Printing
 from pipeline.errors import RefusedFileError
 from pipeline.text.decode import open_text, read_text, size_in_words
-from pipeline.text.nested import load_json
+from pipeline.text.nested import load_json, refuse_loose_json
 
 NOT_IN_DECKS = frozenset(
     {"token", "double_faced_token", "emblem", "art_series", "planar", "scheme", "vanguard", "front_card"}
@@ -216,12 +216,15 @@ def _objects(stream: BinaryIO) -> Iterator[dict[str, Any]]:
         open_arrays += gap[0].count("[") - gap[0].count("]")
         start = gap.end()
         if start < len(text) and text[start] != "{":
+            refuse_loose_json(text, start)
             raise _damaged(count)
         try:
             value, start = decoder.raw_decode(text, start)
         except RecursionError:
             raise RefusedFileError("its JSON is nested far deeper than any card. Get a fresh copy.") from None
-        except ValueError:
+        except ValueError as error:
+            if isinstance(error, json.JSONDecodeError) and not error.msg.startswith("Unterminated"):
+                refuse_loose_json(text, error.pos)
             text, start = text[start:], 0
             if len(text) > MAX_OBJECT:
                 raise _damaged(count, f"has an object of over {size_in_words(MAX_OBJECT)}") from None

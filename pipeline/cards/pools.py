@@ -149,7 +149,7 @@ def _count_column(header: CsvHeader, rows: list[CsvRow]) -> str | None:
 def _list_entries(text: str, index: CardIndex) -> Iterator[PoolEntry]:
     section = ""
     for number, line in enumerate(text.split("\n"), 1):
-        line = re.sub(r"^(?:SB:|(?:[-*•]|\d+[.)])\s)\s*", "", line.strip()[:MAX_LINE])
+        line = re.sub(r"^(?:SB:|(?:[-*•]|\d+[.)])\s)\s*", "", line.strip()[:MAX_LINE].replace("\xa0", " "))
         if is_blank(line) or _COMMENT.match(line):
             continue
         line = _TAGS.sub("", line)

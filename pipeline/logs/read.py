@@ -1,5 +1,7 @@
 """Recognises a log by its content and hands it to its reader."""
 
+import re
+
 from pipeline.errors import RefusedFileError
 from pipeline.logs import arena, draftmancer, mtgo, seventeenlands
 from pipeline.logs.schema import Reader
@@ -13,6 +15,7 @@ READERS: tuple[Reader, ...] = (  # the first to recognise a document reads it
     draftmancer.READER,
 )
 
+_JSON_BELOW_A_COMMENT = re.compile(r'(?:\s*+(?://|/\*|#|```).*\n)++[\s\[]*+\{\s*"')
 _OTHER_ARCHIVES = {
     b"7z\xbc\xaf": "7-Zip",
     b"Rar!\x1a": "RAR",
@@ -34,6 +37,8 @@ def unrecognised(head: bytes) -> RefusedFileError:
     for magic, kind in _OTHER_ARCHIVES.items():
         if head.startswith(magic):
             return RefusedFileError(f"this is a {kind} archive. Unpack it, or pack it as .zip or .gz.")
+    if _JSON_BELOW_A_COMMENT.match(decode(head)):
+        return RefusedFileError("it has a comment or a code fence above its JSON. Remove it.")
     return RefusedFileError(
         f"the format is not recognised. draftcal reads {', '.join(reader.description for reader in READERS)} "
         "and card files. A table needs its header row. Move other files out of the folder."

@@ -20,6 +20,7 @@ def load_json(text: str) -> Any:
     try:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
+        refuse_loose_json(text, error.pos)
         is_cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
         fault = "is cut off" if is_cut else f"is damaged ({error.msg.removesuffix(' at')})"
         raise RefusedFileError(
@@ -27,6 +28,17 @@ def load_json(text: str) -> Any:
         ) from None
     except ValueError:
         raise RefusedFileError("its JSON holds a number of thousands of digits. Get a fresh copy.") from None
+
+
+def refuse_loose_json(text: str, fault_at: int) -> None:
+    """Refuse JSON by its cause if a parser stopped at a comment, a code fence or a trailing comma."""
+    before, after = text[:fault_at].rstrip(), text[fault_at : fault_at + 200].lstrip()
+    if after.startswith(("//", "/*", "#", "```")):
+        raise RefusedFileError("it has a comment or a code fence, which JSON does not allow. Remove it.")
+    if re.match(r",\s*[]}]", after) or (before.endswith(",") and after.startswith(("]", "}"))):
+        raise RefusedFileError(
+            "it has a comma before a closing bracket, which JSON does not allow. Remove it."
+        )
 
 
 def json_within(text: str, start: int = 0) -> Any:

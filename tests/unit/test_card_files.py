@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from pipeline.cards.files import card_reader_for
 from pipeline.errors import RefusedFileError
+from pipeline.logs.read import unrecognised
 
 
 def card(name, layout="normal", faces=(), **fields):
@@ -110,6 +111,24 @@ def test_the_arena_table_gives_ids_and_leaves_out_tokens(text):
 def test_a_file_that_is_cut_off_is_refused(content):
     with pytest.raises(RefusedFileError, match="cut off"):
         read(content)
+
+
+@pytest.mark.parametrize("text", [ARRAY, MTGJSON], ids=["Scryfall", "MTGJSON"])
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("}, {", ",}, {", "comma before"),
+        ("}, {", "}, // note\n{", "comment"),
+        (', "rar', ', /* note */ "rar', "comment"),
+    ],
+)
+def test_json_that_was_edited_by_hand_is_refused_by_cause(text, old, new, cause):
+    with pytest.raises(RefusedFileError, match=cause):
+        read(text.replace(old, new, 1))
+
+
+def test_a_comment_above_the_json_is_named():
+    assert "comment" in str(unrecognised(f"// mine\n{ARRAY}".encode()))
 
 
 def test_endless_nesting_is_refused():

@@ -29,6 +29,7 @@ FORMS = {
     "xmage": f"NAME:Mine\n2 [TMT:31] Bespoke Bō\n1 [MH2:290] Fire // Ice\nSB: 3 [DSK:35] {TOBY}\n",
     "xmage with facts": f"AUTHOR:Ann\nEVENT: Friday 2\nFormat: Draft\n2 [TMT:31] Bespoke Bō\nFIRE: 1\n3 {TOBY}",
     "tags": f"2 Bespoke Bō (TMT) 31 #Gear #!Good one\n1x Fire // Ice (mh2) 2 [Burn] ^Have,#37d67a^\n{TOBY} x3 #2drop",
+    "no-break spaces": f"2 Bespoke Bō (TMT) 31\n1 Fire // Ice\n3 {TOBY}".replace(" ", "\xa0"),
     "finishes": f"2 Bespoke Bō <showcase> [TMT] (F)\n1 Fire // Ice (MH2) 290 *F* #Burn\n3 {TOBY} *CMDR*",
     "a numbered list": f"1. Bespoke Bō\n2. Bespoke Bō\n3) Fire // Ice\n4. {TOBY} x3",
     "rising counts": f"1x Fire // Ice\n2x Bespoke Bō\n3 x {TOBY}",

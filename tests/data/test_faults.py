@@ -1,0 +1,46 @@
+"""Reviews and pools as people keep them, against the answers that come with the files."""
+
+import numpy as np
+import pytest
+
+from pipeline.cards.files import card_reader_for
+from pipeline.cards.names import CardIndex
+from pipeline.cards.pools import read_pool
+from pipeline.cards.reviews import read_priors, read_review
+from pipeline.errors import RefusedFileError
+from pipeline.text.decode import decode
+
+
+@pytest.fixture(scope="module")
+def dsk(real_data):
+    path = real_data / "dsk" / "scryfall-cards.json"
+    with path.open("rb") as stream:
+        return CardIndex([each.card for each in card_reader_for(path.read_bytes()[:9999]).read(stream)])
+
+
+def fault(real_data, start):
+    (path,) = (real_data / "faults").glob(f"{start}*")
+    return path
+
+
+@pytest.mark.parametrize(("start", "graded"), [("1-", 10), ("5a", 4), ("5b", 5), ("5c", 3), ("7b", 3)])
+def test_a_review_grades_the_cards_that_it_should(real_data, dsk, start, graded):
+    assert np.isfinite(read_priors([fault(real_data, start)], dsk).grades).sum() == graded
+
+
+@pytest.mark.parametrize("start", ["6-", "7a", "8-"])
+def test_a_pool_has_its_four_cards(real_data, dsk, start):
+    pool = read_pool(decode(fault(real_data, start).read_bytes()), dsk)
+    assert (len(pool), len(set(pool))) == (4, 3)
+
+
+@pytest.mark.parametrize("start", ["review-with-count", "review-with-rank"])
+def test_another_column_changes_no_grade(real_data, start):
+    clean = read_review(real_data / "ratings" / "sos-review-0-to-5.csv")
+    np.testing.assert_equal(read_review(fault(real_data, start)).grades, clean.grades)
+
+
+@pytest.mark.parametrize("start", ["review-one-typo", "review-one-date"])
+def test_a_slip_is_refused_by_its_cell(real_data, start):
+    with pytest.raises(RefusedFileError, match=r"line 2 has '4\d+' under 'Grade'"):
+        read_review(fault(real_data, start))
