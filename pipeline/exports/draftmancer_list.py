@@ -136,6 +136,10 @@ def fits_a_line(name: str) -> bool:
 
 def _sections(text: str) -> Iterator[tuple[str, list[_Line]]]:
     """Yield each section's title and its lines, without comments and empty lines."""
+    if "\r" in text.rstrip() and "\n" not in text.rstrip():
+        raise RefusedFileError(
+            "its lines end in CR alone, which Draftmancer cannot read. Save it with LF or CRLF."
+        )
     numbered = (_Line(number, line.strip()) for number, line in enumerate(text.split("\n"), 1))
     lines, start = [line for line in numbered if line.text and not line.text.startswith("#")], 0
     if lines and not lines[0].text.startswith("["):

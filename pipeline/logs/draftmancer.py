@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -93,7 +93,7 @@ def read(document: Document) -> Iterator[Batch]:
     rows = Rows()
     names = {key: card.front(card.name) for key, card in log.carddata.items()}
     humans = [user for user in log.users.values() if not user.is_bot]
-    own = [_before_bot_took_over(user.picks) for user in humans]
+    own = [_before_bot_took_over(user.picks, log.boosters) for user in humans]
     if by_bots := sum(len(user.picks) for user in humans) - sum(map(len, own)):
         rows.note("Picks were set aside because a bot made them for a player who had left.", by_bots)
     placed = [_picks(logged, names) for logged in own]
@@ -119,7 +119,7 @@ def read(document: Document) -> Iterator[Batch]:
         rows.note(
             "Picks were set aside because they are repeated or name cards that the log lacks.", set_aside
         )
-    if len(seats) < len(humans):
+    if not all(user.picks for user in humans):
         rows.note("Some players have no picks in this log. Download it again after the owner shares it.")
     yield from rows.flush()
 
@@ -143,18 +143,18 @@ def _validated(data: object) -> _DraftmancerLog:
         raise RefusedFileError(f"this Draftmancer log {cause}. Download it again from Draftmancer.") from None
 
 
-def _before_bot_took_over(logged: list[_DraftmancerPick]) -> list[_DraftmancerPick]:
+def _before_bot_took_over(logged: list[_DraftmancerPick], dealt: list[object]) -> list[_DraftmancerPick]:
     """Keep a seat's picks up to where a bot replaced its player, whose picks are numbered one too high."""
-    for count, (last, entry) in enumerate(pairwise(logged), 1):
-        if entry.pack_num != last.pack_num:
-            is_bots = (logged[0].pick_num, entry.pick_num) == (0, 1) and len(entry.booster) == len(
-                logged[0].booster
-            )
-        else:
+    for count, (last, entry) in enumerate(zip([None, *logged], logged, strict=False)):
+        if last and entry.pack_num == last.pack_num:
             gone = sum(len(indexes) for indexes in (last.pick, last.burn) if isinstance(indexes, list))
-            is_bots = (
-                entry.pick_num == (last.pick_num or 0) + 2 and len(entry.booster) == len(last.booster) - gone
-            )
+            is_next = len(entry.booster) == len(last.booster) - gone
+            is_bots = is_next and entry.pick_num == (last.pick_num or 0) + 2
+        elif dealt:
+            is_bots = entry.pick_num == 1 and entry.booster in dealt
+        else:
+            is_full = logged[0].pick_num == 0 and len(entry.booster) == len(logged[0].booster)
+            is_bots = entry.pick_num == 1 and is_full
         if is_bots:
             return logged[:count]
     return logged

@@ -140,3 +140,12 @@ def test_ratings_from_a_newer_draftcal_stop_an_export_and_leave_the_old_file(own
     result = run_draftcal("export", *options, home=own_home.root, check=False)
     assert (result.returncode, out.read_text()) == (1, "old")
     assert result.stderr.strip().endswith("reads up to 1. Upgrade draftcal.")
+
+
+def test_grade_refuses_a_list_that_draftmancer_would_refuse(home, tmp_path):
+    (path := tmp_path / "mine.txt").write_text(
+        released(home, format_named("draftmancer")).read_text() + "Brass Ketle"
+    )
+    result = run_draftcal("grade", path, "--set", SET, "--format", "draftmancer", home=home.root, check=False)
+    assert result.returncode == 1
+    assert "Did you mean 'Brass Kettle'?" in result.stderr

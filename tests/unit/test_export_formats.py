@@ -261,6 +261,7 @@ def test_a_card_that_keeps_draftmancers_own_rating_is_listed(text, cause):
         (DRAFTMANCER, "[Layouts]\n- P (1)\n1 B\n[A]\nBear", "'B', which is not a sheet"),
         (DRAFTMANCER, "[Layouts]\n- P (1)\n1 A\n[A(1)]\nBear", "Remove the size"),
         (DRAFTMANCER, "[Layouts]\n1 A\n[A]\nBear", "line 2 .* not part of a layout"),
+        (DRAFTMANCER, "[A]\rBear\r", "CR alone"),
         (DRAFTMANCER, "[A(0)]\nBear", "a slot of no cards"),
         (DRAFTMANCER, "[A]\nBear\n[B]\nWolf", "several sheets and no layout"),
         (DRAFTMANCER, "[CustomCards]\n" + "[" * 5000 + "]" * 5000, "nested"),

@@ -108,12 +108,15 @@ def test_a_log_is_recognised_when_its_users_come_first():
     assert len(read_log(json.dumps({"users": log["users"]} | log, indent=4))["drafts"]) == 8
 
 
-@pytest.mark.parametrize("own", [14, 20])
-def test_the_picks_of_a_bot_that_replaced_a_player_are_set_aside(own):
-    log = json.loads(draftmancer_log(random_pod(), NAMES, "GEN"))
+@pytest.mark.parametrize(("own", "has_boosters"), [(0, True), (14, True), (14, False), (20, True)])
+def test_the_picks_of_a_bot_that_replaced_a_player_are_set_aside(log, own, has_boosters):
+    if not has_boosters:
+        del log["boosters"]
     for pick in log["users"]["user-0"]["picks"][own:]:
         pick["pickNum"] += 1
     del log["users"]["user-1"]["picks"][own]  # a gap is no bot
     found = read_log(json.dumps(log))
-    assert [len(found.picks(draft)) for draft in range(3)] == [own, 41, 42]
-    assert "a bot made them" in found.notes
+    expected = [count for count in (own, 41, *[42] * 6) if count]
+    assert [len(found.picks(draft)) for draft in range(len(found["drafts"]))] == expected
+    [note] = found["notes"]
+    assert ("a bot made them" in note["message"], note["rows_set_aside"]) == (True, 42 - own)
