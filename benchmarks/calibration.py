@@ -9,21 +9,28 @@ import argparse
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.real_sets import Problem, default_problem, load_set
+from pipeline.bots.difficulty import at_difficulty
 from pipeline.calibration.accuracy import accuracy
 from pipeline.calibration.calibrate import FittedSet, calibrate_pod, simulator_for
-from pipeline.calibration.diagnostics import diagnose, top_ten
+from pipeline.calibration.diagnostics import diagnose
+from pipeline.calibration.exploits import deck_strength
 from pipeline.calibration.fit import fit
 from pipeline.calibration.pick_stats import rms
+from pipeline.settings import Difficulty
+from pipeline.stages.realism import classifier_check
+
+CLASSIFIED = 4000  # drafts of each side
 
 CHECKS = {
     "skilled": "target_apn_rmse_before target_apn_rmse holdout_apn_rmse pair_share_distance rares_passed "
     "best_cards_passed duplicates picks_barred_by_rails",
-    "field": "alsa_rmse apn apn_rmse pair_share_distance duplicates",
+    "field": "alsa_rmse apn apn_rmse pair_share_distance duplicates rares_passed best_cards_passed straying",
 }
 
 
@@ -31,7 +38,7 @@ CHECKS = {
 class Trial:
     problem: Problem
     fitted: FittedSet
-    bots: dict  # these two by pod
+    loops: dict  # these two by pod
     diagnostics: dict
     seconds: dict[str, float]
 
@@ -41,24 +48,35 @@ def solve(problem, start=None):
     bot = fit(problem.training, problem.prior, start and start.fitted.bot).bot
     fitted_at = time.perf_counter()
     fitted = FittedSet.of(bot, problem.training, problem.boosters, options)
-    bots = {pod: calibrate_pod(fitted, pod, options, start and start.bots[pod]).bot for pod in CHECKS}
+    loops = {pod: calibrate_pod(fitted, pod, options, start and start.loops[pod]) for pod in CHECKS}
     simulator = simulator_for(problem.boosters, options)
-    diagnostics = {pod: diagnose(fitted, pod, bots[pod], simulator, problem.holdout, 0.8) for pod in CHECKS}
+    diagnostics = {pod: diagnose(fitted, pod, loops[pod], simulator, problem.holdout, 0.8) for pod in CHECKS}
     seconds = {"to fit": fitted_at - started, "in all": time.perf_counter() - started}
-    return Trial(problem, fitted, bots, diagnostics, seconds)
+    return Trial(problem, fitted, loops, diagnostics, seconds)
 
 
 def blunders(trial):
     """In fresh pods, count first picks from the humans' bottom half while one of their top ten was in the pack."""
     humans, simulator = trial.fitted.humans, simulator_for(trial.problem.boosters, trial.problem.settings)
-    opened = simulator.draft(trial.bots["skilled"], 7).packs[:, 0]
+    opened = simulator.draft(trial.loops["skilled"].bot, 7).packs[:, 0]
     is_weak = humans.apn > np.nanmedian(humans.apn[humans.is_well_known])
-    return f"{(top_ten(humans)[opened].any(2) & is_weak[opened[..., 0]]).sum():,} of {opened[..., 0].size:,}"
+    is_blunder = trial.fitted.targets.is_top_ten[opened].any(2) & is_weak[opened[..., 0]]
+    return f"{is_blunder.sum():,} of {is_blunder.size:,}"
+
+
+def deck_among(trial, difficulty):
+    """Seat a cohort bot among the skilled pod's at a difficulty, and give its best 23 cards' mean value."""
+    bot, simulator = trial.loops["skilled"].bot, simulator_for(trial.problem.boosters, trial.problem.settings)
+    pools = simulator.draft(at_difficulty(bot, difficulty), 7, pods=4000, first_seat=trial.fitted.bot).picks[
+        :, 0
+    ]
+    strength = deck_strength(pools, trial.fitted.bot)
+    return f"{strength.mean():.2f} ± {1.96 * strength.std() / np.sqrt(len(pools)):.2f}"
 
 
 def figures(trial, cold):
     before, after = (
-        accuracy(bot, trial.problem.holdout) for bot in (trial.fitted.bot, trial.bots["skilled"])
+        accuracy(bot, trial.problem.holdout) for bot in (trial.fitted.bot, trial.loops["skilled"].bot)
     )
     rows = {f"Seconds {words}": f"{seconds:.0f}" for words, seconds in trial.seconds.items()}
     rows["÷ full, cold"] = f"{trial.seconds['in all'] / cold.seconds['in all']:.2f}"
@@ -74,6 +92,13 @@ def figures(trial, cold):
         for name in filter(checks.get, names.split()):
             human, bot = checks[name].human, checks[name].bot
             rows[f"{pod}: `{name}`"] = f"{bot:.3f}" if np.isnan(human) else f"{bot:.3f} (humans {human:.3f})"
+    simulator = simulator_for(trial.problem.boosters, trial.problem.settings)
+    for pod, loop in trial.loops.items():
+        for check in classifier_check(trial.fitted, loop, simulator, CLASSIFIED):
+            rows[f"{pod}: a classifier's AUC"] = f"{check.bot:.3f}"
+    rows |= {
+        f"A cohort bot's deck among {level} bots": deck_among(trial, level) for level in get_args(Difficulty)
+    }
     return rows
 
 

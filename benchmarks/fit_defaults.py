@@ -14,7 +14,7 @@ from sklearn.linear_model import Ridge
 from benchmarks.real_sets import default_problem, load_set
 from pipeline.bots import model
 from pipeline.bots.model import CORE_WEIGHTS
-from pipeline.calibration import priors
+from pipeline.calibration import fit as fitting
 from pipeline.calibration.fit import fit
 from pipeline.calibration.pick_stats import PickStats
 from pipeline.cards.names import CardIndex
@@ -67,7 +67,7 @@ def main():
     grades = read_priors([args.review], CardIndex(snapshot.cards)).grades
     graded = np.column_stack([facts, np.nan_to_num(grades)])  # reviews skip basic lands, which have a fact
     rewrite(
-        priors,
+        fitting,
         {"^BY_FACTS = ": regress(facts, rating, trust), "^BY_GRADE = ": regress(graded, rating, trust)},
     )
     lists = {rf"^    {name}: Floats = _declare\(\s*": array for name, array in full.weights.arrays().items()}

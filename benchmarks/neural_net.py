@@ -8,7 +8,7 @@ dropout and the number of epochs are chosen on a ninth of the training drafts, a
 
 import argparse
 import sys
-from itertools import product
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,7 @@ from pipeline.release.runs import published_ratings
 
 WIDTH = 400
 BATCH = 512
+FIRST_TRIED = 0.5, 16  # dropout and epochs
 PEAK_RATE, WEIGHT_DECAY = 3e-3, 0.1
 
 
@@ -41,9 +42,8 @@ class Picks:
     def judge(self, net, rows):
         """The log-loss of each choice, and whether the net's best card was taken."""
         packs = self.packs[rows]
-        scores = (
-            net(self.pools[rows].float()).gather(1, packs.clamp(min=0)).masked_fill(packs == NO_CARD, -1e4)
-        )
+        scores = net(self.pools[rows].float()).float().gather(1, packs.clamp(min=0))
+        scores = scores.masked_fill(packs == NO_CARD, -1e4)
         is_pick = packs == self.picks[rows, None]
         loss = scores.logsumexp(1) - scores.masked_fill(~is_pick, -1e4).logsumexp(1)
         return loss, is_pick.gather(1, scores.argmax(1, keepdim=True))[:, 0]
@@ -65,42 +65,49 @@ def train(picks, dropout, epochs):
         return nn.Linear(inputs, WIDTH), nn.BatchNorm1d(WIDTH), nn.GELU(), nn.Dropout(dropout)
 
     net = nn.Sequential(*layer(cards), *layer(WIDTH), nn.Linear(WIDTH, cards))
-    optimiser = torch.optim.AdamW(net.parameters(), weight_decay=WEIGHT_DECAY)
+    optimiser = torch.optim.AdamW(net.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, PEAK_RATE, epochs * (count // BATCH))
     for _ in range(epochs):
         for rows in torch.randperm(count)[: count - count % BATCH].split(BATCH):
             optimiser.zero_grad()
-            picks.judge(net, rows)[0].mean().backward()
+            with torch.autocast("cpu", torch.bfloat16):  # twice as fast, on a processor that has it
+                loss = picks.judge(net, rows)[0].mean()
+            loss.backward()
             optimiser.step()
             schedule.step()
     return net
 
 
-def tuned(training, cards, dropouts, epoch_counts):
-    if len(options := list(product(dropouts, epoch_counts))) == 1:
-        return options[0]
+def tuned(training, cards):
+    """Climb to the dropout and epochs that beat all their neighbours, so that they are at no edge of the search."""
     is_kept_back = np.arange(len(training)) % 9 == 0
     inner, kept_back = Picks(training[~is_kept_back], cards), Picks(training[is_kept_back], cards)
-    top1 = {}
-    for option in options:
-        top1[option] = kept_back.accuracy(train(inner, *option)).top1
-        print(f"dropout and epochs {option}: {top1[option]:.2%}", file=sys.stderr)
-    return max(top1, key=top1.get)
+
+    @cache
+    def top1(option):
+        score = kept_back.accuracy(train(inner, *option)).top1
+        print(f"dropout and epochs {option}: {score:.2%}", file=sys.stderr)
+        return score
+
+    best, last = FIRST_TRIED, None
+    while best != last:
+        dropout, epochs = last = best
+        others = [(round(dropout + step, 1), epochs) for step in (-0.1, 0.1) if 0 <= dropout + step < 1]
+        best = max([best, *others, (dropout, max(epochs // 2, 1)), (dropout, 2 * epochs)], key=top1)
+    return best
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("home", type=Path)
-    parser.add_argument("--dropout", type=float, nargs="+", default=[0.3, 0.5])
-    parser.add_argument("--epochs", type=int, nargs="+", default=[8, 16])
     options = parser.parse_args()
     snapshot = load_set(options.folder)
     rated, cards = published_ratings(Home(options.home), snapshot.set_code), len(snapshot.cards)
     if [card.name for card in rated.cards] != [card.name for card in snapshot.cards]:
         sys.exit(f"{options.home} was not calibrated on {options.folder}")
     training, holdout = snapshot.drafts[~snapshot.is_holdout], snapshot.drafts[snapshot.is_holdout]
-    dropout, epochs = tuned(training, cards, options.dropout, options.epochs)
+    dropout, epochs = tuned(training, cards)
     net = Picks(holdout, cards).accuracy(train(Picks(training, cards), dropout, epochs))
     rows = {
         f"Neural net (dropout {dropout}, {epochs} epochs)": net,

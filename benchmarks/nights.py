@@ -2,11 +2,12 @@
 
 python -m benchmarks.nights DATA/sos --nights 12
 
-First the drafts arrive in their file's order, over that many nights. Then a home that has the first half gets
-the second half together with bad drafts, which make up 5%, 20% or 50% of all.
+First the drafts arrive in their file's order, over that many nights, with dates assigned. Then a home that
+has the first half gets the second half together with bad drafts, which make up 5%, 20% or 50% of all.
 """
 
 import argparse
+import datetime as dt
 import logging
 import shutil
 import tempfile
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.real_sets import load_set
+from benchmarks.real_sets import SEASON_DAYS, SEASON_START, in_file_order, load_set, write_rows
 from pipeline.bots.simulator import simulate
 from pipeline.calibration.accuracy import accuracy, on_cards
 from pipeline.demo.seventeenlands import Seat, write_drafts
@@ -30,11 +31,7 @@ SHARES = (0.05, 0.2, 0.5)
 class RealSet:
     def __init__(self, folder: Path, scratch: Path, settings: str) -> None:
         self.folder, self.scratch, self.settings, self.snapshot = folder, scratch, settings, load_set(folder)
-        whole = self.new_home("whole")
-        run_night(whole, NightOptions(paths=[folder]))
-        ids = [each for (each,) in rows(whole, "SELECT draft_id FROM drafts ORDER BY drafted_at, draft_key")]
-        index = {each: row for row, each in enumerate(self.snapshot.draft_ids)}
-        self.order = np.array([index[each] for each in ids if each in index])
+        self.order = in_file_order(folder, self.snapshot)
         self.logs = sorted(folder.rglob("*.txt"))  # MTGO's, a draft a file
 
     def new_home(self, name: str) -> Home:
@@ -51,14 +48,14 @@ class RealSet:
             for index in np.array_split(np.arange(len(self.logs)), parts)[part]:
                 shutil.copy(self.logs[index], home.raw)
         else:
-            some = np.array_split(self.order, parts)[part]
-            self.write(
-                home, f"night{part}", self.snapshot.drafts[some], np.array(self.snapshot.draft_ids)[some]
-            )
+            places = np.array_split(np.arange(len(self.order)), parts)[part]
+            days = SEASON_DAYS * places / len(self.order)
+            write_rows(home.raw / f"night{part}.csv.gz", self.snapshot, self.order[places], days)
 
     def write(self, home: Home, name: str, drafts, ids) -> None:
         names = [card.name for card in self.snapshot.cards]
-        write_drafts(home.raw / f"{name}.csv.gz", drafts, names, [*map(Seat, ids)], self.snapshot.set_code)
+        seats = [Seat(each, SEASON_START + dt.timedelta(SEASON_DAYS)) for each in ids]  # the newest of all
+        write_drafts(home.raw / f"{name}.csv.gz", drafts, names, seats, self.snapshot.set_code)
 
     def top1(self, home: Home) -> float:
         """Score the live bot on all the real held-out drafts."""
@@ -77,13 +74,17 @@ def night(home: Home):
 def season(real: RealSet, nights: int) -> None:
     home = real.new_home("season")
     print(
-        "| Night | Outcome | Screened out so far | Top-1 | The gate on log-loss |\n|---:|---|---:|---:|---|"
+        "| Night | Outcome | Screened out so far | Half-life | Forward top-1 | The gate on log-loss |\n"
+        + "|---" * 6
+        + "|"
     )
     for number in range(nights):
         real.add(home, number, nights)
         result, screened = night(home)
+        figures = f"{result.record.half_life_days or 0:.1f} | {result.record.forward_top1 or 0:.2%}"
         print(
-            f"| {number + 1} | {result.outcome} | {screened} | {real.top1(home):.2%} | {result.gates[-1].message} |"
+            f"| {number + 1} | {result.outcome} | {screened} | {figures} | {result.gates[-1].message} |",
+            flush=True,
         )
 
 

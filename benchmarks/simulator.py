@@ -11,11 +11,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pipeline.bots.features import MANY_COLORS, PAIR_STRATEGIES, features_of
-from pipeline.bots.model import Ratings
+from pipeline.bots.model import Ratings, tiers
 from pipeline.bots.packed import personality_records
-from pipeline.bots.personality import ASSUMED_POPULATION, TRAITS
+from pipeline.bots.personality import ASSUMED_POPULATION, MEAN_PERSONALITY
 from pipeline.bots.simulator import simulate
-from pipeline.calibration.targets import tiers
 from pipeline.demo.world import invent_world
 from tests import numpy_bot
 
@@ -36,9 +35,9 @@ def bot_and_boosters(is_core):
 def in_numpy(bot, boosters, pods):
     rng, shape = np.random.default_rng(0), boosters.shape
     seats = pods * shape.pod_size
-    traits = bot.population.draw(seats, rng) if bot.population else np.zeros((seats, len(TRAITS)))
+    traits = bot.population.draw(seats, rng) if bot.population else np.tile(MEAN_PERSONALITY, (seats, 1))
     uniforms = rng.random((pods, shape.pod_size, shape.turns), np.float32)
-    personalities = personality_records(bot.features, traits).reshape(pods, -1)
+    personalities = personality_records(bot, traits).reshape(pods, -1)
     numpy_bot.draft_pods(bot, shape, boosters.open(pods, rng), uniforms, personalities)
 
 

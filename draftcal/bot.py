@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from draftcal.frames import cards_from, drafts_from
 from pipeline.atomic import output_file
 from pipeline.bots.drafts import Boosters
-from pipeline.bots.personality import TRAITS
+from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scorer import PickScorer
 from pipeline.calibration.calibrate import FittedSet, calibrate_pod
 from pipeline.calibration.fit import fit as maximise_likelihood
@@ -26,8 +26,9 @@ from pipeline.play.explain import explain_pick, pick_state
 from pipeline.play.simulate import PodConfig, draft_in_batches, personality_named, pick_rows
 from pipeline.ratings_file import RatedSet, read_boosters, read_ratings, write_ratings
 from pipeline.release.runs import BOOSTERS
-from pipeline.settings import CalibrationSettings, Pod, SetSettings, Settings, describe_fault
-from pipeline.stages.fit import boosters_of, set_prior
+from pipeline.settings import CalibrationSettings, Difficulty, Pod, SetSettings, Settings, describe_fault
+from pipeline.stages.fit import set_prior
+from pipeline.stages.priors import boosters_in
 
 StrPath = str | os.PathLike[str]
 
@@ -126,7 +127,7 @@ def fit(picks: pl.DataFrame, cards: pl.DataFrame | StrPath, *, set_code: str = "
     rated = RatedSet(
         set_code, "fitted", "", drafts.shape, known, dict.fromkeys(("skilled", "fitted"), found.bot)
     )
-    return Bot(rated, boosters_of(drafts, known, set_code, is_cube=False))
+    return Bot(rated, boosters_in(drafts, set_code, False) or Boosters.by_rarity(known, drafts.shape))
 
 
 def calibrate(
@@ -143,18 +144,19 @@ def calibrate(
     drafts = replace(drafts, shape=replace(drafts.shape, pod_size=seats))
     start = replace(rated.bots.get("fitted", bot._model), population=None, tiers=None)
     with threadpool_limits(1):
-        fitted = FittedSet.of(start, drafts, boosters_of(drafts, rated.cards, rated.set_code, False), options)
+        boosters = boosters_in(drafts, rated.set_code, False) or Boosters.by_rarity(rated.cards, drafts.shape)
+        fitted = FittedSet.of(start, drafts, boosters, options)
         loop = calibrate_pod(fitted, check_pod(pod), options)
     if not loop.has_converged:
         raise DraftcalError(f"The loop did not converge in {len(loop.rounds)} rounds. Raise max_rounds.")
-    bots = {"skilled": fitted.bot, "fitted": fitted.bot, pod: loop.bot}
+    bots = {"skilled": fitted.bot, "fitted": loop.seat if pod == "field" else fitted.bot, pod: loop.bot}
     return Bot(replace(rated, run_id="calibrated", shape=drafts.shape, bots=bots), fitted.boosters, pod)
 
 
 def simulate(bot: Bot, pods: int = 1000, seed: int = 0) -> pl.DataFrame:
     """Draft pods of one bot: pod, seat, pack_number, pick_number and card, a row for each card taken."""
     rated, model, boosters = _checked(bot)._rated, bot._model, bot._boosters
-    drawn = np.full((rated.shape.pod_size, len(TRAITS)), np.nan)
+    drawn = np.full((rated.shape.pod_size, len(MEAN_PERSONALITY)), np.nan)
     config = PodConfig(rated, "", boosters, bot.pod, model, model, drawn, {}, None)
     return picks_frame(config, check_count("pods", pods, 1), check_count("seed", seed, 0))
 
@@ -175,6 +177,13 @@ def check_pod(pod: object) -> Pod:
     if pod == "skilled" or pod == "field":
         return pod
     raise UsageError(f"pod must be 'skilled' or 'field', not {pod!r}.")
+
+
+def check_difficulty(difficulty: object) -> Difficulty:
+    for each in get_args(Difficulty):
+        if difficulty == each:
+            return each
+    raise UsageError(f"difficulty must be 'easy', 'normal' or 'hard', not {difficulty!r}.")
 
 
 def _checked(bot: object) -> Bot:

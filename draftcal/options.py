@@ -6,10 +6,18 @@ from typing import Annotated
 
 import typer
 
+from pipeline.text.values import parse_set_code
+
 
 class PodChoice(StrEnum):
     skilled = "skilled"
     field = "field"
+
+
+class DifficultyChoice(StrEnum):
+    easy = "easy"
+    normal = "normal"
+    hard = "hard"
 
 
 HomeOption = Annotated[
@@ -22,9 +30,13 @@ OfflineOption = Annotated[bool, typer.Option("--offline", envvar="DRAFTCAL_OFFLI
 NeverDownloads = Annotated[bool, typer.Option("--offline", hidden=True)]  # every command takes the flag
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 SetOption = Annotated[
-    str, typer.Option("--set", parser=str.upper, metavar="CODE", help="The set's code, such as DSK.")
+    str, typer.Option("--set", parser=parse_set_code, metavar="CODE", help="The set's code, such as DSK.")
 ]
 PodOption = Annotated[
     PodChoice, typer.Option("--pod", help="Eight cohort bots (skilled), or the ordinary queue (field).")
+]
+DifficultyOption = Annotated[
+    DifficultyChoice,
+    typer.Option(help="Easy bots misjudge cards, and hard ones take the best and never rare-draft."),
 ]
 HERE = Path()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from draftcal.bot import Bot, StrPath, check_count, check_pod, picks_frame
+from draftcal.bot import Bot, StrPath, check_count, check_difficulty, check_pod, picks_frame
 from draftcal.query_output import query_errors
 from pipeline.errors import DraftcalError, RefusedFileError, UsageError
 from pipeline.home import Home
@@ -17,6 +17,7 @@ from pipeline.release.runs import published_pods
 from pipeline.settings import load_settings
 from pipeline.stages.ingest import IngestResult
 from pipeline.text.terminal import printable
+from pipeline.text.values import parse_set_code
 from pipeline.warehouse.database import open_release_database
 
 
@@ -58,8 +59,9 @@ class Project:
     ) -> SetResult:
         """Fit, calibrate, check and publish one set, redoing only what changed.
 
-        `priors` are set reviews, which replace those that the set remembers. `force` publishes in spite of a
-        failed gate, and `refit` fits even if nothing has changed. A failed gate or a held set raises.
+        `priors` are set reviews or 17Lands card tables, which replace those that the set remembers. `force`
+        publishes in spite of a failed gate, and `refit` fits even if nothing has changed. A failed gate or a held
+        set raises.
         """
         files = (
             None if priors is None else _paths([priors] if isinstance(priors, str | os.PathLike) else priors)
@@ -80,10 +82,16 @@ class Project:
         aliases = load_settings(self._home.settings_file).cards.aliases
         return Bot(*published_pods(self._home, _code(set_code)), pod=pod, aliases=aliases)
 
-    def simulate(self, set_code: str, pods: int = 1000, seed: int = 0, pod: str = "skilled") -> pl.DataFrame:
+    def simulate(
+        self, set_code: str, pods: int = 1000, seed: int = 0, pod: str = "skilled", difficulty: str = "normal"
+    ) -> pl.DataFrame:
         """Draft all-bot pods, as `draftcal simulate` does: pod, seat, pack_number, pick_number and card."""
         pods, seed = check_count("pods", pods, 1), check_count("seed", seed, 0)
-        return picks_frame(pod_config(self._home, _code(set_code), check_pod(pod)), pods, seed)
+        return picks_frame(
+            pod_config(self._home, _code(set_code), check_pod(pod), difficulty=check_difficulty(difficulty)),
+            pods,
+            seed,
+        )
 
 
 def calibrate_one(home: Home, options: NightOptions) -> NightResult:
@@ -102,7 +110,7 @@ def require_ratings(result: SetResult) -> None:
 def _code(set_code: str) -> str:
     if not isinstance(set_code, str) or not set_code.strip():
         raise UsageError(f"A set's code is a text such as 'DSK', not {set_code!r}.")
-    return set_code.upper()
+    return parse_set_code(set_code)
 
 
 def _paths(paths: Sequence[StrPath]) -> list[Path]:

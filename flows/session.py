@@ -4,16 +4,15 @@ import os
 import secrets
 import subprocess
 import sys
-import tomllib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import httpx
 
+from flows.environment import export_prefect_settings, keep_loopback_unproxied
 from pipeline.errors import DraftcalError
 from pipeline.home import Home
 from pipeline.progress import log, progress
@@ -42,18 +41,15 @@ _OWN_SERVER = {
 
 def configure(home: Home, *, is_local: bool = False) -> None:
     """Set Prefect's defaults, before it is imported. The user's values stand, but `is_local` ignores a far server."""
+    export_prefect_settings()
     for name, value in _DEFAULTS.items():
         os.environ.setdefault(name, value)
-    url = os.environ.get("PREFECT_API_URL") or _url_in_profile()
-    if url and (urlsplit(url).hostname in LOOPBACK or not is_local):
-        os.environ["PREFECT_API_URL"] = url
-    else:
+    url = os.environ.get("PREFECT_API_URL")
+    if not url or (is_local and urlsplit(url).hostname not in LOOPBACK):
         os.environ.pop("PREFECT_API_URL", None)
         os.environ.setdefault("PREFECT_HOME", str(home.prefect))
         home.prefect.mkdir(parents=True, exist_ok=True)
-    unproxied = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
-    if unproxied != "*":
-        os.environ["no_proxy"] = f"{unproxied},127.0.0.1".lstrip(",")
+    keep_loopback_unproxied()
 
 
 @contextmanager
@@ -77,7 +73,8 @@ def connected(home: Home, *, with_scheduler: bool = False) -> Iterator[None]:
         except (httpx.HTTPError, httpx.InvalidURL, RuntimeError) as error:
             raise DraftcalError(
                 f"The Prefect server at {url} does not answer ({type(error).__name__}). Start it, or unset "
-                "PREFECT_API_URL, in the environment and in your Prefect profile, and draftcal starts its own."
+                "PREFECT_API_URL, in the environment, .env, prefect.toml and your Prefect profile, "
+                "and draftcal starts its own."
             ) from error
         for sender in (EventsWorker, APILogWorker):
             stack.callback(sender.drain_all, timeout=10)
@@ -136,13 +133,3 @@ def dask_runner(address: str) -> tuple["TaskRunner", int]:
         ) from error
     log.info("Dask workers: %d", workers)
     return DaskTaskRunner(address=address, client_kwargs={"timeout": DASK_SECONDS}), workers
-
-
-def _url_in_profile() -> str | None:
-    folder = Path(os.environ.get("PREFECT_HOME", "~/.prefect"))
-    path = Path(os.environ.get("PREFECT_PROFILES_PATH", folder / "profiles.toml"))
-    try:
-        stored = tomllib.loads(path.expanduser().read_text(encoding="utf-8"))
-        return stored["profiles"][os.environ.get("PREFECT_PROFILE") or stored["active"]]["PREFECT_API_URL"]
-    except (OSError, ValueError, LookupError, RuntimeError):
-        return None

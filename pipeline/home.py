@@ -1,5 +1,7 @@
 """Where everything lives under a draftcal home."""
 
+import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -83,7 +85,9 @@ class Home:
 
 def folder_name(set_code: str) -> str:
     """Turn a set code into one harmless path component. Codes come from logs, so they can hold anything."""
-    return quote(set_code, safe="").replace(".", "%2E")
+    name = quote(set_code, safe="").replace(".", "%2E")
+    is_device = sys.platform == "win32" and re.fullmatch(r"CON|PRN|AUX|NUL|(COM|LPT)\d", name.upper())
+    return f"%{ord(name[0]):02X}{name[1:]}" if is_device else name
 
 
 def sets_in(set_code: str) -> tuple[str, ...]:

@@ -28,7 +28,9 @@ from pipeline.stages.exports import exports
 from pipeline.stages.fit import fit
 from pipeline.stages.ingest import IngestResult, ingest, read_files, unread_files
 from pipeline.stages.overrides import overrides
+from pipeline.stages.priors import remember_priors
 from pipeline.stages.publish import publish
+from pipeline.stages.realism import realism
 from pipeline.stages.record import assemble, record, record_failure
 
 SHARES_A_WORKER = 4  # of the files to read, so that one large file does not hold up many small ones
@@ -57,7 +59,7 @@ def run_night(home: Home, options: NightOptions, runner: Runner | None = None) -
         if options.may_download:
             task(download)(home, settings, options.sets or ())
         loaded = None if options.paths is None else _load(home, settings, options, runner)
-        cohorts = task(select_cohort)(home, settings, options.sets)
+        cohorts = task(select_cohort)(home, settings, options.sets, options.priors)
         task(pick_stats)(home, settings)
         task(pair_values)(home, settings)
         for wave in in_waves(settings, list(cohorts)):
@@ -81,7 +83,7 @@ def update_set(job: jobs.SetJob, runner: Runner) -> SetResult:
             candidate = task(check)(job, fitted, pods)
         except StageFailedError as error:
             return outcomes.rejected(error, record_failure(job, error.result))
-        for stage in () if job.is_dry_run else (decks, rarity, archetypes):
+        for stage in () if job.is_dry_run else (decks, rarity, archetypes, realism):
             analysing[stage.__name__] = task(stage).submit(job, fitted, pods)
     elif job.needs_policy:
         candidate = CandidateRun.from_live_run(job)
@@ -147,11 +149,8 @@ def _run_set(
 ) -> SetResult:
     """Update a set unless it is held or stray, and note the outcome. Any failure raises StageFailedError."""
     state, policy = read_ledger(home).of(code), jobs.policy_in(jobs.recorded_settings(settings, code))
-    if options.priors is not None and isinstance(cohort, SetCohort):
-        jobs.check_priors(settings, cohort, options.priors)
-        if not options.is_dry_run:
-            jobs.remember_priors(home, code, options.priors)
-    priors = jobs.remembered_priors(home, code) if options.priors is None else options.priors
+    if options.priors is not None and isinstance(cohort, SetCohort) and not options.is_dry_run:
+        remember_priors(home, code, options.priors)
     try:
         if state.is_held and policy == jobs.last_policy(home, state):
             result = outcomes.held(code, state.live_run_id)
@@ -162,7 +161,7 @@ def _run_set(
             result = SetResult(code, Outcome.skipped, advice)
         else:
             flags = {"is_dry_run": options.is_dry_run, "force": options.force, "refit": options.refit}
-            result = update_set(jobs.plan(home, settings, code, cohort, priors, **flags), runner)
+            result = update_set(jobs.plan(home, settings, code, cohort, **flags), runner)
     except Exception as error:
         result = outcomes.failed(code, error)
     if not options.is_dry_run and (

@@ -184,8 +184,25 @@ def labelled(headline: str, rows: Mapping[str, str]) -> str:
 def figures(home: Home, record: RunRecord) -> dict[str, str]:
     """Give a run's main figures, by their labels."""
     rows = {"Cohort": record.cohort}
-    if record.is_thin and home.database.exists():
+    if record.is_thin and not record.has_card_table and home.database.exists():
         rows["Thin data"] = _how_thin(home, record.set_code)
+    if record.grades:
+        kind = "A card table" if record.has_card_table else "Reviews"
+        rows["Priors"] = (
+            f"{kind}: {record.grades_matched or 0:,} of {record.grades:,} graded names are cards of the set."
+        )
+    if record.half_life_days:
+        rows["Half-life"] = f"{record.half_life_days:.1f} days, so recent drafts count for more."
+    if record.forward_top1 is not None:
+        error = (
+            ""
+            if record.forward_apn_rmse is None
+            else f", and were {record.forward_apn_rmse:.2f} picks from their APN"
+        )
+        rows["Forward top-1"] = (
+            f"The last run's bots predicted {record.forward_top1:.1%} of the picks in the drafts since{error} "
+            f"(drafts: {record.forward_drafts:,})"
+        )
     if record.apn_rmse is not None and record.apn_rmse_before is not None:
         rows["APN error"] = (
             f"{record.apn_rmse_before:.3f} picks before calibration, {record.apn_rmse:.3f} after "
@@ -206,6 +223,6 @@ def _how_thin(home: Home, set_code: str) -> str:
         ((picks, margin),) = release.execute(query("runs/apn_precision"), [set_code]).fetchall()
     if margin is None:
         return (
-            "The ratings rest on card facts and priors. Add logs, or a set review with `calibrate --prior`."
+            "The ratings rest on card facts and reviews. Add logs, or a card table with `calibrate --prior`."
         )
     return f"Picks of the median card: {picks:.0f}, which leaves its human APN uncertain by ± {margin:.1f}."

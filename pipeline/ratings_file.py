@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, astuple, dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -16,9 +17,9 @@ from pipeline.bots.drafts import Boosters, DraftShape, Floats
 from pipeline.bots.features import DECK_ROLES, Castability, Strategy, features_of
 from pipeline.bots.model import DEFAULT_WEIGHTS, Bot, Parameters, Ratings, Weights
 from pipeline.bots.packed import PackedBot
-from pipeline.bots.personality import TRAITS, Population
+from pipeline.bots.personality import TASTE_FIELDS, TRAITS, Population
 from pipeline.bots.simd import LANES
-from pipeline.cards.card import PAIRS, Card
+from pipeline.cards.card import COLORS, PAIRS, Card
 from pipeline.errors import NewerFormatError, NotPublishedError, RefusedFileError
 
 FORMAT_VERSION = 1
@@ -62,8 +63,15 @@ def write_ratings(path: Path, rated: RatedSet) -> None:
         "strategies": [asdict(strategy) for strategy in features.strategies],
         "jobs": DECK_ROLES,
         "cards": [
-            asdict(card) | {"reach": reach.tolist(), "jobs": jobs.astype(int).tolist()}
-            for card, reach, jobs in zip(rated.cards, features.castability, features.deck_roles, strict=True)
+            asdict(card)
+            | {
+                "reach": reach.tolist(),
+                "jobs": jobs.astype(int).tolist(),
+                "spell_colors": "".join(compress(COLORS, colors)),
+            }
+            for card, reach, jobs, colors in zip(
+                rated.cards, features.castability, features.deck_roles, features.colors, strict=True
+            )
         ],
         "weights": _lists(bot.weights),
         "population": population
@@ -74,7 +82,9 @@ def write_ratings(path: Path, rated: RatedSet) -> None:
             "is_measured": population.is_measured.tolist(),
         },
         "bots": {
-            pod: _lists(each.ratings) | {"tier": None if each.tiers is None else each.tiers.tolist()}
+            pod: _lists(each.ratings)
+            | {"tier": None if each.tiers is None else each.tiers.tolist()}
+            | {"tastes": each.population and {name: getattr(each.population, name) for name in TASTE_FIELDS}}
             for pod, each in rated.bots.items()
         },
         "deck_values": None if rated.deck_values is None else np.round(rated.deck_values, DECIMALS).tolist(),
@@ -99,7 +109,23 @@ def _schema(kind: type[Parameters], **more: Any) -> Any:
 Vector = list[FiniteFloat]
 Matrix = list[Vector]
 _WeightsEntry = _schema(Weights)
-_RatingsEntry = _schema(Ratings, rating=(Vector, ...), tier=(list[Literal[-1, 0, 1]] | None, None))
+_Taste = Annotated[FiniteFloat, Field(ge=-100, le=100)]
+
+
+class _TastesEntry(BaseModel):
+    taste_sd: _Taste = Field(0, ge=0)
+    sharpening: _Taste = Field(0, gt=-1)
+    duplicate: _Taste = 0
+    many_colors: _Taste = 0
+    rare_bonus: _Taste = 0
+
+
+_RatingsEntry = _schema(
+    Ratings,
+    rating=(Vector, ...),
+    tier=(list[Literal[-1, 0, 1]] | None, None),
+    tastes=(_TastesEntry | None, None),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,9 +196,10 @@ def _rated_set(file: _RatingsFile) -> RatedSet:
     population, bots = _population(file.population) if file.population else None, {}
     for pod, entry in file.bots.items():
         ratings = Ratings(**_arrays(f"bots.{pod}", entry, Ratings.plain(np.zeros(count), len(strategies))))
-        tier = entry.tier  # type: ignore[attr-defined]
+        tier, tastes = entry.tier, entry.tastes  # type: ignore[attr-defined]
+        own = replace(population, **vars(tastes)) if population and tastes else population
         tiers = None if tier is None else _array(f"bots.{pod}.tier", tier, (count,), np.int8)
-        bots[pod] = Bot(features, weights, ratings, file.model == "core", population, tiers)
+        bots[pod] = Bot(features, weights, ratings, file.model == "core", own, tiers)
         with np.errstate(all="ignore"):
             packed = PackedBot.of(bots[pod], shape)
         if not all(np.isfinite(records.view(np.float32)).all() for records in (packed.cards, packed.turns)):

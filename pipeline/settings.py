@@ -22,15 +22,18 @@ from pydantic import (
 
 from pipeline.errors import SettingsError
 from pipeline.text.decode import decode
+from pipeline.text.values import parse_set_code
 
 MAX_BYTES = 1 << 20
 MAX_DOTS = 1000  # on one line; the parser's time grows with the square of a key's depth
 
 Pod = Literal["skilled", "field"]
 ExportFormat = Literal["forge", "xmage", "xmage-next", "draftmancer"]
+Difficulty = Literal["easy", "normal", "hard"]
+HalfLife = Annotated[float, Field(ge=0.1, le=100_000)] | Literal["auto", "none"]
 Role = Literal["creature", "removal", "trick", "draw", "counter", "ramp"]
 Share = Annotated[float, Field(ge=0, le=1)]
-SetCode = Annotated[str, Field(min_length=1), AfterValidator(str.upper)]
+SetCode = Annotated[str, Field(min_length=1), AfterValidator(parse_set_code)]
 Trait = Annotated[float, Field(ge=-10, le=10)]
 
 
@@ -116,6 +119,7 @@ class CalibrationSettings(Section):
     rails: bool = True
     field_pod: bool = True
     warm_start: bool = True
+    half_life_days: HalfLife = "auto"
     threads: int | None = Field(default=None, ge=1, le=4096)
 
 
@@ -169,6 +173,12 @@ class ArchetypeSettings(Section):
 class SetSettings(Section):
     weights_from: SetCode | None = None
     max_draft_age_days: float | None = Field(default=None, gt=0)
+    half_life_days: HalfLife | None = None
+    seats: int | None = Field(default=None, ge=2, le=16)
+    pack_size: int | None = Field(default=None, ge=2, le=40)
+    cards_per_pick: int | None = Field(default=None, ge=1, le=2)
+    boosters: str | None = None
+    open_rates: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     optimise: Share = 0.0
     cards: dict[str, Override] = {}
     pairs: dict[Colors, Override] = {}

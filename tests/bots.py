@@ -1,17 +1,16 @@
 """Bots and problems for tests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
 from pipeline.bots.features import MANY_COLORS, PAIR_STRATEGIES, features_of
-from pipeline.bots.model import CORE_DEFAULTS, DEFAULT_WEIGHTS, Bot, Ratings
+from pipeline.bots.model import CORE_DEFAULTS, DEFAULT_WEIGHTS, Bot, Ratings, tiers
 from pipeline.bots.personality import ASSUMED_POPULATION
 from pipeline.calibration.calibrate import FittedSet, calibrate_pod, simulator_for
 from pipeline.calibration.diagnostics import diagnose
 from pipeline.calibration.fit import Fit, fit, prior_for
-from pipeline.calibration.targets import tiers
 from pipeline.demo.world import invent_world
 from pipeline.settings import CalibrationSettings
 
@@ -26,7 +25,8 @@ def busy_bot():
     features = features_of(WORLD.cards, (*PAIR_STRATEGIES, MANY_COLORS))
     plain = Ratings.plain(WORLD.skilled.ratings.rating, len(features.strategies))
     ratings = plain.with_vector(plain.to_vector() + rng.normal(0, 0.2, len(plain.to_vector())))
-    return Bot(features, DEFAULT_WEIGHTS, ratings, False, ASSUMED_POPULATION, tiers(-ratings.rating))
+    population = replace(ASSUMED_POPULATION, many_colors=0.5, rare_bonus=-0.3)
+    return Bot(features, DEFAULT_WEIGHTS, ratings, False, population, tiers(-ratings.rating))
 
 
 def blank_prior(features, is_core=False):
@@ -50,9 +50,9 @@ def solve(world, drafts, kinds=("skilled",), start=None, **settings):
         drafts, blank_prior(world.skilled.features, world.skilled.is_core), start and start.fitted.bot
     )
     fitted = FittedSet.of(found.bot, drafts, world.boosters, options)
-    loops = {pod: calibrate_pod(fitted, pod, options, start and start.loops[pod].bot) for pod in kinds}
+    loops = {pod: calibrate_pod(fitted, pod, options, start and start.loops[pod]) for pod in kinds}
     simulator = simulator_for(world.boosters, options)
-    figures = {pod: diagnose(fitted, pod, loops[pod].bot, simulator, drafts[:0], 0.8) for pod in kinds}
+    figures = {pod: diagnose(fitted, pod, loops[pod], simulator, drafts[:0], 0.8) for pod in kinds}
     checks = {pod: {check.name: check for check in figures[pod].checks} for pod in kinds}
     return Solved(found, fitted, loops, checks, {pod: figures[pod].bot_apn for pod in kinds})
 

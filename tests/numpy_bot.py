@@ -4,7 +4,7 @@ import numpy as np
 
 from pipeline.bots.drafts import passing_order
 from pipeline.bots.packed import PackedBot
-from pipeline.bots.scoring import OFF_COLOR_SHARE, PLAYABLE, RULED_OUT, TINY
+from pipeline.bots.scoring import OFF_COLOR_SHARE, PLAYABLE, RULED_OUT, TASTE_MULTIPLIER, TASTES, TINY
 
 
 def softmax(scores):
@@ -31,6 +31,9 @@ class Seats:
         self.synergy = np.zeros((seats, 16), np.float32)
         self.role_counts = np.zeros((seats, strategies, 16), np.float32)
         self.copies = np.zeros((seats, len(bot.features)), np.float32)
+        self.colors = np.zeros((seats, 16), np.float32)
+        hashes = (packed.taste_keys ^ self.traits["taste_seed"].astype(np.uint32)) * TASTE_MULTIPLIER
+        self.tastes = self.traits["taste_sd"] * TASTES[hashes >> 24]
 
     def score(self, t, packs):
         card, traits, turn = self.card, self.traits, {name: each[t] for name, each in self.turns.items()}
@@ -61,11 +64,15 @@ class Seats:
                 + traits["need"]
                 - turn["need_decay"] * np.einsum("sk,skj->sj", p_strategy, self.role_counts)
             )
-            synergy = dot(self.synergy, "synergy_target") + turn["duplicate"] * np.take_along_axis(
-                self.copies, packs, 1
-            )
+            synergy = dot(self.synergy, "synergy_target") + (
+                turn["duplicate"] + traits["duplicate"]
+            ) * np.take_along_axis(self.copies, packs, 1)
             score += dot(p_strategy * (turn["lead_bonus"] * lead - turn["cut_bonus"] * depth), "castable")
             score += turn["stay_open_bonus"] * p_cast * p_uncast + card["off_color_offset"][packs] * p_uncast
+            newness = (card["colors"][packs] / np.sqrt(1 + self.colors[:, None])).max(2)
+            score += (
+                turn["new_color"] * (newness - turn["usual_newness"] * card["has_color"][packs]) * p_uncast
+            )
             score += card["is_rare"][packs] * (
                 turn["rare_bonus"] + traits["rare_bonus"] + turn["rare_off_color"] * p_uncast
             )
@@ -76,7 +83,8 @@ class Seats:
             score += (p_cast + OFF_COLOR_SHARE * p_uncast) * (
                 dot(need, "roles") + turn["synergy_scale"] * synergy
             )
-        score *= turn["inverse_temperature"]
+        score *= turn["inverse_temperature"] * (1 + traits["sharpening"])
+        score += np.take_along_axis(self.tastes, packs, 1)
         if self.has_rails:
             tier, is_basic = card["tier"][packs], card["is_basic"][packs] > 0
             has_bomb = ((tier > 0) & ((p_cast >= PLAYABLE) | bool(turn["is_opening"]))).any(1, keepdims=True)
@@ -91,6 +99,7 @@ class Seats:
             self.passed = retention * (self.passed + self.offer - card["pool_weight"][picks])
             self.seen *= retention
             self.synergy += card["synergy_source"][picks]
+            self.colors += card["colors"][picks]
             self.role_counts += card["is_on"][picks, :, None] * card["roles"][picks, None, :]
             self.copies[np.arange(len(picks)), picks] += 1
 

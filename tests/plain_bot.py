@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from math import exp, log, sqrt
+from statistics import NormalDist
+from zlib import crc32
 
 CURVE_NEED = {"one": 1, "two": 0.6, "three": 0.2, "four": -0.2, "five": -0.6, "six_plus": -1}
 
@@ -13,11 +15,13 @@ def dot(a, b):
 class PlainBot:
     """One seat. Each turn, call `observe_pack` and then `add_to_pool`."""
 
-    def __init__(self, file, pod="skilled", traits=()):
+    def __init__(self, file, pod="skilled", traits=(), taste_seed=0):
         self.cards, self.shape, self.is_full = file["cards"], file["shape"], file["model"] == "full"
         self.w, self.b, self.p = w, b, p = file["weights"], file["bots"][pod], defaultdict(float, traits)
+        self.taste_seed, self.tastes = taste_seed, defaultdict(float, b["tastes"] if taste_seed else ())
         self.own_preference = [
-            2 / len(colors) * sum(p[f"prefers_{x}"] for x in colors) + p["fixing"] * (len(colors) > 2)
+            2 / len(colors) * sum(p[f"prefers_{x}"] for x in colors)
+            + (p["fixing"] + self.tastes["many_colors"]) * (len(colors) > 2)
             for colors in (strategy["colors"] for strategy in file["strategies"])
         ]
         own_need = {"creature": p["roles"], "fixing": p["fixing"]}
@@ -75,8 +79,19 @@ class PlainBot:
             self.logits.append(logits)
         odds = [exp(logits - max(self.logits)) for logits in self.logits]
         self.p_strategy = [each / sum(odds) for each in odds]
-        sharpness = self.raw_sharpness(self.t) / self.scale
-        return [sharpness * (self.core(c) + self.is_full * self.further(c)) for c in pack], self.allowed(pack)
+        sharpness = self.raw_sharpness(self.t) / self.scale * (1 + self.tastes["sharpening"])
+        scores = [sharpness * (self.core(c) + self.is_full * self.further(c)) + self.taste(c) for c in pack]
+        return scores, self.allowed(pack)
+
+    def taste(self, c):
+        hashed = (crc32(self.cards[c]["name"].encode()) ^ self.taste_seed) * 2654435761 % 2**32
+        return self.tastes["taste_sd"] * NormalDist().inv_cdf((hashed // 2**24 + 0.5) / 256)
+
+    def newness(self, c):
+        if not (colors := self.cards[c]["spell_colors"]):
+            return 0
+        fewest = min(sum(color in self.cards[x]["spell_colors"] for x in self.taken) for color in colors)
+        return 1 / sqrt(1 + fewest) - 1 / sqrt(1 + self.t / 12)
 
     def p_cast(self, c):
         return dot(self.p_strategy, self.castable[c])
@@ -97,17 +112,24 @@ class PlainBot:
         p_cast, p_uncast = self.p_cast(c), 1 - self.p_cast(c)
         lead = [p_strategy[k] * (self.logits[k] - dot(p_strategy, self.logits)) for k in self.ks]
         cut = [p_strategy[k] * (dot(p_strategy, self.offer) - self.offer[k]) for k in self.ks]
-        synergy = sum(dot(b["enables"][x], b["rewards"][c]) + w("duplicate") * (x == c) for x in self.taken)
+        duplicate = w("duplicate") + self.tastes["duplicate"]
+        synergy = sum(dot(b["enables"][x], b["rewards"][c]) + duplicate * (x == c) for x in self.taken)
         deck_bonus = sum(self.need(j) for j, does in enumerate(card["jobs"]) if does) + synergy / sqrt(t + 3)
         is_rare = card["rarity"] in ("rare", "mythic")
         return (
             w("pool_gain") * dot(self.castable[c], lead)
             + w("cutting") * dot(self.castable[c], cut)
             + w("hedge") * p_cast * p_uncast
-            + is_rare * (w("rare") + self.p["rare_drafting"] + w("rare_off_color") * p_uncast)
+            + is_rare
+            * (
+                w("rare")
+                + self.p["rare_drafting"]
+                + self.tastes["rare_bonus"]
+                + w("rare_off_color") * p_uncast
+            )
             + b["late_draft"][c] * (self.progress(t) - 0.5)
             + b["late_pack"][c] * (self.late(t) - 0.5)
-            + b["gamble"][c] * p_uncast
+            + (b["gamble"][c] + w("new_color") * self.newness(c)) * p_uncast
             + (0.3 + 0.7 * p_cast) * deck_bonus
         )
 

@@ -5,13 +5,24 @@ import math
 import secrets
 import sys
 from collections import Counter
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from draftcal.options import HERE, HomeOption, JsonOption, NeverDownloads, PodChoice, PodOption, SetOption
+from draftcal.options import (
+    HERE,
+    DifficultyChoice,
+    DifficultyOption,
+    HomeOption,
+    JsonOption,
+    NeverDownloads,
+    PodChoice,
+    PodOption,
+    SetOption,
+)
 from pipeline.atomic import check_writable, output_file
 from pipeline.decks.options import DeckOptions
 from pipeline.errors import DraftcalError, UsageError
@@ -58,6 +69,7 @@ def simulate(
             "--cohort-seat", help="Put the cohort's fitted bot in seat 1, as when the field pod is checked."
         ),
     ] = False,
+    difficulty: DifficultyOption = DifficultyChoice.normal,
     flat: FlatOption = False,
     personality: PersonalitiesOption = None,
     replay: ReplayOption = None,
@@ -70,7 +82,13 @@ def simulate(
     if replay and replay.resolve() == out.resolve():
         raise UsageError("--out and --replay name the same file. Give the replay a name of its own.")
     config = pod_config(
-        Home.at(home), set_code, pod.value, personality or (), is_flat=flat, has_cohort_seat=cohort_seat
+        Home.at(home),
+        set_code,
+        pod.value,
+        personality or (),
+        is_flat=flat,
+        has_cohort_seat=cohort_seat,
+        difficulty=difficulty.value,
     )
     if replay:
         check_writable(replay)
@@ -92,6 +110,7 @@ def draft(
     seed: Annotated[
         int | None, typer.Option(min=0, metavar="K", help="The same seed gives the same packs and bots.")
     ] = None,
+    difficulty: DifficultyOption = DifficultyChoice.normal,
     flat: FlatOption = False,
     personality: PersonalitiesOption = None,
     replay: ReplayOption = None,
@@ -111,7 +130,10 @@ def draft(
     if any(spec.replace(" ", "").startswith("1=") for spec in personality or ()):
         raise UsageError("Seat 1 is yours. Give --personality to a seat from 2 on.")
     folder, seed = Home.at(home), secrets.randbelow(10**6) if seed is None else seed
-    config = pod_config(folder, set_code, pod.value, personality or (), is_flat=flat)
+    config = pod_config(
+        folder, set_code, pod.value, personality or (), is_flat=flat, difficulty=difficulty.value
+    )
+    config = replace(config, first_seat=config.rated.bot(pod.value))  # hints are the same at every difficulty
     replay = (
         replay
         or folder.processed / "replays" / f"{folder_name(set_code)}-{dt.datetime.now():%Y%m%dT%H%M%S}.html"

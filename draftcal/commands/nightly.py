@@ -8,6 +8,7 @@ import typer
 from draftcal.options import HERE, HomeOption, NeverDownloads, OfflineOption, SetOption
 from pipeline.errors import DraftcalError, UsageError
 from pipeline.home import Home
+from pipeline.text.values import parse_set_code
 
 app = typer.Typer()
 
@@ -15,7 +16,7 @@ SetsOption = Annotated[
     list[str] | None,
     typer.Option(
         "--set",
-        parser=str.upper,
+        parser=parse_set_code,
         metavar="CODE",
         help="Download this set, and calibrate it alone; repeat it for several. The default is every loaded set.",
     ),
@@ -99,7 +100,7 @@ def calibrate(
             "--prior",
             exists=True,
             dir_okay=False,
-            help="Review grades or ratings to start from; repeat it for several. They replace the set's "
+            help="A set review, or a 17Lands card table to calibrate on; repeat it for several. They replace the set's "
             "earlier priors, and are remembered for later runs.",
         ),
     ] = None,

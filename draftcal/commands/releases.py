@@ -13,6 +13,7 @@ from draftcal.options import HERE, HomeOption, JsonOption, NeverDownloads, PodCh
 from pipeline.errors import DraftcalError, UsageError
 from pipeline.home import Home
 from pipeline.text.terminal import printable, text_table
+from pipeline.text.values import parse_set_code
 
 if TYPE_CHECKING:
     from pipeline.outcomes import SetResult
@@ -23,7 +24,8 @@ app = typer.Typer()
 
 MOVES_SHOWN = 30
 OnlySetOption = Annotated[
-    str | None, typer.Option("--set", parser=str.upper, metavar="CODE", help="The set, if there are several.")
+    str | None,
+    typer.Option("--set", parser=parse_set_code, metavar="CODE", help="The set, if there are several."),
 ]
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection
 from http import HTTPMethod
 from importlib.metadata import version
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 from urllib.parse import unquote_to_bytes, urlencode
 
 from fastapi import FastAPI, Header, Query, Request, Response
@@ -24,10 +24,11 @@ from draftcal.server.store import BotStore, ServedSet
 from pipeline.errors import DraftcalError
 from pipeline.play.simulate import personality_named
 from pipeline.progress import log
-from pipeline.settings import Settings
+from pipeline.settings import Difficulty, Settings
 from pipeline.text.decode import size_in_words
 
 FAULTS_SHOWN = 5
+OTHER_DIFFICULTIES = ("easy", "hard")
 
 Token = Annotated[str | None, Query(description="The server's token, if it has one.")]
 
@@ -71,15 +72,18 @@ def build_app(
 
     @app.get("/version", tags=["Draftmancer"])
     async def models() -> Models:
-        """The sets whose cards have oracle ids. This route needs no token."""
-        return Models(
-            models=sorted(code.lower() for code, each in store.release.sets.items() if each.by_oracle_id)
-        )
+        """The sets whose cards have oracle ids, and then each with -easy and -hard. This route needs no token."""
+        codes = sorted(code.lower() for code, each in store.release.sets.items() if each.by_oracle_id)
+        return Models(models=codes + [f"{code}-{level}" for code in codes for level in OTHER_DIFFICULTIES])
 
     @app.post("/draft", tags=["Draftmancer"])
     async def draft(request: DraftRequest, model_type: str, auth_token: Token = None) -> DraftReply:
         """Scores with the guard rails, the bot's personality and its noise already in."""
-        return DraftReply(scores=pick_scores(served_set(model_type), store.pod, request.drafterState))
+        code, _, suffix = model_type.rpartition("-")
+        if model_type.upper() in store.release.sets or suffix.lower() not in OTHER_DIFFICULTIES:
+            code, suffix = model_type, "normal"
+        difficulty = cast(Difficulty, suffix.lower())
+        return DraftReply(scores=pick_scores(served_set(code), store.pod, difficulty, request.drafterState))
 
     @app.post("/scores", tags=["draftcal"])
     async def scores(question: Question, auth_token: Token = None) -> Answer:

@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 from draftcal.server.store import MAX_PACK, MAX_POOL, MAX_ROUNDS, Name, ServedSet, drawn
 from pipeline.bots.drafts import NO_CARD, DraftShape, Floats
 from pipeline.bots.scorer import PickScorer, PickState
+from pipeline.settings import Difficulty
 
 UNKNOWN = 0.0  # Draftmancer puts its own guess in place of this: 1.5 + 1.4 × its rating
 MIDDLING = 3.0  # about what that guess comes to, and so the score of the pack's median card
@@ -52,13 +53,14 @@ class DraftReply(BaseModel):
     )
 
 
-def pick_scores(served: ServedSet, pod: str, state: DrafterState) -> list[float]:
+def pick_scores(served: ServedSet, pod: str, difficulty: Difficulty, state: DrafterState) -> list[float]:
     """Give scores whose highest is the pick that a seat of a calibrated pod would draw."""
     pack = np.array(_cards(served, state.cardsInPack))
     scores, is_known = np.full(len(pack), UNKNOWN), pack != NO_CARD
     if is_known.any():
         shape, pool, seat = _shape(served.rated.shape, state), _cards(served, state.picked), _seat(state)
-        scorer = served.scorers[pod] if shape == served.rated.shape else _reshaped(served, pod, shape)
+        scorer = served.scorers[pod, difficulty]
+        scorer = scorer if shape == served.rated.shape else _reshaped(scorer, shape)
         pick = PickState(pack[is_known].tolist(), pool, _seen(served, state, shape), drawn(scorer, seat))
         rng = np.random.default_rng([state.seed, len(pool), seat])
         scores[is_known] = _positive(scorer.score(pick).with_noise(rng))
@@ -83,8 +85,8 @@ def _shape(own: DraftShape, state: DrafterState) -> DraftShape:
 
 
 @lru_cache(16)
-def _reshaped(served: ServedSet, pod: str, shape: DraftShape) -> PickScorer:
-    return PickScorer(served.rated.bot(pod), shape)
+def _reshaped(scorer: PickScorer, shape: DraftShape) -> PickScorer:
+    return PickScorer(scorer.bot, shape)
 
 
 def _seen(served: ServedSet, state: DrafterState, shape: DraftShape) -> list[list[int]]:

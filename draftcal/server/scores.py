@@ -6,7 +6,7 @@ from draftcal.server.store import MAX_PACK, MAX_POOL, Name, ServedSet
 from pipeline.bots.drafts import Floats
 from pipeline.errors import UsageError
 from pipeline.play.explain import explain_pick, pick_state
-from pipeline.settings import Pod
+from pipeline.settings import Difficulty, Pod
 
 
 class Question(BaseModel):
@@ -24,6 +24,7 @@ class Question(BaseModel):
         None, description="A seed, or a name from draftcal.toml. Without one, the mean personality."
     )
     pod: Pod | None = Field(None, description="Without one, the server's --pod.")
+    difficulty: Difficulty = "normal"
 
 
 class CardAnswer(BaseModel):
@@ -57,7 +58,7 @@ def answer(served: ServedSet, pod: str, question: Question, personality: Floats)
     if max(map(len, question.seen), default=0) > MAX_PACK:
         raise UsageError(f"A pack in seen has more than {MAX_PACK} cards.")
     rated, state = served.rated, pick_state(find, question.pack, question.pool, question.seen, personality)
-    explanation = explain_pick(served.scorers[pod], state, rated.cards, rated.shape)
+    explanation = explain_pick(served.scorers[pod, question.difficulty], state, rated.cards, rated.shape)
     return Answer(
         set=rated.set_code,
         run_id=rated.run_id,

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 from urllib.parse import unquote
 
 import numpy as np
 from pydantic import Field
 
+from pipeline.bots.difficulty import at_difficulty
 from pipeline.bots.drafts import Floats
 from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scorer import PickScorer, PickState
@@ -22,6 +23,7 @@ from pipeline.progress import log
 from pipeline.ratings_file import read_ratings
 from pipeline.release.ledger import MANIFEST, Manifest, read_model
 from pipeline.release.runs import RATINGS
+from pipeline.settings import Difficulty
 
 MAX_PACK = 100
 MAX_POOL = 500
@@ -47,7 +49,10 @@ class ServedSet:
             card.oracle_id.lower(): c for c, card in enumerate(rated.cards) if card.oracle_id
         }
         self.scorers = {
-            pod: PickScorer(bot, rated.shape) for pod, bot in rated.bots.items() if pod != "fitted"
+            (pod, difficulty): PickScorer(at_difficulty(bot, difficulty), rated.shape)
+            for pod, bot in rated.bots.items()
+            for difficulty in get_args(Difficulty)
+            if pod != "fitted"
         }
         for scorer in self.scorers.values():  # the first pick compiles the kernel, and tries the ratings
             trial = PickState(range(min(len(rated.cards), 15)), [0], personality=drawn(scorer, 0))

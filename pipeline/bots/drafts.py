@@ -79,6 +79,16 @@ class Drafts:
             weights=self.weights[rows],
         )
 
+    @property
+    def effective_size(self) -> float:
+        """Give the number of equally weighted drafts that would say as much."""
+        return float(self.weights.sum() ** 2 / max(self.weights @ self.weights, 1e-300))
+
+    @classmethod
+    def none(cls, shape: DraftShape) -> Self:
+        picks = np.zeros((0, shape.turns), np.int16)
+        return cls(shape, picks, np.zeros((*picks.shape, shape.pack_size), np.int16), picks > 0, np.ones(0))
+
     @classmethod
     def joined(cls, parts: Sequence["Drafts"]) -> Self:
         arrays = ("picks", "packs", "is_choice", "weights")
@@ -142,6 +152,7 @@ class Pods:
 MYTHIC_SHARE = 0.5  # a mythic is printed half as often as a rare
 UNCOMMONS = 3
 SLOT_PACKS = 4000
+RATE_PACKS = 12_000
 
 
 @dataclass(frozen=True)
@@ -188,6 +199,22 @@ class Boosters:
         weights = np.array([not card.is_basic_land for card in cards])
         packs = _distinct(weights, shape.pack_size, SLOT_PACKS, np.random.default_rng(seed))
         return cls(shape, (packs[:, np.arange(shape.pack_size) % packs.shape[1]],) * shape.rounds)
+
+    @classmethod
+    def by_rates(cls, cards: Sequence[Card], rates: Floats, shape: DraftShape, is_cube: bool = False) -> Self:
+        """Make packs that hold each card at its rate, and about the same number of each rarity.
+
+        It is systematic sampling: the cards lie along a line by rarity, and a pack takes one at every unit.
+        """
+        rng, opened = np.random.default_rng(0), np.flatnonzero(rates)
+        rarity = np.unique(
+            [(card.is_basic_land, card.is_rare, card.rarity) for card in cards], axis=0, return_inverse=True
+        )[1]
+        orders = opened[np.argsort(rarity.ravel()[opened] + rng.random((RATE_PACKS, len(opened))), axis=1)]
+        ends = (rates / rates.sum())[orders].cumsum(1) * shape.pack_size
+        points = rng.random((RATE_PACKS, 1)) + np.arange(shape.pack_size)
+        places = np.minimum([*map(np.searchsorted, ends, points)], len(opened) - 1)
+        return cls(shape, (np.take_along_axis(orders, places, 1).astype(np.int16),) * shape.rounds, is_cube)
 
     def open(self, pods: int, rng: np.random.Generator) -> Cards:
         """Draw the pack that each seat opens in each round, as (pods, rounds, pod_size, pack_size)."""

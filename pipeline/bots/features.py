@@ -1,5 +1,6 @@
 """What the bot knows of a set before it has any ratings: the strategies, and card facts as arrays."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -54,6 +55,8 @@ class Features:
     is_rare: Flags
     is_basic: Flags
     is_colored_spell: Flags
+    colors: Flags  # (cards, COLORS): those of a coloured spell
+    taste_keys: NDArray[np.uint32]  # from the names, so that a bot's tastes outlast a change in the card list
 
     def __len__(self) -> int:
         return len(self.castability)
@@ -89,6 +92,10 @@ def features_of(
         is_rare=np.array([card.is_rare for card in cards]),
         is_basic=np.array([card.is_basic_land for card in cards]),
         is_colored_spell=np.array([is_colored_spell(card) for card in cards]),
+        colors=np.array(
+            [[is_colored_spell(card) and color in card.colors for color in COLORS] for card in cards]
+        ),
+        taste_keys=np.array([zlib.crc32(card.name.encode()) for card in cards], np.uint32),
     )
 
 

@@ -4,6 +4,7 @@ import os
 import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib.resources import files
 from typing import Any, TypeVar
 
@@ -29,7 +30,10 @@ def inline(function: Callable[..., Any]) -> Any:
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a loop that Python calls. It is cached on disk and runs without the interpreter lock."""
     function.__qualname__ += f"_{_INLINED_DIGEST:x}"
-    return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # with no folder that it can write to, numba compiles on every run
+        compiled.enable_caching()
+    return compiled
 
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: int | None) -> list[Result]:

@@ -18,22 +18,20 @@ from pipeline.bots.features import Features
 from pipeline.bots.personality import Population
 
 SYNERGY_RANK = 16
+BOMB_SHARE = 0.10
+FILLER_SHARE = 0.55
 
 
 @dataclass(frozen=True)
 class Declaration:
     """What the rest of the program needs to know of one parameter."""
 
-    default: Sequence[
-        float
-    ] = ()  # a weight's value for a set with no logs; benchmarks/fit_defaults.py fits it
+    default: Sequence[float] = ()  # a weight's value for a set with no logs, from benchmarks/fit_defaults.py
     core: Sequence[float] | bool = False  # whether the core model has it; for a weight, its default there
     sd: float | Sequence[float] = 1.0  # of the prior; chosen on training drafts that were kept out of the fit
     key: str = ""  # in ratings.json, if that is not its name
     term: str = ""  # the term of `explain` that it counts towards
-    is_curve: bool = (
-        True  # whether a weight holds the evenly spaced knots of a line through the draft's turns
-    )
+    is_curve: bool = True  # whether a weight holds evenly spaced knots of a line through the draft
     axes: tuple[str, ...] = ("cards",)  # of a rating
 
 
@@ -78,72 +76,74 @@ class Weights(Parameters):
 
     # The log of the scale on all scores, before it is normalised
     inverse_temperature: Floats = _declare(
-        [-0.01, 0.08, -0.02, 0.05, -0.04, -0.0, -0.09],
-        core=[0.29, -0.02, 0.12, -0.07, 0.04, -0.09, -0.32],
+        [0.0, 0.1, -0.04, 0.07, -0.06, 0.03, -0.11],
+        core=[0.3, -0.01, 0.13, -0.06, 0.04, -0.08, -0.31],
         sd=0.2,
         key="sharpness",
     )
     # The log of the pool's weight in choosing a strategy
     commitment: Floats = _declare(
-        [0.38, -0.05, -0.26, -0.59, -0.59, -0.92, -1.32],
-        core=[0.71, 0.02, -0.21, -0.57, -0.71, -0.85, -1.47],
+        [0.27, -0.13, -0.33, -0.67, -0.6, -1.07, -1.0],
+        core=[1.07, 0.39, 0.16, -0.19, -0.34, -0.48, -1.09],
         sd=0.3,
         key="commit",
     )
     # The share of its rating that a card keeps if it will not be cast
     speculation: Floats = _declare(
-        [1.43, 0.78, 0.88, 0.62, 0.65, 0.57, 0.96],
-        core=[1.41, 0.87, 1.07, 0.69, 0.99, 0.95, 1.0],
+        [1.32, 0.8, 0.89, 0.65, 0.68, 0.59, 0.95],
+        core=[1.42, 0.88, 1.08, 0.7, 1.0, 0.95, 0.99],
         sd=0.2,
         term="speculation",
     )
     # What is added to such a card
     off_color: Floats = _declare(
-        [-4.85, -5.07, -6.03, -6.19, -6.19, -6.04, -5.67],
-        core=[-2.33, -3.82, -3.87, -5.27, -4.68, -5.58, -4.35],
+        [-4.73, -4.75, -5.53, -5.51, -5.65, -5.69, -5.24],
+        core=[-2.23, -3.88, -3.85, -5.38, -4.68, -5.61, -4.35],
         term="speculation",
     )
     # (a, b): a card's weight in the pool is softplus(a + b·value)
-    pool_weight: Floats = _declare([0.71, 0.49], core=[0.85, 0.53], sd=0.1, key="worth", is_curve=False)
+    pool_weight: Floats = _declare([0.92, 0.56], core=[0.36, 0.44], sd=0.1, key="worth", is_curve=False)
     # The logit of the castable fraction, for each Castability from SPLASH on
     castable_logit: Floats = _declare(
-        [-3.72, -1.98, -3.42, -1.28, 0.58, 0.47],
-        core=[-2.28, -0.72, -1.85, 0.6, 1.29, 1.31],
+        [-2.93, -1.86, -3.24, -1.15, 0.3, 0.14],
+        core=[-2.25, -0.7, -1.84, 0.61, 1.2, 1.23],
         key="reach",
         is_curve=False,
     )
     # (linear, square): what lateness within the pack adds to the log of the scale
-    late_inverse_temperature: Floats = _declare([-0.26, -0.34], sd=0.2, key="late_sharpness", is_curve=False)
+    late_inverse_temperature: Floats = _declare([-0.39, -0.21], sd=0.2, key="late_sharpness", is_curve=False)
     # The share of the evidence for a strategy that is lost each turn
     forgetting: Floats = _declare([0.05], sd=0.03)
     # The weight of good cards that arrived late, and of good cards passed
-    received: Floats = _declare([0.45, -0.3, -0.09], sd=0.2, term="signals_received")
-    given: Floats = _declare([0.14, 0.37, 0.3], sd=0.2, term="signals_given")
+    received: Floats = _declare([0.51, -0.31, -0.12], sd=0.2, term="signals_received")
+    given: Floats = _declare([0.11, 0.46, 0.32], sd=0.2, term="signals_given")
     # For a card whose strategies are thin in this pack, so that few are passed on
-    cut_bonus: Floats = _declare([-0.35], key="cutting", term="signals_given")
+    cut_bonus: Floats = _declare([-0.2], key="cutting", term="signals_given")
     # For a card that backs the pool's leading strategies
-    lead_bonus: Floats = _declare([-1.36, -2.61, -1.62], key="pool_gain", term="commitment")
+    lead_bonus: Floats = _declare([-1.36, -2.27, -1.65], key="pool_gain", term="commitment")
     # For a card with an even chance of being cast
-    stay_open_bonus: Floats = _declare([6.58, 10.69, 8.22], key="hedge", term="commitment")
+    stay_open_bonus: Floats = _declare([5.93, 8.11, 6.92], key="hedge", term="commitment")
     # For a rare or mythic. The first knot is fixed, or the curve's level could not be told from their ratings
-    rare_bonus: Floats = _declare([0.0, 0.63, 0.66], sd=[0, 1, 1], key="rare", term="rare_drafting")
+    rare_bonus: Floats = _declare([0.0, 0.63, 0.61], sd=[0, 1, 1], key="rare", term="rare_drafting")
     # For one that will not be cast
-    rare_off_color: Floats = _declare([2.15, 1.55, 2.61], term="rare_drafting")
+    rare_off_color: Floats = _declare([2.23, 1.72, 2.72], term="rare_drafting")
     # For each deck role: how far the need for it grows over the draft, and falls with each castable card in it
     need_slope: Floats = _declare(
-        [0.84, 0.69, 0.02, 0.11, 0.31, -1.3, -0.07, 0.8, 0.68, 0.48, 0.44, 0.3, 1.17],
+        [0.68, 0.61, -0.01, 0.09, 0.23, -1.25, -0.03, 0.82, 0.69, 0.54, 0.49, 0.36, 1.09],
         sd=0.4,
         key="pace",
         is_curve=False,
     )
     need_decay: Floats = _declare(
-        [0.04, 0.05, 0.15, 0.03, 0.0, -0.04, -0.03, 0.04, 0.06, 0.08, 0.13, 0.04, -0.09],
+        [0.03, 0.05, 0.15, 0.03, 0.0, -0.04, -0.03, 0.04, 0.06, 0.08, 0.13, 0.03, -0.08],
         sd=0.06,
         key="satiety",
         is_curve=False,
     )
+    # For a card that will not be cast, the more so the fewer cards of its colour the pool has
+    new_color: Floats = _declare([-1.11, -2.61, -1.41], term="speculation")
     # For each copy already in the pool
-    duplicate: Floats = _declare([-0.9], term="synergy")
+    duplicate: Floats = _declare([-0.92], term="synergy")
 
 
 @dataclass(frozen=True)
@@ -193,6 +193,12 @@ class Tier(IntEnum):
     BOMB = 1
 
 
+def tiers(apn: Floats) -> NDArray[np.int8]:
+    """Mark bombs and filler, by APN. Both reach past the top ten and the bottom half, to allow for noise."""
+    bomb, filler = np.nanquantile(apn, [BOMB_SHARE, 1 - FILLER_SHARE])
+    return np.select([apn < bomb, apn > filler], [Tier.BOMB, Tier.FILLER], Tier.ORDINARY).astype(np.int8)
+
+
 @dataclass(frozen=True)
 class Bot:
     features: Features
@@ -201,6 +207,7 @@ class Bot:
     is_core: bool = False  # whether to leave out the further considerations
     population: Population | None = None  # where personalities are drawn from; None gives all the mean one
     tiers: NDArray[np.int8] | None = None  # each card's Tier; None turns the rails off
+    scale: float = 1.0  # on all scores. It is 1 in every bot that is fitted or stored.
 
     def shifted(self, rating: Floats | float = 0.0, preference: Floats | float = 0.0) -> Self:
         """Move the baseline ratings and the preferences by these amounts."""

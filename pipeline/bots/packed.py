@@ -1,7 +1,7 @@
 """A bot laid out as the records that the kernels read, and the chain rule back from those to its parameters.
 
 Whatever depends only on the card, only on the turn or only on the personality is worked out here, once.
-A vector field has an element for each strategy, deck role or synergy factor.
+A vector field has an element for each strategy, deck role, colour or synergy factor.
 """
 
 from typing import NamedTuple
@@ -10,15 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.bots.drafts import DraftShape, Floats
-from pipeline.bots.features import DECK_ROLES, Castability, Features
+from pipeline.bots.features import DECK_ROLES, Castability
 from pipeline.bots.model import Bot, Ratings, Weights
-from pipeline.bots.personality import TRAITS
+from pipeline.bots.personality import NO_TASTES, TRAITS
 from pipeline.bots.simd import record
 from pipeline.cards.card import COLORS
 from pipeline.cards.roles import CURVE
 
 NEVER = -200.0  # the preference in an element that holds no strategy
 OPENING_TURNS = 3  # while a bomb of any colour counts as playable
+PICKS_AN_OFF_COLOR_CARD = 12  # for each card of one of its off colours, a usual pool has about so many
 SYNERGY_PADDING = 3  # synergy is scaled by 1 / sqrt(pool size + this)
 
 # Each of these parameters has a field of its own name. It is copied as it is, unless a function below says otherwise.
@@ -26,27 +27,31 @@ CURVES = [name for name, each in Weights.declared().items() if each.is_curve]
 BY_CARD = [name for name, each in Ratings.declared().items() if each.axes == ("cards",)]
 
 CARD = record(
-    "castable offset pool_weight signal is_on roles synergy_source synergy_target",
-    " ".join(BY_CARD) + " is_rare is_basic tier",
+    "castable offset pool_weight signal is_on roles colors synergy_source synergy_target",
+    " ".join(BY_CARD) + " is_rare is_basic has_color tier",
 )
 TURN = record(
     "preference need need_decay",
-    " ".join(CURVES) + " retention synergy_scale draft_stage pack_stage lateness is_opening is_early",
+    " ".join(CURVES)
+    + " retention synergy_scale draft_stage pack_stage lateness usual_newness is_opening is_early",
 )
 PERSONALITY = record(
-    "preference need", "card_values off_color received given retention commitment rare_bonus"
+    "preference need",
+    "card_values off_color received given retention commitment rare_bonus taste_seed taste_sd sharpening duplicate",
 )
 
 
 class PackedBot(NamedTuple):
     cards: NDArray  # CARD
     turns: NDArray  # TURN
+    taste_keys: NDArray
     is_full: bool
     has_rails: bool
 
     @classmethod
     def of(cls, bot: Bot, shape: DraftShape) -> "PackedBot":
-        return cls(_card_records(bot), _turn_records(bot, shape), not bot.is_core, bot.tiers is not None)
+        records = _card_records(bot), _turn_records(bot, shape), bot.features.taste_keys
+        return cls(*records, not bot.is_core, bot.tiers is not None)
 
     def gradient(
         self, bot: Bot, shape: DraftShape, d_cards: NDArray, d_turns: NDArray
@@ -76,6 +81,8 @@ def _card_records(bot: Bot) -> NDArray:
         signal=np.square(np.square(pool_weight)),
         is_on=np.isin(features.castability, (Castability.ON, Castability.WIDE_LIGHT, Castability.WIDE_HEAVY)),
         roles=features.deck_roles,
+        colors=features.colors,
+        has_color=features.colors.max(1),
         is_rare=features.is_rare,
         is_basic=features.is_basic,
         tier=np.zeros(len(features)) if bot.tiers is None else bot.tiers,
@@ -120,7 +127,7 @@ def _turn_records(bot: Bot, shape: DraftShape) -> NDArray:
     linear, square = weights.late_inverse_temperature
     scale = np.exp(curves["inverse_temperature"] + linear * late + square * late**2)
     # Ratings alone set the scale; a free one here would let the fit dodge their penalties.
-    curves["inverse_temperature"] = scale / np.sqrt(np.mean(scale**2))
+    curves["inverse_temperature"] = bot.scale * scale / np.sqrt(np.mean(scale**2))
     curves["commitment"] = np.exp(curves["commitment"])
     records = np.zeros(shape.turns, TURN)
     records["preference"] = NEVER
@@ -135,6 +142,7 @@ def _turn_records(bot: Bot, shape: DraftShape) -> NDArray:
         draft_stage=progress - 0.5,
         pack_stage=late - 0.5,
         lateness=late,
+        usual_newness=1 / np.sqrt(1 + turn / PICKS_AN_OFF_COLOR_CARD),
         is_opening=turn < OPENING_TURNS,
         is_early=late < 0.5,
     )
@@ -157,9 +165,10 @@ def _back_turn_records(bot: Bot, shape: DraftShape, turns: NDArray, d_turns: NDA
     }
 
 
-def personality_records(features: Features, personalities: Floats) -> NDArray:
+def personality_records(bot: Bot, personalities: Floats) -> NDArray:
     """Make a PERSONALITY of each row of traits: what it adds to the weights of every turn."""
-    trait = dict(zip(TRAITS, personalities.T, strict=True))
+    trait = dict(zip((*TRAITS, "taste_seed"), personalities.T, strict=True))
+    features, population, has_tastes = bot.features, bot.population or NO_TASTES, trait["taste_seed"] > 0
     is_wide = np.array([len(strategy.colors) > 2 for strategy in features.strategies])
     need = np.zeros((len(personalities), len(DECK_ROLES)))
     need[:, DECK_ROLES.index("creature")] = trait["roles"]
@@ -170,7 +179,7 @@ def personality_records(features: Features, personalities: Floats) -> NDArray:
     by_color = personalities[:, : len(COLORS)] @ features.strategy_colors.T
     return _fill(
         np.zeros(len(personalities), PERSONALITY),
-        preference=by_color + np.outer(trait["fixing"], is_wide),
+        preference=by_color + np.outer(trait["fixing"] + has_tastes * population.many_colors, is_wide),
         need=need,
         card_values=trait["card_values"],
         off_color=trait["speculation"],
@@ -178,7 +187,11 @@ def personality_records(features: Features, personalities: Floats) -> NDArray:
         given=trait["signals_given"],
         retention=trait["stubbornness"],
         commitment=np.expm1(trait["commitment"]),
-        rare_bonus=trait["rare_drafting"],
+        rare_bonus=trait["rare_drafting"] + has_tastes * population.rare_bonus,
+        taste_seed=trait["taste_seed"],
+        taste_sd=has_tastes * population.taste_sd,
+        sharpening=has_tastes * population.sharpening,
+        duplicate=has_tastes * population.duplicate,
     )
 
 

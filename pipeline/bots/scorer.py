@@ -59,16 +59,26 @@ class Prediction:
 
 
 def predict(
-    bot: Bot, drafts: Drafts, personalities: Floats = MEAN_PERSONALITY, threads: int | None = None
+    bot: Bot, drafts: Drafts, personalities: Floats | None = None, threads: int | None = None
 ) -> Prediction:
-    """Score every pack of the drafts. `personalities` is one for all the drafts, or one for each."""
-    records = np.broadcast_to(personality_records(bot.features, np.atleast_2d(personalities)), len(drafts))
+    """Score every pack of the drafts. `personalities` is one for all the drafts, or one for each.
+
+    Without them the drafters are taken for humans, whose tastes the mean bot learns from their picks so far.
+    """
+    records = personality_records(
+        bot, np.atleast_2d(MEAN_PERSONALITY if personalities is None else personalities)
+    )
+    taste_sd = 0.0
+    if personalities is None and (population := bot.population):
+        taste_sd = population.taste_sd / (1 + population.sharpening)  # on the mean bot's scale
+        records["duplicate"] = population.duplicate / 2  # the tastes are only about half learned
+    records = np.broadcast_to(records, len(drafts))
     packed = PackedBot.of(bot, drafts.shape)
     scores = np.empty(drafts.packs.shape, np.float32)
     chances = np.empty((*drafts.picks.shape, len(bot.features.strategies)), np.float32)
 
     def work(rows: slice) -> None:
-        scores[rows], p_strategy = score_drafts(packed, records[rows], drafts.picks[rows], drafts.packs[rows])
+        scores[rows], p_strategy = score_drafts(packed, records[rows], drafts[rows], taste_sd)
         chances[rows] = p_strategy[..., : chances.shape[2]]
 
     in_threads(work, slices(len(drafts), BATCH), threads)
@@ -76,27 +86,33 @@ def predict(
 
 
 def score_drafts(
-    bot: PackedBot, personalities: NDArray, picks: Cards, packs: Cards
+    bot: PackedBot, personalities: NDArray, drafts: Drafts, taste_sd: float = 0.0
 ) -> tuple[NDArray, NDArray]:
     """Give the cards' scores and the strategies' chances at every turn, for a bot that is already packed."""
+    picks, packs = drafts.picks, drafts.packs
     scores, chances = np.full(packs.shape, RULED_OUT), np.zeros((*picks.shape, LANES), np.float32)
-    logs = np.array(picks, np.int16, order="C"), np.array(packs, np.int16, order="C")
+    logs = np.array(picks, np.int16, order="C"), np.array(packs, np.int16, order="C"), drafts.is_choice.copy()
     buffers = SeatBuffers.of(1, len(bot.cards), packs.shape[2])
-    _score_drafts(logs, personalities.copy(), bot, buffers, (scores, chances))
+    belief = np.float32(taste_sd**2), np.zeros(len(bot.cards), np.float32)
+    _score_drafts(logs, personalities.copy(), bot, buffers, belief, (scores, chances))
     return scores, chances
 
 
 @kernel
 def _score_drafts(
-    logs: tuple, personalities: NDArray, bot: PackedBot, buffers: SeatBuffers, out: tuple
+    logs: tuple, personalities: NDArray, bot: PackedBot, buffers: SeatBuffers, belief: tuple, out: tuple
 ) -> None:
-    (picks, packs), (scores, chances) = logs, out
+    (picks, packs, is_choice), (taste_variance, precisions), (scores, chances) = logs, belief, out
     for d in range(len(picks)):
         scoring.reset_seat(buffers, 0)
+        scoring.draw_tastes(buffers, 0, bot, row(personalities, d))
+        precisions[:] = 1 / taste_variance
         for t in range(picks.shape[1]):
             turn, traits, pack = row(bot.turns, t), row(personalities, d), packs[d, t, : size_of(packs[d, t])]
             scoring.observe_pack(buffers, 0, pack, bot, turn, traits)
             scoring.score_pack(buffers, 0, pack, bot, turn, traits)
+            if taste_variance > 0 and is_choice[d, t]:
+                scoring.learn_tastes(buffers, pack, picks[d, t], precisions)
             if bot.has_rails:
                 scoring.apply_rails(buffers, pack, bot.cards, turn)
             for i in range(len(pack)):
@@ -133,6 +149,7 @@ TERMS: dict[str, tuple[str, ...]] = {
         "rare_drafting": (),
         "timing": (),
         "synergy": (),
+        "taste": ("taste_sd",),
     },
 }
 for _name, _each in (Ratings.declared() | Weights.declared()).items():
@@ -177,16 +194,16 @@ class PickScorer:
         self.bot, self.packed = bot, PackedBot.of(bot, shape)
 
     def score(self, state: PickState) -> PickScores:
-        traits = personality_records(self.bot.features, state.personality[None])
+        traits = personality_records(self.bot, state.personality[None])
         scores, chances = _score(self.packed._replace(has_rails=False), traits, state)
         with_rails, _ = _score(self.packed, traits, state)
         return PickScores(scores, with_rails > RULED_OUT, chances[: len(self.bot.features.strategies)])
 
     def explain(self, state: PickState) -> dict[str, Floats]:
         """Split each card's score into its terms."""
-        traits = personality_records(self.bot.features, state.personality[None])
-        bot = PackedBot(
-            self.packed.cards.copy(), self.packed.turns.copy(), self.packed.is_full, has_rails=False
+        traits = personality_records(self.bot, state.personality[None])
+        bot = self.packed._replace(
+            cards=self.packed.cards.copy(), turns=self.packed.turns.copy(), has_rails=False
         )
         terms, (scores, _) = {}, _score(bot, traits, state)
         for term in reversed(list(TERMS)[1:]):
@@ -218,7 +235,8 @@ def _score(bot: PackedBot, traits: NDArray, state: PickState) -> tuple[Floats, F
         packs[0, turn, : len(pack)] = pack
     if now > last:  # a longer draft than the set's own goes on as its last turn
         bot = bot._replace(turns=bot.turns[np.minimum(np.arange(now + 1), last)])
-    scores, chances = score_drafts(bot, traits, np.array([[*state.pool, NO_CARD]], np.int16), packs)
+    picks = np.array([[*state.pool, NO_CARD]], np.int16)
+    scores, chances = score_drafts(bot, traits, Drafts(DraftShape(), picks, packs, picks < 0, np.ones(1)))
     return scores[0, now, : len(state.pack)].astype(float), chances[0, now].astype(float)
 
 

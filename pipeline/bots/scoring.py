@@ -6,6 +6,7 @@ Each `back_` function is the derivative of its namesake above it, for the mean p
 type of what it differentiates, and the prefix `d_`.
 """
 
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +24,11 @@ TINY = f32(1e-3)  # keeps a root away from 0, where its derivative is infinite
 RULED_OUT = f32(-1e4)
 OFF_COLOR_SHARE = f32(0.3)  # of its deck bonus, which a card keeps if it will not be cast
 PLAYABLE = f32(0.75)  # the chance of casting a bomb above which it may not be passed for filler
+TASTES = np.array([NormalDist().inv_cdf((i + 0.5) / 256) for i in range(256)], f32)
+TASTE_MULTIPLIER = np.uint32(2654435761)  # Knuth's multiplicative hash
 
 # What a seat remembers, and then what `observe_pack` derives from that and the pack.
-SEAT = record("pool seen passed synergy" + " offer logits p_strategy lead cut filled need")
+SEAT = record("pool seen passed synergy colors" + " offer logits p_strategy lead cut filled need newness")
 
 
 class SeatBuffers(NamedTuple):
@@ -33,6 +36,7 @@ class SeatBuffers(NamedTuple):
 
     seats: NDArray  # SEAT
     copies: NDArray  # (seats, cards): the pools
+    tastes: NDArray  # (seats, cards): added to the scores
     role_counts: NDArray  # (seats, strategies, deck roles): castable pool cards in the role
     scores: NDArray  # for each card in the pack: its score,
     p_cast: NDArray  # the chance that it will be cast,
@@ -41,7 +45,8 @@ class SeatBuffers(NamedTuple):
     @classmethod
     def of(cls, seats: int, cards: int, pack_size: int) -> "SeatBuffers":
         copies, role_counts = np.zeros((seats, cards), np.int16), np.zeros((seats, LANES, LANES), f32)
-        return cls(np.zeros(seats, SEAT), copies, role_counts, *np.zeros((3, pack_size + LANES), f32))
+        tastes = np.zeros((seats, cards), f32)
+        return cls(np.zeros(seats, SEAT), copies, tastes, role_counts, *np.zeros((3, pack_size + LANES), f32))
 
 
 @inline
@@ -65,7 +70,7 @@ def size_of(pack: NDArray) -> int:
 
 @inline
 def clear(seat: Row) -> None:
-    seat.pool = seat.seen = seat.passed = seat.synergy = seat.offer = broadcast(0)
+    seat.pool = seat.seen = seat.passed = seat.synergy = seat.colors = seat.offer = broadcast(0)
     seat.logits = seat.p_strategy = seat.lead = seat.cut = seat.need = broadcast(0)
 
 
@@ -75,6 +80,28 @@ def reset_seat(buffers: SeatBuffers, s: int) -> None:
     buffers.copies[s, :] = 0
     for k in range(LANES):
         store(buffers.role_counts[s, k], 0, broadcast(0))
+
+
+@inline
+def draw_tastes(buffers: SeatBuffers, s: int, bot: PackedBot, traits: Row) -> None:
+    """Give the seat its taste for each card: a quantile of the normal distribution, chosen by a hash."""
+    seed, sd, tastes = np.uint32(traits.taste_seed), traits.taste_sd, buffers.tastes[s]
+    for c, key in enumerate(bot.taste_keys):
+        tastes[c] = sd * TASTES[np.uint32((key ^ seed) * TASTE_MULTIPLIER) >> np.uint32(24)]
+
+
+@inline
+def learn_tastes(buffers: SeatBuffers, pack: NDArray, pick: int, precisions: NDArray) -> None:
+    """Update the normal belief about seat 0's taste for each card of a scored pack, by one Newton step."""
+    all_odds = set_odds(buffers, len(pack))
+    for i in range(len(pack)):
+        chance = buffers.odds[i] / all_odds
+        precisions[pack[i]] += chance * (ONE - chance)
+    is_counted = False  # of two copies, only one was taken
+    for i in range(len(pack)):
+        is_taken = pack[i] == pick and not is_counted
+        is_counted |= is_taken
+        buffers.tastes[0, pack[i]] += (f32(is_taken) - buffers.odds[i] / all_odds) / precisions[pack[i]]
 
 
 @inline
@@ -135,6 +162,7 @@ def weigh_needs(seat: Row, role_counts: NDArray, turn: Row, traits: Row) -> None
     for k in range(LANES):
         filled += element(p, k) * load(role_counts[k], 0)
     seat.filled, seat.need = filled, turn.need + traits.need - turn.need_decay * filled
+    seat.newness = 1 / simd.sqrt(1 + seat.colors)
 
 
 @inline
@@ -201,14 +229,21 @@ def back_deck_bonus(grad: f32, copies: int, rows: tuple[Row, ...]) -> None:
 
 
 @inline
+def newness(seat: Row, card: Row, turn: Row) -> f32:
+    """Give how much less of the card's scarcest colour the pool has than is usual for an off colour."""
+    return hmax(seat.newness * card.colors) - turn.usual_newness * card.has_color
+
+
+@inline
 def further_terms(seat: Row, card: Row, turn: Row, traits: Row, p_cast: f32, copies: int) -> f32:
     p_uncast = ONE - p_cast
     score = hsum((turn.lead_bonus * seat.lead + turn.cut_bonus * seat.cut) * card.castable)
     score += turn.stay_open_bonus * p_cast * p_uncast
     score += card.is_rare * (turn.rare_bonus + traits.rare_bonus + turn.rare_off_color * p_uncast)
     score += card.late_draft * turn.draft_stage + card.late_pack * turn.pack_stage
-    score += card.off_color_offset * p_uncast
-    return score + (OFF_COLOR_SHARE + (ONE - OFF_COLOR_SHARE) * p_cast) * deck_bonus(seat, card, turn, copies)
+    score += (card.off_color_offset + turn.new_color * newness(seat, card, turn)) * p_uncast
+    bonus = deck_bonus(seat, card, turn, copies) + turn.synergy_scale * traits.duplicate * f32(copies)
+    return score + (OFF_COLOR_SHARE + (ONE - OFF_COLOR_SHARE) * p_cast) * bonus
 
 
 @inline
@@ -227,24 +262,24 @@ def back_further_terms(grad: f32, p_cast: f32, copies: int, rows: tuple[Row, ...
     d_card.late_draft += grad * turn.draft_stage
     d_card.late_pack += grad * turn.pack_stage
     d_card.off_color_offset += grad * p_uncast
+    d_turn.new_color += grad * p_uncast * newness(seat, card, turn)
     back_deck_bonus(grad * (OFF_COLOR_SHARE + (ONE - OFF_COLOR_SHARE) * p_cast), copies, rows)
     d_cast = turn.stay_open_bonus * (p_uncast - p_cast) - card.is_rare * turn.rare_off_color
-    return grad * (
-        d_cast - card.off_color_offset + (ONE - OFF_COLOR_SHARE) * deck_bonus(seat, card, turn, copies)
-    )
+    d_cast -= card.off_color_offset + turn.new_color * newness(seat, card, turn)
+    return grad * (d_cast + (ONE - OFF_COLOR_SHARE) * deck_bonus(seat, card, turn, copies))
 
 
 @inline
 def score_pack(buffers: SeatBuffers, s: int, pack: NDArray, bot: PackedBot, turn: Row, traits: Row) -> None:
     """Fill `buffers.scores` and `buffers.p_cast` for seat `s`, which has observed the pack."""
-    seat = row(buffers.seats, s)
+    seat, scale = row(buffers.seats, s), turn.inverse_temperature * (ONE + traits.sharpening)
     for i in range(len(pack)):
         card = row(bot.cards, pack[i])
         p_cast = hsum(seat.p_strategy * card.castable)
         score = core_terms(seat, card, turn, traits, p_cast)
         if bot.is_full:
             score += further_terms(seat, card, turn, traits, p_cast, buffers.copies[s, np.uint16(pack[i])])
-        buffers.scores[i] = turn.inverse_temperature * score
+        buffers.scores[i] = scale * score + buffers.tastes[s, np.uint16(pack[i])]
         buffers.p_cast[i] = p_cast
     store(buffers.scores, len(pack), broadcast(RULED_OUT))
 
@@ -321,6 +356,7 @@ def add_to_pool(buffers: SeatBuffers, s: int, c: int, bot: PackedBot, turn: Row,
         seat.passed = retention * (seat.passed + seat.offer - card.pool_weight)
         seat.seen *= retention
         seat.synergy += card.synergy_source
+        seat.colors += card.colors
         buffers.copies[s, c] += 1
         for k in range(LANES):
             counts = buffers.role_counts[s, k]

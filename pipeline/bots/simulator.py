@@ -10,7 +10,7 @@ from pipeline.bots.drafts import Boosters, Floats, Pods, passing_order
 from pipeline.bots.kernels import in_threads, kernel, slices
 from pipeline.bots.model import Bot
 from pipeline.bots.packed import PackedBot, personality_records
-from pipeline.bots.personality import TRAITS
+from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scoring import SeatBuffers
 from pipeline.bots.simd import row
 
@@ -31,13 +31,13 @@ def simulate(
 ) -> Pods:
     """Draft `pods` pods of `bot`, with `first_seat` in seat 0 if it is given.
 
-    Each seat draws a personality from the bot's population, unless `personalities` gives them: any
-    array that broadcasts to (pods, pod_size, traits), with NaN for a trait that is still to be drawn.
+    Each seat draws a personality from its bot's population, unless `personalities` gives them: any
+    array that broadcasts to (pods, pod_size, a personality), with NaN for an entry that is still to be drawn.
     """
     shape, openers = boosters.shape, passing_order(boosters.shape)
     bots = PackedBot.of(first_seat or bot, shape), PackedBot.of(bot, shape)
     packs = np.empty((pods, shape.rounds, shape.pod_size, shape.pack_size), np.int16)
-    traits = np.zeros((pods, shape.pod_size, len(TRAITS)))
+    traits = np.zeros((pods, shape.pod_size, len(MEAN_PERSONALITY)))
 
     def draft(batch: slice) -> None:
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[batch.start]))
@@ -46,10 +46,15 @@ def simulate(
         uniforms = rng.random((count, shape.pod_size, shape.turns), np.float32)
         if bot.population is not None:
             traits[batch] = bot.population.draw(count * shape.pod_size, rng).reshape(traits[batch].shape)
+        if first_seat and first_seat.population is not bot.population:
+            own = first_seat.population
+            traits[batch, 0] = own.draw(count, rng) if own else MEAN_PERSONALITY
         if personalities is not None:
             given = np.broadcast_to(personalities, traits.shape)[batch]
             traits[batch] = np.where(np.isnan(given), traits[batch], given)
-        records = personality_records(bot.features, traits[batch].reshape(-1, len(TRAITS))).reshape(count, -1)
+        records = personality_records(bot, np.concatenate(traits[batch])).reshape(count, -1)
+        if first_seat:
+            records[:, 0] = personality_records(first_seat, traits[batch, 0])
         buffers = SeatBuffers.of(shape.pod_size, len(bot.features), shape.pack_size)
         draft_pods(packs[batch], uniforms, records, openers, bots, buffers)
 
@@ -71,6 +76,7 @@ def draft_pods(
     for pod in range(pods):
         for s in range(seats):
             scoring.reset_seat(buffers, s)
+            scoring.draw_tastes(buffers, s, first_seat, row(personalities[pod], s))
         for t in range(turns):
             round_, position = divmod(t, turns // packs.shape[1])
             for s in range(seats):  # a loop of its own, so that the processor overlaps the seats' work

@@ -18,22 +18,23 @@ class Accuracy:
     choices: Floats  # forced last picks included
     hits: Floats  # choices where the bot's best card, rails on, was the human's
     log_loss: Floats
+    weights: Floats | None = None
 
     @property
     def top1(self) -> float:
-        return mean_by_draft(self.hits, self.choices)[0]
+        return mean_by_draft(self.hits, self.choices, self.weights)[0]
 
     @property
     def top1_se(self) -> float:
-        return mean_by_draft(self.hits, self.choices)[1]
+        return mean_by_draft(self.hits, self.choices, self.weights)[1]
 
     @property
     def mean_log_loss(self) -> float:
-        return mean_by_draft(self.log_loss, self.choices)[0]
+        return mean_by_draft(self.log_loss, self.choices, self.weights)[0]
 
 
 def accuracy(bot: Bot, drafts: Drafts, threads: int | None = None) -> Accuracy:
-    """Score a bot, with the mean personality, on human drafts."""
+    """Score a bot on human drafts. It has the mean personality, and learns each drafter's tastes as it goes."""
     is_hit = hits(predict(bot, drafts, threads=threads).best_cards, drafts)
     choices = drafts.is_choice.sum(1, dtype=float)
     return Accuracy(choices, is_hit.sum(1, dtype=float), log_losses(bot, drafts, threads))

@@ -8,10 +8,11 @@ from typing import Self
 import numpy as np
 
 from pipeline.bots.drafts import Boosters, Drafts, Floats, Pods
-from pipeline.bots.model import Bot
+from pipeline.bots.model import Bot, tiers
+from pipeline.bots.personality import TASTE_FIELDS
 from pipeline.bots.simulator import simulate
 from pipeline.calibration.convergence import Gap, Iteration, Round, Stepper
-from pipeline.calibration.pick_stats import PickStats, rms
+from pipeline.calibration.pick_stats import PickNumbers, PickStats, rms
 from pipeline.calibration.targets import (
     PairShareAdjuster,
     alsa_gap,
@@ -20,13 +21,17 @@ from pipeline.calibration.targets import (
     pair_shares,
     share_distance,
     shrunk,
-    tiers,
+    with_best_cards,
 )
+from pipeline.calibration.tastes import estimate_tastes
 from pipeline.calibration.traits import estimate_population
+from pipeline.calibration.whole_drafts import FEWEST_DRAFTS, WholeDraftAdjuster
 from pipeline.settings import CalibrationSettings, Pod
 
 SAMPLE_DRAFTS = 20_000  # the most that statistics of whole drafts are read from
-PAIR_ROUNDS = 12  # after these, preferences rest so that the ratings can settle
+ADJUSTING_ROUNDS = 12  # after these, only the ratings move, so that they can settle
+ROUGHLY_RIGHT = 4.0  # the noise ratio above which whole drafts say more of the ratings than of anything else
+SETTLED_STEP = 0.2  # in a parameter of whole drafts
 SETTLED_PREFERENCES = 0.1  # the root mean square of a step that is too small to wait for
 
 
@@ -40,6 +45,9 @@ class Stream(IntEnum):
     SKILLED_CHECK = 4
     FIELD_CHECK = 5
     DECKS = 7
+    EXPLOITS = 8
+    TASTES = 9
+    CLASSIFIER = 10
     EXPORT_LOOP = 20
     EXPORT_CHOICE = 21
     EXPORT_TARGET = 22
@@ -61,10 +69,10 @@ class PodSimulator:
             bot, self.boosters, pods or self.pods, seed, first_seat=first_seat, threads=self.threads
         )
 
-    def fresh_pods(self, pod: Pod, bot: Bot, fitted: Bot) -> Pods:
+    def fresh_pods(self, pod: Pod, bot: Bot, seat: Bot) -> Pods:
         """Draft pods that the loop never saw."""
         if pod == "field":
-            return self.draft(bot, Stream.FIELD_CHECK, first_seat=fitted)
+            return self.draft(bot, Stream.FIELD_CHECK, first_seat=seat)
         return self.draft(bot, Stream.SKILLED_CHECK)
 
 
@@ -80,20 +88,33 @@ class FittedSet:
     bot: Bot  # with personalities and rails
     boosters: Boosters
     humans: PickStats  # of all the training drafts
+    targets: PickNumbers  # what the loop aims at
     sample: Drafts  # of them, weighted to stand for all
     apn_before: Floats  # in pods of the fitted bot
 
     @classmethod
-    def of(cls, bot: Bot, drafts: Drafts, boosters: Boosters, settings: CalibrationSettings) -> Self:
-        """Give a fitted bot its personalities and rails, and measure it beside its training drafts."""
+    def of(
+        cls,
+        bot: Bot,
+        drafts: Drafts,
+        boosters: Boosters,
+        settings: CalibrationSettings,
+        targets: PickNumbers | None = None,
+    ) -> Self:
+        """Give a fitted bot its personalities and rails, and measure it beside its training drafts.
+
+        The loop aims at `targets`, or else at those drafts' own pick numbers.
+        """
         cards, every = len(bot.features), max(-(-len(drafts) // SAMPLE_DRAFTS), 1)
         if settings.personalities and not bot.is_core and is_finite(bot):
             bot = replace(bot, population=estimate_population(bot, drafts, settings.threads))
+            seed = settings.seed, Stream.TASTES
+            bot = replace(bot, population=estimate_tastes(bot, drafts, boosters, seed, settings.threads))
         pods = simulator_for(boosters, settings).draft(bot, Stream.BEFORE_LOOP)
         sample = replace(drafts[::every], weights=every * drafts.weights[::every])
-        fitted = cls(
-            bot, boosters, PickStats.of_drafts(drafts, cards), sample, PickStats.of_pods(pods, cards).apn
-        )
+        humans = PickStats.of_drafts(drafts, cards)
+        targets = targets or PickNumbers.of(humans)
+        fitted = cls(bot, boosters, humans, targets, sample, PickStats.of_pods(pods, cards).apn)
         if settings.rails and not bot.is_core:
             return replace(fitted, bot=replace(bot, tiers=tiers(fitted.human_apn)))
         return fitted
@@ -101,14 +122,15 @@ class FittedSet:
     @property
     def human_apn(self) -> Floats:
         """Give the humans' APN, shrunk towards the fitted bot's for cards that they seldom took."""
-        return shrunk(self.humans.apn, self.humans.times_picked, self.apn_before)
+        return shrunk(self.targets.apn, self.targets.apn_weight, self.apn_before)
 
 
 @dataclass(frozen=True)
 class LoopResult:
     bot: Bot
-    rounds: tuple[Round, ...]
-    has_converged: bool  # false if the rounds ran out
+    seat: Bot  # the cohort's bot in that pod
+    rounds: tuple[Round, ...] = ()
+    has_converged: bool = True  # false if the rounds ran out
 
 
 def is_finite(bot: Bot) -> bool:
@@ -123,44 +145,86 @@ def calibrate_pod(
     fitted: FittedSet,
     pod: Pod,
     settings: CalibrationSettings,
-    start: Bot | None = None,
+    start: LoopResult | None = None,
     on_round: Callable[[Round], None] = lambda _: None,
 ) -> LoopResult:
     """Move the fitted ratings until the pod's gap from the humans is within the simulation's own noise.
 
-    In the skilled pod the pair preferences move too. `start` gives earlier ratings to begin from.
+    Whole drafts are adjusted too, and in the skilled pod the pair shares. `start` is an earlier result to begin from.
     """
-    if not len(fitted.sample):
-        return LoopResult(fitted.bot, (), True)
-    iteration = Iteration(settings.pods, settings.max_rounds, settings.gain)
-    measure = (_field_pod if pod == "field" else _skilled_pod)(
-        fitted, simulator_for(fitted.boosters, settings)
+    bot = seat = fitted.bot
+    if not fitted.targets.apn_weight.any():
+        return LoopResult(bot, seat)
+    iteration, simulator = (
+        Iteration(settings.pods, settings.max_rounds, settings.gain),
+        simulator_for(fitted.boosters, settings),
     )
-    pairs = PairShareAdjuster(fitted.bot, fitted.sample, settings.threads) if pod == "skilled" else None
-    bot, stepper, rounds = fitted.bot, Stepper(iteration), list[Round]()
+    measure = (_field_pod if pod == "field" else _skilled_pod)(fitted, simulator)
+    pairs = whole_drafts = None
+    if pod == "skilled" and len(fitted.sample):
+        pairs = PairShareAdjuster(bot, fitted.sample, settings.threads)
+    if bot.population and fitted.sample.effective_size >= FEWEST_DRAFTS:
+        whole_drafts = WholeDraftAdjuster(bot, fitted.sample, fitted.targets, pod == "field")
+    stepper, rounds = Stepper(iteration), list[Round]()
     if start:
-        bot = bot.shifted(start.ratings.rating - bot.ratings.rating)
-        if pairs:
-            bot = bot.shifted(preference=start.ratings.preference - bot.ratings.preference)
+        bot, seat = _resumed(fitted.bot, start, pod, has_whole_drafts=bool(whole_drafts))
 
     while True:
-        pods, gap = measure(bot, stepper.pods, len(rounds))
+        pods, gap = measure(bot, seat, stepper.pods, len(rounds))
         last = Round(len(rounds) + 1, stepper.pods, stepper.gain, gap.error, gap.noise_ratio)
-        preference_step = np.zeros_like(bot.ratings.preference)
+        preference_step, steps = np.zeros_like(bot.ratings.preference), {}
         if pairs:
             shares = pair_shares(pods, bot)
             last = replace(last, pair_distance=share_distance(shares, pairs.human_shares))
-            if last.number <= PAIR_ROUNDS:
+            if last.number <= ADJUSTING_ROUNDS:
                 preference_step = pairs.step(bot, shares)
+        if (
+            whole_drafts
+            and last.number <= ADJUSTING_ROUNDS
+            and stepper.is_coarse
+            and gap.noise_ratio < ROUGHLY_RIGHT
+        ):
+            steps = whole_drafts.steps(pods)
         rounds.append(last)
         on_round(last)
-        has_converged = iteration.has_converged(last) and rms(preference_step) < SETTLED_PREFERENCES
+        is_adjusting = any(abs(step) > SETTLED_STEP for step in steps.values())
+        has_converged = (
+            iteration.has_converged(last) and rms(preference_step) < SETTLED_PREFERENCES and not is_adjusting
+        )
         if has_converged or last.number == iteration.max_rounds or not is_finite(bot):
-            return LoopResult(bot, tuple(rounds), has_converged)
-        bot = bot.shifted(stepper.step(gap, bot.ratings.rating), preference_step)
+            return LoopResult(bot, seat if pod == "field" else bot, tuple(rounds), has_converged)
+        bot = bot.shifted(stepper.step(gap, bot.ratings.rating, is_adjusting), preference_step)
+        if whole_drafts and steps and pod == "field":
+            bot, seat = whole_drafts.moved_field(bot, steps), whole_drafts.moved_seat(seat, steps)
+        elif whole_drafts and steps:
+            bot = whole_drafts.moved_seat(bot, steps)
 
 
-Measure = Callable[[Bot, int, int], tuple[Pods, Gap]]  # from a bot, a number of pods and a round
+def _resumed(fitted: Bot, start: LoopResult, pod: Pod, has_whole_drafts: bool) -> tuple[Bot, Bot]:
+    """Give tonight's fitted bot all that an earlier loop moved, as the pod's bot and as the cohort's seat."""
+    old, seat = start.bot.ratings, fitted
+    if (
+        has_whole_drafts
+        and (new := fitted.population)
+        and (earlier := start.seat.population)
+        and earlier.taste_sd
+    ):
+        moved = {name: getattr(earlier, name) for name in TASTE_FIELDS}
+        seat = replace(fitted, population=replace(new, **moved))
+    if pod == "skilled":
+        return replace(
+            seat, ratings=replace(fitted.ratings, rating=old.rating, preference=old.preference)
+        ), seat
+    timing = {
+        name: getattr(fitted.ratings, name) + getattr(old, name) - getattr(start.seat.ratings, name)
+        for name in (("late_pack", "late_draft") if has_whole_drafts else ())
+    }
+    return replace(fitted, ratings=replace(fitted.ratings, rating=old.rating, **timing)), seat
+
+
+Measure = Callable[
+    [Bot, Bot, int, int], tuple[Pods, Gap]
+]  # from a bot, a cohort seat, a number of pods and a round
 
 
 def _skilled_pod(fitted: FittedSet, simulator: PodSimulator) -> Measure:
@@ -168,21 +232,24 @@ def _skilled_pod(fitted: FittedSet, simulator: PodSimulator) -> Measure:
     cards = len(fitted.bot.features)
     groups = pack_groups(fitted.boosters, cards)
 
-    def measure(bot: Bot, count: int, round_: int) -> tuple[Pods, Gap]:
+    def measure(bot: Bot, _: Bot, count: int, round_: int) -> tuple[Pods, Gap]:
         pods = simulator.draft(bot, Stream.SKILLED_LOOP, round_, pods=count)
-        return pods, apn_gap(PickStats.of_pods(pods, cards), fitted.humans, fitted.human_apn, groups)
+        return pods, apn_gap(PickStats.of_pods(pods, cards), fitted.targets, fitted.human_apn, groups)
 
     return measure
 
 
 def _field_pod(fitted: FittedSet, simulator: PodSimulator) -> Measure:
     """Measure what one fitted cohort bot sees among the field's bots against what the humans saw, by ALSA."""
-    cards, humans = len(fitted.bot.features), fitted.humans
+    cards, humans = len(fitted.bot.features), fitted.targets
     among_equals = simulator.draft(fitted.bot, Stream.AMONG_EQUALS, pods=Iteration(simulator.pods).first_pods)
-    human_alsa = shrunk(humans.alsa, humans.times_seen, PickStats.of_pods(among_equals, cards).alsa)
+    human_alsa = shrunk(humans.alsa, humans.alsa_weight, PickStats.of_pods(among_equals, cards).alsa)
 
-    def measure(bot: Bot, count: int, round_: int) -> tuple[Pods, Gap]:
-        pods = simulator.draft(bot, Stream.FIELD_LOOP, round_, pods=count, first_seat=fitted.bot)
-        return pods, alsa_gap(PickStats.of_pods(pods, cards, cohort_seats("field")), humans, human_alsa)
+    def measure(bot: Bot, seat: Bot, count: int, round_: int) -> tuple[Pods, Gap]:
+        pods = simulator.draft(bot, Stream.FIELD_LOOP, round_, pods=count, first_seat=seat)
+        seen = PickStats.of_pods(pods, cards, cohort_seats("field"))
+        return pods, with_best_cards(
+            alsa_gap(seen, humans, human_alsa), seen, fitted.humans, humans.is_top_ten
+        )
 
     return measure

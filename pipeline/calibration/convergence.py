@@ -9,6 +9,7 @@ from pipeline.calibration.pick_stats import rms
 
 NOISE_FLOOR = 0.015  # picks: a gap this small is no gap, however precisely it is measured
 CYCLE_CORRELATION = -0.5
+COARSE_PODS = 7500
 LONGEST_STEP = 1.5  # on the logit scale
 
 
@@ -75,20 +76,39 @@ class Stepper:
         self.iteration, self.pods, self.gain = iteration, iteration.first_pods, iteration.gain
         self._previous: Floats | None = None
 
-    def step(self, gap: Gap, rating: Floats) -> Floats:
+    @property
+    def is_coarse(self) -> bool:
+        """Tell whether the rounds are still cheap, so that other parameters can move beside the ratings."""
+        return self.pods < self.iteration.pods or self.pods <= COARSE_PODS
+
+    def step(self, gap: Gap, rating: Floats, is_adjusting: bool = False) -> Floats:
         """Give the damped change in ratings that narrows the gap.
 
         The gain drops when a step undoes the one before, and the pods grow when the gap nears their noise.
+        While other parameters are being adjusted, the rounds stay coarse.
         """
         step, previous, tolerance = _full_step(gap, rating), self._previous, self.iteration.tolerance
-        if previous is None and gap.noise_ratio <= tolerance and self.pods < self.iteration.pods:
+        if (
+            previous is None
+            and gap.noise_ratio <= tolerance
+            and self.pods < self.iteration.pods
+            and not is_adjusting
+        ):
             # The start is as good as few pods can tell, so a step would only add noise
             self.pods = self.iteration.pods
             return np.zeros_like(step)
-        if previous is not None and gap.noise_ratio > tolerance and _is_reversed(step, previous):
+        if (
+            previous is not None
+            and gap.noise_ratio > tolerance
+            and not is_adjusting
+            and _is_reversed(step, previous)
+        ):
             self.gain *= 0.6
         if gap.noise_ratio <= 1.5 * tolerance:
-            self.pods = min(3 * self.pods, self.iteration.pods)
+            self.pods = max(
+                self.pods,
+                min(3 * self.pods, self.iteration.pods, COARSE_PODS if is_adjusting else 3 * self.pods),
+            )
         self._previous = step
         return self.gain * step
 

@@ -4,16 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pipeline.bots.drafts import NO_CARD, Drafts, Flags, Floats
+from pipeline.bots.drafts import NO_CARD, Drafts, Floats
 from pipeline.bots.model import Bot
+from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scorer import predict
 from pipeline.bots.scoring import RULED_OUT
 from pipeline.calibration import pools
 from pipeline.calibration.accuracy import mean_by_draft
-from pipeline.calibration.calibrate import SAMPLE_DRAFTS, FittedSet, PodSimulator, cohort_seats
+from pipeline.calibration.calibrate import SAMPLE_DRAFTS, FittedSet, LoopResult, PodSimulator, cohort_seats
 from pipeline.calibration.convergence import Gap
-from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats, rms
+from pipeline.calibration.pick_stats import WELL_KNOWN, PickNumbers, PickStats, apn_error, rms
 from pipeline.calibration.targets import apn_gap, pack_groups
+from pipeline.calibration.whole_drafts import WholeDrafts
 from pipeline.cards.card import PAIRS
 from pipeline.settings import Pod
 
@@ -45,21 +47,24 @@ class PodDiagnostics:
 
 
 def diagnose(
-    fitted: FittedSet, pod: Pod, bot: Bot, simulator: PodSimulator, holdout: Drafts, commitment: float
+    fitted: FittedSet, pod: Pod, loop: LoopResult, simulator: PodSimulator, holdout: Drafts, commitment: float
 ) -> PodDiagnostics:
     """Draft fresh pods of a calibrated bot, and set the cohort's seats beside the humans."""
-    cards, humans, seats = len(bot.features), fitted.humans, cohort_seats(pod)
-    pods = simulator.fresh_pods(pod, bot, fitted.bot)
-    bots, target, checks = PickStats.of_pods(pods, cards, seats), humans.apn, []
+    cards, humans, seats = len(loop.bot.features), fitted.humans, cohort_seats(pod)
+    pods = simulator.fresh_pods(pod, loop.bot, loop.seat)
+    bots, target, checks = PickStats.of_pods(pods, cards, seats), fitted.targets.apn, []
     if pod == "skilled":
-        gap = apn_gap(bots, humans, fitted.human_apn, pack_groups(fitted.boosters, cards))
+        gap = apn_gap(bots, fitted.targets, fitted.human_apn, pack_groups(fitted.boosters, cards))
         target, checks = gap.target, _target_checks(fitted, bots, gap)
     if not len(fitted.sample):
-        return PodDiagnostics(target, bots.apn, bots.apn_se, ())
+        checks = [*checks, *_table_checks(fitted.targets, bots)] if fitted.targets.apn_weight.any() else []
+        return PodDiagnostics(target, bots.apn, bots.apn_se, tuple(c for c in checks if not np.isnan(c.bot)))
 
     few = pods.first(SAMPLE_DRAFTS // len(range(pods.shape.pod_size)[seats]))
-    drafts, seated = few.drafts(seats), bot if pod == "skilled" else fitted.bot
-    checks += card_checks(humans, bots) + draft_checks(fitted.sample, drafts, seated, humans, commitment)
+    drafts, seated = few.drafts(seats), loop.seat
+    checks += card_checks(humans, bots) + draft_checks(
+        fitted.sample, drafts, seated, fitted.targets, commitment
+    )
     if len(holdout):
         checks.append(holdout_check(PickStats.of_drafts(holdout, cards), humans, bots))
     if seated.tiers is not None and few.personalities is not None:
@@ -79,9 +84,15 @@ def _target_checks(fitted: FittedSet, bots: PickStats, gap: Gap) -> list[Check]:
     return [
         Check("target_apn_rmse", NAN, gap.error, noise),
         Check("target_apn_rmse_before", NAN, before.error, noise),
-        Check("apn_rmse_before", NAN, replace(before, target=fitted.humans.apn).error, NAN),
+        Check("apn_rmse_before", NAN, replace(before, target=fitted.targets.apn).error, NAN),
         Check("apn_of_cards_opened", next(means), next(means), NAN),
     ]
+
+
+def _table_checks(table: PickNumbers, bots: PickStats) -> list[Check]:
+    """Compare APN and ALSA with a card table's, whose own sampling error is not known."""
+    gaps = {"apn": bots.apn - table.apn, "alsa": bots.alsa - table.alsa}
+    return [Check(f"{name}_rmse", NAN, rms(gap[table.is_well_known]), NAN) for name, gap in gaps.items()]
 
 
 def card_checks(humans: PickStats, bots: PickStats) -> list[Check]:
@@ -101,60 +112,49 @@ def card_checks(humans: PickStats, bots: PickStats) -> list[Check]:
 
 
 def holdout_check(holdout: PickStats, humans: PickStats, bots: PickStats) -> Check:
-    """Measure how near the held-out humans' APN the bots are, and how near the training humans are.
-
-    Each side's surplus is set aside: its own mean difference, shared out as for the reachable target.
-    """
+    """Measure how near the held-out humans' APN the bots are, and how near the training humans are, surplus aside."""
     known = humans.is_well_known & (holdout.times_picked > 0) & (bots.times_picked > 0)
-    room = ((holdout.apn - 1) * (holdout.pick_numbers[-1] - holdout.apn))[known]
-    opened = humans.seen[known, 0]
-
-    def error(apn: Floats) -> float:
-        gap = (apn - holdout.apn)[known]
-        return rms(gap - room * (opened @ gap) / max(opened @ room, 1e-9))
-
-    return Check("holdout_apn_rmse", error(humans.apn), error(bots.apn), rms(holdout.apn_se[known]))
+    human, bot = (apn_error(side.apn, holdout, known, humans.seen[:, 0]) for side in (humans, bots))
+    return Check("holdout_apn_rmse", human, bot, rms(holdout.apn_se[known]))
 
 
-def draft_checks(humans: Drafts, bots: Drafts, bot: Bot, stats: PickStats, commitment: float) -> list[Check]:
+def draft_checks(
+    humans: Drafts, bots: Drafts, bot: Bot, numbers: PickNumbers, commitment: float
+) -> list[Check]:
     """Compare whole drafts. Human drafts with a missing pick are left out."""
     humans, features = humans[(humans.picks != NO_CARD).all(1)], bot.features
     if not len(humans):
         return []
     sides = (humans, bots)
 
-    def compare(name: str, values: list[Floats], counts: list[Floats] | None = None) -> Check:
-        counts = counts or [np.ones(len(side)) for side in sides]
-        (human, human_se), (bot, bot_se) = map(
-            mean_by_draft, values, counts, (side.weights for side in sides)
+    def compare(name: str, values: list[Floats]) -> Check:
+        means = (
+            mean_by_draft(each, np.ones(len(side)), side.weights)
+            for each, side in zip(values, sides, strict=True)
         )
-        return Check(name, human, bot, float(np.hypot(human_se, bot_se)))
+        return _difference(name, *means)
 
     pairs = [pools.pool_pairs(side.picks, features) for side in sides]
     shares = [compare(f"pair_share_{pair}", [side[:, k] for side in pairs]) for k, pair in enumerate(PAIRS)]
     distance = sum(abs(share.human - share.bot) for share in shares) / 2
-    late, taken = zip(*(pools.best_cards_taken(side, top_ten(stats)) for side in sides), strict=True)
     (count, human_apn, human_se), (_, bot_apn, bot_se) = (
         pools.apn_by_pair(s, features, commitment) for s in sides
     )
     known = count >= WELL_KNOWN
-    unseen = (humans.packs[:, :, 0] == NO_CARD).mean(0) > 0.5  # as where a source lacks the first pack
-    rares = [pools.rares_passed(_without(side, unseen), features) for side in sides]
+    of_humans, of_bots = map(WholeDrafts.of(bot, humans, numbers).measure, sides)
     return [
         *shares,
         Check("pair_share_distance", NAN, distance, sum(share.se for share in shares) / np.sqrt(2 * np.pi)),
         Check(
             "pair_apn_rmse", NAN, rms((bot_apn - human_apn)[known]), rms(np.hypot(human_se, bot_se)[known])
         ),
-        compare("rares_passed", rares),
-        compare("best_cards_passed", list(late), list(taken)),
-        compare("duplicates", [pools.duplicates(side.picks, features) for side in sides]),
+        *(_difference(name, of_humans[name], of_bots[name]) for name in of_humans),
     ]
 
 
 def rails_check(humans: Drafts, bots: Drafts, bot: Bot, personalities: Floats, threads: int | None) -> Check:
     """Measure the share of the humans' picks that the rails forbid, and of the bots' picks that they change."""
-    railed = predict(bot, humans, threads=threads)
+    railed = predict(bot, humans, MEAN_PERSONALITY, threads)
     is_barred = ((railed.scores == RULED_OUT) & (humans.packs == humans.picks[..., None])).any(
         2
     ) & humans.is_choice
@@ -167,11 +167,6 @@ def rails_check(humans: Drafts, bots: Drafts, bot: Bot, personalities: Floats, t
     return Check("picks_barred_by_rails", human, mean, float(np.hypot(human_se, se)))
 
 
-def top_ten(stats: PickStats) -> Flags:
-    """Mark the ten well-known cards with the lowest APN."""
-    order = np.argsort(np.where(stats.is_well_known, stats.apn, np.inf), kind="stable")
-    return np.isin(np.arange(len(order)), order[:10]) & stats.is_well_known
-
-
-def _without(drafts: Drafts, turns: Flags) -> Drafts:
-    return replace(drafts, packs=np.where(turns[:, None], NO_CARD, drafts.packs)) if turns.any() else drafts
+def _difference(name: str, human: tuple[float, float], bot: tuple[float, float]) -> Check:
+    """Make a check of each side's mean and standard error."""
+    return Check(name, human[0], bot[0], float(np.hypot(human[1], bot[1])))

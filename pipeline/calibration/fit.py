@@ -246,8 +246,8 @@ def _joined(weights: Weights, ratings: Ratings) -> Floats:
 
 
 # Regressions of a card's rating on its FACTS, and on those and a standardised grade, from benchmarks/fit_defaults.py
-BY_FACTS = [1.36, 1.51, 2.6, -6.53, 0.46, -2.05, 1.44, -0.15, 0.69, 0.86, -0.34, -0.01, -0.13, 0.65]
-BY_GRADE = [1.07, 1.24, 1.83, -7.06, -0.08, -1.92, 1.15, -0.05, 0.31, 0.19, -0.41, -0.06, -0.15, 0.48, 0.83]
+BY_FACTS = [1.37, 1.51, 2.63, -6.62, 0.47, -2.05, 1.47, -0.15, 0.71, 0.91, -0.35, -0.0, -0.1, 0.64]
+BY_GRADE = [1.08, 1.23, 1.85, -7.16, -0.08, -1.92, 1.17, -0.04, 0.32, 0.23, -0.43, -0.05, -0.12, 0.46, 0.84]
 GRADED_SD = 1.0  # of the rating of a card that has a grade
 KEY_CARD_OFFSET = 1.5
 MINORITY_PREFERENCE = -1.0
@@ -256,7 +256,10 @@ MINORITY_PREFERENCE = -1.0
 def prior_ratings(features: Features, grades: Floats) -> Floats:
     """Guess each card's rating from its facts, and from its standardised grade where that is not NaN."""
     graded = features.facts @ BY_GRADE[:-1] + BY_GRADE[-1] * grades
-    return np.where(np.isnan(grades), features.facts @ BY_FACTS, graded)
+    ungraded = features.facts @ BY_FACTS
+    if np.isnan(grades).mean() < 0.5:  # a review leaves out guests, whose printed rarity says little
+        ungraded = np.minimum(ungraded, np.nanmedian(graded))
+    return np.where(np.isnan(grades), ungraded, graded)
 
 
 def prior_preference(features: Features) -> Floats:

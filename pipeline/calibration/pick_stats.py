@@ -108,6 +108,42 @@ class PickStats:
         return np.sqrt(ratio(self.wheel_rate * (1 - self.wheel_rate), self.times_passed_early))
 
 
+@dataclass(frozen=True)
+class PickNumbers:
+    """Humans' APN and ALSA, from logs, a card table or both. Each has a weight, in picks or sightings."""
+
+    apn: Floats
+    apn_weight: Floats
+    alsa: Floats
+    alsa_weight: Floats
+    times_picked: Floats
+
+    @classmethod
+    def of(cls, stats: PickStats) -> Self:
+        return cls(stats.apn, stats.times_picked, stats.alsa, stats.times_seen, stats.times_picked)
+
+    @property
+    def is_well_known(self) -> Flags:
+        return self.apn_weight >= WELL_KNOWN
+
+    @property
+    def is_top_ten(self) -> Flags:
+        """Mark the ten well-known cards with the lowest APN."""
+        order = np.argsort(np.where(self.is_well_known, self.apn, np.inf), kind="stable")
+        return np.isin(np.arange(len(order)), order[:10]) & self.is_well_known
+
+    def pooled(self, other: Self) -> Self:
+        """Take the weighted mean of two sources."""
+
+        def pool(name: str) -> tuple[Floats, Floats]:
+            values, weights = (
+                np.array([getattr(s, n) for s in (self, other)]) for n in (name, f"{name}_weight")
+            )
+            return ratio(np.nansum(values * weights, axis=0), weights.sum(0)), weights.sum(0)
+
+        return type(self)(*pool("apn"), *pool("alsa"), self.times_picked + other.times_picked)
+
+
 def ratio(top: Floats, bottom: Floats) -> Floats:
     """Divide, with NaN where `bottom` is 0."""
     return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
@@ -117,6 +153,17 @@ def rms(values: Floats) -> float:
     """Give the root mean square of the values that are not NaN, or NaN if there are none."""
     known = values[~np.isnan(values)]
     return float(np.sqrt(np.mean(known**2))) if known.size else float("nan")
+
+
+def apn_error(apn: Floats, humans: PickStats, is_scored: Flags, opened: Floats) -> float:
+    """Give the root mean square gap from the humans' APN, less its surplus over cards weighted as `opened`.
+
+    The surplus is shared out as for the reachable target.
+    """
+    is_scored = is_scored & ~np.isnan(apn + humans.apn)
+    gap, weights = (apn - humans.apn)[is_scored], opened[is_scored]
+    room = ((humans.apn - 1) * (humans.pick_numbers[-1] - humans.apn))[is_scored]
+    return rms(gap - room * (weights @ gap) / max(weights @ room, 1e-9))
 
 
 def pick_error(n: Floats, variance: Floats, typical_variance: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.bots.drafts import NO_CARD, Cards, Drafts, Flags, Floats
+from pipeline.bots.drafts import NO_CARD, Cards, Drafts, DraftShape, Flags, Floats
 from pipeline.bots.features import Castability, Features
 from pipeline.calibration.pick_stats import PickStats, pick_error, ratio
 from pipeline.cards.card import PAIRS
@@ -10,35 +10,54 @@ from pipeline.cards.card import PAIRS
 LATE_FOR_A_BOMB = 4  # a top-ten card taken at this pick or later counts as passed
 
 
-def _of(per_card: np.ndarray, cards: Cards) -> np.ndarray:
+def look_up(per_card: np.ndarray, cards: Cards) -> np.ndarray:
     """Look up `per_card[cards]`, with 0 for NO_CARD."""
     return np.concatenate([per_card, np.zeros_like(per_card[:1])])[cards]
 
 
 def pool_pairs(picks: Cards, features: Features) -> Floats:
     """Give the pair that casts most of each pool, with ties split, as (pools, pairs)."""
-    counts = _of(_is_castable(features), picks).sum(1, dtype=np.int16)
+    counts = look_up(is_castable(features), picks).sum(1, dtype=np.int16)
     is_best = counts == counts.max(1, keepdims=True)
     return is_best / is_best.sum(1, keepdims=True)
 
 
-def rares_passed(drafts: Drafts, features: Features) -> Floats:
-    """Count the rares and mythics left in the pack after each pick, over each draft."""
+def off_color_picks(picks: Cards, features: Features) -> Flags:
+    """Mark the coloured spells that the pair which casts most of their pool cannot cast."""
+    pair = pool_pairs(picks, features).argmax(1)
+    return look_up(features.is_colored_spell, picks) & ~is_castable(features)[picks, pair[:, None]]
+
+
+def strength(apn: Floats, shape: DraftShape) -> Floats:
+    """Rate cards by APN, from 1 for one that always goes first to 0 for one that goes last, or never."""
+    last = shape.picks_per_round
+    return np.nan_to_num((last - apn) / max(last - 1, 1))
+
+
+def color_shares(picks: Cards, features: Features, values: Floats) -> Floats:
+    """Give each colour's share of the value of each pool's coloured spells, largest first, as (pools, colours)."""
+    by_color = features.colors * (values / np.maximum(features.colors.sum(1), 1))[:, None]
+    totals = np.sort(look_up(by_color.astype(np.float32), picks).sum(1, dtype=float))[:, ::-1]
+    return totals / np.maximum(totals.sum(1, keepdims=True), 1e-9)
+
+
+def rares_left(drafts: Drafts, features: Features) -> Floats:
+    """Count the rares and mythics left in the pack after each pick, as (drafts, turns)."""
     shape = drafts.shape
     ends_a_pick = np.arange(1, shape.turns + 1) % shape.cards_per_round % shape.cards_per_pick == 0
-    left = _of(features.is_rare, drafts.packs).sum(2) - _of(features.is_rare, drafts.picks)
-    return (np.maximum(left, 0) * ends_a_pick).sum(1).astype(float)
+    left = look_up(features.is_rare, drafts.packs).sum(2) - look_up(features.is_rare, drafts.picks)
+    return (np.maximum(left, 0) * ends_a_pick).astype(float)
 
 
 def duplicates(picks: Cards, features: Features) -> Floats:
     """Count each pool's picks less its distinct names, basic lands aside."""
-    pools = np.sort(np.where(_of(features.is_basic, picks), NO_CARD, picks), axis=1)
+    pools = np.sort(np.where(look_up(features.is_basic, picks), NO_CARD, picks), axis=1)
     return ((pools[:, 1:] == pools[:, :-1]) & (pools[:, 1:] != NO_CARD)).sum(1).astype(float)
 
 
 def best_cards_taken(drafts: Drafts, is_top: Flags) -> tuple[Floats, Floats]:
     """Count the top cards that each draft took late, and all that it took."""
-    took = _of(is_top, drafts.picks)
+    took = look_up(is_top, drafts.picks)
     return (took & (drafts.shape.pick_numbers >= LATE_FOR_A_BOMB)).sum(1), took.sum(1)
 
 
@@ -50,8 +69,8 @@ def committed_pairs(drafts: Drafts, features: Features, commitment: float) -> Fl
     pair that casts most of the pool (the final pool, for an earlier pick). sql/analysis/pair_stats.sql agrees.
     """
     shape, turns = drafts.shape, np.arange(drafts.shape.turns)
-    counted = np.column_stack([_is_castable(features), features.is_colored_spell])
-    pools = np.pad(_of(counted, drafts.picks), ((0, 0), (1, 0), (0, 0))).cumsum(1, dtype=np.int16)
+    counted = np.column_stack([is_castable(features), features.is_colored_spell])
+    pools = np.pad(look_up(counted, drafts.picks), ((0, 0), (1, 0), (0, 0))).cumsum(1, dtype=np.int16)
     castable, spells = pools[..., :-1], pools[..., -1:]
     is_enough = (spells > 0) & (castable >= commitment * spells - 1e-9)
     before_pick = turns - turns % shape.cards_per_round % shape.cards_per_pick
@@ -85,5 +104,6 @@ def apn_by_pair(drafts: Drafts, features: Features, commitment: float) -> tuple[
     return total(np.ones(len(cells))), apn, pick_error(n, variance, typical[:, None])
 
 
-def _is_castable(features: Features) -> Flags:
+def is_castable(features: Features) -> Flags:
+    """Mark the coloured spells that each pair can cast, as (cards, pairs)."""
     return (features.castability[:, : len(PAIRS)] == Castability.ON) & features.is_colored_spell[:, None]

@@ -1,18 +1,20 @@
 """What the loop aims at in each pod, and how far the bots are from it."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.bots.drafts import Boosters, Drafts, Floats, Pods
-from pipeline.bots.model import Bot, Tier
+from pipeline.bots.drafts import Boosters, Drafts, Flags, Floats, Pods
+from pipeline.bots.model import Bot
 from pipeline.calibration.accuracy import log_losses, mean_by_draft
 from pipeline.calibration.convergence import Gap
-from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats
-from pipeline.calibration.pools import pool_pairs
+from pipeline.calibration.pick_stats import WELL_KNOWN, PickNumbers, PickStats
+from pipeline.calibration.pools import LATE_FOR_A_BOMB, pool_pairs
 from pipeline.cards.card import PAIRS
 
-BOMB_SHARE = 0.10
-FILLER_SHARE = 0.55
+BEST_CARDS_GAIN = 0.2  # picks of ALSA for each unit of log(human share / bot share)
+LONGEST_SHIFT = 0.06
 
 PAIR_GAIN = 9.0  # preference for each unit of log(human share / bot share)
 LOG_LOSS_BUDGET = 0.0115  # a pick, over the fitted bot's: about 0.6 points of top-1
@@ -23,23 +25,40 @@ SHARE_PADDING = 0.03  # keeps the ratio of two rare pairs near 1
 PAIR_SAMPLE = 2500  # the pods that pair shares are read from, and the drafts that their cost is
 
 
-def apn_gap(bots: PickStats, humans: PickStats, human_apn: Floats, groups: NDArray[np.int64]) -> Gap:
+def apn_gap(bots: PickStats, humans: PickNumbers, human_apn: Floats, groups: NDArray[np.int64]) -> Gap:
     """Compare an all-bot pod's APN with the reachable form of `human_apn`."""
     last = bots.shape.picks_per_round
     target = reachable(human_apn, bots.times_picked, bots.taken @ bots.pick_numbers, groups, last)
     return Gap(bots.apn, target, bots.apn_se, (1, last), humans.is_well_known)
 
 
-def alsa_gap(seat: PickStats, humans: PickStats, human_alsa: Floats) -> Gap:
+def alsa_gap(seat: PickStats, humans: PickNumbers, human_alsa: Floats) -> Gap:
     """Compare the ALSA of one seat in a pod with `human_alsa`.
 
-    The cards in view are as many whatever the others take, so a gap that all cards share is left out.
+    The cards in view are as many whatever the others take, so a gap that all cards share is left out, as a surplus is.
     """
     picks, seats = seat.shape.picks_per_round, seat.shape.pod_size
     if_never_taken = picks - (min(seats, picks) - 1) / 2
-    shared = np.nansum(seat.times_seen * (human_alsa - seat.alsa)) / seat.times_seen.sum()
-    target = np.clip(human_alsa - shared, 1, if_never_taken)
+    room = (human_alsa - 1) * (if_never_taken - human_alsa)
+    shared = np.nansum(seat.times_seen * (human_alsa - seat.alsa)) / max(
+        np.nansum(seat.times_seen * room), 1e-9
+    )
+    target = np.clip(human_alsa - shared * room, 1, if_never_taken)
     return Gap(seat.alsa, target, seat.alsa_se, (1, if_never_taken), humans.is_well_known)
+
+
+def with_best_cards(gap: Gap, seat: PickStats, humans: PickStats, is_top_ten: Flags) -> Gap:
+    """Shift the top ten's ALSA targets together, so that they reach the seat late as often as they did the humans.
+
+    That is what a player notices, and a hundredth of a pick in their ALSA changes it by a twentieth.
+    """
+    bots, logged = (stats.taken[is_top_ten].sum(0) for stats in (seat, humans))
+    late = slice(LATE_FOR_A_BOMB - 1, None)
+    if min(bots[late].sum(), logged[late].sum()) < WELL_KNOWN:
+        return gap
+    wanted = BEST_CARDS_GAIN * np.log(logged[late].sum() / logged.sum() * bots.sum() / bots[late].sum())
+    shift = np.clip(wanted - np.nanmean((gap.target - gap.bot)[is_top_ten]), -LONGEST_SHIFT, LONGEST_SHIFT)
+    return replace(gap, target=gap.target + shift * is_top_ten)
 
 
 def shrunk(human: Floats, count: Floats, model: Floats) -> Floats:
@@ -76,12 +95,6 @@ def reachable(
 
     rate = group_sums(times_taken * apn - total) / np.maximum(group_sums(times_taken * room), 1e-9)
     return np.clip(apn - rate[groups] * room, 1, last)
-
-
-def tiers(apn: Floats) -> NDArray[np.int8]:
-    """Mark bombs and filler, by APN. Both reach past the top ten and the bottom half, to allow for noise."""
-    bomb, filler = np.nanquantile(apn, [BOMB_SHARE, 1 - FILLER_SHARE])
-    return np.select([apn < bomb, apn > filler], [Tier.BOMB, Tier.FILLER], Tier.ORDINARY).astype(np.int8)
 
 
 def pair_shares(pods: Pods, bot: Bot) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 
 from pipeline.bots.drafts import Drafts, Floats
 from pipeline.bots.model import Bot
-from pipeline.bots.personality import ASSUMED_POPULATION, ASSUMED_SD, TRAITS, Population
+from pipeline.bots.personality import ASSUMED_POPULATION, ASSUMED_SD, MEAN_PERSONALITY, TRAITS, Population
 from pipeline.bots.scorer import predict
 
 FEWEST_DRAFTS = 200
@@ -34,15 +34,20 @@ def estimate_population(bot: Bot, drafts: Drafts, threads: int | None = None) ->
     sd = np.sqrt(np.where(is_measured, variance, np.where(variance_se > 1e-9, allowed, 1)))
     reliability = covariance**2 / np.maximum(covariance**2 + se**2, 1e-18)
     correlation = np.outer(is_measured, is_measured) * reliability * covariance / np.outer(sd, sd)
-    return Population(sd * ASSUMED_SD, _nearest_correlation(correlation), is_measured)
+    return replace(
+        ASSUMED_POPULATION,
+        sd=sd * ASSUMED_SD,
+        correlation=_nearest_correlation(correlation),
+        is_measured=is_measured,
+    )
 
 
 def _gradients(bot: Bot, drafts: Drafts, threads: int | None) -> np.ndarray:
     """Find g, per assumed sd of each trait, as (drafts, turns, traits)."""
     grads = np.empty((*drafts.picks.shape, len(TRAITS)), np.float32)
-    losses = predict(bot, drafts, threads=threads).log_losses
+    losses = predict(bot, drafts, MEAN_PERSONALITY, threads).log_losses
     for trait, step in enumerate(np.diag(STEP * ASSUMED_SD)):
-        grads[..., trait] = (losses - predict(bot, drafts, step, threads).log_losses) / STEP
+        grads[..., trait] = (losses - predict(bot, drafts, np.append(step, 0), threads).log_losses) / STEP
     return grads - grads.mean(0) * drafts.is_choice[..., None]
 
 

@@ -19,7 +19,19 @@ from pipeline.text.workbook import read_tables
 MAX_BYTES = 20_000_000
 # Columns of a 17Lands export, from the most to the least telling of pick order, and which way is up.
 EXPORT_COLUMNS = {"ata": -1, "alsa": -1, "gih_wr": 1}
+# The columns of a card table that the loop can use, by their names in the code.
+TABLE_COLUMNS = {
+    "ata": "ata",
+    "alsa": "alsa",
+    "times_picked": "#_picked",
+    "times_seen": "#_seen",
+    "games_in_hand": "#_gih",
+}
+FEWEST_TABLED = 20  # cards with pick numbers, for a table to say what is in the packs
+LATEST_PICK = 40
 LEAST_MATCHED = 0.5
+
+Columns = dict[str, NDArray[np.float64]]
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,7 @@ class Review:
     grades: dict[str, NDArray[np.float64]]  # by reviewer; higher is better, and NaN is no grade
     games_in_hand: NDArray[np.float64]  # 0 unless this is a 17Lands export
     wins_in_hand: NDArray[np.float64]
+    table: Columns  # the TABLE_COLUMNS; none unless this is a card table with pick numbers
 
 
 @dataclass(frozen=True)
@@ -44,7 +57,8 @@ class ReviewPriors:
     grades: NDArray[np.float64]  # standardised; NaN for a card that none of them grades
     games_in_hand: NDArray[np.float64]
     wins_in_hand: NDArray[np.float64]
-    matches: tuple[ReviewMatches, ...] = ()  # one for each file
+    matches: tuple[ReviewMatches, ...]  # one for each file
+    table: Columns  # of the card table with the most games, if there is one
 
 
 def read_review(path: Path) -> Review:
@@ -70,7 +84,7 @@ def read_priors(paths: Sequence[Path], index: CardIndex) -> ReviewPriors:
     """Read the reviews, put each reviewer's grades on one scale, and take each card's mean."""
     cards = len(index.names)
     total, count, games, wins = np.zeros((4, cards))
-    matches = []
+    matches, tables = [], []
     for path in paths:
         review = read_review(path)
         places = [index.find(name) for name in review.names]
@@ -85,11 +99,16 @@ def read_priors(paths: Sequence[Path], index: CardIndex) -> ReviewPriors:
             if len(given := grades[is_graded]) and given.std() > 0:
                 np.add.at(total, matched[is_graded], (given - given.mean()) / given.std())
                 np.add.at(count, matched[is_graded], 1)
+        if review.table:
+            tables.append({name: np.full(cards, np.nan) for name in review.table})
+            for name, column in review.table.items():
+                tables[-1][name][matched] = column[rows]
         is_larger = review.games_in_hand[rows] > games[matched]  # two exports hold the same games
         games[matched[is_larger]] = review.games_in_hand[rows][is_larger]
         wins[matched[is_larger]] = review.wins_in_hand[rows][is_larger]
     means = np.divide(total, count, out=np.full(cards, np.nan), where=count > 0)
-    return ReviewPriors(means, games, wins, tuple(matches))
+    largest = max(tables, key=lambda t: (np.nansum(t["games_in_hand"]), np.nansum(t["ata"])), default={})
+    return ReviewPriors(means, games, wins, tuple(matches), largest)
 
 
 def _parse(table: CsvTable) -> Review:
@@ -110,7 +129,26 @@ def _parse(table: CsvTable) -> Review:
         grades,
         games.astype(float),
         games * np.nan_to_num(rates),
+        _table_columns(table, exported) if exported.keys() & {"ata", "alsa"} else {},
     )
+
+
+def _table_columns(table: CsvTable, exported: Columns) -> Columns:
+    """Gather a card table's pick numbers and counts, with NaN for what it lacks."""
+    for key in exported.keys() & {"ata", "alsa"}:
+        if (exported[key] > LATEST_PICK).any():
+            row = table.rows[int(np.nanargmax(exported[key]))]
+            raise RefusedFileError(
+                f"line {row.line} has an {key.upper()} of {row.cells[key]}, which is no pick number."
+            )
+
+    def counts(key: str) -> NDArray[np.float64]:
+        return np.array(
+            [None if key in EXPORT_COLUMNS else parse_whole(row.cells.get(key, "")) for row in table.rows],
+            float,
+        )
+
+    return {name: exported[key] if key in exported else counts(key) for name, key in TABLE_COLUMNS.items()}
 
 
 def _fill_gaps(better: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -136,7 +174,13 @@ def _join_sheets(sheets: Sequence[Review]) -> Review:
             grades.setdefault(reviewer, np.full(len(names), np.nan))[start : start + len(column)] = column
         start += len(sheet.names)
     games = np.concatenate([sheet.games_in_hand for sheet in sheets])
-    return Review(names, grades, games, np.concatenate([sheet.wins_in_hand for sheet in sheets]))
+    table = {
+        name: np.concatenate([sheet.table.get(name, np.full(len(sheet.names), np.nan)) for sheet in sheets])
+        for name in TABLE_COLUMNS
+    }
+    is_table = np.count_nonzero(~np.isnan(table["ata"]) | ~np.isnan(table["alsa"])) >= FEWEST_TABLED
+    wins = np.concatenate([sheet.wins_in_hand for sheet in sheets])
+    return Review(names, grades, games, wins, table if is_table else {})
 
 
 def _check_matches(path: Path, review: Review, places: list[int | None], cards: int) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pipeline.bots.drafts import Cards, Drafts, DraftShape, Floats, Pods
 from pipeline.bots.model import Bot
@@ -34,17 +35,24 @@ class ExportMetrics:
 
 @dataclass(frozen=True)
 class HumanBaseline:
-    apn: Floats  # these three over all the training drafts
+    apn: Floats  # these three over all the training drafts, and the first two over a card table too
     times_picked: Floats
     pair_shares: Floats
     sample: Drafts  # of the training drafts
     holdout: Drafts  # only ever scored
+    fingerprints: NDArray[np.uint64] | None = None  # of all the cohort's draft ids; an older run has none
 
     @classmethod
-    def of(cls, fitted: FittedSet, sample: Drafts, holdout: Drafts) -> Self:
+    def of(
+        cls,
+        fitted: FittedSet,
+        sample: Drafts,
+        holdout: Drafts,
+        fingerprints: NDArray[np.uint64] | None = None,
+    ) -> Self:
         weights, pairs = fitted.sample.weights, pool_pairs(fitted.sample.picks, fitted.bot.features)
         shares = ratio(weights @ pairs, np.full(pairs.shape[1], weights.sum()))
-        return cls(fitted.humans.apn, fitted.humans.times_picked, shares, sample, holdout)
+        return cls(fitted.targets.apn, fitted.targets.times_picked, shares, sample, holdout, fingerprints)
 
     def misses(self, apn: Floats) -> Floats:
         """Give how much later than the training humans each card is taken, or NaN if they seldom took it."""
@@ -67,13 +75,13 @@ class HumanBaseline:
         )
 
 
-_FIGURES = ("apn", "times_picked", "pair_shares")
+_FIGURES = ("apn", "times_picked", "pair_shares", "fingerprints")
 _GROUPS = ("sample", "holdout")
 _PARTS = ("picks", "packs", "is_choice", "weights")
 
 
 def write_baseline(path: Path, baseline: HumanBaseline) -> None:
-    figures = {name: getattr(baseline, name) for name in _FIGURES}
+    figures = {name: getattr(baseline, name) for name in _FIGURES if getattr(baseline, name) is not None}
     drafts = {
         f"{group}_{part}": getattr(getattr(baseline, group), part) for group in _GROUPS for part in _PARTS
     }
@@ -85,4 +93,6 @@ def read_baseline(path: Path, shape: DraftShape) -> HumanBaseline:
         sample, holdout = (
             Drafts(shape, *(stored[f"{group}_{part}"] for part in _PARTS)) for group in _GROUPS
         )
-        return HumanBaseline(**{name: stored[name] for name in _FIGURES}, sample=sample, holdout=holdout)
+        return HumanBaseline(
+            **{name: stored[name] for name in _FIGURES if name in stored}, sample=sample, holdout=holdout
+        )

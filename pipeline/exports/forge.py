@@ -5,6 +5,7 @@ Forge's bot: the best card, less 50 if it needs a colour other than the first tw
 The hints, needs and flags of Forge's card scripts are not modelled.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
@@ -70,7 +71,12 @@ def _needed_colors(card: Card) -> str:
 
 
 CUBE_EDITION = "CUSTOM"
-FORGE_CODES = {"CON": "CFX"}
+THE_LIST = "PLIST"
+FORGE_CODES = {"CON": "CFX", "NEM": "NMS", "PLST": THE_LIST}
+DIGITAL_EDITIONS = {"OM1": {"SPM": "OM1", "MAR": "OMB"}}  # by set: the editions of its paper cards
+SPECIAL_GUESTS = "SPG"
+LEAST_IN_BONUS_SHEET = 5
+LEAST_EDITIONS_IN_LIST = 10
 
 # Forge divides a rank by the largest of its edition, so a large one passes finer gaps to the bot. A guest
 # edition is shared with other sets' files, whose cards it would promote, so there it stays about as theirs.
@@ -82,13 +88,19 @@ Ranks = dict[tuple[str, str], int]  # by name and edition
 
 def write(exported: ExportedSet, unit_ratings: Floats) -> str:
     rows = []
-    for edition in dict.fromkeys(_edition(card, exported) for card in exported.cards if _is_ranked(card)):
+    editions = [CUBE_EDITION] * len(exported.cards) if exported.boosters.is_cube else _printings(exported)
+    cards = [
+        each
+        for each in zip(exported.cards, editions, unit_ratings.tolist(), strict=True)
+        if _is_ranked(each[0])
+    ]
+    for edition in dict.fromkeys(edition for _, edition, _ in cards):
         is_own = edition in (CUBE_EDITION, *(FORGE_CODES.get(code, code) for code in exported.sets))
         largest = OWN_RANKS if is_own else SHARED_RANKS
         ranked = [
             (max(1, round(largest * (1 - unit_rating))), _name(card), card.rarity[:1].upper() or "C")
-            for card, unit_rating in zip(exported.cards, unit_ratings.tolist(), strict=True)
-            if _is_ranked(card) and _edition(card, exported) == edition
+            for card, its_edition, unit_rating in cards
+            if its_edition == edition
         ]
         ranked.sort()
         if exported.has_basic_lands:
@@ -104,8 +116,8 @@ def read(exported: ExportedSet, text: str) -> ParsedRatings:
     is_custom = exported.boosters.is_cube and CUBE_EDITION in largest
     editions = {name: edition for name, edition in ranks}  # noqa: C416  the keys are pairs
     native_ratings, unrated, matched = np.full(len(exported.cards), UNRANKED), {}, set()
-    for c, card in enumerate(exported.cards):
-        name, edition = _name(card), _printing(card, exported)
+    for c, (card, edition) in enumerate(zip(exported.cards, _printings(exported), strict=True)):
+        name = _name(card)
         if is_custom and (name, CUBE_EDITION) in ranks:
             edition = CUBE_EDITION
         if card.is_basic_land:
@@ -184,13 +196,16 @@ def _name(card: Card) -> str:
     return without_accents(card.name).replace(" // ", " ")
 
 
-def _printing(card: Card, exported: ExportedSet) -> str:
-    code = "".join(filter(str.isalnum, card.printing_set or exported.sets[0]))
-    return FORGE_CODES.get(code, code)
-
-
-def _edition(card: Card, exported: ExportedSet) -> str:
-    return CUBE_EDITION if exported.boosters.is_cube else _printing(card, exported)
+def _printings(exported: ExportedSet) -> list[str]:
+    """Give each card's edition in Forge's packs. Guests that come a few each from many sets are from The List."""
+    own = exported.sets
+    renamed = FORGE_CODES | DIGITAL_EDITIONS.get(own[0], {})
+    codes = ["".join(filter(str.isalnum, card.printing_set or own[0])) for card in exported.cards]
+    guests = Counter(code for code in codes if code not in (*own, SPECIAL_GUESTS))
+    scattered = [code for code, cards in guests.items() if cards < LEAST_IN_BONUS_SHEET]
+    if len(scattered) >= LEAST_EDITIONS_IN_LIST and not exported.boosters.is_cube:
+        renamed |= dict.fromkeys(scattered, THE_LIST)
+    return [renamed.get(code, code) for code in codes]
 
 
 FORMAT = SimulatorFormat(

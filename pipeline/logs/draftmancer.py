@@ -21,6 +21,7 @@ from pipeline.logs.seat import (
     commonest,
     draftmancer_pod_id,
     joined_set_code,
+    wheel,
 )
 from pipeline.text.decode import read_text
 from pipeline.text.nested import load_json
@@ -107,7 +108,7 @@ def read(document: Document) -> Iterator[Batch]:
         "set_code": _set_code(seats, {names[key]: card.set for key, card in log.carddata.items()}),
         "drafted_at": time,
         "is_against_bots": 2 * len(humans) <= len(log.users),
-        "pod_size": len(log.users),
+        "pod_size": len(log.users) if len(log.users) > 1 else wheel(seats[0] if seats else ()),  # an import
     }
     for draft, picks in enumerate(seats):
         dealt = len(log.boosters) // len(log.users)

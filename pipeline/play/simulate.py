@@ -12,9 +12,10 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from pipeline.atomic import output_file
+from pipeline.bots.difficulty import at_difficulty
 from pipeline.bots.drafts import Boosters, Floats, Pods
 from pipeline.bots.model import Bot
-from pipeline.bots.personality import ASSUMED_POPULATION, MEAN_PERSONALITY, TRAITS
+from pipeline.bots.personality import ASSUMED_POPULATION, MEAN_PERSONALITY
 from pipeline.bots.simulator import simulate
 from pipeline.errors import UsageError
 from pipeline.exports.decklists import Decklist, decklists
@@ -23,7 +24,7 @@ from pipeline.progress import log, progress
 from pipeline.ratings_file import RatedSet
 from pipeline.release.runs import Run, published_pods
 from pipeline.report.replay import Player, replay_page
-from pipeline.settings import Settings, load_settings
+from pipeline.settings import Difficulty, Settings, load_settings
 from pipeline.text.table import safe_cell
 
 
@@ -37,7 +38,7 @@ class PodConfig:
     pod: str
     bot: Bot
     first_seat: Bot
-    personalities: Floats  # (pod_size, traits): NaN for a seat that draws its own
+    personalities: Floats  # a row for each seat: NaN for a seat that draws its own
     personality_names: Mapping[int, str]  # by seat, from 0
     threads: int | None
 
@@ -50,13 +51,14 @@ def pod_config(
     *,
     is_flat: bool = False,
     has_cohort_seat: bool = False,
+    difficulty: Difficulty = "normal",
 ) -> PodConfig:
     """Seat a set's published bots. `personalities` are SEAT=NAME, from 1, or NAME for the other seats."""
     settings = load_settings(home.settings_file)
     rated, boosters = published_pods(home, set_code)
-    bot, seats = rated.bot(pod), boosters.shape.pod_size
+    bot, seats = at_difficulty(rated.bot(pod), difficulty), boosters.shape.pod_size
     names = _by_seat(personalities, seats)
-    traits = np.full((seats, len(TRAITS)), np.nan)
+    traits = np.full((seats, len(MEAN_PERSONALITY)), np.nan)
     for seat, name in names.items():
         traits[seat] = personality_named(name, bot, settings)
     run = Run.in_history(home, rated.run_id)

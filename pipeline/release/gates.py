@@ -42,14 +42,15 @@ class Comparison:
     @property
     def typical_gain(self) -> float:
         """Give how much better the candidate is at a pick in the median draft, which a few odd drafts cannot move."""
-        return float(np.median((self.live - self.candidate) / self.choices))
+        gains = (self.live - self.candidate) / self.choices
+        return float(np.quantile(gains, 0.5, weights=self.weights, method="inverted_cdf"))
 
     @property
     def live_log_loss(self) -> float:
         return mean_by_draft(self.live, self.choices, self.weights)[0]
 
 
-def converged(has_fit_converged: bool, loops: Mapping[Pod, bool], has_drafts: bool) -> GateResult:
+def converged(has_fit_converged: bool, loops: Mapping[Pod, bool], has_targets: bool) -> GateResult:
     if not has_fit_converged:
         return _failed(
             "converged", "The fit did not converge. Set calibration.warm_start = false, and run again."
@@ -59,8 +60,10 @@ def converged(has_fit_converged: bool, loops: Mapping[Pod, bool], has_drafts: bo
             f"The loop of the {pods} pod ran out of rounds before it converged. Raise calibration.max_rounds."
         )
         return _failed("converged", message)
-    if not has_drafts:
-        return GateResult(name="converged", status="skipped", message="There are no drafts to converge on.")
+    if not has_targets:
+        return GateResult(
+            name="converged", status="skipped", message="There are no drafts or card table to converge on."
+        )
     return _passed("converged", "The fit and the loop converged.")
 
 

@@ -70,6 +70,17 @@ class RunRecord(Frozen):
     holdout_top1: float | None
     holdout_top1_se: float | None
     holdout_log_loss: float | None
+    half_life_days: float | None = None  # None if nothing was forgotten
+    forward_drafts: int | None = (
+        None  # those that arrived since the parent run, whose bots these figures are of
+    )
+    forward_top1: float | None = None
+    forward_top1_se: float | None = None
+    forward_log_loss: float | None = None
+    forward_apn_rmse: float | None = None
+    grades: int | None = None  # in the prior files
+    grades_matched: int | None = None
+    has_card_table: bool = False
     top_cards: tuple[str, ...] = ()
     suggested_archetypes: tuple[SuggestedArchetype, ...] = ()
     failed_stages: dict[str, str] = {}  # those that are free to fail, each with its error

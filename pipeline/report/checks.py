@@ -1,7 +1,7 @@
 """The checks, labelled and judged for a reader."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pipeline.calibration.convergence import NOISE_FLOOR
 from pipeline.cards.roles import CURVE
@@ -19,6 +19,13 @@ LABELS = {
     "rares_passed": "Rares passed in a draft",
     "best_cards_passed": "Top ten taken after pick 3",
     "duplicates": "Duplicates in a pool",
+    "straying": "Strength in the 4th and 5th colours",
+    "rares_taken": "Rares taken in a draft",
+    "strength_given_up": "Strength given up in a draft",
+    "strength_seen_late": "Strength seen late ÷ mid-pack",
+    "strength_seen_trend": "Strength seen, last pack ÷ first",
+    "rares_seen_trend": "Rares seen, last pack ÷ first",
+    "classifier_auc": "A classifier's AUC (0.5 is chance)",
     "picks_barred_by_rails": "Picks that the rails bar",
     "target_apn_rmse": "APN, from the reachable target",
     "apn_rmse": "APN, from the humans'",
@@ -32,7 +39,7 @@ LABELS = {
     "deck_colors": "Colours, with splashes",
     "deck_splash_share": "Decks with a splash",
 }
-SHARES = ("wheel_rate", "best_cards_passed", "picks_barred_by_rails", "share", "deck_color_")
+SHARES = ("wheel_rate", "best_cards_passed", "picks_barred_by_rails", "share", "straying", "deck_color_")
 
 
 @dataclass(frozen=True)
@@ -60,16 +67,26 @@ class PodChecks:
     distances: list[CheckLine]
     decks: list[CheckLine]
     series: dict[str, list[Bars]]
+    policies: list[tuple[CheckLine, str]]  # each with what the policy gets in a seat of its own
 
 
 def checks_by_pod(findings: ReportData) -> list[PodChecks]:
     pods = []
     for pod_type in dict.fromkeys(row.pod_type for row in findings.checks):
-        pod = PodChecks(pod_type, [], [], [], {name: [] for name in SERIES})
+        pod = PodChecks(pod_type, [], [], [], {name: [] for name in SERIES}, [])
         for row in findings.checks:
-            if row.pod_type != pod_type or row.bot is None or row.name.endswith("_before"):
+            if (
+                row.pod_type != pod_type
+                or row.bot is None
+                or row.name.endswith("_before")
+                or row.name.startswith("played_")
+            ):
                 continue
-            if row.name.endswith(("_rmse", "_distance")):
+            if row.name.startswith("policy_"):
+                pod.policies.append(
+                    _policy(row, findings.check(row.name.replace("policy", "played"), pod_type))
+                )
+            elif row.name.endswith(("_rmse", "_distance")):
                 pod.distances.append(_distance(row))
             elif series := next((name for name in SERIES if row.name.startswith(f"{name}_")), None):
                 label = row.name.removeprefix(f"{series}_")
@@ -93,6 +110,16 @@ def _comparison(row: CheckRow) -> CheckLine:
         "" if noise is None else f"±{number(noise, spec)}",
         is_off=gap is not None and noise is not None and abs(gap) > noise,
     )
+
+
+def _policy(row: CheckRow, played: CheckRow | None) -> tuple[CheckLine, str]:
+    """Judge a policy, which is marked only if the bots give it more than the humans did."""
+    line, kind, pair = _comparison(row), *row.name.split("_")[1:]
+    label = {"force": f"Force {pair}", "wheel": f"Force {pair}, and wait for the wheel"}.get(
+        kind, "Take the best card"
+    )
+    is_off = line.is_off and (row.bot or 0) > (row.human or 0)
+    return replace(line, label=label, is_off=is_off), number(played.bot if played else None)
 
 
 def _distance(row: CheckRow) -> CheckLine:

@@ -40,6 +40,12 @@ class RunSummary:
     holdout_top1_before: float | None
     holdout_top1: float | None
     holdout_top1_se: float | None
+    half_life_days: float | None
+    forward_drafts: int | None
+    forward_top1: float | None
+    forward_top1_se: float | None
+    forward_apn_rmse: float | None
+    has_card_table: bool
 
 
 @dataclass(frozen=True)
@@ -117,6 +123,7 @@ class ReportData:
     pair_results: list[Record]  # of `pair_win_rates`, best first
     deck_effects: list[Record]  # of `deck_quality`
     blend_cost: Record | None  # of `blend_costs`
+    moving_cards: list[Record]  # of `moving_cards`, largest change first
     archetypes: list[Record]  # suggested ones
     notes: tuple[str, ...]  # on gates and rollbacks
     credit: str
@@ -185,6 +192,7 @@ def read_report_data(connection: Connection, run_folder: Path) -> ReportData:
         pair_results=answer(query("report/pair_results"), set_code=run.set_code),
         deck_effects=of_run("deck_quality"),
         blend_cost=next(iter(of_run("blend_costs")), None),
+        moving_cards=answer("FROM moving_cards WHERE set_code = $set_code", set_code=run.set_code)[:LISTED],
         archetypes=stored.get("suggested_archetypes") or [],
         notes=tuple(row["note"].strip() for row in notes),
         credit=credit or (SEVENTEEN_LANDS if uses_17lands else ""),

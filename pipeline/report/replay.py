@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Cards, Floats, Pods
 from pipeline.bots.model import Bot
-from pipeline.bots.personality import ASSUMED_POPULATION, FORCING, TRAITS
+from pipeline.bots.personality import ASSUMED_POPULATION, FORCING, MEAN_PERSONALITY, TRAITS
 from pipeline.bots.scorer import TERMS, PickScorer, PickScores, PickState
 from pipeline.cards.card import COLORS
 from pipeline.cards.roles import curve_slot
@@ -40,7 +40,9 @@ class SeatStory:
 def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: str, cohort: str) -> str:
     """Return the page for the first of `pod`'s pods."""
     shape, drafts = pod.shape, pod.first(1).drafts()
-    traits = np.zeros((shape.pod_size, len(TRAITS))) if pod.personalities is None else pod.personalities[0]
+    traits = (
+        np.tile(MEAN_PERSONALITY, (shape.pod_size, 1)) if pod.personalities is None else pod.personalities[0]
+    )
     seats = [
         _story(rated, player, PickScorer(player.bot, shape), drafts.picks[s], drafts.packs[s], traits[s])
         for s, player in enumerate(players)
@@ -86,7 +88,7 @@ def _story(
     plays = np.array([scored.chances for scored in scores]) @ features.strategy_colors
     forced = "".join(color for color, liking in zip(COLORS, traits, strict=False) if liking > FORCING / 2)
     spread = (player.bot.population or ASSUMED_POPULATION).sd
-    deviations = np.divide(traits, spread, out=np.zeros(len(TRAITS)), where=spread > 0)
+    deviations = np.divide(traits[: len(TRAITS)], spread, out=np.zeros(len(TRAITS)), where=spread > 0)
     labels = [*(f"likes {name}" for name in COLOR_NAMES.values()), *TRAITS[len(COLORS) :]]
     return SeatStory(
         player=player,

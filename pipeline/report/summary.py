@@ -19,14 +19,22 @@ class Headline:
 
 def verdict(findings: ReportData) -> str:
     run = findings.run
-    if not run.training_drafts or run.apn_rmse is None:
+    if run.apn_rmse is None:
         basis = "priors and card facts" if _has_prior(findings) else "card facts alone"
         return f"{run.set_code} has no drafts to learn from yet, so its ratings rest on {basis} and are unchecked."
     distance = f"the bots' APN is {number(run.apn_rmse)} picks from the reachable target"
     if not run.has_converged:
         return f"The calibration of {run.set_code} did not converge: {distance}."
     doubt = ", on too few drafts for its ratings to have settled" if run.is_thin else ""
+    if run.has_card_table and run.is_thin:
+        doubt = " on a card table" + (
+            f" and {run.training_drafts:,} drafts" if run.training_drafts else " alone"
+        )
     sentence = f"{run.set_code} is calibrated{doubt}: {distance}"
+    if run.forward_top1 is not None:
+        drafts = "draft" if run.forward_drafts == 1 else f"{run.forward_drafts:,} drafts"
+        forward = f"The last run's bots made the human's pick {run.forward_top1:.0%} of the time"
+        return f"{forward} in the {drafts} since. {sentence}."
     if run.holdout_top1 is not None:
         sentence += f", and they make the human's pick {run.holdout_top1:.0%} of the time in held-out drafts"
     return f"{sentence}."
@@ -36,9 +44,9 @@ def cautions(findings: ReportData) -> list[str]:
     notes = list(findings.notes)
     if not findings.run.training_drafts and not _has_prior(findings):
         notes.append(
-            "Until there are logs, a set review is the best guide: give one to `draftcal calibrate --prior`."
+            "Until there are logs, give a 17Lands card table or a set review to `draftcal calibrate --prior`."
         )
-    if findings.run.training_drafts and 2 * sum(each.is_well_known for each in findings.cards) < len(
+    if findings.run.apn_rmse is not None and 2 * sum(each.is_well_known for each in findings.cards) < len(
         findings.cards
     ):
         notes.append(
@@ -62,6 +70,17 @@ def cautions(findings: ReportData) -> list[str]:
 
 def headlines(findings: ReportData) -> list[Headline]:
     run, raw, lines = findings.run, findings.check("apn_rmse"), []
+    if run.forward_top1 is not None:
+        margin = f"±{percent(1.96 * run.forward_top1_se)}; " if run.forward_top1_se else ""
+        lines.append(
+            Headline(
+                "Forward top-1", percent(run.forward_top1), f"{margin}the last run's bots, on new drafts"
+            )
+        )
+    if run.forward_apn_rmse is not None:
+        lines.append(
+            Headline("Forward APN error", number(run.forward_apn_rmse), "with the new drafts' own noise")
+        )
     if run.apn_rmse is not None:
         before = f"{number(run.apn_rmse_before)} before calibration"
         lines.append(Headline("APN error, reachable target", number(run.apn_rmse), before))
@@ -72,9 +91,10 @@ def headlines(findings: ReportData) -> list[Headline]:
         margin = f"±{percent(1.96 * run.holdout_top1_se)}; " if run.holdout_top1_se else ""
         before = f"{margin}{percent(run.holdout_top1_before)} before calibration"
         lines.append(Headline("Held-out top-1", percent(run.holdout_top1), before))
+    age = f"; the half-life is {run.half_life_days:.1f} days" if run.half_life_days else ""
     return [
         *lines,
-        Headline("Drafts fitted", f"{run.training_drafts:,}", f"{run.holdout_drafts:,} more held out"),
+        Headline("Drafts fitted", f"{run.training_drafts:,}", f"{run.holdout_drafts:,} more held out{age}"),
     ]
 
 

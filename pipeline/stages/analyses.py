@@ -19,7 +19,7 @@ from pipeline.progress import progress
 from pipeline.release.runs import RunContents, SuggestedArchetype
 from pipeline.stages.cache import MATHS, Cached
 from pipeline.stages.calibrate import PodResult
-from pipeline.stages.check import checks_table
+from pipeline.stages.contents import checks_table
 from pipeline.stages.fit import FitResult
 from pipeline.stages.job import SetJob
 from pipeline.warehouse.snapshot import Snapshot
@@ -131,9 +131,10 @@ def _deck_checks(
     human = profiles(humans.picks[rng.choice(len(humans), min(count, len(humans)), replace=False, p=chances)])
     checks: list[tuple[str, Check]] = []
     for result in pods:
-        seat = fit.fitted.bot if result.pod == "field" else None
         bot = profiles(
-            simulator.draft(result.loop.bot, Stream.DECKS, pods=count, first_seat=seat).picks[:, 0]
+            simulator.draft(result.loop.bot, Stream.DECKS, pods=count, first_seat=result.loop.seat).picks[
+                :, 0
+            ]
         )
         for name in human:
             se = np.sqrt(sum(side[name].var(ddof=1) / len(side[name]) for side in (human, bot)))

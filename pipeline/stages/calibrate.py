@@ -36,14 +36,15 @@ def calibrate(job: SetJob, fit: Cached[FitResult], pod: Pod) -> Cached[PodResult
                     f"{last.noise_ratio:.1f} times the simulation's noise{pairs}"
                 )
 
-            start = warm_start(job, pod, found.cards, found.fitted.bot)
+            bot, seat = (warm_start(job, name, found.cards, found.fitted.bot) for name in (pod, "fitted"))
+            start = LoopResult(bot, seat if pod == "field" else bot) if bot and seat else None
             loop = calibrate_pod(found.fitted, pod, options, start, log_round)
             simulator = simulator_for(found.fitted.boosters, options)
             return PodResult(
                 job.set_code,
                 pod,
                 loop,
-                diagnose(found.fitted, pod, loop.bot, simulator, found.holdout, commitment),
+                diagnose(found.fitted, pod, loop, simulator, found.holdout, commitment),
             )
 
     inputs = fit.digest, options.model_dump(exclude={"threads", "field_pod"}), commitment

@@ -1,37 +1,28 @@
 """The check stage: score a calibration on held-out drafts, and put it through the gates."""
 
-import datetime as dt
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
-from pipeline.bots.drafts import Drafts
-from pipeline.bots.model import Bot
-from pipeline.bots.personality import TRAITS
-from pipeline.calibration.accuracy import accuracy, log_losses, on_cards
-from pipeline.calibration.diagnostics import Check
+from pipeline.bots.drafts import Drafts, Floats
+from pipeline.calibration.accuracy import log_losses, on_cards
 from pipeline.calibration.targets import overfit_allowance
 from pipeline.cards.card import Card
-from pipeline.cards.names import CardIndex
-from pipeline.cards.reviews import ReviewPriors, read_priors
 from pipeline.errors import StageFailedError
-from pipeline.exports.baseline import HumanBaseline, read_baseline
-from pipeline.ratings_file import DECIMALS, GENERATED, SEVENTEEN_LANDS, RatedSet
+from pipeline.exports.baseline import read_baseline
+from pipeline.ratings_file import RatedSet
 from pipeline.release import gates
 from pipeline.release.damage import damage_in_run
 from pipeline.release.ledger import GateResult
-from pipeline.release.runs import BASELINE, Run, RunContents, RunRecord, new_run_id
+from pipeline.release.runs import BASELINE, Run, RunContents, new_run_id
 from pipeline.stages.cache import Cached, digest_of
 from pipeline.stages.calibrate import PodResult
 from pipeline.stages.cohort import live_bots, trusted_ids
+from pipeline.stages.contents import run_contents
 from pipeline.stages.fit import FitResult
-from pipeline.stages.job import SetJob, code_version, recorded_settings
+from pipeline.stages.job import SetJob
 from pipeline.warehouse.snapshot import Snapshot
-
-SAMPLE_DRAFTS = 2000  # of the training drafts, which a run keeps beside its hold-out
-SIGHTINGS_THAT_DECIDE = 100  # from here on, a card's prior hardly moves its rating
 
 
 @dataclass(frozen=True)
@@ -55,7 +46,7 @@ def check(job: SetJob, fit: Cached[FitResult], pods: Sequence[Cached[PodResult]]
     inputs = job.inputs, job.state.live_run_id, fit.digest, [pod.digest for pod in pods], job.cohort.hints
     inputs_and_trust = inputs, digest_of(sorted(job.cohort.withdrawn))
     contents = job.cached(
-        "check", inputs_and_trust, [], lambda: _contents(job, fit.load(), [p.load() for p in pods])
+        "check", inputs_and_trust, [], lambda: run_contents(job, fit.load(), [p.load() for p in pods])
     )
     results = job.cached(
         "gates",
@@ -77,27 +68,21 @@ def check(job: SetJob, fit: Cached[FitResult], pods: Sequence[Cached[PodResult]]
     return candidate
 
 
-def checks_table(checks: Sequence[tuple[str, Check]]) -> pl.DataFrame:
-    """Tabulate checks, each with its pod."""
-    rows = [{"pod_type": pod} | asdict(check) for pod, check in checks]
-    return pl.DataFrame(rows, {"pod_type": str, "name": str, "human": float, "bot": float, "se": float})
-
-
 def _run_gates(
     job: SetJob, contents: RunContents, fit: Cached[FitResult], pods: Sequence[Cached[PodResult]]
 ) -> tuple[GateResult, ...]:
     bots, drafts, live = contents.calibrated.bots, contents.record.training_drafts, job.live
     loops = {result.pod: result.loop.has_converged for result in (pod.load() for pod in pods)}
     return (
-        gates.converged(fit.load().has_converged, loops, has_drafts=drafts > 0),
+        gates.converged(fit.load().has_converged, loops, drafts > 0 or contents.record.has_card_table),
         gates.finite(bots.values()),
         gates.not_flat(bots[pod] for pod in loops),
         gates.has_drafts(drafts, live.training_drafts if live else 0, job.cohort.hints),
-        _compare_with_live_run(job, contents),
+        _compare_with_live_run(job, contents, fit.load().recency),
     )
 
 
-def _compare_with_live_run(job: SetJob, contents: RunContents) -> GateResult:
+def _compare_with_live_run(job: SetJob, contents: RunContents, recency: Floats) -> GateResult:
     """Score both bots on the drafts that the live run trusted, which no new data can change."""
     if not (record := job.live):
         return gates.not_compared("There is no live run to compare with.")
@@ -126,7 +111,10 @@ def _compare_with_live_run(job: SetJob, contents: RunContents) -> GateResult:
     is_recent = snapshot.is_holdout & np.array([each not in known for each in snapshot.draft_ids], bool)
     if is_recent.sum() < gates.FEWEST_DRAFTS:  # as when only the cohort's filters changed
         is_recent = snapshot.is_holdout
-    return gates.no_worse(trusted, compare(snapshot.drafts[is_recent], snapshot.cards))
+    recent = snapshot.drafts[is_recent]
+    return gates.no_worse(
+        trusted, compare(replace(recent, weights=recent.weights * recency[is_recent]), snapshot.cards)
+    )
 
 
 def _trusted_drafts(job: SetJob, snapshot: Snapshot, live: RatedSet) -> tuple[list[Drafts], Sequence[Card]]:
@@ -145,119 +133,3 @@ def _trusted_drafts(job: SetJob, snapshot: Snapshot, live: RatedSet) -> tuple[li
         is_kept = np.array([each not in job.cohort.withdrawn for each in ids or ()], bool)
         kept.append(getattr(baseline, name)[slice(None) if ids is None else is_kept])
     return kept, live.cards
-
-
-def _contents(job: SetJob, fit: FitResult, pods: Sequence[PodResult]) -> RunContents:
-    """Put a calibration into the form of a run."""
-    snapshot, fitted, run_id = job.cohort.snapshot.load(), fit.fitted, new_run_id(job.set_code)
-    reviews = read_priors(job.priors, CardIndex(fit.cards, job.settings.cards.aliases))
-    bots = {each.pod: _as_stored(each.loop.bot) for each in pods} | {"fitted": _as_stored(fitted.bot)}
-    ids, training = np.array(snapshot.draft_ids, object), np.flatnonzero(~snapshot.is_holdout)
-    sample = np.random.default_rng(0).permutation(training)[:SAMPLE_DRAFTS]
-    rounds = [{"pod_type": p.pod, "round": r.number} | asdict(r) for p in pods for r in p.loop.rounds]
-    traits = (TRAITS, population.sd, population.is_measured) if (population := fitted.bot.population) else []
-    tables = {
-        "ratings": pl.concat(_ratings(fit, each, bots, reviews) for each in pods),
-        "checks": checks_table([(each.pod, check) for each in pods for check in each.diagnostics.checks]),
-        "rounds": pl.DataFrame(rounds, _ROUNDS),
-        "traits": pl.DataFrame(traits, {"trait": str, "spread": float, "is_measured": bool}, orient="col"),
-        "holdout": pl.DataFrame({"draft_id": ids[snapshot.is_holdout].tolist()}, {"draft_id": str}),
-        "sample": pl.DataFrame({"draft_id": ids[sample].tolist()}, {"draft_id": str}),
-    }
-    credit = _credit(job, snapshot, reviews)
-    return RunContents(
-        record=_record(job, run_id, snapshot, fit, pods),
-        calibrated=RatedSet(job.set_code, run_id, credit, snapshot.drafts.shape, fit.cards, bots),
-        boosters=fitted.boosters,
-        baseline=HumanBaseline.of(fitted, snapshot.drafts[sample], fit.holdout),
-        tables=tables,
-    )
-
-
-_ROUNDS = {"pod_type": str, "round": int, "pods": int} | dict.fromkeys(
-    ("gain", "error", "noise_ratio", "pair_distance"), float
-)
-
-
-def _as_stored(bot: Bot) -> Bot:
-    """Round a bot as its file will, so that a later run made from that file agrees with this one exactly."""
-    weights = bot.weights.with_vector(bot.weights.to_vector().round(DECIMALS))
-    ratings = bot.ratings.with_vector(bot.ratings.to_vector().round(DECIMALS))
-    return replace(bot, weights=weights, ratings=ratings)
-
-
-def _ratings(fit: FitResult, result: PodResult, bots: dict[str, Bot], reviews: ReviewPriors) -> pl.DataFrame:
-    humans, origins = fit.fitted.humans, []
-    for sightings, grade in zip(
-        np.maximum(humans.times_seen, humans.times_picked), reviews.grades, strict=True
-    ):
-        prior = "card facts" if np.isnan(grade) else "prior"
-        origins.append(
-            "logs" if sightings >= SIGHTINGS_THAT_DECIDE else f"logs and {prior}" if sightings else prior
-        )
-    return pl.DataFrame(
-        {
-            "pod_type": result.pod,
-            "card": [card.name for card in fit.cards],
-            "rating": bots[result.pod].ratings.rating,
-            "human_apn": humans.apn,
-            "target_apn": result.diagnostics.target_apn,
-            "bot_apn": result.diagnostics.bot_apn,
-            "origin": origins,
-            "fitted_rating": bots["fitted"].ratings.rating,
-            "calibrated_rating": bots[result.pod].ratings.rating,
-            "calibrated_origin": origins,
-            "human_picks": humans.times_picked,
-            "human_apn_se": humans.apn_se,
-            "bot_apn_se": result.diagnostics.bot_apn_se,
-            "bot_apn_before": fit.fitted.apn_before,
-            "rarity_adjustment": np.full(len(origins), np.nan),
-        }
-    )
-
-
-def _record(
-    job: SetJob, run_id: str, snapshot: Snapshot, fit: FitResult, pods: Sequence[PodResult]
-) -> RunRecord:
-    skilled, threads, now = pods[0], job.settings.calibration.threads, dt.datetime.now(dt.UTC)
-    before, after = (accuracy(bot, fit.holdout, threads) for bot in (fit.fitted.bot, skilled.loop.bot))
-    checks = {check.name: check for check in skilled.diagnostics.checks}
-    opened = checks.get("apn_of_cards_opened")
-    figures = {
-        "apn_rmse_before": checks["target_apn_rmse_before"].bot if opened else np.nan,
-        "apn_rmse": checks["target_apn_rmse"].bot if opened else np.nan,
-        "apn_surplus": opened.human - opened.bot if opened else np.nan,
-        "holdout_top1_before": before.top1,
-        "holdout_top1": after.top1,
-        "holdout_top1_se": after.top1_se,
-        "holdout_log_loss": after.mean_log_loss,
-    }
-    return RunRecord(
-        run_id=run_id,
-        set_code=job.set_code,
-        parent_run_id=job.state.live_run_id,
-        fit_run_id=run_id,
-        started_at=job.started_at,
-        finished_at=now,
-        fitted_at=now,
-        inputs=job.inputs,
-        settings=recorded_settings(job.settings, job.set_code),
-        seed=job.settings.calibration.seed,
-        code_version=code_version(),
-        cohort=snapshot.cohort.description,
-        is_thin=snapshot.cohort.is_thin,
-        sources=snapshot.cohort.sources,
-        training_drafts=len(snapshot.drafts) - len(fit.holdout),
-        holdout_drafts=len(fit.holdout),
-        fit_iterations=fit.iterations,
-        has_converged=fit.has_converged and all(each.loop.has_converged for each in pods),
-        **{name: None if np.isnan(value) else value for name, value in figures.items()},  # type: ignore[arg-type]
-    )
-
-
-def _credit(job: SetJob, snapshot: Snapshot, reviews: ReviewPriors) -> str:
-    """Say whose data the ratings rest on. Win rates are 17Lands' too, from game files or from its card table."""
-    if job.home.demo_notice.exists() and job.set_code == "DEMO":
-        return GENERATED
-    has_win_rates = snapshot.games_in_hand.any() or reviews.games_in_hand.any()
-    return SEVENTEEN_LANDS if "17lands" in snapshot.cohort.sources or has_win_rates else ""

@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from polars.exceptions import PolarsError
 
+from pipeline.bots.drafts import Drafts
 from pipeline.calibration.screening import originals, unhuman
-from pipeline.errors import DraftcalError
+from pipeline.errors import DraftcalError, RefusedFileError
 from pipeline.home import Home, folder_name
 from pipeline.progress import log
 from pipeline.ratings_file import RatedSet, read_ratings
@@ -18,11 +20,19 @@ from pipeline.release.ledger import read_ledger
 from pipeline.release.runs import CALIBRATED, RATINGS, Run
 from pipeline.settings import Settings, did_you_mean
 from pipeline.stages.cache import Cached, cached, digest_of
+from pipeline.stages.priors import PriorFiles
 from pipeline.text.terminal import printable
 from pipeline.warehouse import screening, statistics
 from pipeline.warehouse.database import Connection, open_warehouse, scalar
 from pipeline.warehouse.snapshot import Snapshot, load_snapshot, set_codes, snapshot_key
 
+SNAPSHOT_CODE = (
+    "pipeline/bots/drafts.py",
+    "pipeline/calibration/card_table.py",
+    "pipeline/cards/*.py",
+    "pipeline/decks/values.py",
+    "pipeline/stages/priors.py",
+)
 FILES_NAMED = 10
 TRUSTED_TABLES = ("holdout", "sample")  # a run's lists of the drafts that its successor must do as well on
 
@@ -32,6 +42,7 @@ class SetCohort:
     """What the warehouse hands to one set's stages."""
 
     snapshot: Cached[Snapshot]
+    priors: PriorFiles
     inputs: dict[str, str]  # hashes of its drafts, its cards and its games
     is_stray: bool  # it has too few drafts to be worth a failure for lacking its card file
     withdrawn: frozenset[str]  # the live run's trusted drafts that have since been unloaded or screened out
@@ -39,20 +50,25 @@ class SetCohort:
 
 
 def select_cohort(
-    home: Home, settings: Settings, sets: Sequence[str] | None
+    home: Home, settings: Settings, sets: Sequence[str] | None, priors: Sequence[Path] | None = None
 ) -> dict[str, SetCohort | DraftcalError]:
     """Screen the new drafts, weigh every draft, and read the cohort of each of `sets` into arrays.
 
-    No sets means all that have drafts or ratings. With None, the live sets are only screened.
+    No sets means all that have drafts or ratings. With None, the live sets are only screened. `priors` stand
+    in for those that the sets remember, and one that is refused raises.
     """
     ledger = read_ledger(home)
+
+    def priors_of(code: str) -> PriorFiles:
+        return PriorFiles.of(home, settings, code, priors if code in (sets or ()) else None)
+
     with open_warehouse(home.warehouse) as connection:
         statistics.select_cohort(connection, settings)
         known = {*set_codes(connection), *(code for code, state in ledger.sets.items() if state.runs)}
         wanted = [] if sets is None else sorted(sets or known)
         for code in sorted({*wanted, *ledger.live_runs}):
             with suppress(DraftcalError):  # which a wanted set meets again below
-                while _screen(connection, home, settings, code, ledger.live_runs.get(code)):
+                while _screen(connection, home, settings, code, ledger.live_runs.get(code), priors_of(code)):
                     pass  # as skilled drafts go out, others can come into the cohort
         hints = statistics.unmatched_filters(connection, settings)
         for warning in (*hints, *_unknown_sets(connection, settings, known)):
@@ -61,9 +77,11 @@ def select_cohort(
         for code in wanted:
             try:
                 cohorts[code] = _cohort_of(
-                    connection, home, settings, code, ledger.live_runs.get(code), hints
+                    connection, home, settings, code, ledger.live_runs.get(code), priors_of(code), hints
                 )
             except DraftcalError as error:
+                if priors and isinstance(error, RefusedFileError):
+                    raise
                 cohorts[code] = error
     return cohorts
 
@@ -100,25 +118,39 @@ def trusted_ids(home: Home, run_id: str, table: str) -> list[str] | None:
         return None
 
 
-def _snapshot(connection: Connection, home: Home, settings: Settings, code: str) -> Cached[Snapshot]:
-    key, code_files = (
-        snapshot_key(connection, code, settings),
-        ("pipeline/bots/drafts.py", "pipeline/cards/card.py", "pipeline/decks/values.py"),
-    )
-    path = home.stages / folder_name(code) / "select-cohort"
-    return cached(path, key, code_files, lambda: load_snapshot(connection, code, settings))
+def _snapshot(
+    connection: Connection, home: Home, settings: Settings, code: str, files: PriorFiles
+) -> Cached[Snapshot]:
+    def read() -> Snapshot:
+        snapshot = load_snapshot(connection, code, settings, files.tabled_names)
+        priors = files.read(snapshot.cards)
+        if len(snapshot.drafts):
+            return snapshot
+        is_cube = snapshot.is_cube or bool(priors.table and priors.table.is_cube(snapshot.cards))
+        return replace(snapshot, drafts=Drafts.none(priors.shape), is_cube=is_cube)
+
+    key = snapshot_key(connection, code, settings, bool(files.paths)), files.digest, files.aliases
+    return cached(home.stages / folder_name(code) / "select-cohort", key, SNAPSHOT_CODE, read)
 
 
 def _cohort_of(
-    connection: Connection, home: Home, settings: Settings, code: str, run_id: str | None, hints: list[str]
+    connection: Connection,
+    home: Home,
+    settings: Settings,
+    code: str,
+    run_id: str | None,
+    priors: PriorFiles,
+    hints: list[str],
 ) -> SetCohort:
-    stored = _snapshot(connection, home, settings, code)
+    stored = _snapshot(connection, home, settings, code, priors)
 
     def summarise() -> tuple[dict[str, str], int, float]:
         snapshot = stored.load()
         drafts = vars(snapshot.drafts).values()
         inputs = {
-            "drafts": digest_of(*drafts, snapshot.draft_ids, snapshot.is_holdout, snapshot.is_cube),
+            "drafts": digest_of(
+                *drafts, snapshot.draft_ids, snapshot.is_holdout, snapshot.days, snapshot.is_cube
+            ),
             "cards": digest_of(snapshot.cards),
             "games": digest_of(
                 snapshot.games_in_hand, snapshot.wins_in_hand, *vars(snapshot.played).values()
@@ -136,6 +168,7 @@ def _cohort_of(
         hints = [*hints, f"Drafts screened out: {screened:,}; the table screened_drafts lists them."]
     return SetCohort(
         snapshot=stored,
+        priors=priors,
         inputs=inputs,
         is_stray=drafts < 10 and unknown_share > settings.cards.max_unknown_share,
         withdrawn=frozenset(screening.withdrawn(connection, trusted)),
@@ -143,11 +176,13 @@ def _cohort_of(
     )
 
 
-def _screen(connection: Connection, home: Home, settings: Settings, code: str, run_id: str | None) -> bool:
+def _screen(
+    connection: Connection, home: Home, settings: Settings, code: str, run_id: str | None, priors: PriorFiles
+) -> bool:
     """Judge the cohort's new drafts, and tell whether any were kept out. With no live bot, only copies are."""
     if not settings.screening.enabled or not (unscreened := screening.unscreened(connection, code)):
         return False
-    snapshot = _snapshot(connection, home, settings, code).load()
+    snapshot = _snapshot(connection, home, settings, code, priors).load()
     ids = np.array(snapshot.draft_ids, object)
     is_new = np.array([each in unscreened for each in ids], bool)
     if not is_new.any():

@@ -5,26 +5,29 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pipeline.bots.drafts import Boosters, Drafts, Floats
+from pipeline.bots.drafts import Drafts, Floats
 from pipeline.bots.features import MANY_COLORS, PAIR_STRATEGIES, Strategy, features_of
 from pipeline.bots.model import CORE_DEFAULTS, DEFAULT_WEIGHTS, Bot, Ratings, Weights
 from pipeline.bots.simd import LANES
 from pipeline.calibration.calibrate import FittedSet
 from pipeline.calibration.fit import Fit, Prior, prior_for
 from pipeline.calibration.fit import fit as maximise_likelihood
+from pipeline.calibration.pick_stats import PickNumbers, PickStats
+from pipeline.calibration.season import Forgetting, choose_forgetting, fit_recent, recent
+from pipeline.calibration.table_prior import with_table
 from pipeline.cards.card import Card
 from pipeline.cards.names import CardIndex
-from pipeline.cards.reviews import read_priors
 from pipeline.errors import NotEnoughDataError, SettingsError
 from pipeline.home import sets_in
 from pipeline.progress import log, progress
-from pipeline.settings import SetSettings, Settings
+from pipeline.settings import CalibrationSettings, HalfLife, SetSettings, Settings
 from pipeline.stages.cache import MATHS, Cached
 from pipeline.stages.cohort import live_bots
-from pipeline.stages.job import SetJob, card_named
+from pipeline.stages.job import SetJob
+from pipeline.stages.priors import Priors, card_named
 from pipeline.warehouse.snapshot import Snapshot
 
-CODE = (*MATHS, "pipeline/stages/fit.py")
+CODE = (*MATHS, "pipeline/stages/fit.py", "pipeline/stages/priors.py")
 MOST_ARCHETYPES = LANES - len((*PAIR_STRATEGIES, MANY_COLORS))
 
 
@@ -33,25 +36,25 @@ class FitResult:
     cards: tuple[Card, ...]
     fitted: FittedSet
     holdout: Drafts  # only ever scored
+    recency: Floats  # of each of the cohort's drafts
+    half_life: float | None
     iterations: int
     has_converged: bool
 
 
 def fit(job: SetJob) -> Cached[FitResult]:
-    """Fit a bot to the cohort's training drafts, and measure its personalities and its APN."""
+    """Fit a bot to the cohort's training drafts, follow it to the recent ones, and measure its personalities."""
     options = job.settings.calibration
+    half_life = job.own.half_life_days or options.half_life_days
 
     def maximise() -> Fit:
         snapshot = job.cohort.snapshot.load()
         _require_known_cards(snapshot, job.settings.cards.max_unknown_share)
-        cards, training = snapshot.cards, snapshot.drafts[~snapshot.is_holdout]
+        cards, training, is_cube = snapshot.cards, snapshot.drafts[~snapshot.is_holdout], snapshot.is_cube
         del snapshot  # a large set's drafts are most of the memory
-        grades = read_priors(job.priors, CardIndex(cards, job.settings.cards.aliases)).grades
         donor = live_bots(job.home, job.weights_run_id)
-        is_alike = donor and donor.bot().is_core == (options.model == "core")
-        prior = set_prior(
-            cards, job.settings, job.own, grades, donor.bot().weights if donor and is_alike else None
-        )
+        weights = donor.bot().weights if donor and donor.bot().is_core == (options.model == "core") else None
+        prior = starting_prior(job.cohort.priors.read(cards), training, is_cube, job.settings, weights)
         start = warm_start(job, "fitted", cards, prior.mean)
         with progress(f"{job.set_code}: fitting {int(training.is_choice.sum()):,} picks") as advance:
             return maximise_likelihood(
@@ -59,20 +62,56 @@ def fit(job: SetJob) -> Cached[FitResult]:
             )
 
     def measure() -> FitResult:
-        snapshot, found = job.cohort.snapshot.load(), likelihood.load()
-        training, holdout = snapshot.drafts[~snapshot.is_holdout], snapshot.drafts[snapshot.is_holdout]
+        snapshot = job.cohort.snapshot.load()
         with progress(f"{job.set_code}: measuring personalities"):
-            boosters = boosters_of(training, snapshot.cards, snapshot.set_code, snapshot.is_cube)
-            fitted = FittedSet.of(found.bot, training, boosters, options)
-        return FitResult(snapshot.cards, fitted, holdout, found.iterations, found.has_converged)
+            return measured(
+                snapshot, likelihood.load(), job.cohort.priors.read(snapshot.cards), options, half_life
+            )
 
     data = [job.inputs[name] for name in ("drafts", "cards", "priors", "weights")]
     model = options.model, options.warm_start, job.own.roles, job.own.archetypes, job.settings.cards
-    likelihood = job.cached("fit", (data, model), CODE, maximise)
+    simulation = options.personalities, options.rails, options.pods, options.seed
+    likelihood = job.cached("fit", (data, model, job.cohort.priors.paths and simulation), CODE, maximise)
     if likelihood.is_reused:
         log.info("%s: the fit's inputs are unchanged, so its result is reused", job.set_code)
-    simulation = options.personalities, options.rails, options.pods, options.seed
-    return job.cached("fit-measures", (data, likelihood.digest, simulation), CODE, measure)
+    return job.cached("fit-measures", (data, likelihood.digest, simulation, half_life), CODE, measure)
+
+
+def starting_prior(
+    priors: Priors, drafts: Drafts, is_cube: bool, settings: Settings, weights: Weights | None = None
+) -> Prior:
+    """Give the beliefs that a fit to `drafts` starts from: card facts, reviews, and the loop on a card table."""
+    prior = set_prior(priors.cards, settings, priors.own, priors.reviews.grades, weights)
+    if priors.table and (boosters := priors.made_boosters(priors.table_shape(drafts), is_cube)):
+        return with_table(prior, priors.table.pick_numbers(priors.cards), boosters, settings.calibration)
+    return prior
+
+
+def measured(
+    snapshot: Snapshot, found: Fit, priors: Priors, options: CalibrationSettings, half_life: HalfLife
+) -> FitResult:
+    """Bring a whole season's fit up to its recent drafts, and set it beside what the loop is to match."""
+    is_training, cards = ~snapshot.is_holdout, len(snapshot.cards)
+    training = snapshot.drafts[is_training]
+    if half_life == "auto":
+        forgetting = choose_forgetting(training, snapshot.days[is_training], cards)
+    else:
+        forgetting = Forgetting(
+            None if half_life == "none" or np.isnan(snapshot.days).all() else float(half_life)
+        )
+    recency, targets = forgetting.recency(snapshot.days), PickNumbers.of(PickStats.of_drafts(training, cards))
+    boosters, latest = priors.boosters(training, snapshot.set_code, snapshot.is_cube), found
+    if forgetting.half_life and len(training):
+        training = recent(training, recency[is_training])
+        targets = forgetting.forecast(targets, PickNumbers.of(PickStats.of_drafts(training, cards)))
+        latest = fit_recent(found.bot, training, options.threads)
+    fitted = FittedSet.of(latest.bot, training, boosters, options, priors.targets(training, targets))
+    holdout = snapshot.drafts[snapshot.is_holdout]
+    holdout = replace(holdout, weights=holdout.weights * recency[snapshot.is_holdout])
+    has_converged = found.has_converged and latest.has_converged
+    return FitResult(
+        snapshot.cards, fitted, holdout, recency, forgetting.half_life, found.iterations, has_converged
+    )
 
 
 def set_prior(
@@ -97,12 +136,6 @@ def set_prior(
     return prior_for(features, weights or (CORE_DEFAULTS if is_core else DEFAULT_WEIGHTS), grades, is_core)
 
 
-def boosters_of(drafts: Drafts, cards: Sequence[Card], set_code: str, is_cube: bool) -> Boosters:
-    """Give the packs that the drafts opened or, if none was seen whole, packs made up by rarity."""
-    is_one_set = is_cube or len(sets_in(set_code)) == 1
-    return Boosters.opened_in(drafts, is_one_set, is_cube) or Boosters.by_rarity(cards, drafts.shape)
-
-
 def warm_start(job: SetJob, name: str, cards: Sequence[Card], blank: Bot) -> Bot | None:
     """Put the live run's bot of that name on today's cards and strategies. What it lacks comes from `blank`."""
     live = live_bots(job.home, job.state.live_run_id) if job.settings.calibration.warm_start else None
@@ -120,7 +153,7 @@ def warm_start(job: SetJob, name: str, cards: Sequence[Card], blank: Bot) -> Bot
             arrays[field][np.ix_(new_cards, new_strategies)] = array[np.ix_(old_cards, old_strategies)]
         else:
             arrays[field][new_cards] = array[old_cards]
-    return replace(blank, weights=old.weights, ratings=Ratings(**arrays))
+    return replace(blank, weights=old.weights, ratings=Ratings(**arrays), population=old.population)
 
 
 def _shared(new: Sequence[object], old: Sequence[object]) -> tuple[list[int], list[int]]:
@@ -131,6 +164,13 @@ def _shared(new: Sequence[object], old: Sequence[object]) -> tuple[list[int], li
 
 
 def _require_known_cards(snapshot: Snapshot, limit: float) -> None:
+    bare = [c.name for c in snapshot.cards if c.is_known and not (c.is_land or c.mana_cost or c.oracle_text)]
+    if bare:
+        log.warning(
+            "%s: %d cards, such as %r, have no mana cost or rules text, so the bots know only their colours and "
+            "types. Add their Scryfall or MTGJSON file, or run `draftcal run` with a network.",
+            *(snapshot.set_code, len(bare), bare[0]),
+        )
     if snapshot.unknown_share <= limit:
         return
     unknown, wanted = snapshot.unknown_cards, "a Scryfall file that holds the cube's cards"

@@ -1,17 +1,13 @@
 """What one set's stages are asked to do, and what its live run leaves for them to do."""
 
 import datetime as dt
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
-from pipeline.atomic import atomic_write
-from pipeline.cards.names import CardIndex
-from pipeline.cards.reviews import read_priors
-from pipeline.errors import DraftcalError, NotPublishedError, SettingsError
+from pipeline.errors import NotPublishedError, SettingsError
 from pipeline.home import Home, folder_name
 from pipeline.release.damage import damage_in_run
 from pipeline.release.ledger import SetState, read_ledger
@@ -30,7 +26,6 @@ class SetJob:
     settings: Settings
     set_code: str
     cohort: SetCohort
-    priors: tuple[Path, ...]
     state: SetState  # as the night found it
     weights_run_id: str | None  # the live run of the set named by `weights_from`
     inputs: dict[str, str]  # a hash of each thing that a calibration depends on
@@ -78,9 +73,7 @@ class SetJob:
         return cached(path, inputs, code, compute, redo=self.refit)
 
 
-def plan(
-    home: Home, settings: Settings, set_code: str, cohort: SetCohort, priors: Sequence[Path], **options: Any
-) -> SetJob:
+def plan(home: Home, settings: Settings, set_code: str, cohort: SetCohort, **options: Any) -> SetJob:
     """Gather what a set's stages need, and hash what its calibration depends on."""
     ledger, own = read_ledger(home), settings.for_set(set_code)
     donor_run = ledger.live_runs.get(own.weights_from or "")
@@ -93,16 +86,19 @@ def plan(
         )
     calibration = settings.calibration.model_dump(exclude={"threads"})
     inputs = cohort.inputs | {
-        "priors": digest_of(*sorted(path.read_bytes() for path in priors)),
+        "priors": cohort.priors.digest,
         "settings": digest_of(
-            calibration, own.roles, own.archetypes, settings.cards, settings.cohort.commitment
+            calibration,
+            own.half_life_days,
+            own.roles,
+            own.archetypes,
+            settings.cards,
+            settings.cohort.commitment,
         ),
         "weights": Run.in_history(home, donor_run).record.fit_run_id if donor_run else "defaults",
         "code": code_version(),
     }
-    return SetJob(
-        home, settings, set_code, cohort, tuple(priors), ledger.of(set_code), donor_run, inputs, **options
-    )
+    return SetJob(home, settings, set_code, cohort, ledger.of(set_code), donor_run, inputs, **options)
 
 
 def last_policy(home: Home, state: SetState) -> dict[str, Any]:
@@ -133,28 +129,3 @@ def code_version() -> str:
     """Give the package's version and a hash of the code that makes ratings, which changes between versions too."""
     code = (*MATHS, "pipeline/decks/*.py", "pipeline/exports/*.py", "pipeline/stages/*.py")
     return f"{version('draftcal')}+{content_key(code=code)[:12]}"
-
-
-def card_named(index: CardIndex, name: str, section: str) -> int:
-    """Find a card that a set's settings name."""
-    try:
-        return index.require(name)
-    except DraftcalError as error:
-        raise SettingsError(f"draftcal.toml, under the set's {section}: {error}") from error
-
-
-def remembered_priors(home: Home, set_code: str) -> list[Path]:
-    return sorted((home.priors / folder_name(set_code)).glob("*.csv"))
-
-
-def check_priors(settings: Settings, cohort: SetCohort, files: Sequence[Path]) -> None:
-    """Refuse a review that cannot be read, or is of another set."""
-    read_priors(files, CardIndex(cohort.snapshot.load().cards, settings.cards.aliases))
-
-
-def remember_priors(home: Home, set_code: str, files: Sequence[Path]) -> None:
-    """Make `files` the set's priors, in place of any earlier ones."""
-    with atomic_write(home.priors / folder_name(set_code)) as folder:
-        folder.mkdir()
-        for content in map(Path.read_bytes, files):
-            (folder / f"prior-{digest_of(content)[:12]}.csv").write_bytes(content)

@@ -22,7 +22,8 @@ from pipeline.release.runs import Run, RunContents
 from pipeline.settings import Override, Pod
 from pipeline.stages.cache import MATHS, Cached
 from pipeline.stages.check import CandidateRun
-from pipeline.stages.job import SetJob, card_named
+from pipeline.stages.job import SetJob
+from pipeline.stages.priors import card_named
 
 CLEAR_SHIFT = 1.0  # a card that the blend moves this far against its tier is let off the rails
 
@@ -114,7 +115,7 @@ def overrides(job: SetJob, candidate: CandidateRun) -> Cached[Overridden]:
 def _blend(job: SetJob, run: RunContents, index: CardIndex) -> Blend | None:
     if not job.own.optimise:
         return None
-    snapshot, reviews = job.cohort.snapshot.load(), read_priors(job.priors, index)
+    snapshot, reviews = job.cohort.snapshot.load(), read_priors(job.cohort.priors.paths, index)
     names = [card.name for card in snapshot.cards]  # which a held run's cards can differ from
     games, wins = (
         np.array([*map(dict(zip(names, counts, strict=True)).get, index.names)], float)

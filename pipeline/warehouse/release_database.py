@@ -56,6 +56,7 @@ _DERIVED = (
     "analysis/picks",
     "analysis/pair_shares",
     "analysis/source_comparison",
+    "analysis/weeks",
     "analysis/wilson",
     "analysis/card_win_rates",
     "analysis/pair_win_rates",

@@ -8,8 +8,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pipeline.bots.drafts import NO_CARD, Cards, Drafts, DraftShape, Flags
+from pipeline.bots.drafts import NO_CARD, Cards, Drafts, DraftShape, Flags, Floats
 from pipeline.cards.card import Card
+from pipeline.cards.names import CardIndex
+from pipeline.cards.reviews import LEAST_MATCHED
 from pipeline.decks.values import NO_DRAFT, PlayedDecks
 from pipeline.errors import DraftcalError, NotEnoughDataError
 from pipeline.settings import Settings
@@ -64,6 +66,7 @@ class Snapshot:
     drafts: Drafts  # the cohort's, hold-out included, in the order of `draft_ids`
     draft_ids: tuple[str, ...]
     is_holdout: Flags
+    days: Floats  # when each was drafted, in days from 1970; NaN if that is not known
     cohort: Cohort
     is_cube: bool
     games_in_hand: NDArray[np.int64]  # (cards,); all 0 without game files
@@ -90,19 +93,24 @@ def set_codes(connection: Connection) -> list[str]:
     return [code for (code,) in connection.execute(sql, [UNKNOWN_SET]).fetchall()]
 
 
-def snapshot_key(connection: Connection, set_code: str, settings: Settings) -> str:
+def snapshot_key(connection: Connection, set_code: str, settings: Settings, has_priors: bool = False) -> str:
     """Give a key that changes whenever the set's snapshot would, without reading its picks."""
     select_cohort(connection, settings)
-    hashes = connection.execute(query("snapshot/key"), {"set_code": set_code}).fetchall()
+    hashes = connection.execute(
+        query("snapshot/key"), {"set_code": set_code, "has_priors": has_priors}
+    ).fetchall()
     newest = scalar(connection, _NEWEST_DRAFT, [set_code])
     return content_key(set_code, hashes, newest, settings.cohort.include_auto_picks, code=_CODE)
 
 
-def load_snapshot(connection: Connection, set_code: str, settings: Settings) -> Snapshot:
-    """Read a set's cards, cohort and played decks into arrays."""
+def load_snapshot(
+    connection: Connection, set_code: str, settings: Settings, tabled: Sequence[str] = ()
+) -> Snapshot:
+    """Read a set's cards, cohort and played decks into arrays. The `tabled` names are of its cards too."""
     select_cohort(connection, settings)
     this_set = {"set_code": set_code}
-    rows = connection.sql(query("snapshot/cards"), params=this_set).to_arrow_table().sort_by("card")
+    rows = connection.sql(query("snapshot/cards"), params=this_set).to_arrow_table()
+    rows = _with_tabled_cards(connection, set_code, rows, tabled, settings.cards.aliases).sort_by("card")
     if not len(rows):
         known = ", ".join(set_codes(connection)) or "none"
         raise NotEnoughDataError(
@@ -122,6 +130,7 @@ def load_snapshot(connection: Connection, set_code: str, settings: Settings) -> 
         drafts=replace(drafts, weights=np.array(members["weight"])),
         draft_ids=tuple(draft_ids),
         is_holdout=np.array(members["is_holdout"], bool),
+        days=np.array(members["day"], float),
         cohort=cohort,
         is_cube=is_cube,
         games_in_hand=np.array(rows["games_in_hand"]),
@@ -129,6 +138,26 @@ def load_snapshot(connection: Connection, set_code: str, settings: Settings) -> 
         played=decks_as_arrays(connection, set_code, draft_ids, indices),
         newest_draft=scalar(connection, _NEWEST_DRAFT, [set_code]),
     )
+
+
+def _with_tabled_cards(
+    connection: Connection, set_code: str, rows: pa.Table, names: Sequence[str], aliases: Mapping[str, str]
+) -> pa.Table:
+    """Add the named cards that the set lacks and some card file has, unless the names are of another set."""
+    own = CardIndex(cards_from(rows), aliases)
+    missing = [name for name in names if own.find(name) is None]
+    if not missing or len(names) - len(missing) < LEAST_MATCHED * min(len(names), len(rows)):
+        return rows
+    listed = connection.execute(
+        "SELECT card, max(full_name) FROM live_printings JOIN printing_cards USING (name) GROUP BY card ORDER BY card"
+    )
+    index = CardIndex(
+        (Card(name, full_name=full_name or "") for name, full_name in listed.fetchall()), aliases
+    )
+    found = {index.names[c] for c in map(index.find, missing) if c is not None} - set(own.names)
+    with registered(connection, "wanted", pa.table({"card": pa.array(sorted(found), pa.string())})):
+        more = connection.sql(query("snapshot/listed_cards"), params={"set_code": set_code}).to_arrow_table()
+    return pa.concat_tables([rows, more], promote_options="permissive")
 
 
 def _summary(connection: Connection, set_code: str) -> tuple[DraftShape, Cohort, bool]:

@@ -25,7 +25,16 @@ CREATE TABLE runs (
     code_version VARCHAR,
     inputs VARCHAR,
     settings VARCHAR,
-    fit_run_id VARCHAR
+    fit_run_id VARCHAR,
+    half_life_days DOUBLE,
+    forward_drafts INTEGER,
+    forward_top1 DOUBLE,
+    forward_top1_se DOUBLE,
+    forward_log_loss DOUBLE,
+    forward_apn_rmse DOUBLE,
+    grades INTEGER,
+    grades_matched INTEGER,
+    has_card_table BOOLEAN
 );
 
 CREATE TABLE gates (

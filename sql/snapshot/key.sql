@@ -1,13 +1,15 @@
 -- A hash of each thing that a set's snapshot is made from. Rows are hashed twice, so that changes cannot cancel.
 SELECT
     (SELECT sum(hash(hash(cards))) FROM cards WHERE set_code = $set_code),
+    (SELECT sum(hash(hash(p))) FROM live_printings p WHERE $has_priors),
     (SELECT sum(hash(hash(card_games))) FROM card_games WHERE set_code = $set_code),
     (SELECT sum(hash(hash(spelling_id, card))) FROM set_spellings WHERE set_code = $set_code),
     (SELECT hash(sets) FROM sets WHERE set_code = $set_code),
     (
-        SELECT sum(hash(hash(c.draft_id, digest, weight, is_holdout)))
+        SELECT sum(hash(hash(c.draft_id, digest, weight, d.is_holdout, d.drafted_at)))
         FROM cohort c
         JOIN merged_drafts USING (draft_key)
+        JOIN drafts d USING (draft_key)
         WHERE c.set_code = $set_code AND weight > 0
     ),
     (

@@ -80,12 +80,13 @@ def test_a_dry_run_shows_the_verdict_and_changes_nothing_and_the_real_run_reuses
         "Name,Grade\n" + "".join(map("{},{:.1f}\n".format, WORLD.names, WORLD.skilled.ratings.rating))
     )
     before, call = kept(), ("calibrate", "--set", SET, "--prior", review)
-    passed = run_draftcal(*call, "--dry-run", home=own_home.root).stdout
-    assert all(words in passed for words in ("it would go live", "holdout_log_loss passed", "Real moves: "))
     configure(own_home, "max_rounds = 1\nwarm_start = false")
     failed = run_draftcal(*call, "--dry-run", home=own_home.root, check=False)
-    assert (failed.returncode, "it would FAIL" in failed.stdout, kept() == before) == (1, True, True)
+    assert (failed.returncode, "it would FAIL" in failed.stdout) == (1, True)
     configure(own_home)
+    passed = run_draftcal(*call, "--dry-run", home=own_home.root).stdout
+    assert all(words in passed for words in ("it would go live", "holdout_log_loss passed", "Real moves: "))
+    assert kept() == before
     assert "fitting" not in run_draftcal(*call, home=own_home.root).stderr
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from draftcal.draft_screen import Screen
 from pipeline.bots.drafts import DraftShape
-from pipeline.bots.personality import TRAITS
+from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scorer import LivePod
 from pipeline.cards.costs import LAND_TYPES
 from pipeline.text.table import plain_cell
@@ -64,7 +64,7 @@ def plain(text):
 
 
 def live_pod(world=WORLD, seed=0):
-    drawn = np.full((world.boosters.shape.pod_size, len(TRAITS)), np.nan)
+    drawn = np.full((world.boosters.shape.pod_size, len(MEAN_PERSONALITY)), np.nan)
     return LivePod(world.skilled, world.skilled, world.boosters, drawn, seed)
 
 

@@ -115,6 +115,23 @@ def test_forge_has_its_own_code_for_conflux():
     assert "cfx.rnk" in FORGE.installation(exported)
 
 
+@pytest.mark.parametrize(
+    ("set_code", "printed", "editions"),
+    [
+        ("NEM", ["NEM"], {"NMS"}),
+        ("OM1", ["SPM", "OM1", "OMB"], {"OM1", "OMB"}),
+        ("TST", ["TST", "SPG", "OLD"], {"TST", "SPG", "OLD"}),
+        ("TST", ["TST", "SPG", *["BON"] * 5, *(f"OL{n}" for n in range(10))], {"TST", "SPG", "BON", "PLIST"}),
+    ],
+)
+def test_forge_ranks_a_card_under_the_edition_that_its_packs_hold(set_code, printed, editions):
+    cards = (card(f"Bear {n}", printing_set=code) for n, code in enumerate(printed))
+    exported = subject_of(*cards, set_code=set_code)
+    text = FORGE.write(exported, np.full(len(printed), 0.5))
+    assert {row.split("|")[3] for row in text.splitlines() if row.startswith("#")} == editions
+    assert FORGE.read(exported, text).unrated == {}
+
+
 def test_a_forge_cube_is_ranked_under_custom_where_cards_score_from_50():
     exported = subject_of(card("Bear"), card("Wolf", printing_set="OLD"), is_cube=True)
     text = FORGE.write(exported, np.array([0.8, 0.2]))

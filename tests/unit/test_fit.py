@@ -6,6 +6,7 @@ import pytest
 from pipeline.bots.drafts import NO_CARD
 from pipeline.bots.features import Castability
 from pipeline.bots.model import CORE_RATINGS, CORE_WEIGHTS
+from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scorer import predict
 from pipeline.calibration.fit import TOLERANCE, Objective, Prior, fit
 from pipeline.calibration.likelihood import log_loss
@@ -29,7 +30,7 @@ def gappy_drafts():
 def test_the_fit_s_loss_is_that_of_the_bot_s_own_scores():
     drafts = gappy_drafts()
     objective = Objective(drafts, Prior(BOT, BOT.weights.filled(1), BOT.ratings.filled(1)))
-    expected = drafts.weights @ predict(BOT, drafts).log_losses.sum(1) / objective.choices
+    expected = drafts.weights @ predict(BOT, drafts, MEAN_PERSONALITY).log_losses.sum(1) / objective.choices
     assert objective(objective.mean)[0] == pytest.approx(expected, rel=1e-4)
 
 

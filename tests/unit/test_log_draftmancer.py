@@ -27,6 +27,11 @@ def test_bot_seats_are_left_out_but_count_in_the_pod(bots, is_against_bots):
     assert {(d["pod_size"], d["is_against_bots"]) for d in read["drafts"]} == {(8, is_against_bots)}
 
 
+def test_an_imported_log_of_one_seat_has_the_pod_size_that_its_packs_show(log):
+    log["users"], log["boosters"] = dict([next(iter(log["users"].items()))]), []
+    assert read(log).draft["pod_size"] == 8
+
+
 def test_the_seats_of_a_pod_and_their_text_exports_share_a_pod_id(log):
     exported = read_log(mtgo_log(POD, 0, NAMES, "GEN", "draftmancer")).draft["pod_id"]
     assert {draft["pod_id"] for draft in read(log)["drafts"]} == {exported} != {None}

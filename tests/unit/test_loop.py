@@ -63,7 +63,7 @@ def test_pick_statistics_of_a_draft_worked_by_hand():
     np.testing.assert_allclose(stats.alsa, [1.5, 2.5, 2, 4])
     np.testing.assert_allclose(stats.wheel_rate, [np.nan, 0.5, 0.5, 1])
     features = replace(WORLD.skilled.features, is_rare=np.arange(4) == 1, is_basic=np.zeros(4, bool))
-    assert pools.rares_passed(drafts, features).tolist() == [3]
+    assert pools.rares_left(drafts, features).sum(1).tolist() == [3]
     assert pools.duplicates(picks, features).tolist() == [1]
 
 

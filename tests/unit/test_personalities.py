@@ -25,7 +25,7 @@ IS_ON = (FEATURES.castability == Castability.ON) & FEATURES.is_colored_spell[:, 
 
 
 def first_seat(personality, pods=1500):
-    traits = np.zeros((8, len(TRAITS)))
+    traits = np.zeros((8, len(personality)))
     traits[0] = personality
     return simulate(BOT, WORLD.boosters, pods, 0, personalities=traits).drafts(slice(0, 1))
 

@@ -42,7 +42,9 @@ def test_a_bot_written_from_the_page_gives_our_scores(tmp_path, shape, changes):
         traits, packs = bot.population.seeded(seat), [pack[pack >= 0].tolist() for pack in padded]
         picks, packs = picks + picks[:2], packs + packs[:2]  # longer than the set's own draft
         packs[5] = []  # not known
-        plain = PlainBot(file, traits=zip(TRAITS, traits.tolist(), strict=True))
+        plain = PlainBot(
+            file, traits=zip(TRAITS, traits[:-1].tolist(), strict=True), taste_seed=int(traits[-1])
+        )
         for turn, pack in enumerate(packs):
             scores, is_allowed = plain.observe_pack(pack)
             if pack:

@@ -33,9 +33,9 @@ def test_the_kernel_drafts_as_the_numpy_bot_does(bot, shape):
     rng = np.random.default_rng(0)
     packs = Boosters.by_rarity(WORLD.cards, shape).open(40, rng)
     uniforms = rng.random((40, shape.pod_size, shape.turns), np.float32)
-    personalities = personality_records(
-        bot.features, ASSUMED_POPULATION.draw(40 * shape.pod_size, rng)
-    ).reshape(40, -1)
+    personalities = personality_records(bot, ASSUMED_POPULATION.draw(40 * shape.pod_size, rng)).reshape(
+        40, -1
+    )
     expected = numpy_bot.draft_pods(bot, shape, packs, uniforms, personalities)
     packed, buffers = (
         PackedBot.of(bot, shape),

@@ -1,0 +1,187 @@
+"""Puts a calibration into the form of a run: its bots, its tables and its figures."""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+import numpy as np
+import polars as pl
+
+from pipeline.bots.model import Bot
+from pipeline.bots.personality import ASSUMED_POPULATION, TRAITS
+from pipeline.calibration.accuracy import accuracy, on_cards
+from pipeline.calibration.diagnostics import Check
+from pipeline.calibration.forward import fingerprints, forward
+from pipeline.cards.reviews import ReviewPriors
+from pipeline.exports.baseline import HumanBaseline, read_baseline
+from pipeline.ratings_file import DECIMALS, GENERATED, SEVENTEEN_LANDS, RatedSet
+from pipeline.release.damage import damage_in_run
+from pipeline.release.runs import BASELINE, Run, RunContents, RunRecord, new_run_id
+from pipeline.stages.calibrate import PodResult
+from pipeline.stages.cohort import live_bots
+from pipeline.stages.fit import FitResult
+from pipeline.stages.job import SetJob, code_version, recorded_settings
+from pipeline.warehouse.snapshot import Snapshot
+
+SAMPLE_DRAFTS = 2000  # of the training drafts, which a run keeps beside its hold-out
+SIGHTINGS_THAT_DECIDE = 100  # from here on, a card's prior hardly moves its rating
+
+
+def checks_table(checks: Sequence[tuple[str, Check]]) -> pl.DataFrame:
+    """Tabulate checks, each with its pod."""
+    rows = [{"pod_type": pod} | asdict(check) for pod, check in checks]
+    return pl.DataFrame(rows, {"pod_type": str, "name": str, "human": float, "bot": float, "se": float})
+
+
+def run_contents(job: SetJob, fit: FitResult, pods: Sequence[PodResult]) -> RunContents:
+    """Put a calibration into the form of a run."""
+    snapshot, fitted, run_id = job.cohort.snapshot.load(), fit.fitted, new_run_id(job.set_code)
+    reviews = job.cohort.priors.read(fit.cards).reviews
+    bots = {each.pod: _as_stored(each.loop.bot) for each in pods} | {
+        "fitted": _as_stored(pods[-1].loop.seat if pods[1:] else fitted.bot)
+    }
+    ids, training = np.array(snapshot.draft_ids, object), np.flatnonzero(~snapshot.is_holdout)
+    keys = np.random.default_rng(0).exponential(size=len(training)) / fit.recency[training]
+    sample = training[np.argsort(keys)[:SAMPLE_DRAFTS]]  # drawn in proportion to recency
+    rounds = [{"pod_type": p.pod, "round": r.number} | asdict(r) for p in pods for r in p.loop.rounds]
+    traits: list[tuple[str, float, bool]] = []
+    if population := fitted.bot.population:
+        traits += zip(TRAITS, population.sd.tolist(), population.is_measured.tolist(), strict=True)
+        traits.append(("tastes", population.taste_sd, population.taste_sd != ASSUMED_POPULATION.taste_sd))
+    tables = {
+        "ratings": pl.concat(_ratings(fit, each, bots, reviews) for each in pods),
+        "checks": checks_table([(each.pod, check) for each in pods for check in each.diagnostics.checks]),
+        "rounds": pl.DataFrame(rounds, _ROUNDS),
+        "traits": pl.DataFrame(traits, {"trait": str, "spread": float, "is_measured": bool}, orient="row"),
+        "holdout": pl.DataFrame({"draft_id": ids[snapshot.is_holdout].tolist()}, {"draft_id": str}),
+        "sample": pl.DataFrame({"draft_id": ids[sample].tolist()}, {"draft_id": str}),
+    }
+    credit = _credit(job, snapshot, reviews)
+    return RunContents(
+        record=_record(job, run_id, snapshot, fit, pods, reviews),
+        calibrated=RatedSet(job.set_code, run_id, credit, snapshot.drafts.shape, fit.cards, bots),
+        boosters=fitted.boosters,
+        baseline=HumanBaseline.of(
+            fitted, snapshot.drafts[sample], fit.holdout, fingerprints(snapshot.draft_ids)
+        ),
+        tables=tables,
+    )
+
+
+_ROUNDS = {"pod_type": str, "round": int, "pods": int} | dict.fromkeys(
+    ("gain", "error", "noise_ratio", "pair_distance"), float
+)
+
+
+def _as_stored(bot: Bot) -> Bot:
+    """Round a bot as its file will, so that a later run made from that file agrees with this one exactly."""
+    weights = bot.weights.with_vector(bot.weights.to_vector().round(DECIMALS))
+    ratings = bot.ratings.with_vector(bot.ratings.to_vector().round(DECIMALS))
+    return replace(bot, weights=weights, ratings=ratings)
+
+
+def _ratings(fit: FitResult, result: PodResult, bots: dict[str, Bot], reviews: ReviewPriors) -> pl.DataFrame:
+    humans, origins = fit.fitted.humans, []
+    for sightings, grade in zip(
+        np.maximum(humans.times_seen, humans.times_picked), reviews.grades, strict=True
+    ):
+        prior = "card facts" if np.isnan(grade) else "prior"
+        origins.append(
+            "logs" if sightings >= SIGHTINGS_THAT_DECIDE else f"logs and {prior}" if sightings else prior
+        )
+    return pl.DataFrame(
+        {
+            "pod_type": result.pod,
+            "card": [card.name for card in fit.cards],
+            "rating": bots[result.pod].ratings.rating,
+            "human_apn": fit.fitted.targets.apn,
+            "target_apn": result.diagnostics.target_apn,
+            "bot_apn": result.diagnostics.bot_apn,
+            "origin": origins,
+            "fitted_rating": bots["fitted"].ratings.rating,
+            "calibrated_rating": bots[result.pod].ratings.rating,
+            "calibrated_origin": origins,
+            "human_picks": fit.fitted.targets.times_picked,
+            "human_apn_se": humans.apn_se,
+            "bot_apn_se": result.diagnostics.bot_apn_se,
+            "bot_apn_before": fit.fitted.apn_before,
+            "rarity_adjustment": np.full(len(origins), np.nan),
+        }
+    )
+
+
+def _record(
+    job: SetJob,
+    run_id: str,
+    snapshot: Snapshot,
+    fit: FitResult,
+    pods: Sequence[PodResult],
+    reviews: ReviewPriors,
+) -> RunRecord:
+    skilled, threads, now = pods[0], job.settings.calibration.threads, dt.datetime.now(dt.UTC)
+    recency = fit.recency[snapshot.is_holdout]
+    before, after = (
+        replace(accuracy(bot, fit.holdout, threads), weights=recency)
+        for bot in (fit.fitted.bot, skilled.loop.bot)
+    )
+    checks = {check.name: check for check in skilled.diagnostics.checks}
+    opened = checks.get("apn_of_cards_opened")
+    figures = {
+        "apn_rmse_before": checks["target_apn_rmse_before"].bot if opened else np.nan,
+        "apn_rmse": checks["target_apn_rmse"].bot if opened else np.nan,
+        "apn_surplus": opened.human - opened.bot if opened else np.nan,
+        "holdout_top1_before": before.top1,
+        "holdout_top1": after.top1,
+        "holdout_top1_se": after.top1_se,
+        "holdout_log_loss": after.mean_log_loss,
+    } | _forward_figures(job, snapshot)
+    return RunRecord(
+        run_id=run_id,
+        set_code=job.set_code,
+        parent_run_id=job.state.live_run_id,
+        fit_run_id=run_id,
+        started_at=job.started_at,
+        finished_at=now,
+        fitted_at=now,
+        inputs=job.inputs,
+        settings=recorded_settings(job.settings, job.set_code),
+        seed=job.settings.calibration.seed,
+        code_version=code_version(),
+        cohort=snapshot.cohort.description,
+        is_thin=snapshot.cohort.is_thin,
+        sources=snapshot.cohort.sources,
+        training_drafts=len(snapshot.drafts) - len(fit.holdout),
+        holdout_drafts=len(fit.holdout),
+        half_life_days=fit.half_life,
+        grades=sum(each.graded for each in reviews.matches) or None,
+        grades_matched=sum(each.matched for each in reviews.matches) or None,
+        has_card_table=bool(reviews.table),
+        fit_iterations=fit.iterations,
+        has_converged=fit.has_converged and all(each.loop.has_converged for each in pods),
+        **{name: None if np.isnan(value) else value for name, value in figures.items()},  # type: ignore[arg-type]
+    )
+
+
+def _forward_figures(job: SetJob, snapshot: Snapshot) -> dict[str, float]:
+    """Score the live run's bots on the cohort's drafts that it had not seen."""
+    live = live_bots(job.home, job.state.live_run_id)
+    if not live or BASELINE in damage_in_run(run := Run.named(job.home, live.run_id)):
+        return {}
+    if (known := read_baseline(run.folder / BASELINE, live.shape).fingerprints) is None:
+        return {}
+    new = on_cards(
+        snapshot.drafts[~np.isin(fingerprints(snapshot.draft_ids), known)], snapshot.cards, live.cards
+    )
+    if not new.is_choice.any():
+        return {}
+    ratings = Run.in_history(job.home, live.run_id).read_table("ratings").filter(pod_type="skilled")
+    found = forward(live.bot(), ratings["bot_apn"].to_numpy(), new, job.settings.calibration.threads)
+    return {f"forward_{name}": value for name, value in asdict(found).items()}
+
+
+def _credit(job: SetJob, snapshot: Snapshot, reviews: ReviewPriors) -> str:
+    """Say whose data the ratings rest on. Win rates are 17Lands' too, from game files or from its card table."""
+    if job.home.demo_notice.exists() and job.set_code == "DEMO":
+        return GENERATED
+    has_win_rates = snapshot.games_in_hand.any() or reviews.games_in_hand.any()
+    return SEVENTEEN_LANDS if "17lands" in snapshot.cohort.sources or has_win_rates or reviews.table else ""

@@ -1,0 +1,52 @@
+-- The cohort's APN over time. Undated drafts are left out.
+CREATE VIEW daily_pick_sums AS
+SELECT
+    cohort.set_code, card, drafted_at::DATE AS day, count(*) AS times_picked,
+    sum(weight) AS weights, sum(weight * weight) AS squared_weights,
+    sum(weight * pick_number) AS pick_numbers, sum(weight * pick_number * pick_number) AS squared_pick_numbers
+FROM draft_picks
+JOIN cohort USING (draft_key)
+JOIN drafts USING (draft_key)
+JOIN spelling_cards USING (spelling_id)
+WHERE weight > 0 AND drafted_at IS NOT NULL
+    AND (NOT is_auto_pick OR (SELECT include_auto_picks FROM cohort_settings))
+GROUP BY ALL;
+
+-- Weeks are counted back from each set's newest draft, so that the latest is a whole one.
+CREATE VIEW weekly_card_stats AS
+WITH weeks AS (
+    SELECT *, (max(day) OVER (PARTITION BY set_code) - day) // 7 AS weeks_ago FROM daily_pick_sums
+),
+sums AS (
+    SELECT
+        set_code, card, weeks_ago,
+        sum(times_picked)::BIGINT AS times_picked,
+        sum(weights) ** 2 / sum(squared_weights) AS n,
+        sum(pick_numbers) / sum(weights) AS apn,
+        sum(squared_pick_numbers) / sum(weights) AS mean_square
+    FROM weeks
+    GROUP BY ALL
+)
+SELECT
+    set_code, card, last_day - (7 * weeks_ago + 6)::INTEGER AS week_start, weeks_ago, sums.times_picked, sums.apn,
+    pick_error(n, mean_square - sums.apn * sums.apn, season.apn_se ** 2 * season.times_picked) AS apn_se
+FROM sums
+JOIN (SELECT set_code, max(day) AS last_day FROM daily_pick_sums GROUP BY set_code) USING (set_code)
+JOIN cohort_card_stats season USING (set_code, card)
+ORDER BY set_code, card, week_start;
+
+-- A set has some hundreds of cards, so a limit under 3.5 standard errors would name a few by chance.
+CREATE VIEW moving_cards AS
+WITH weeks AS MATERIALIZED (FROM weekly_card_stats WHERE weeks_ago < 2),
+changes AS (
+    SELECT
+        set_code, card, latest.times_picked, latest.apn, earlier.apn AS earlier_apn,
+        latest.apn - earlier.apn AS apn_change,
+        sqrt(latest.apn_se ** 2 + earlier.apn_se ** 2) AS apn_change_se
+    FROM (FROM weeks WHERE weeks_ago = 0) latest
+    JOIN (FROM weeks WHERE weeks_ago = 1) earlier USING (set_code, card)
+    WHERE least(latest.times_picked, earlier.times_picked) >= 10
+)
+FROM changes
+WHERE abs(apn_change) > 3.5 * apn_change_se
+ORDER BY set_code, abs(apn_change) DESC, card;

@@ -1,0 +1,152 @@
+"""A set from its card table to its logs, and through a season, by the commands."""
+
+import datetime as dt
+import json
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+from pipeline.bots.drafts import Boosters, Drafts, DraftShape
+from pipeline.calibration.accuracy import accuracy
+from pipeline.demo.files import write_cards
+from pipeline.demo.seventeenlands import Seat, write_drafts
+from pipeline.home import Home
+from pipeline.release.runs import published_pods, published_ratings
+from tests.bots import WORLD
+from tests.card_tables import table_of, write_table
+from tests.conftest import run_draftcal
+from tests.homes import SET, add_logs, configure, copy_home, load, rows, update
+
+pytestmark = pytest.mark.slow
+
+RISER = "Brass Lantern"
+
+
+@pytest.fixture(scope="module")
+def tabled(tmp_path_factory):
+    """A home with a card file and a card table, and what calibrating it printed."""
+    home = Home(tmp_path_factory.mktemp("tabled"))
+    home.raw.mkdir(parents=True)
+    home.settings_file.write_text(
+        "[calibration]\npods = 2000\npersonalities = false\n[release]\nexports = ['forge']"
+    )
+    write_cards(home.raw / "cards.json", WORLD.cards)
+    load(home)
+    table = write_table(home.root / "table.csv", WORLD, table_of(WORLD))
+    return home, run_draftcal("calibrate", "--set", SET, "--prior", table, home=home.root).stdout
+
+
+def top1(home):
+    return accuracy(published_ratings(home, SET).bot(), WORLD.drafts(1000, seed=9)).top1
+
+
+def test_a_card_table_alone_calibrates_both_pods_and_everything_is_published(tabled):
+    home, printed = tabled
+    listed = sum(not card.is_basic_land for card in WORLD.cards)
+    assert f"A card table: {listed} of {listed} graded names" in printed
+    errors = dict(rows(home, "SELECT pod_type || ' ' || name, bot FROM checks"))
+    assert max(errors["skilled target_apn_rmse"], errors["field alsa_rmse"]) < 0.15
+    assert rows(home, "SELECT status FROM gates WHERE name = 'converged'") == [("passed",)]
+    assert top1(home) > accuracy(WORLD.skilled, WORLD.drafts(1000, seed=9)).top1 - 0.03
+    assert "calibrated on a card table alone" in (home.published(SET) / "report.html").read_text(
+        encoding="utf-8"
+    )
+    assert len([*(home.published(SET) / "exports").iterdir()]) == 1
+
+
+def test_a_few_logs_do_a_table_no_harm_and_lose_it_no_cards(tabled, tmp_path):
+    home = copy_home(tabled[0], tmp_path)
+    add_logs(home, drafts=2)
+    assert update(home).outcome == "published"
+    assert top1(home) > top1(tabled[0]) - 0.005
+    assert len(np.unique(published_pods(home, SET)[1].by_round[0])) == len(WORLD.cards)
+    assert rows(home, "SELECT max(forward_drafts) FROM runs") == [(2,)]
+
+
+def test_the_shape_and_a_card_s_rate_can_be_stated(tabled, tmp_path):
+    home = copy_home(tabled[0], tmp_path)
+    configure(home, rest=f"[sets.DEMO]\npack_size = 15\nseats = 6\nopen_rates = {{ '{RISER}' = 0.5 }}")
+    assert update(home).outcome == "published"
+    _, boosters = published_pods(home, SET)
+    assert boosters.shape == DraftShape(15, 6)
+    assert (boosters.by_round[0] == WORLD.names.index(RISER)).sum(1).mean() == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_table_gives_a_cube_its_cards_from_a_file_that_names_no_set(tmp_path):
+    configure(home := Home(tmp_path))
+    home.raw.mkdir(parents=True)
+    write_cards(home.raw / "cards.json", [replace(card, printing_set="") for card in WORLD.cards])
+    table = table_of(WORLD, Boosters.flat(WORLD.cards, DraftShape(15)))
+    assert update(home, "MINE", priors=[write_table(tmp_path / "t.csv", WORLD, table)]).outcome == "published"
+    rated, boosters = published_pods(home, "MINE")
+    assert (len(rated.cards), boosters.is_cube, rated.shape.pack_size) == (table.is_listed.sum(), True, 15)
+
+
+def test_a_season_is_followed_and_each_night_is_scored_on_the_next(tmp_path):
+    drift = np.random.default_rng(0).normal(0, 0.25, len(WORLD.cards))
+    drift[WORLD.names.index(RISER)] = 1.2
+
+    def add_weeks(*weeks):
+        drafts = Drafts.joined(
+            [WORLD.drafts(300, w, WORLD.skilled.shifted(w * drift), WORLD.skilled) for w in weeks]
+        )
+        start = dt.datetime(2026, 3, 1) + dt.timedelta(weeks=weeks[0])
+        seats = [Seat(f"{weeks}{i}", start + dt.timedelta(7 * i / 300)) for i in range(len(drafts))]
+        write_drafts(home.raw / f"{weeks[0]}.csv", drafts, WORLD.names, seats, SET)
+
+    configure(home := Home(tmp_path))
+    home.raw.mkdir(parents=True)
+    write_cards(home.raw / "cards.json", WORLD.cards)
+    add_weeks(0, 1, 2, 3)
+    first = update(home).record
+    assert first.half_life_days < 14 and first.forward_top1 is None
+    add_weeks(4)
+    load(home)
+    run_draftcal(
+        "evaluate", "--set", SET, home.raw / "4.csv", "--out", tmp_path / "picks.csv", home=home.root
+    )
+    picks, second = pl.read_csv(tmp_path / "picks.csv"), update(home).record
+    assert second.forward_drafts == 300
+    assert second.forward_top1 == pytest.approx((picks["human_pick"] == picks["bot_pick"]).mean())
+    assert "<h1>The last run" in (home.published(SET) / "report.html").read_text(encoding="utf-8")
+
+    weeks = rows(home, f"SELECT week_start, apn FROM weekly_card_stats WHERE card = '{RISER}' ORDER BY 1")
+    assert [start for start, _ in weeks] == [dt.date(2026, 3, 1 + 7 * week) for week in range(5)]
+    ((target,),) = rows(home, f"SELECT human_apn FROM ratings WHERE card = '{RISER}'")
+    assert abs(target - weeks[-1][1]) < abs(target - weeks[2][1])
+    moving = [card for (card,) in rows(home, "SELECT card FROM moving_cards")]
+    assert RISER in moving and len(moving) < 15
+
+    configure(home, rest="[sets.DEMO]\nhalf_life_days = 'none'")
+    assert update(home, force=True).record.half_life_days is None
+
+
+def test_simulate_takes_a_difficulty(calibrated_home, tmp_path):
+    rating = {c["name"]: r for c, r in zip(*_cards_and_ratings(calibrated_home), strict=True)}
+
+    def first_picks(level):
+        out = tmp_path / f"{level}.csv"
+        run_draftcal(
+            "simulate",
+            "--set",
+            SET,
+            "--pods",
+            100,
+            "--difficulty",
+            level,
+            "--out",
+            out,
+            home=calibrated_home.root,
+        )
+        return np.mean(
+            [rating[card] for card in pl.read_csv(out).filter(pack_number=1, pick_number=1)["card"]]
+        )
+
+    assert first_picks("easy") < first_picks("hard") - 0.2
+
+
+def _cards_and_ratings(home):
+    rated = json.loads((home.published(SET) / "ratings.json").read_bytes())
+    return rated["cards"], rated["bots"]["skilled"]["rating"]
