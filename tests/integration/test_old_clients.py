@@ -31,7 +31,6 @@ def documented_queries():
     manual = "\n".join(
         path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
     )
-    manual = manual.replace("(READ_ONLY);\nSELECT", "(READ_ONLY);\nUSE release;\nSELECT")  # 1.0 needs it
     queries = re.findall(r'(?:draftcal sql |\.sql\()"([^$"]+)"', manual)
     for block in re.findall(r"(?s)```sql\n(.*?)```", manual):
         queries += [block] if block.startswith("ATTACH") else block.split(";\n")[:-1] or [block]
