@@ -248,8 +248,7 @@ def _field_pod(fitted: FittedSet, simulator: PodSimulator) -> Measure:
     def measure(bot: Bot, seat: Bot, count: int, round_: int) -> tuple[Pods, Gap]:
         pods = simulator.draft(bot, Stream.FIELD_LOOP, round_, pods=count, first_seat=seat)
         seen = PickStats.of_pods(pods, cards, cohort_seats("field"))
-        return pods, with_best_cards(
-            alsa_gap(seen, humans, human_alsa), seen, fitted.humans, humans.is_top_ten
-        )
+        gap = alsa_gap(seen, humans, human_alsa)
+        return pods, with_best_cards(gap, PickStats.of_pods(pods, cards), fitted.humans, humans.is_top_ten)
 
     return measure

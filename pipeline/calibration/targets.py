@@ -13,8 +13,9 @@ from pipeline.calibration.pick_stats import WELL_KNOWN, PickNumbers, PickStats
 from pipeline.calibration.pools import LATE_FOR_A_BOMB, pool_pairs
 from pipeline.cards.card import PAIRS
 
-BEST_CARDS_GAIN = 0.2  # picks of ALSA for each unit of log(human share / bot share)
+BEST_CARDS_GAIN = 0.4  # picks of ALSA for each unit of log(human share / bot share)
 LONGEST_SHIFT = 0.06
+FEWEST_LATE = 10  # late picks of the best cards, to aim at their share
 
 PAIR_GAIN = 9.0  # preference for each unit of log(human share / bot share)
 LOG_LOSS_BUDGET = 0.0115  # a pick, over the fitted bot's: about 0.6 points of top-1
@@ -47,14 +48,15 @@ def alsa_gap(seat: PickStats, humans: PickNumbers, human_alsa: Floats) -> Gap:
     return Gap(seat.alsa, target, seat.alsa_se, (1, if_never_taken), humans.is_well_known)
 
 
-def with_best_cards(gap: Gap, seat: PickStats, humans: PickStats, is_top_ten: Flags) -> Gap:
-    """Shift the top ten's ALSA targets together, so that they reach the seat late as often as they did the humans.
+def with_best_cards(gap: Gap, pod: PickStats, humans: PickStats, is_top_ten: Flags) -> Gap:
+    """Shift the top ten's ALSA targets together, so that they reach a seat late as often as they did the humans.
 
-    That is what a player notices, and a hundredth of a pick in their ALSA changes it by a twentieth.
+    That is what a player notices, and a hundredth of a pick in their ALSA changes it by a twentieth. It is so rare
+    that all the pod's seats are counted, whose shares are within the noise of the cohort seat's.
     """
-    bots, logged = (stats.taken[is_top_ten].sum(0) for stats in (seat, humans))
+    bots, logged = (stats.taken[is_top_ten].sum(0) for stats in (pod, humans))
     late = slice(LATE_FOR_A_BOMB - 1, None)
-    if min(bots[late].sum(), logged[late].sum()) < WELL_KNOWN:
+    if min(bots[late].sum(), logged[late].sum()) < FEWEST_LATE:
         return gap
     wanted = BEST_CARDS_GAIN * np.log(logged[late].sum() / logged.sum() * bots.sum() / bots[late].sum())
     shift = np.clip(wanted - np.nanmean((gap.target - gap.bot)[is_top_ten]), -LONGEST_SHIFT, LONGEST_SHIFT)
