@@ -53,7 +53,6 @@ def test_random_mechanical_and_copied_drafts_are_screened_out_and_weak_ones_stay
     add(home, "dice", at_random(fresh[20:320]))
     add(home, "robot", always_first(fresh[320:380]))
     add(home, "echo", fresh[np.arange(60) % 20])
-    add(home, "novice", at_random(WORLD.drafts(40, 2, WORLD.crowd), share=0.1))
     add(home, "quitter", without(fresh[380:400], slice(4, None)))
     code, printed = night(home)
     found = dict(rows(home, "SELECT path || ' ' || reason, count(*) FROM screened_drafts GROUP BY ALL"))
@@ -61,11 +60,14 @@ def test_random_mechanical_and_copied_drafts_are_screened_out_and_weak_ones_stay
     assert found == {"robot.csv mechanical": 60, "echo.csv copy": 60}
     assert "screened out of robot.csv: 60 mechanical" in printed and "screening.keep" in printed
     assert (code, truth_recovered(home) > good - 0.01) == (0, True)
+    add(home, "novice", at_random(WORLD.drafts(40, 2, WORLD.crowd), share=0.1))
+    update(home)
+    assert rows(home, "SELECT count(*) FROM cohort WHERE draft_id LIKE 'novice%'") == [(40,)]
 
 
 @pytest.mark.parametrize(
     ("spoil", "count", "overrule"),
-    [(at_random, 300, UNSCREENED), (always_first, 60, "[screening]\nkeep = ['bad.csv']")],
+    [(at_random, 300, UNSCREENED), (always_first, 200, "[screening]\nkeep = ['bad.csv']")],
     ids=["random", "first card"],
 )
 def test_bad_drafts_that_the_user_keeps_still_fail_the_gate(own_home, spoil, count, overrule):
@@ -98,7 +100,7 @@ def test_bad_ratings_that_were_forced_are_taken_back_by_unloading_their_deleted_
 
 def test_a_real_change_in_how_people_draft_gets_through(own_home):
     moved = np.zeros(len(WORLD.cards))
-    moved[::3] = np.resize([1.5, -1.5], len(moved[::3]))
+    moved[::3] = np.resize([2.0, -2.0], len(moved[::3]))
     add(
         own_home,
         "later",

@@ -27,8 +27,9 @@ def changed(calibrated_home, tmp_path_factory):
     """In the second run, new drafters rate one card far higher, and another card is nudged a little."""
     home = copy_home(calibrated_home, tmp_path_factory.mktemp("changed"))
     shutil.copy(home.published(SET) / "ratings.json", home.root / "old.json")
-    keener = WORLD.skilled.shifted(5.0 * (np.array(WORLD.names) == RISER))
-    write_logs(home.raw, replace(WORLD, skilled=keener), skilled=400, crowd=0, mtgo=0, seed=1)
+    rise = 5.0 * (np.array(WORLD.names) == RISER)
+    keener = replace(WORLD, skilled=WORLD.skilled.shifted(rise), crowd=WORLD.crowd.shifted(rise))
+    write_logs(home.raw, keener, skilled=400, crowd=0, mtgo=0, seed=1)
     configure(home, rest=f'[sets.DEMO.cards]\n"{NUDGED}".nudge = 0.1')
     assert update(home).outcome == "published"
     return home

@@ -277,7 +277,17 @@ def test_dask_workers_give_the_same_ratings(api, own_home, tmp_path):
         configure(own_home, rest=f'[nightly]\ndask_scheduler = "{cluster.scheduler_address}"')
         result = run_draftcal("run", home=own_home.root)
     assert sorted(task["key"].split("-")[0] for task in stream.data) == [
-        *("archetypes", "calibrate", "decks", "fit", "overrides", "rarity", "read_files", "read_files")
+        *(
+            "archetypes",
+            "calibrate",
+            "decks",
+            "fit",
+            "overrides",
+            "rarity",
+            "read_files",
+            "read_files",
+            "realism",
+        )
     ]
     assert until(lambda: [line for line in api("logs") if "DEMO: fitting" in line["message"]])
     assert "fitting" not in result.stderr

@@ -80,7 +80,7 @@ def play(served, session, turns=None):
 
 def test_a_server_process_carries_a_whole_draft_of_eight_seats(home, stranger, served):
     base = str(stranger.base_url).rstrip("/")  # Draftmancer's default address gives two slashes
-    assert stranger.get(f"{base}//version").json() == {"models": ["demo"]}
+    assert stranger.get(f"{base}//version").json() == {"models": ["demo", "demo-easy", "demo-hard"]}
     session, url = (
         new_session(home),
         f"{base}//draft?auth_token={TOKEN}&model_type=demo",
@@ -91,6 +91,13 @@ def test_a_server_process_carries_a_whole_draft_of_eight_seats(home, stranger, s
         session.take([reply["scores"] for reply in replies])
     assert [len(pool) for pool in session.picked] == [42] * 8
     assert session.picked == play(served, new_session(home)).picked
+
+
+def test_each_difficulty_is_a_model_with_scores_of_its_own(home, client):
+    request = new_session(home).requests()[0]
+    replies = [client.post(DRAFT + level, json=request) for level in ("", "-easy", "-hard", "-brutal")]
+    assert [reply.is_success for reply in replies] == [True, True, True, False]
+    assert len({tuple(reply.json()["scores"]) for reply in replies[:3]}) == 3
 
 
 def test_pods_that_take_the_top_score_match_the_target_apn(home, served):
