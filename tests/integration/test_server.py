@@ -69,7 +69,7 @@ def new_session(home, seed=0):
 
 
 def scores_of(served, request, **changes):
-    return pick_scores(served, "skilled", DrafterState(**request["drafterState"] | changes))
+    return pick_scores(served, "skilled", "normal", DrafterState(**request["drafterState"] | changes))
 
 
 def play(served, session, turns=None):
