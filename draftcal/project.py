@@ -41,7 +41,7 @@ class Project:
     def ingest(self, *paths: StrPath, cube: str | None = None) -> IngestResult:
         """Load logs and card files, from data/raw if none are named, and publish the database.
 
-        `cube` is the set code to give the cube drafts among them. A refused file raises, once the others are loaded.
+        `cube` names the cube whose list or drafts are among them. A refused file raises, once the others are loaded.
         """
         loaded = run_night(self._home, NightOptions(paths=_paths(paths), cube=cube)).loaded
         assert loaded

@@ -103,14 +103,23 @@ def update_set(job: jobs.SetJob, runner: Runner) -> SetResult:
 
 
 def in_waves(settings: Settings, set_codes: Sequence[str]) -> Iterator[list[str]]:
-    """Group sets so that each comes in a later wave than the one whose weights it takes."""
-    donors = {code: {settings.for_set(code).weights_from or ""} & {*set_codes} - {code} for code in set_codes}
+    """Group sets so that each comes in a later wave than the one whose weights or ratings it takes."""
+    owns = {code: settings.for_set(code) for code in set_codes}
+    donors = {
+        code: {own.weights_from or "", own.ratings_from or ""} & {*set_codes} - {code}
+        for code, own in owns.items()
+    }
     order = TopologicalSorter(donors)
     try:
         order.prepare()
     except CycleError as error:
         circle = " -> ".join(error.args[1])
-        raise SettingsError(f"draftcal.toml: weights_from goes in a circle ({circle}). Remove one.") from None
+        key = (
+            "ratings_from"
+            if any(owns[code].ratings_from in error.args[1] for code in error.args[1])
+            else "weights_from"
+        )
+        raise SettingsError(f"draftcal.toml: {key} goes in a circle ({circle}). Remove one.") from None
     while wave := sorted(order.get_ready()):
         yield wave
         order.done(*wave)

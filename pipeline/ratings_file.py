@@ -253,6 +253,7 @@ def write_boosters(path: Path, boosters: Boosters) -> None:
     rounds = boosters.by_round
     source = [next(i for i, other in enumerate(rounds) if other is packs) for packs in rounds]
     packs = {f"packs_{i}": rounds[i] for i in set(source)}
+    packs |= {} if boosters.listed is None else {"listed": boosters.listed}
     write_arrays(
         path,
         shape=astuple(boosters.shape),
@@ -266,7 +267,9 @@ def read_boosters(path: Path) -> Boosters:
     with np.load(path) as stored:
         packs = {i: stored[f"packs_{i}"] for i in set(stored["source"])}
         by_round = tuple(packs[i] for i in stored["source"])
-        return Boosters(DraftShape(*stored["shape"].tolist()), by_round, bool(stored["is_cube"]))
+        return Boosters(
+            DraftShape(*stored["shape"].tolist()), by_round, bool(stored["is_cube"]), stored.get("listed")
+        )
 
 
 SEVENTEEN_LANDS = "Data from 17Lands (17lands.com), CC BY 4.0. 17Lands does not endorse these ratings."

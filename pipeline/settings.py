@@ -171,12 +171,16 @@ class ArchetypeSettings(Section):
 
 
 class SetSettings(Section):
+    drafts_from: SetCode | None = None  # makes this a second calibration of that set
+    cohort: CohortSettings = CohortSettings()  # only the keys that are written count
     weights_from: SetCode | None = None
+    ratings_from: SetCode | None = None
     max_draft_age_days: float | None = Field(default=None, gt=0)
     half_life_days: HalfLife | None = None
     seats: int | None = Field(default=None, ge=2, le=16)
     pack_size: int | None = Field(default=None, ge=2, le=40)
     cards_per_pick: int | None = Field(default=None, ge=1, le=2)
+    rounds: int | None = Field(default=None, ge=1, le=12)
     boosters: str | None = None
     open_rates: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     optimise: Share = 0.0
@@ -184,6 +188,12 @@ class SetSettings(Section):
     pairs: dict[Colors, Override] = {}
     roles: dict[str, tuple[Role, ...]] = {}
     archetypes: dict[str, ArchetypeSettings] = {}
+
+    @property
+    def shape(self) -> dict[str, int]:
+        """Give what is stated of the draft's shape, under the names that the tables use."""
+        stated = self.model_dump(include={"pack_size", "rounds", "cards_per_pick"}) | {"pod_size": self.seats}
+        return {name: value for name, value in stated.items() if value}
 
 
 class Settings(Section):
@@ -199,6 +209,26 @@ class Settings(Section):
 
     def for_set(self, set_code: str) -> SetSettings:
         return self.sets.get(set_code.upper(), SetSettings())
+
+    def cohort_of(self, set_code: str) -> CohortSettings:
+        """Give [cohort], with the keys of the set's own cohort in place of its."""
+        return self.cohort.model_copy(update=self.for_set(set_code).cohort.model_dump(exclude_unset=True))
+
+    def source_of(self, set_code: str) -> str:
+        """Name the set whose drafts and cards a set has: itself, unless it is a second calibration."""
+        return self.for_set(set_code).drafts_from or set_code
+
+    @model_validator(mode="after")
+    def _sets_fit_together(self) -> Self:
+        for code, own in self.sets.items():
+            if own.drafts_from and self.for_set(own.drafts_from).drafts_from:
+                raise ValueError(
+                    f"drafts_from of {code} names {own.drafts_from}, which has no drafts of its own. "
+                    "Name the set that the logs are of"
+                )
+            if (cohort := self.cohort_of(code)).since and cohort.until and cohort.since > cohort.until:
+                raise ValueError(f"with [sets.{code}.cohort] over [cohort], 'since' is after 'until'")
+        return self
 
 
 def load_settings(path: Path) -> Settings:

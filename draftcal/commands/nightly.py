@@ -73,10 +73,11 @@ def schedule(
 def ingest(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(help="Logs, card files, archives or folders. The default is data/raw."),
+        typer.Argument(help="Logs, card files, a cube's list, archives or folders. The default is data/raw."),
     ] = None,
     cube: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The set code to give the cube drafts in these files.")
+        str | None,
+        typer.Option(metavar="NAME", help="The cube that these files are of: its list, or its drafts."),
     ] = None,
     home: HomeOption = HERE,
     offline: NeverDownloads = False,

@@ -43,6 +43,11 @@ class DraftShape:
         return self.rounds * self.cards_per_round
 
     @property
+    def cards_opened(self) -> int:
+        """The cards that a pod opens in the whole draft."""
+        return self.rounds * self.pod_size * self.pack_size
+
+    @property
     def pick_numbers(self) -> NDArray[np.int64]:
         """The pick number of each turn, from 1 within its pack."""
         return np.arange(self.turns) % self.cards_per_round // self.cards_per_pick + 1
@@ -162,6 +167,20 @@ class Boosters:
     shape: DraftShape
     by_round: tuple[Cards, ...]  # each (packs, pack_size)
     is_cube: bool = False
+    listed: Cards | None = None  # a cube's cards, an entry for each copy
+
+    @property
+    def cube(self) -> Cards:
+        """Give the cards that a cube is dealt from: its list, or else one of each card in its packs."""
+        return np.unique(np.concatenate(self.by_round)) if self.listed is None else self.listed
+
+    @classmethod
+    def of_cube(cls, copies: NDArray[np.int64], shape: DraftShape) -> Self:
+        """Deal from so many copies of each card. The packs are a sample, for whatever does not open whole pods."""
+        listed = np.repeat(np.arange(len(copies), dtype=np.int16), copies)
+        places = _distinct(np.ones(len(listed)), shape.pack_size, SLOT_PACKS, np.random.default_rng(0))
+        packs = listed[places[:, np.arange(shape.pack_size) % places.shape[1]]]
+        return cls(shape, (packs,) * shape.rounds, True, listed)
 
     @classmethod
     def opened_in(cls, drafts: Drafts, is_one_set: bool = True, is_cube: bool = False) -> Self | None:
@@ -218,9 +237,8 @@ class Boosters:
 
     def open(self, pods: int, rng: np.random.Generator) -> Cards:
         """Draw the pack that each seat opens in each round, as (pods, rounds, pod_size, pack_size)."""
-        shape = self.shape
-        needed = shape.rounds * shape.pod_size * shape.pack_size
-        if self.is_cube and len(cube := np.unique(np.concatenate(self.by_round))) >= needed:
+        shape, needed = self.shape, self.shape.cards_opened
+        if self.is_cube and len(cube := self.cube) >= needed:
             dealt = rng.permuted(np.tile(cube, (pods, 1)), axis=1)[:, :needed]
             return np.ascontiguousarray(dealt).reshape(pods, shape.rounds, shape.pod_size, shape.pack_size)
         return np.stack(

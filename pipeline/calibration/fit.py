@@ -1,6 +1,6 @@
 """Fit a bot to human picks by penalised likelihood, from priors that card facts and reviews give."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -52,21 +52,25 @@ class Fit:
 
 
 class Objective:
-    """The penalised log-loss per choice, as a function of the parameters that the prior leaves free."""
+    """The penalised log-loss per choice, as a function of the parameters that the prior leaves free.
+
+    The drafts can come in groups of different shapes, whose rows are then numbered on from one to the next.
+    """
 
     def __init__(
         self,
-        drafts: Drafts,
+        drafts: Drafts | Sequence[Drafts],
         prior: Prior,
         threads: int | None = None,
         on_progress: Callable[[], None] = lambda: None,
     ) -> None:
-        self.drafts, self.prior, self.threads, self.on_progress = drafts, prior, threads, on_progress
+        self.groups, self.prior, self.threads, self.on_progress = _groups(drafts), prior, threads, on_progress
+        self.weights = np.concatenate([group.weights for group in self.groups])
         sd = _joined(prior.weight_sd, prior.rating_sd)
         self.is_free = sd > 0
         self.precision = sd[self.is_free] ** -2
         self.mean = self.vector(prior.mean)
-        self.choices = max(drafts.is_choice.sum(1) @ drafts.weights, 1.0)
+        self.choices = max(sum(group.is_choice.sum(1) @ group.weights for group in self.groups), 1.0)
 
     def vector(self, bot: Bot) -> Floats:
         return _joined(bot.weights, bot.ratings)[self.is_free]
@@ -85,9 +89,9 @@ class Objective:
 
     def __call__(self, vector: Floats, sample: NDArray | None = None) -> tuple[float, Floats]:
         """Give the objective and its gradient, or their estimates from a sample of the drafts."""
-        rows = np.arange(len(self.drafts)) if sample is None else sample
+        rows = np.arange(len(self.weights)) if sample is None else sample
         sums = sum(results.sum(0) for results in self._batches(vector, rows, -(-len(rows) // BATCH)))
-        return self._penalised(vector, np.multiply(sums, len(self.drafts) / len(rows)))
+        return self._penalised(vector, np.multiply(sums, len(self.weights) / len(rows)))
 
     def with_curvature(self, vector: Floats) -> tuple[float, Floats, sparse.csr_array]:
         """Give the objective, its gradient, and a matrix W such that W·Wᵀ is roughly the inverse Hessian.
@@ -95,7 +99,7 @@ class Objective:
         The Hessian is taken as the Fisher information, which is the covariance of the batches' gradients. It is
         kept within blocks: one for each card's parameters, and one for all the others.
         """
-        weights, blocks, is_free = self.drafts.weights, self._blocks(), self.is_free
+        weights, blocks, is_free = self.weights, self._blocks(), self.is_free
         count = min(len(weights), np.clip(len(weights) // 16, *CURVATURE_BATCHES))
         sums, products = np.zeros(1 + len(vector)), [np.zeros((*b.shape, b.shape[1])) for b in blocks]
         for results in self._batches(vector, np.arange(len(weights)), count):
@@ -135,12 +139,17 @@ class Objective:
 
     def _batches(self, vector: Floats, rows: NDArray, count: int) -> Iterator[Floats]:
         """Deal the rows into batches, and yield a few at a time: a row each, of its loss and then its gradient."""
-        bot, shape = self.bot(vector), self.drafts.shape
-        packed = PackedBot.of(bot, shape)
+        bot, starts = self.bot(vector), np.cumsum([0, *map(len, self.groups)])
+        packed_bots = [PackedBot.of(bot, group.shape) for group in self.groups]
 
         def work(batch: int) -> Floats:
-            total, d_cards, d_turns = log_loss(packed, self.drafts[rows[batch::count]])
-            return np.append(total, _joined(*packed.gradient(bot, shape, d_cards, d_turns))[self.is_free])
+            sums, wanted = np.zeros(1 + len(vector)), rows[batch::count]
+            for group, packed, start in zip(self.groups, packed_bots, starts, strict=False):
+                if len(own := wanted[(wanted >= start) & (wanted < start + len(group))]):
+                    total, d_cards, d_turns = log_loss(packed, group[own - start])
+                    grad = _joined(*packed.gradient(bot, group.shape, d_cards, d_turns))
+                    sums += np.append(total, grad[self.is_free])
+            return sums
 
         for some in slices(count, BATCHES_AT_ONCE):
             yield np.array(in_threads(work, range(count)[some], self.threads))
@@ -152,7 +161,7 @@ class Objective:
 
 
 def fit(
-    drafts: Drafts,
+    drafts: Drafts | Sequence[Drafts],
     prior: Prior,
     start: Bot | None = None,
     *,
@@ -165,7 +174,7 @@ def fit(
     It has converged when PATIENCE iterations lower the penalised log-loss per choice by under `tolerance`, and the
     gradient agrees that little is left to gain. `on_iteration` is called after every 16,000 drafts read, or sooner.
     """
-    if not drafts.is_choice.any():
+    if not any(group.is_choice.any() for group in _groups(drafts)):
         return Fit(prior.mean, float("nan"), 0, True)
     objective = Objective(drafts, prior, threads, on_iteration)
     vector = objective.vector(_jitter_synergy(start or prior.mean))
@@ -173,7 +182,7 @@ def fit(
         return Fit(objective.bot(vector), float("nan"), 0, False)
     losses: list[float] = []
     with threadpool_limits(1):  # BLAS threads would only spin beside ours
-        if start is None and len(drafts) >= ADAM_FEWEST_DRAFTS:
+        if start is None and len(objective.weights) >= ADAM_FEWEST_DRAFTS:
             vector = _adam(objective, vector)
         for iterations in STAGES:
             vector, loss, has_converged = _lbfgs(objective, vector, iterations, losses, tolerance)
@@ -182,9 +191,13 @@ def fit(
     return Fit(objective.bot(vector), loss - objective.penalty(vector), len(losses), bool(has_converged))
 
 
+def _groups(drafts: Drafts | Sequence[Drafts]) -> Sequence[Drafts]:
+    return [drafts] if isinstance(drafts, Drafts) else drafts
+
+
 def _adam(objective: Objective, vector: Floats) -> Floats:
     """Get near the mode by small samples of drafts, which at first show the way as well as all of them would."""
-    count, rng = len(objective.drafts), np.random.default_rng(0)
+    count, rng = len(objective.weights), np.random.default_rng(0)
     size = int(2 * np.sqrt(count))
     steps = min(2 * size, ADAM_MOST_STEPS)  # eight passes over the drafts, and fewer if they are many
     order = np.concatenate([rng.permutation(count) for _ in range(steps * size // count + 1)])

@@ -16,7 +16,7 @@ USUAL_TOP = 5  # no grade up to this is taken for a slip
 LEAST_AGREEMENT = 0.25  # the correlation of two reviewers, on at least ENOUGH_CARDS
 ENOUGH_CARDS = 20
 
-_GRADE_COLUMN = re.compile(r"grade|rating|score|tier")
+_GRADE_COLUMN = re.compile(r"grade|rating|score|tier|(?<![^\W_])elo(?![^\W_])")
 _RANK_COLUMN = re.compile(r"(\w+_)?(rank|ranking|pick_order)")
 _FACT_COLUMN = re.compile(
     r"colou?rs?|rarity|set|type.*|cmc|mv|mana.*|cost|.*number|no\.?|id|power|toughness|"

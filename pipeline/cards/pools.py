@@ -60,14 +60,14 @@ def read_pool(text: str, index: CardIndex) -> list[int]:
     """Read the place in the set of each copy, main deck and sideboard together. Basic lands are left out."""
     pool: Counter[int] = Counter()
     unknown: dict[str, int] = {}
-    for entry in _entries(text, index):
+    for entry in pool_entries(text, index):
         count = parse_whole(entry.count)
         if count is None or count < 0:
             raise RefusedFileError(
                 f"line {entry.line} has {entry.count[:20]!r} copies of {entry.name[:60]!r}. Write a whole number."
             )
-        name = entry.name if index.find(entry.name) is not None else _bare(entry.name)
-        if not count or name_key(_bare(name)) in _BASICS:
+        name = entry.name if index.find(entry.name) is not None else bare_name(entry.name)
+        if not count or name_key(bare_name(name)) in _BASICS:
             continue
         if (place := index.find(name)) is None:
             unknown.setdefault(name, entry.line)
@@ -86,7 +86,8 @@ def read_pool(text: str, index: CardIndex) -> list[int]:
     return list(pool.elements())
 
 
-def _entries(text: str, index: CardIndex) -> Iterator[PoolEntry]:
+def pool_entries(text: str, index: CardIndex) -> Iterator[PoolEntry]:
+    """Yield the lines or rows that name a card. The `index` tells a name from a heading or a count."""
     if text.startswith("PK\x03\x04"):
         raise RefusedFileError("it is a workbook or an archive. Save it as CSV or text.")
     if text.lstrip().startswith("<"):
@@ -95,7 +96,7 @@ def _entries(text: str, index: CardIndex) -> Iterator[PoolEntry]:
         raise RefusedFileError(f"it has over {MAX_LINES:,} lines, the limit for a pool. Remove stray lines.")
     table = read_table(text, has_names)
     if table:
-        return _table_entries(table)
+        return table_entries(table)
     _refuse_row_numbers(text)
     return _list_entries(text, index)
 
@@ -121,7 +122,8 @@ def _dek_entries(text: str) -> Iterator[PoolEntry]:
         yield PoolEntry(line, html.unescape(facts.get("Name", ""))[:MAX_LINE], facts.get("Quantity", "1"))
 
 
-def _table_entries(table: CsvTable) -> Iterator[PoolEntry]:
+def table_entries(table: CsvTable) -> Iterator[PoolEntry]:
+    """Yield the rows that name a card."""
     name = table.header.name_column
     no_card = ("", name, "total")  # a gap, a second header, or a sum
     rows = [row for row in table.rows if column_key(row.cells[name]) not in no_card]
@@ -158,7 +160,7 @@ def _list_entries(text: str, index: CardIndex) -> Iterator[PoolEntry]:
             yield PoolEntry(number, line)  # a name can look like a heading, or begin with a number
         elif heading := _HEADING.fullmatch(line):
             section = (heading[1] or heading[2]).casefold()
-        elif _FACT.fullmatch(line) and not _is_card(_bare(counted["name"] if counted else line), index):
+        elif _FACT.fullmatch(line) and not _is_card(bare_name(counted["name"] if counted else line), index):
             continue  # such as XMage's `AUTHOR:`
         elif section == "companion":  # Arena lists it again in the sideboard
             section = ""
@@ -170,7 +172,7 @@ def _is_card(name: str, index: CardIndex) -> bool:
     return index.find(name) is not None
 
 
-def _bare(name: str) -> str:
+def bare_name(name: str) -> str:
     """Strip the printing that other programs add: `Name|SET|1`, `[SET:12] Name`, `Name (SET) 12 *F*`."""
     return _PRINTING.sub("", name).strip(' "')
 

@@ -80,15 +80,18 @@ def read_review(path: Path) -> Review:
         raise RefusedFileError(f"{path.name}: {error}") from error
 
 
-def read_priors(paths: Sequence[Path], index: CardIndex) -> ReviewPriors:
-    """Read the reviews, put each reviewer's grades on one scale, and take each card's mean."""
+def read_priors(paths: Sequence[Path], index: CardIndex, has_list: bool = False) -> ReviewPriors:
+    """Read the reviews, put each reviewer's grades on one scale, and take each card's mean.
+
+    A set that `has_list` can learn from a review of another cube, which shares only some of its cards.
+    """
     cards = len(index.names)
     total, count, games, wins = np.zeros((4, cards))
     matches, tables = [], []
     for path in paths:
         review = read_review(path)
         places = [index.find(name) for name in review.names]
-        _check_matches(path, review, places, cards)
+        _check_matches(path, review, places, min(cards, FEWEST_TABLED) if has_list else cards)
         rows = [row for row, place in enumerate(places) if place is not None]
         matched = np.array([place for place in places if place is not None])
         table = np.column_stack(list(review.grades.values()))

@@ -27,11 +27,15 @@ class Collation:
 def collation_of(cards: Sequence[Card], boosters: Boosters, is_listed: Sequence[bool]) -> Collation:
     """Estimate the sheets and layouts of a set's packs.
 
-    A sheet is a printing's set and a rarity, with lands apart. A cube is one sheet, with a copy of each card.
+    A sheet is a printing's set and a rarity, with lands apart. A cube is one sheet, with its copies of each card.
     """
     shape = boosters.shape
     if boosters.is_cube:
-        cube = {c: 1 for c in np.unique(np.concatenate(boosters.by_round)).tolist() if is_listed[c]}
+        cube = {
+            c: copies
+            for c, copies in enumerate(np.bincount(boosters.cube).tolist())
+            if copies and is_listed[c]
+        }
         layouts = {"Pack": PackLayout(1, {"Cube": shape.pack_size})}
         return Collation({"Cube": cube}, layouts, (("Pack",),) * shape.rounds)
 

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from pipeline.bots.drafts import NO_CARD, Cards, Floats
 from pipeline.bots.kernels import kernel
 from pipeline.cards.card import RARITIES, Card
+from pipeline.cards.draftmancer_list import CardList, fits_a_line, parse
 from pipeline.exports.collation import collation_of
-from pipeline.exports.draftmancer_list import CardList, fits_a_line, parse
 from pipeline.exports.format import (
     COLOR_SETS,
     ExportedSet,

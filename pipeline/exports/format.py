@@ -132,10 +132,11 @@ class ExportedSet:
     boosters: Boosters
     provenance: tuple[str, ...] = ()  # sentences for the file's comments
     has_basic_lands: bool = True  # whether to write the basic-land rows that fix a file's scale
+    drafts_from: str | None = None  # for a second calibration, the set that the simulator knows
 
     @property
     def sets(self) -> tuple[str, ...]:
-        return sets_in(self.set_code)
+        return sets_in(self.drafts_from or self.set_code)
 
     @property
     def comments(self) -> list[str]:

@@ -41,5 +41,6 @@ def unrecognised(head: bytes) -> RefusedFileError:
         return RefusedFileError("it has a comment or a code fence above its JSON. Remove it.")
     return RefusedFileError(
         f"the format is not recognised. draftcal reads {', '.join(reader.description for reader in READERS)} "
-        "and card files. A table needs its header row. Move other files out of the folder."
+        "and card files. A table needs its header row. Move other files out of the folder. "
+        "A cube's list is loaded by `draftcal ingest LIST --cube NAME`."
     )

@@ -143,6 +143,14 @@ CARD_FACTS = _table(  # what a log itself says of its cards, in the terms of `pi
     oracle_id=pa.string(),
 )
 
+LIST_ENTRIES = _table(  # a cube's list
+    "list_entries",
+    card=CARD,
+    copies=pa.int32(),
+    grade=pa.float64(),  # the list's own rating, standardised
+    open_rate=pa.float64(),  # copies in a pack, in a custom set that is opened in boosters
+)
+
 NOTES = _table(  # warnings for the user, which never quote a line of the log
     "notes",
     message=pa.string(),

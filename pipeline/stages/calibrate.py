@@ -22,7 +22,7 @@ class PodResult:
 
 def calibrate(job: SetJob, fit: Cached[FitResult], pod: Pod) -> Cached[PodResult]:
     """Move the fitted ratings until a pod of bots drafts as the humans did."""
-    options, commitment = job.settings.calibration, job.settings.cohort.commitment
+    options, commitment = job.settings.calibration, job.settings.cohort_of(job.set_code).commitment
 
     def compute() -> PodResult:
         found = fit.load()
@@ -37,7 +37,8 @@ def calibrate(job: SetJob, fit: Cached[FitResult], pod: Pod) -> Cached[PodResult
                 )
 
             bot, seat = (warm_start(job, name, found.cards, found.fitted.bot) for name in (pod, "fitted"))
-            start = LoopResult(bot, seat if pod == "field" else bot) if bot and seat else None
+            is_warm = not found.fitted.boosters.is_cube  # a cube's few picks would not undo an earlier prior
+            start = LoopResult(bot, seat if pod == "field" else bot) if bot and seat and is_warm else None
             loop = calibrate_pod(found.fitted, pod, options, start, log_round)
             simulator = simulator_for(found.fitted.boosters, options)
             return PodResult(

@@ -88,6 +88,14 @@ def _compare_with_live_run(job: SetJob, contents: RunContents, recency: Floats) 
         return gates.not_compared("There is no live run to compare with.")
     if not record.training_drafts:
         return gates.not_compared("The live ratings rest on no drafts, so none are trusted yet.")
+    if (
+        trusted_ids(job.home, record.run_id, "sample")
+        == trusted_ids(job.home, record.run_id, "holdout")
+        == []
+    ):
+        return gates.not_compared(
+            "The live ratings rest on no drafts of their own shape, so none are trusted yet."
+        )
     if not (live := live_bots(job.home, record.run_id)):
         return gates.cannot_compare("No copy of the live run's bots is intact")
     snapshot, new, threads = job.cohort.snapshot.load(), contents.calibrated, job.settings.calibration.threads
@@ -107,6 +115,10 @@ def _compare_with_live_run(job: SetJob, contents: RunContents, recency: Floats) 
     trusted = compare(holdout, cards)
     if len(trusted) < gates.FEWEST_DRAFTS:
         trusted = compare(Drafts.joined([holdout, sample]), cards, overfit_allowance(live.bot(), sample))
+    if not len(trusted) and snapshot.listed and len(shared) < len(live.cards):
+        return gates.not_compared(
+            "The list has changed too much for the drafts that were trusted to be scored."
+        )
     known = set(trusted_ids(job.home, record.run_id, "holdout") or ())
     is_recent = snapshot.is_holdout & np.array([each not in known for each in snapshot.draft_ids], bool)
     if is_recent.sum() < gates.FEWEST_DRAFTS:  # as when only the cohort's filters changed

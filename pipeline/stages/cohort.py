@@ -23,6 +23,7 @@ from pipeline.stages.cache import Cached, cached, digest_of
 from pipeline.stages.priors import PriorFiles
 from pipeline.text.terminal import printable
 from pipeline.warehouse import screening, statistics
+from pipeline.warehouse.cohort_summary import read_cohort
 from pipeline.warehouse.database import Connection, open_warehouse, scalar
 from pipeline.warehouse.snapshot import Snapshot, load_snapshot, set_codes, snapshot_key
 
@@ -66,13 +67,20 @@ def select_cohort(
         statistics.select_cohort(connection, settings)
         known = {*set_codes(connection), *(code for code, state in ledger.sets.items() if state.runs)}
         wanted = [] if sets is None else sorted(sets or known)
-        for code in sorted({*wanted, *ledger.live_runs}):
+        for code in sorted(
+            {*wanted, *ledger.live_runs}, key=lambda code: (settings.source_of(code) != code, code)
+        ):
             with suppress(DraftcalError):  # which a wanted set meets again below
                 while _screen(connection, home, settings, code, ledger.live_runs.get(code), priors_of(code)):
                     pass  # as skilled drafts go out, others can come into the cohort
         hints = statistics.unmatched_filters(connection, settings)
         for warning in (*hints, *_unknown_sets(connection, settings, known)):
             log.warning("%s", warning)
+        for code in _with_no_cohort(connection) if sets is not None and not sets else ():
+            if code not in known:
+                log.warning(
+                    "%s is not calibrated. %s", printable(code), read_cohort(connection, code).description
+                )
         cohorts: dict[str, SetCohort | DraftcalError] = {}
         for code in wanted:
             try:
@@ -123,11 +131,15 @@ def _snapshot(
 ) -> Cached[Snapshot]:
     def read() -> Snapshot:
         snapshot = load_snapshot(connection, code, settings, files.tabled_names)
-        priors = files.read(snapshot.cards)
+        priors = files.read(snapshot.cards, snapshot.listed)
         if len(snapshot.drafts):
             return snapshot
-        is_cube = snapshot.is_cube or bool(priors.table and priors.table.is_cube(snapshot.cards))
-        return replace(snapshot, drafts=Drafts.none(priors.shape), is_cube=is_cube)
+        logged = next((group.drafts.shape for group in snapshot.other_shapes), None)
+        is_tabled_cube = (
+            not (logged or snapshot.listed) and priors.table and priors.table.is_cube(snapshot.cards)
+        )
+        is_cube = snapshot.is_cube or bool(is_tabled_cube)
+        return replace(snapshot, drafts=Drafts.none(priors.shape(logged)), is_cube=is_cube)
 
     key = snapshot_key(connection, code, settings, bool(files.paths)), files.digest, files.aliases
     return cached(home.stages / folder_name(code) / "select-cohort", key, SNAPSHOT_CODE, read)
@@ -146,17 +158,22 @@ def _cohort_of(
 
     def summarise() -> tuple[dict[str, str], int, float]:
         snapshot = stored.load()
-        drafts = vars(snapshot.drafts).values()
+        drafts = [
+            part
+            for each in snapshot.groups
+            for part in (*vars(each.drafts).values(), each.draft_ids, each.is_holdout)
+        ]
         inputs = {
-            "drafts": digest_of(
-                *drafts, snapshot.draft_ids, snapshot.is_holdout, snapshot.days, snapshot.is_cube
+            "drafts": digest_of(*drafts, snapshot.days, snapshot.is_cube),
+            "cards": digest_of(
+                snapshot.logged_cards, *(vars(snapshot.listed).values() if snapshot.listed else ())
             ),
-            "cards": digest_of(snapshot.cards),
             "games": digest_of(
                 snapshot.games_in_hand, snapshot.wins_in_hand, *vars(snapshot.played).values()
             ),
         }
-        return inputs, len(snapshot.drafts), snapshot.unknown_share
+        count = sum(len(each.drafts) for each in snapshot.groups)
+        return inputs, count, 0.0 if snapshot.listed else snapshot.unknown_share
 
     path = stored.path.with_name("cohort-summary")
     inputs, drafts, unknown_share = cached(
@@ -164,7 +181,7 @@ def _cohort_of(
     ).load()
     trusted = [each for name in TRUSTED_TABLES if run_id for each in trusted_ids(home, run_id, name) or ()]
     sql = "SELECT count(*) FROM screened_drafts WHERE set_code = ? AND NOT is_kept"
-    if screened := scalar(connection, sql, [code]):
+    if screened := scalar(connection, sql, [settings.source_of(code)]):
         hints = [*hints, f"Drafts screened out: {screened:,}; the table screened_drafts lists them."]
     return SetCohort(
         snapshot=stored,
@@ -180,23 +197,29 @@ def _screen(
     connection: Connection, home: Home, settings: Settings, code: str, run_id: str | None, priors: PriorFiles
 ) -> bool:
     """Judge the cohort's new drafts, and tell whether any were kept out. With no live bot, only copies are."""
-    if not settings.screening.enabled or not (unscreened := screening.unscreened(connection, code)):
+    if not settings.screening.enabled or not (
+        unscreened := screening.unscreened(connection, settings.source_of(code))
+    ):
         return False
-    snapshot = _snapshot(connection, home, settings, code, priors).load()
-    ids = np.array(snapshot.draft_ids, object)
-    is_new = np.array([each in unscreened for each in ids], bool)
-    if not is_new.any():
-        return False
-    reasons = np.full(is_new.sum(), "", object)
-    if live := live_bots(home, run_id):
-        fitted_on = Run.in_history(home, live.run_id).record.training_drafts
-        new, bot = snapshot.drafts[is_new], live.bots["fitted"]
-        reasons = unhuman(new, snapshot.cards, bot, live.cards, fitted_on, settings.calibration.threads)
-    original = originals(snapshot.drafts, is_new)[is_new]
-    reasons[original >= 0] = "copy"
-    copies_of = [ids[row] if row >= 0 else None for row in original]
-    screening.record_verdicts(connection, ids[is_new].tolist(), [each or None for each in reasons], copies_of)
-    return _warn_of_screened(connection, code, set(ids[is_new][reasons.astype(bool)]))
+    snapshot, kept_out = _snapshot(connection, home, settings, code, priors).load(), set[str]()
+    for group in snapshot.groups:
+        ids = np.array(group.draft_ids, object)
+        is_new = np.array([each in unscreened for each in ids], bool)
+        if not is_new.any():
+            continue
+        reasons = np.full(is_new.sum(), "", object)
+        if live := live_bots(home, run_id):
+            fitted_on = Run.in_history(home, live.run_id).record.training_drafts
+            new, bot, threads = group.drafts[is_new], live.bots["fitted"], settings.calibration.threads
+            reasons = unhuman(new, snapshot.logged_cards, bot, live.cards, fitted_on, threads)
+        original = originals(group.drafts, is_new)[is_new]
+        reasons[original >= 0] = "copy"
+        copies_of = [ids[row] if row >= 0 else None for row in original]
+        screening.record_verdicts(
+            connection, ids[is_new].tolist(), [each or None for each in reasons], copies_of
+        )
+        kept_out.update(ids[is_new][reasons.astype(bool)])
+    return bool(kept_out) and _warn_of_screened(connection, code, kept_out)
 
 
 def _warn_of_screened(connection: Connection, code: str, ids: set[str]) -> bool:
@@ -220,12 +243,19 @@ def _warn_of_screened(connection: Connection, code: str, ids: set[str]) -> bool:
     return bool(files)
 
 
+def _with_no_cohort(connection: Connection) -> list[str]:
+    sql = "SELECT set_code FROM sets WHERE drafts > 0 AND counted_drafts = 0 ORDER BY ALL"
+    return [code for (code,) in connection.execute(sql).fetchall()]
+
+
 def _unknown_sets(connection: Connection, settings: Settings, rated: set[str]) -> list[str]:
     """Name each [sets.X] of the settings for which there are no drafts, cards or ratings."""
     listed = connection.execute("SELECT DISTINCT set_code FROM cards").fetchall()
     known = {*rated, *settings.download.sets, *(code for (code,) in listed)}
     return [
         printable(f"draftcal.toml has [sets.{code}], but there is no such set; {did_you_mean(code, known)}")
+        if source == code
+        else printable(f"draftcal.toml: drafts_from of {code} names no set; {did_you_mean(source, known)}")
         for code in settings.sets
-        if code not in known
+        if (source := settings.source_of(code)) not in known
     ]

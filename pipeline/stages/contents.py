@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,8 @@ from pipeline.bots.personality import ASSUMED_POPULATION, TRAITS
 from pipeline.calibration.accuracy import accuracy, on_cards
 from pipeline.calibration.diagnostics import Check
 from pipeline.calibration.forward import fingerprints, forward
+from pipeline.calibration.pick_stats import PickStats
+from pipeline.calibration.transfer import shared_cards
 from pipeline.cards.reviews import ReviewPriors
 from pipeline.exports.baseline import HumanBaseline, read_baseline
 from pipeline.ratings_file import DECIMALS, GENERATED, SEVENTEEN_LANDS, RatedSet
@@ -36,7 +39,7 @@ def checks_table(checks: Sequence[tuple[str, Check]]) -> pl.DataFrame:
 def run_contents(job: SetJob, fit: FitResult, pods: Sequence[PodResult]) -> RunContents:
     """Put a calibration into the form of a run."""
     snapshot, fitted, run_id = job.cohort.snapshot.load(), fit.fitted, new_run_id(job.set_code)
-    reviews = job.cohort.priors.read(fit.cards).reviews
+    reviews = job.cohort.priors.read_for(snapshot).reviews
     bots = {each.pod: _as_stored(each.loop.bot) for each in pods} | {
         "fitted": _as_stored(pods[-1].loop.seat if pods[1:] else fitted.bot)
     }
@@ -48,8 +51,9 @@ def run_contents(job: SetJob, fit: FitResult, pods: Sequence[PodResult]) -> RunC
     if population := fitted.bot.population:
         traits += zip(TRAITS, population.sd.tolist(), population.is_measured.tolist(), strict=True)
         traits.append(("tastes", population.taste_sd, population.taste_sd != ASSUMED_POPULATION.taste_sd))
+    origins, also_fitted = _origins(job, snapshot, fit, reviews), _fitted_in_other_shapes(snapshot)
     tables = {
-        "ratings": pl.concat(_ratings(fit, each, bots, reviews) for each in pods),
+        "ratings": pl.concat(_ratings(fit, each, bots, origins) for each in pods),
         "checks": checks_table([(each.pod, check) for each in pods for check in each.diagnostics.checks]),
         "rounds": pl.DataFrame(rounds, _ROUNDS),
         "traits": pl.DataFrame(traits, {"trait": str, "spread": float, "is_measured": bool}, orient="row"),
@@ -62,7 +66,7 @@ def run_contents(job: SetJob, fit: FitResult, pods: Sequence[PodResult]) -> RunC
         calibrated=RatedSet(job.set_code, run_id, credit, snapshot.drafts.shape, fit.cards, bots),
         boosters=fitted.boosters,
         baseline=HumanBaseline.of(
-            fitted, snapshot.drafts[sample], fit.holdout, fingerprints(snapshot.draft_ids)
+            fitted, snapshot.drafts[sample], fit.holdout, fingerprints([*snapshot.draft_ids, *also_fitted])
         ),
         tables=tables,
     )
@@ -80,15 +84,33 @@ def _as_stored(bot: Bot) -> Bot:
     return replace(bot, weights=weights, ratings=ratings)
 
 
-def _ratings(fit: FitResult, result: PodResult, bots: dict[str, Bot], reviews: ReviewPriors) -> pl.DataFrame:
-    humans, origins = fit.fitted.humans, []
-    for sightings, grade in zip(
-        np.maximum(humans.times_seen, humans.times_picked), reviews.grades, strict=True
+def _fitted_in_other_shapes(snapshot: Snapshot) -> list[str]:
+    return [each for group in snapshot.other_shapes for each in compress(group.draft_ids, ~group.is_holdout)]
+
+
+def _origins(job: SetJob, snapshot: Snapshot, fit: FitResult, reviews: ReviewPriors) -> list[str]:
+    """Say what each card's rating rests on."""
+    others = (
+        PickStats.of_drafts(each.training, len(snapshot.logged_cards)) for each in snapshot.other_shapes
+    )
+    counts = [
+        np.maximum(each.times_seen, each.times_picked)[: len(fit.cards)]
+        for each in (fit.fitted.humans, *others)
+    ]
+    has_prior, origins = ~np.isnan(reviews.grades), []
+    if donor := live_bots(job.home, job.ratings_run_id):
+        has_prior[shared_cards(fit.cards, donor.cards)[0]] = True
+    for sightings, prior in zip(
+        np.sum(counts, 0), np.where(has_prior, "prior", "card facts").tolist(), strict=True
     ):
-        prior = "card facts" if np.isnan(grade) else "prior"
         origins.append(
             "logs" if sightings >= SIGHTINGS_THAT_DECIDE else f"logs and {prior}" if sightings else prior
         )
+    return origins
+
+
+def _ratings(fit: FitResult, result: PodResult, bots: dict[str, Bot], origins: list[str]) -> pl.DataFrame:
+    humans = fit.fitted.humans
     return pl.DataFrame(
         {
             "pod_type": result.pod,
@@ -150,7 +172,7 @@ def _record(
         cohort=snapshot.cohort.description,
         is_thin=snapshot.cohort.is_thin,
         sources=snapshot.cohort.sources,
-        training_drafts=len(snapshot.drafts) - len(fit.holdout),
+        training_drafts=len(snapshot.drafts) - len(fit.holdout) + len(_fitted_in_other_shapes(snapshot)),
         holdout_drafts=len(fit.holdout),
         half_life_days=fit.half_life,
         grades=sum(each.graded for each in reviews.matches) or None,

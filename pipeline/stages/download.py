@@ -12,7 +12,7 @@ from pipeline.warehouse.database import open_warehouse, query
 
 def download(home: Home, settings: Settings, sets: Sequence[str]) -> None:
     """Fetch the public files of the named sets, and of those in the settings."""
-    _log(session.download(home, settings, [*sets, *settings.download.sets]))
+    _log(session.download(home, settings, map(settings.source_of, [*sets, *settings.download.sets])))
 
 
 def download_cards(home: Home, settings: Settings) -> tuple[Path, ...]:

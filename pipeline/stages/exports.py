@@ -46,8 +46,11 @@ def export_calibrator(
     """Set up the calibration of a run's exports, which are to imitate the named pod."""
     title = f"{published.set_code} ratings by draftcal, run {published.run_id}, {pod} pod."
     provenance = (title, run.record.cohort, published.credit)
+    source = run.record.settings["set"].get("drafts_from")
     return ExportCalibrator(
-        exported=ExportedSet(published.set_code, published.cards, run.boosters, provenance, has_basic_lands),
+        exported=ExportedSet(
+            published.set_code, published.cards, run.boosters, provenance, has_basic_lands, source
+        ),
         bot=published.bot(pod),
         cohort_bot=run.calibrated.bot(),
         rarity_adjustment=run.tables["ratings"]["rarity_adjustment"].to_numpy()[: len(published.cards)],

@@ -7,19 +7,22 @@ import numpy as np
 
 from pipeline.bots.drafts import Drafts, Floats
 from pipeline.bots.features import MANY_COLORS, PAIR_STRATEGIES, Strategy, features_of
-from pipeline.bots.model import CORE_DEFAULTS, DEFAULT_WEIGHTS, Bot, Ratings, Weights
+from pipeline.bots.model import CORE_DEFAULTS, DEFAULT_WEIGHTS, Bot, Weights
 from pipeline.bots.simd import LANES
 from pipeline.calibration.calibrate import FittedSet
+from pipeline.calibration.cube_prior import for_cube, without_rare_drafters
 from pipeline.calibration.fit import Fit, Prior, prior_for
 from pipeline.calibration.fit import fit as maximise_likelihood
 from pipeline.calibration.pick_stats import PickNumbers, PickStats
 from pipeline.calibration.season import Forgetting, choose_forgetting, fit_recent, recent
 from pipeline.calibration.table_prior import with_table
+from pipeline.calibration.transfer import carried_ratings, on_first_cards, shared_cards, with_ratings_of
 from pipeline.cards.card import Card
 from pipeline.cards.names import CardIndex
 from pipeline.errors import NotEnoughDataError, SettingsError
 from pipeline.home import sets_in
 from pipeline.progress import log, progress
+from pipeline.ratings_file import RatedSet
 from pipeline.settings import CalibrationSettings, HalfLife, SetSettings, Settings
 from pipeline.stages.cache import MATHS, Cached
 from pipeline.stages.cohort import live_bots
@@ -50,22 +53,26 @@ def fit(job: SetJob) -> Cached[FitResult]:
     def maximise() -> Fit:
         snapshot = job.cohort.snapshot.load()
         _require_known_cards(snapshot, job.settings.cards.max_unknown_share)
-        cards, training, is_cube = snapshot.cards, snapshot.drafts[~snapshot.is_holdout], snapshot.is_cube
+        priors, is_cube = job.cohort.priors.read_for(snapshot, with_former_cards=True), snapshot.is_cube
+        training, listed = [group.training for group in snapshot.groups], len(snapshot.cards)
         del snapshot  # a large set's drafts are most of the memory
         donor = live_bots(job.home, job.weights_run_id)
         weights = donor.bot().weights if donor and donor.bot().is_core == (options.model == "core") else None
-        prior = starting_prior(job.cohort.priors.read(cards), training, is_cube, job.settings, weights)
-        start = warm_start(job, "fitted", cards, prior.mean)
-        with progress(f"{job.set_code}: fitting {int(training.is_choice.sum()):,} picks") as advance:
-            return maximise_likelihood(
+        rated = live_bots(job.home, job.ratings_run_id)
+        prior = starting_prior(priors, training[0], is_cube, job.settings, weights, rated)
+        start = warm_start(job, "fitted", priors.cards, prior.mean)
+        picks = sum(int(drafts.is_choice.sum()) for drafts in training)
+        with progress(f"{job.set_code}: fitting {picks:,} picks") as advance:
+            found = maximise_likelihood(
                 training, prior, start, threads=options.threads, on_iteration=lambda: advance(1)
             )
+        return replace(found, bot=on_first_cards(found.bot, listed))
 
     def measure() -> FitResult:
         snapshot = job.cohort.snapshot.load()
         with progress(f"{job.set_code}: measuring personalities"):
             return measured(
-                snapshot, likelihood.load(), job.cohort.priors.read(snapshot.cards), options, half_life
+                snapshot, likelihood.load(), job.cohort.priors.read_for(snapshot), options, half_life
             )
 
     data = [job.inputs[name] for name in ("drafts", "cards", "priors", "weights")]
@@ -78,10 +85,23 @@ def fit(job: SetJob) -> Cached[FitResult]:
 
 
 def starting_prior(
-    priors: Priors, drafts: Drafts, is_cube: bool, settings: Settings, weights: Weights | None = None
+    priors: Priors,
+    drafts: Drafts,
+    is_cube: bool,
+    settings: Settings,
+    weights: Weights | None = None,
+    rated: RatedSet | None = None,
 ) -> Prior:
-    """Give the beliefs that a fit to `drafts` starts from: card facts, reviews, and the loop on a card table."""
+    """Give the beliefs that a fit starts from: card facts, grades, another set's ratings, and a card table's loop."""
     prior = set_prior(priors.cards, settings, priors.own, priors.reviews.grades, weights)
+    if is_cube:
+        prior = for_cube(prior, priors.reviews.grades)
+    if rated:
+        if not shared_cards(priors.cards, rated.cards)[0]:
+            raise SettingsError(
+                f"draftcal.toml: ratings_from names {rated.set_code}, which has none of its cards."
+            )
+        prior = with_ratings_of(prior, priors.cards, rated.bot(), rated.cards)
     if priors.table and (boosters := priors.made_boosters(priors.table_shape(drafts), is_cube)):
         return with_table(prior, priors.table.pick_numbers(priors.cards), boosters, settings.calibration)
     return prior
@@ -100,12 +120,18 @@ def measured(
             None if half_life == "none" or np.isnan(snapshot.days).all() else float(half_life)
         )
     recency, targets = forgetting.recency(snapshot.days), PickNumbers.of(PickStats.of_drafts(training, cards))
-    boosters, latest = priors.boosters(training, snapshot.set_code, snapshot.is_cube), found
+    opened = [training, *(group.training for group in snapshot.other_shapes)]
+    if snapshot.is_cube:  # whose cards are all dealt, even those that only the hold-out saw
+        opened = [group.drafts for group in snapshot.groups]
+    boosters = priors.boosters(opened, snapshot.drafts_from or snapshot.set_code, snapshot.is_cube)
+    latest = found
     if forgetting.half_life and len(training):
         training = recent(training, recency[is_training])
         targets = forgetting.forecast(targets, PickNumbers.of(PickStats.of_drafts(training, cards)))
         latest = fit_recent(found.bot, training, options.threads)
     fitted = FittedSet.of(latest.bot, training, boosters, options, priors.targets(training, targets))
+    if snapshot.is_cube:
+        fitted = replace(fitted, bot=without_rare_drafters(fitted.bot))
     holdout = snapshot.drafts[snapshot.is_holdout]
     holdout = replace(holdout, weights=holdout.weights * recency[snapshot.is_holdout])
     has_converged = found.has_converged and latest.has_converged
@@ -141,26 +167,8 @@ def warm_start(job: SetJob, name: str, cards: Sequence[Card], blank: Bot) -> Bot
     live = live_bots(job.home, job.state.live_run_id) if job.settings.calibration.warm_start else None
     if not live or not (old := live.bots.get(name)) or old.is_core != blank.is_core:
         return None
-    new_cards, old_cards = _shared([card.name for card in cards], [card.name for card in live.cards])
-    new_strategies, old_strategies = _shared(
-        *([(each.name, each.colors) for each in bot.features.strategies] for bot in (blank, old))
-    )
-    arrays = {field: array.astype(float) for field, array in blank.ratings.arrays().items()}
-    for field, array in old.ratings.arrays().items():
-        if field == "preference":
-            arrays[field][new_strategies] = array[old_strategies]
-        elif field == "offset":
-            arrays[field][np.ix_(new_cards, new_strategies)] = array[np.ix_(old_cards, old_strategies)]
-        else:
-            arrays[field][new_cards] = array[old_cards]
-    return replace(blank, weights=old.weights, ratings=Ratings(**arrays), population=old.population)
-
-
-def _shared(new: Sequence[object], old: Sequence[object]) -> tuple[list[int], list[int]]:
-    """Give the indexes, in each list, of the items that both hold."""
-    in_old = {item: index for index, item in enumerate(old)}
-    in_new = [index for index, item in enumerate(new) if item in in_old]
-    return in_new, [in_old[new[index]] for index in in_new]
+    ratings = carried_ratings(old, live.cards, blank, cards)
+    return replace(blank, weights=old.weights, ratings=ratings, population=old.population)
 
 
 def _require_known_cards(snapshot: Snapshot, limit: float) -> None:
@@ -172,14 +180,19 @@ def _require_known_cards(snapshot: Snapshot, limit: float) -> None:
             *(snapshot.set_code, len(bare), bare[0]),
         )
     if snapshot.unknown_share <= limit:
+        if snapshot.listed and (names := snapshot.unknown_cards):
+            text = "%s: no card file has %d of the list's names, such as %r. Check their spelling."
+            log.warning(text, snapshot.set_code, len(names), names[0])
         return
     unknown, wanted = snapshot.unknown_cards, "a Scryfall file that holds the cube's cards"
     if not snapshot.is_cube:
-        wanted = f"the Scryfall or MTGJSON file for {' and '.join(sets_in(snapshot.set_code))}"
+        wanted = f"the Scryfall or MTGJSON file for {' and '.join(sets_in(snapshot.drafts_from or snapshot.set_code))}"
     if any(name.lower().startswith("arena") for name in unknown):
         wanted += ", and 17Lands' cards.csv for Arena's ids,"
     raise NotEnoughDataError(
         f"{snapshot.set_code} cannot be calibrated: {len(unknown)} unknown cards, such as {unknown[0]!r}, make up "
-        f"{snapshot.unknown_share:.0%} of its picks, and cards.max_unknown_share is {limit:.0%}. Add {wanted} to "
-        "data/raw, or run `draftcal run` with a network. The table unknown_cards lists them."
+        f"{snapshot.unknown_share:.0%} of its {'list' if snapshot.listed else 'picks'}, and "
+        f"cards.max_unknown_share is {limit:.0%}. "
+        f"Add {wanted} to data/raw, or run `draftcal run` with a network. "
+        "The table unknown_cards lists them."
     )

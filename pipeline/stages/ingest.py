@@ -5,7 +5,7 @@ a share of it, and `ingest` then finds it done.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pipeline.errors import StageFailedError, UsageError
@@ -14,6 +14,7 @@ from pipeline.logs.files import find_files
 from pipeline.progress import log
 from pipeline.settings import Settings
 from pipeline.text.terminal import printable
+from pipeline.text.values import parse_set_code
 from pipeline.warehouse.database import Connection, open_warehouse, query, scalar
 from pipeline.warehouse.load import FileResult, find_loaded, load_files, unread
 from pipeline.warehouse.rows import LOADED, UNLOADED
@@ -22,6 +23,7 @@ from pipeline.warehouse.transform import UNKNOWN_SET, rebuild
 
 MAX_WARNINGS = 20
 MAX_SETS_NAMED = 3
+UNNAMED_CUBE = "CUBE"
 
 
 @dataclass(frozen=True)
@@ -31,13 +33,16 @@ class IngestResult:
     refusals: tuple[str, ...]  # of files newly refused: the path and the cause
     new_drafts: int
     drafts_by_set: dict[str, int]  # all that the warehouse now holds
+    cards_by_list: dict[str, int] = field(default_factory=dict)  # of each cube's current list
 
     @property
     def summary(self) -> str:
         files = f"{self.files_loaded:,} loaded, {self.files_unchanged:,} unchanged"
         files += f", {len(self.refusals):,} refused"
         sets = ", ".join(f"{printable(code)} {drafts:,}" for code, drafts in self.drafts_by_set.items())
-        return f"Files: {files}. New drafts: {self.new_drafts:,}. Drafts by set: {sets or 'none'}."
+        text = f"Files: {files}. New drafts: {self.new_drafts:,}. Drafts by set: {sets or 'none'}."
+        lists = ", ".join(f"{printable(code)} {cards:,}" for code, cards in self.cards_by_list.items())
+        return f"{text} Cards by list: {lists}." if lists else text
 
     @property
     def fault(self) -> str:
@@ -77,12 +82,14 @@ def read_files(home: Home, files: Iterable[Path]) -> None:
 def ingest(
     home: Home, settings: Settings, paths: Sequence[Path] = (), cube: str | None = None
 ) -> IngestResult:
-    """Load what is new under `paths`, or under data/raw. `cube` names the cube drafts among them.
+    """Load what is new under `paths`, or under data/raw. `cube` names the cube drafts and the list among them.
 
     A newly refused file raises StageFailedError with the result, once the others are loaded.
     """
-    if cube is not None and (cube := cube.strip().upper()) in ("", UNKNOWN_SET):
+    if cube is not None and (cube := parse_set_code(cube.strip())) in ("", UNKNOWN_SET):
         raise UsageError(f"A cube cannot be named '{cube}'. Choose another name.")
+    if cube and (source := settings.for_set(cube).drafts_from):
+        raise UsageError(f"{cube} is a second calibration of {source}. Give --cube {source}.")
     files = _files(home, paths)
     with open_warehouse(home.warehouse) as connection:
         before = _count_drafts(connection)
@@ -91,6 +98,13 @@ def ingest(
         rebuild(connection, settings)
         counts = "SELECT set_code, count(*) FROM drafts GROUP BY ALL ORDER BY ALL"
         drafts_by_set = dict(connection.execute(counts).fetchall())
+        counts = "SELECT set_code, sum(copies) FROM cube_lists GROUP BY ALL ORDER BY ALL"
+        cards_by_list = dict(connection.execute(counts).fetchall())
+        if UNNAMED_CUBE in drafts_by_set.keys() - cards_by_list.keys() and cards_by_list:
+            log.warning(
+                "Cube drafts that count towards no list: %d. Load their logs again with --cube NAME.",
+                drafts_by_set[UNNAMED_CUBE],
+            )
         _warn_of_drafts(connection, [outcome.sha256 for outcome in outcomes if outcome.is_new])
         _warn_of_gaps(connection, drafts_by_set)
     new = [outcome for outcome in outcomes if outcome.is_new and outcome.status != UNLOADED]
@@ -100,6 +114,7 @@ def ingest(
         refusals=tuple(f"{outcome.name}: {outcome.message}" for outcome in new if outcome.is_refused),
         new_drafts=max(sum(drafts_by_set.values()) - before, 0),
         drafts_by_set=drafts_by_set,
+        cards_by_list=cards_by_list,
     )
     if result.refusals:
         raise StageFailedError(result.fault, result)

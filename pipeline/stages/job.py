@@ -28,6 +28,7 @@ class SetJob:
     cohort: SetCohort
     state: SetState  # as the night found it
     weights_run_id: str | None  # the live run of the set named by `weights_from`
+    ratings_run_id: str | None  # and by `ratings_from`
     inputs: dict[str, str]  # a hash of each thing that a calibration depends on
     is_dry_run: bool = False  # calibrate and check, but record nothing
     force: bool = False  # publish in spite of a failed gate
@@ -76,14 +77,9 @@ class SetJob:
 def plan(home: Home, settings: Settings, set_code: str, cohort: SetCohort, **options: Any) -> SetJob:
     """Gather what a set's stages need, and hash what its calibration depends on."""
     ledger, own = read_ledger(home), settings.for_set(set_code)
-    donor_run = ledger.live_runs.get(own.weights_from or "")
-    if own.weights_from == set_code:
-        raise SettingsError(f"draftcal.toml: weights_from of {set_code} must name another set.")
-    if own.weights_from and not live_bots(home, donor_run):
-        raise NotPublishedError(
-            f"{set_code} takes its weights from {own.weights_from}, which has no ratings. Run `draftcal "
-            f"calibrate --set {own.weights_from}` first, or remove weights_from from draftcal.toml."
-        )
+    weights_run = _donor_run(home, set_code, "weights", own.weights_from)
+    ratings_run = _donor_run(home, set_code, "ratings", own.ratings_from)
+    fits = [Run.in_history(home, run).record.fit_run_id if run else "" for run in (weights_run, ratings_run)]
     calibration = settings.calibration.model_dump(exclude={"threads"})
     inputs = cohort.inputs | {
         "priors": cohort.priors.digest,
@@ -93,12 +89,27 @@ def plan(home: Home, settings: Settings, set_code: str, cohort: SetCohort, **opt
             own.roles,
             own.archetypes,
             settings.cards,
-            settings.cohort.commitment,
+            settings.cohort_of(set_code).commitment,
         ),
-        "weights": Run.in_history(home, donor_run).record.fit_run_id if donor_run else "defaults",
+        "weights": " ".join(fits).rstrip() or "defaults",
         "code": code_version(),
     }
-    return SetJob(home, settings, set_code, cohort, ledger.of(set_code), donor_run, inputs, **options)
+    return SetJob(
+        home, settings, set_code, cohort, ledger.of(set_code), weights_run, ratings_run, inputs, **options
+    )
+
+
+def _donor_run(home: Home, set_code: str, part: str, donor: str | None) -> str | None:
+    """Find the live run of the set that another takes its weights or its ratings from."""
+    if donor == set_code:
+        raise SettingsError(f"draftcal.toml: {part}_from of {set_code} must name another set.")
+    run_id = read_ledger(home).live_runs.get(donor or "")
+    if donor and not live_bots(home, run_id):
+        raise NotPublishedError(
+            f"{set_code} takes its {part} from {donor}, which has no ratings. Run `draftcal "
+            f"calibrate --set {donor}` first, or remove {part}_from from draftcal.toml."
+        )
+    return run_id
 
 
 def last_policy(home: Home, state: SetState) -> dict[str, Any]:
@@ -112,10 +123,10 @@ def last_policy(home: Home, state: SetState) -> dict[str, Any]:
 def recorded_settings(settings: Settings, set_code: str) -> dict[str, Any]:
     """Give the settings that bear on one set's run."""
     return {
-        "cohort": settings.cohort.model_dump(mode="json"),
+        "cohort": settings.cohort_of(set_code).model_dump(mode="json"),
         "cards": settings.cards.model_dump(mode="json"),
         "calibration": settings.calibration.model_dump(mode="json", exclude={"threads"}),
-        "set": settings.for_set(set_code).model_dump(mode="json", exclude={"max_draft_age_days"}),
+        "set": settings.for_set(set_code).model_dump(mode="json", exclude={"max_draft_age_days", "cohort"}),
         "exports": sorted(set(settings.release.exports)),
     }
 

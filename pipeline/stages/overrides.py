@@ -115,7 +115,8 @@ def overrides(job: SetJob, candidate: CandidateRun) -> Cached[Overridden]:
 def _blend(job: SetJob, run: RunContents, index: CardIndex) -> Blend | None:
     if not job.own.optimise:
         return None
-    snapshot, reviews = job.cohort.snapshot.load(), read_priors(job.cohort.priors.paths, index)
+    snapshot = job.cohort.snapshot.load()
+    reviews = read_priors(job.cohort.priors.paths, index, bool(snapshot.listed))
     names = [card.name for card in snapshot.cards]  # which a held run's cards can differ from
     games, wins = (
         np.array([*map(dict(zip(names, counts, strict=True)).get, index.names)], float)

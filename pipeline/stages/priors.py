@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from pipeline.atomic import atomic_write
-from pipeline.bots.drafts import Boosters, Drafts, DraftShape, Floats
+from pipeline.bots.drafts import NO_CARD, Boosters, Cards, Drafts, DraftShape, Floats
 from pipeline.calibration.card_table import CardTable
 from pipeline.calibration.pick_stats import PickNumbers
 from pipeline.cards.boosters import read_open_rates
@@ -19,9 +19,11 @@ from pipeline.errors import DraftcalError, SettingsError
 from pipeline.home import Home, folder_name, sets_in
 from pipeline.settings import SetSettings, Settings
 from pipeline.stages.cache import digest_of
+from pipeline.warehouse.snapshot import CubeList, Snapshot
 
+CUBE_PACK = 15
 ENOUGH_PACKS = 3000  # logged ones, from which none are made up
-PACK_SETTINGS = {"seats", "pack_size", "cards_per_pick", "open_rates", "boosters"}
+PACK_SETTINGS = {"seats", "pack_size", "cards_per_pick", "rounds", "open_rates", "boosters"}
 
 
 def remembered_priors(home: Home, set_code: str) -> list[Path]:
@@ -56,7 +58,7 @@ class PriorFiles:
 
     @classmethod
     def of(cls, home: Home, settings: Settings, set_code: str, paths: Sequence[Path] | None) -> Self:
-        """Gather these files or, with None, those that the set remembers."""
+        """Gather these files or, with None, those that the set remembers, or else its source does."""
         own = settings.for_set(set_code)
         if (
             boosters := home.root / Path(own.boosters).expanduser() if own.boosters else None
@@ -64,7 +66,8 @@ class PriorFiles:
             raise SettingsError(
                 f"draftcal.toml: the boosters of {set_code} are to be in {boosters}, which is no file."
             )
-        files = remembered_priors(home, set_code) if paths is None else paths
+        owner = set_code if (home.priors / folder_name(set_code)).exists() else settings.source_of(set_code)
+        files = remembered_priors(home, owner) if paths is None else paths
         return cls(tuple(files), own, settings.cards.aliases, boosters)
 
     @property
@@ -78,9 +81,19 @@ class PriorFiles:
         """List the names in the card tables, which say better than a card file what is in the packs."""
         return [name for review in map(read_review, self.paths) if review.table for name in review.names]
 
-    def read(self, cards: Sequence[Card]) -> "Priors":
+    def read_for(self, snapshot: Snapshot, with_former_cards: bool = False) -> "Priors":
+        """Read the files for a set's cards. A cube's cards lose their rarities, which then bear on nothing."""
+        cards = snapshot.logged_cards if with_former_cards else snapshot.cards
+        cards = tuple(replace(card, rarity="") for card in cards) if snapshot.is_cube else cards
+        return self.read(cards, snapshot.listed)
+
+    def read(self, cards: Sequence[Card], listed: CubeList | None = None) -> "Priors":
         index = CardIndex(cards, self.aliases)
-        reviews, rates, size = read_priors(self.paths, index), np.full(len(cards), np.nan), None
+        reviews, rates, size = read_priors(self.paths, index, bool(listed)), np.full(len(cards), np.nan), None
+        if listed:
+            reviews = replace(reviews, grades=_mean_grades(reviews.grades, listed.grades[: len(cards)]))
+        if listed and listed.open_rates is not None and not self.boosters:
+            rates, size = listed.open_rates[: len(cards)].copy(), listed.open_rates.sum()
         if self.boosters:
             by_name, size = read_open_rates(self.boosters)
             for name, rate in by_name.items():
@@ -89,7 +102,11 @@ class PriorFiles:
         for name, rate in self.own.open_rates.items():
             rates[card_named(index, name, "open_rates")] = rate
         table = CardTable(**reviews.table) if reviews.table else None
-        return Priors(tuple(cards), reviews, table, self.own, rates, round(size) if size else None)
+        return Priors(tuple(cards), reviews, table, self.own, rates, round(size) if size else None, listed)
+
+
+def _mean_grades(one: Floats, other: Floats) -> Floats:
+    return np.where(np.isnan(one + other), np.fmax(one, other), (one + other) / 2)
 
 
 @dataclass(frozen=True)
@@ -102,21 +119,43 @@ class Priors:
     own: SetSettings
     stated_rates: Floats  # copies in a pack; NaN where none is stated
     booster_size: int | None
+    listed: CubeList | None = None
 
-    @property
-    def shape(self) -> DraftShape:
-        """Give the shape of a set that has no logs: what is stated, or else what its table shows."""
-        own, shape = self.own, self.table.shape(self.cards) if self.table else DraftShape()
-        size = own.pack_size or (shape.pack_size if self.table else self.booster_size or shape.pack_size)
-        return DraftShape(
-            size, own.seats or shape.pod_size, cards_per_pick=own.cards_per_pick or shape.cards_per_pick
-        )
+    def shape(self, logged: DraftShape | None) -> DraftShape:
+        """Give the shape of a set with no drafts of its own shape: what is stated, and else as in its other drafts.
+
+        With none of those, the rest is what its table shows. A cube seats no more than its list can serve.
+        """
+        if logged:
+            usual = replace(logged, cards_left=0) if self.own.pack_size else logged
+        elif self.table and not self.listed:
+            usual = self.table.shape(self.cards)
+        else:
+            usual = DraftShape(self.booster_size or (CUBE_PACK if self.listed else DraftShape.pack_size))
+        shape = replace(usual, **self.own.shape)
+        if not self.listed or self.listed.open_rates is not None:
+            return shape
+        size, each = int(self.listed.copies.sum()), shape.rounds * shape.pack_size
+        if size < (seats := self.own.seats or 2) * each:
+            raise SettingsError(
+                f"The cube's list has {size:,} cards, and {seats} seats with {shape.rounds} packs of "
+                f"{shape.pack_size} need {seats * each:,}. Add cards, or set a lower seats, pack_size or rounds "
+                "under the cube's [sets.NAME] in draftcal.toml."
+            )
+        return replace(shape, pod_size=min(shape.pod_size, size // each))
 
     def table_shape(self, drafts: Drafts) -> DraftShape:
-        """Give the shape of the table's drafts, which is the set's own unless only one of them is Pick-Two."""
+        """Give the shape of the table's drafts, which is the set's own unless only one of them is Pick-Two.
+
+        Nor is it if the user chose a size of pack that is more than a card from the table's.
+        """
         assert self.table
+        found = self.table.shape(self.cards)
+        if self.listed:  # which has only some of the table's cards, so their mean pick shows no pack's middle
+            found = replace(found, pack_size=max(found.pack_size, DraftShape.pack_size))
+        is_resized = (self.own.pack_size or self.listed) and abs(found.pack_size - drafts.shape.pack_size) > 1
         is_alike = self.table.is_pick_two == (drafts.shape.cards_per_pick == 2)
-        return drafts.shape if is_alike else self.table.shape(self.cards)
+        return drafts.shape if is_alike and not is_resized else found
 
     def targets(self, drafts: Drafts, logged: PickNumbers) -> PickNumbers:
         """Pool the logs' pick numbers with the table's, if those are of the same shape."""
@@ -125,8 +164,13 @@ class Priors:
         return logged
 
     def made_boosters(self, shape: DraftShape, is_cube: bool) -> Boosters | None:
-        """Make packs from the stated rates, and the table's for the other cards. None if there are neither."""
+        """Make packs from the stated rates, and the table's for the other cards. None if there are neither.
+
+        A cube with a list deals it, together with any of these cards that have left it.
+        """
         is_stated = ~np.isnan(self.stated_rates)
+        if self.listed and is_cube:
+            return Boosters.of_cube(np.maximum(self.listed.copies[: len(self.cards)], 1), shape)
         if self.table:
             rates = self.table.open_rates(self.cards, self.table.shape(self.cards))
         elif is_stated.any():
@@ -139,9 +183,19 @@ class Priors:
             raise SettingsError("draftcal.toml: the set's open_rates leave no card to be opened.")
         return Boosters.by_rates(self.cards, rates, shape, is_cube)
 
-    def boosters(self, drafts: Drafts, set_code: str, is_cube: bool) -> Boosters:
-        """Give the packs that the drafts opened, and made ones beside them while those are few."""
-        logged = boosters_in(drafts, set_code, is_cube)
+    def boosters(self, groups: Sequence[Drafts], set_code: str, is_cube: bool) -> Boosters:
+        """Give the packs for the first group's shape: the list's, or those opened, with made ones if they are few."""
+        drafts = groups[0]
+        if self.listed and (made := self.made_boosters(drafts.shape, is_cube)):
+            return made
+        if is_cube and any(map(len, groups)):
+            is_seen = self.table.is_listed if self.table else np.zeros(len(self.cards), bool)
+            for group in groups:
+                is_seen[group.packs[group.packs != NO_CARD]] = is_seen[
+                    group.picks[group.picks != NO_CARD]
+                ] = True
+            return Boosters.of_cube(is_seen.astype(np.int64), drafts.shape)
+        logged = self._opened(groups, set_code)
         if logged and len(logged.by_round[0]) >= ENOUGH_PACKS:
             return logged
         made = self.made_boosters(drafts.shape, is_cube)
@@ -149,6 +203,25 @@ class Priors:
             return logged or made or Boosters.by_rarity(self.cards, drafts.shape)
         packs = np.concatenate([logged.by_round[0], made.by_round[0]])[:ENOUGH_PACKS]
         return replace(logged, by_round=(packs,) * drafts.shape.rounds)
+
+    def _opened(self, groups: Sequence[Drafts], set_code: str) -> Boosters | None:
+        """Give the first group's packs and, while those are few, the others' of that size. Else resize another's."""
+        shape = groups[0].shape
+        found = [each for group in groups if (each := boosters_in(group, set_code, False))]
+        alike = [each for each in found if each.shape.pack_size == shape.pack_size]
+        if not found or (found[0].shape == shape and len(found[0].by_round[0]) >= ENOUGH_PACKS):
+            return next(iter(found), None)
+
+        def packs_of(round_: int) -> Cards:
+            packs = [each.by_round[round_ % len(each.by_round)] for each in alike or found[:1]]
+            if alike:
+                return np.concatenate(packs)[:ENOUGH_PACKS]
+            rates = np.bincount(packs[0].ravel(), minlength=len(self.cards)).astype(float)
+            return Boosters.by_rates(self.cards, rates, shape).by_round[0]
+
+        if len(sets_in(set_code)) == 1:
+            return Boosters(shape, (packs_of(0),) * shape.rounds)
+        return Boosters(shape, tuple(map(packs_of, range(shape.rounds))))
 
 
 def boosters_in(drafts: Drafts, set_code: str, is_cube: bool) -> Boosters | None:

@@ -25,6 +25,11 @@ from pipeline.warehouse.staging import StagedFile, file_hash, reader_versions, r
 FILES_AT_ONCE = 500
 PICKS_AT_ONCE = 100_000
 
+_LIST_FILES = "SELECT sha256 FROM files SEMI JOIN list_entries USING (file_id)"
+_REFUSED_FILES = """
+    SELECT sha256 FROM files JOIN documents USING (file_id) WHERE status = 'refused' AND member = '' AND NOT is_unloaded
+"""
+
 
 @dataclass(frozen=True)
 class FileResult:
@@ -70,7 +75,8 @@ def load_files(
 ) -> tuple[FileResult, ...]:
     """Load the files that are new. Those that workers have already staged are not read again.
 
-    `named` are those that the user gave one by one, and not by their folder.
+    `named` are those that the user gave one by one, and not by their folder. With a `cube_name`, one of those can be
+    the cube's list. A file that replaces a list where it lay is that cube's list too.
     """
     hashes = {path: file_hash(path) for path in files}
     if not hashes:
@@ -90,8 +96,13 @@ def load_files(
         with transaction(connection):
             returned = _renew_returned_files(connection)
             connection.execute(query("load/note_locations"))
-        if to_read := unread(connection, hashes):
-            _stage_and_store(connection, to_read, staging)
+        given = {sha256: path for path, sha256 in hashes.items() if cube_name and path in named}
+        lists = connection.execute(query("load/edited_lists")).fetchall()
+        lists = [row for row in lists if row[0] not in given]
+        refused = _hashes(connection, _REFUSED_FILES)
+        if to_read := unread(connection, hashes) | {key: given[key] for key in given.keys() & refused}:
+            may_be_lists = {*given, *(row[0] for row in lists), *_hashes(connection, _LIST_FILES)}
+            _stage_and_store(connection, to_read, staging, may_be_lists)
         shutil.rmtree(staging, ignore_errors=True)  # what killed runs left
         with transaction(connection):
             connection.execute(
@@ -100,6 +111,8 @@ def load_files(
             if cube_name:
                 sql = "UPDATE files SET cube_name = ? WHERE sha256 IN (SELECT sha256 FROM seen)"
                 connection.execute(sql, [cube_name])
+            lists += [(sha256, _location(path, staging), cube_name) for sha256, path in given.items()]
+            _note_lists(connection, lists, given)
         documents = defaultdict(list)
         for sha256, *document in connection.execute(query("load/file_outcomes")).fetchall():
             documents[sha256].append(document)
@@ -160,6 +173,25 @@ def _location(path: Path, staging: Path) -> str:
     return hashlib.sha256(os.fsencode(where)).hexdigest()[:16]
 
 
+def _hashes(connection: Connection, sql: str) -> set[str]:
+    return {sha256 for (sha256,) in connection.execute(sql).fetchall()}
+
+
+def _note_lists(connection: Connection, files: Sequence[tuple[str, ...]], given: dict[str, Path]) -> None:
+    """Make each file that was read as a list its cube's newest. A file is its hash, its location and a cube."""
+    lists = _hashes(connection, _LIST_FILES)
+    if len(names := [path.name for sha256, path in given.items() if sha256 in lists]) > 1:
+        raise UsageError(
+            f"A cube has one list, and these were all given for it: {printable(', '.join(names))}. Run the command "
+            "again with one of them. A card table or a review goes to `draftcal calibrate --prior`."
+        )
+    for file in files:
+        if file[0] in lists:
+            connection.execute(
+                query("load/note_list"), dict(zip(("sha256", "location", "cube_name"), file, strict=True))
+            )
+
+
 def _renew_returned_files(connection: Connection) -> list[str]:
     """Make the files that have come back the newest again, and give their hashes."""
     hashes = [sha256 for sha256, _ in connection.execute(query("load/returned_files")).fetchall()]
@@ -168,7 +200,9 @@ def _renew_returned_files(connection: Connection) -> list[str]:
     return hashes
 
 
-def _stage_and_store(connection: Connection, paths: dict[str, Path], staging: Path) -> None:
+def _stage_and_store(
+    connection: Connection, paths: dict[str, Path], staging: Path, may_be_lists: Collection[str]
+) -> None:
     """Read the files and store their rows. Of those that come together, the last modified is the newest."""
     stats = {sha256: _size_and_time(path) for sha256, path in paths.items()}
     by_age = sorted(paths, key=lambda sha256: stats[sha256][1])
@@ -178,7 +212,7 @@ def _stage_and_store(connection: Connection, paths: dict[str, Path], staging: Pa
     label = "Reading 1 file" if len(paths) == 1 else f"Reading {len(paths):,} files"
     with progress(label, sum(size for size, _ in stats.values())) as advance:
         for count, (sha256, path) in enumerate(paths.items(), 1):
-            held.append(stage(path, staging, sha256))
+            held.append(stage(path, staging, sha256, sha256 in may_be_lists))
             picks += sum(document.picks for document in held[-1].documents)
             if len(held) == FILES_AT_ONCE or picks >= PICKS_AT_ONCE or count == len(paths):
                 store_files(connection, held, orders)

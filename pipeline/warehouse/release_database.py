@@ -35,12 +35,16 @@ _COPIED = (
     "whole_rounds",
     "pool_pairs",
     "cohort_settings",
+    "set_settings",
+    "set_drafts",
+    "cube_lists",
     "cohort",
     "sets",
     "screened_drafts",
     "cohort_card_stats",
     "pair_stats",
 )
+_SHARED = ("cards", "unknown_cards", "card_games", "cube_lists")  # a second calibration has its source's rows
 # DuckDB 1.0 cannot read a stretch of a list column that holds no elements, so none may be stored.
 _COLUMNS = {
     "games": "* EXCLUDE (deck, opening_hand, drawn, tutored)",
@@ -51,6 +55,7 @@ _DERIVED = (
     "analysis/t_975",
     "analysis/pick_error",
     "analysis/admitted_drafts",
+    "analysis/set_drafts_for",
     "analysis/cohort_for",
     "analysis/card_stats_for",
     "analysis/picks",
@@ -109,5 +114,10 @@ def _copy_warehouse(release: Connection, warehouse: str, version: str) -> None:
             run_sql(release, f'CREATE TABLE {table} AS SELECT {columns} FROM "{warehouse}".{source}')
             advance(1)
     with transaction(release):
+        for table in _SHARED:
+            release.execute(
+                f"INSERT INTO {table} SELECT own.* REPLACE (s.set_code AS set_code) FROM {table} own "
+                "JOIN set_settings s ON s.drafts_from = own.set_code ORDER BY ALL"
+            )
         run_sql(release, *map(query, _DERIVED))
     add_comments(release)

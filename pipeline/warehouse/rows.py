@@ -125,6 +125,10 @@ class _Loader:
             for facts in batch.to_pylist():
                 name, _ = spellings[facts.pop("card")]
                 self._inserts.add_row("printings", file_id=file_id, **_logged_printing(name, facts))
+        for batch in file.batches(number, schema.LIST_ENTRIES):
+            columns = _columns(batch, ids)
+            columns["spelling_id"] = ids[columns.pop("card").to_numpy()]
+            self._inserts.add("list_entries", file_id=np.full(len(batch), file_id), **columns)
         return self._add_drafts(file, number, file_id, ids)
 
     def _add_drafts(self, file: StagedFile, number: int, file_id: int, ids: Ids) -> int:

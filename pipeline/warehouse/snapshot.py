@@ -1,7 +1,7 @@
 """One set's data, as the integer arrays that a calibration works on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
@@ -9,61 +9,58 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline.bots.drafts import NO_CARD, Cards, Drafts, DraftShape, Flags, Floats
+from pipeline.calibration.accuracy import on_cards
 from pipeline.cards.card import Card
 from pipeline.cards.names import CardIndex
 from pipeline.cards.reviews import LEAST_MATCHED
 from pipeline.decks.values import NO_DRAFT, PlayedDecks
 from pipeline.errors import DraftcalError, NotEnoughDataError
 from pipeline.settings import Settings
+from pipeline.warehouse.cohort_summary import Cohort, read_cohort
 from pipeline.warehouse.database import Connection, content_key, query, registered, scalar
 from pipeline.warehouse.rows import integers
 from pipeline.warehouse.statistics import select_cohort
 from pipeline.warehouse.transform import UNKNOWN_SET, cards_from
 
-THIN_BELOW = 1000  # drafts
 ROWS_AT_ONCE = 100_000
 LARGEST_DECK = 48  # a bigger one is left out
 
-_CODE = ("sql/snapshot/*", "pipeline/warehouse/snapshot.py", "pipeline/bots/drafts.py")
+_CODE = (
+    "sql/snapshot/*",
+    "pipeline/warehouse/snapshot.py",
+    "pipeline/warehouse/cohort_summary.py",
+    "pipeline/bots/drafts.py",
+)
 _NEWEST_DRAFT = "SELECT max(drafted_at) FROM admitted_drafts WHERE set_code = ? AND NOT is_against_bots"
 
 
 @dataclass(frozen=True)
-class Cohort:
-    """What a set's cohort is made of, in drafts."""
+class ShapeGroup:
+    """A cohort's drafts of one shape, hold-out included. A card is an index into `Snapshot.logged_cards`."""
 
-    skilled: int = 0
-    other: int = 0
-    other_weight: float = 0.0
-    left_out_for_shape: int = 0
-    sources: tuple[str, ...] = ()
+    drafts: Drafts
+    draft_ids: tuple[str, ...]
+    is_holdout: Flags
 
     @property
-    def is_thin(self) -> bool:
-        return self.skilled + self.other * self.other_weight < THIN_BELOW
+    def training(self) -> Drafts:
+        return self.drafts[~self.is_holdout]
 
-    @property
-    def description(self) -> str:
-        if not self.skilled + self.other:
-            return "No drafts pass the cohort's filters."
-        sources = " and ".join("MTGO" if source == "mtgo" else source.title() for source in self.sources)
-        text = f"{_drafts(self.skilled)} by skilled drafters" if self.skilled else ""
-        if self.other:
-            others = f"{_drafts(self.other)} by drafters of lower or unknown skill"
-            text += f" and {others} (weight {self.other_weight:.3g})" if text else f"{others}, all counted"
-        text += f", in the format of {sources}"  # no claim of origin: the demo writes such files too
-        if self.left_out_for_shape:
-            text += f", leaving out {self.left_out_for_shape:,} of another shape"
-        if self.is_thin:
-            text += f"; this is thin, as ratings need about {THIN_BELOW:,} drafts to settle"
-        return f"{text}."
+
+@dataclass(frozen=True)
+class CubeList:
+    """What the list of a cube or a custom set says of each of `Snapshot.logged_cards`."""
+
+    copies: NDArray[np.int64]  # 0 for a card that has left
+    grades: Floats  # standardised; NaN for none
+    open_rates: Floats | None  # copies in a pack, if it is opened in boosters and not dealt
 
 
 @dataclass(frozen=True)
 class Snapshot:
     set_code: str
-    cards: tuple[Card, ...]  # by name
-    drafts: Drafts  # the cohort's, hold-out included, in the order of `draft_ids`
+    cards: tuple[Card, ...]  # by name; if the set has a list, only those in it
+    drafts: Drafts  # the cohort's of the set's own shape, hold-out included, in the order of `draft_ids`
     draft_ids: tuple[str, ...]
     is_holdout: Flags
     days: Floats  # when each was drafted, in days from 1970; NaN if that is not known
@@ -73,6 +70,21 @@ class Snapshot:
     wins_in_hand: NDArray[np.int64]
     played: PlayedDecks  # from game files, by all players
     newest_draft: datetime | None = None  # by a human, and not screened out; in the cohort or not
+    drafts_from: str | None = None  # the set that this is a second calibration of
+    other_shapes: tuple[ShapeGroup, ...] = ()  # the rest of the cohort, the commonest shape first
+    listed: CubeList | None = None
+    former_cards: tuple[Card, ...] = ()  # in the logs, but not in the list
+    with_former_cards: Drafts | None = None  # `drafts` before those were taken out, if there are any
+
+    @property
+    def logged_cards(self) -> tuple[Card, ...]:
+        return (*self.cards, *self.former_cards)
+
+    @property
+    def groups(self) -> tuple[ShapeGroup, ...]:
+        """Give the whole cohort as it was logged, the set's own shape first."""
+        own = ShapeGroup(self.with_former_cards or self.drafts, self.draft_ids, self.is_holdout)
+        return (own, *self.other_shapes)
 
     @property
     def unknown_cards(self) -> tuple[str, ...]:
@@ -81,63 +93,105 @@ class Snapshot:
 
     @property
     def unknown_share(self) -> float:
-        """Give the unknown cards' share of the picks."""
-        is_unknown = np.array([not card.is_known for card in self.cards])
-        picks = self.drafts.picks[self.drafts.picks != NO_CARD]
+        """Give the unknown cards' share of the list or, with none, of the picks."""
+        is_unknown = np.array([not card.is_known for card in self.logged_cards])
+        if self.listed:
+            return float(np.average(is_unknown, weights=self.listed.copies))
+        picks = np.concatenate([each.drafts.picks[each.drafts.picks != NO_CARD] for each in self.groups])
         return float(is_unknown[picks].mean()) if len(picks) else 0.0
 
 
 def set_codes(connection: Connection) -> list[str]:
-    """List the sets with drafts in their cohort, as of the last `select_cohort`."""
-    sql = "SELECT set_code FROM sets WHERE skilled_drafts + other_drafts > 0 AND set_code <> ? ORDER BY ALL"
+    """List the sets with a list, or with drafts in their cohort, as of the last `select_cohort`."""
+    sql = """
+        SELECT set_code FROM sets
+        WHERE (counted_drafts > 0 OR coalesce(drafts_from, set_code) IN (SELECT set_code FROM cube_lists))
+            AND set_code <> ?
+        ORDER BY ALL
+    """
     return [code for (code,) in connection.execute(sql, [UNKNOWN_SET]).fetchall()]
 
 
 def snapshot_key(connection: Connection, set_code: str, settings: Settings, has_priors: bool = False) -> str:
     """Give a key that changes whenever the set's snapshot would, without reading its picks."""
     select_cohort(connection, settings)
+    source, include_auto_picks = settings.source_of(set_code), settings.cohort_of(set_code).include_auto_picks
     hashes = connection.execute(
-        query("snapshot/key"), {"set_code": set_code, "has_priors": has_priors}
+        query("snapshot/key"), {"set_code": set_code, "source": source, "has_priors": has_priors}
     ).fetchall()
-    newest = scalar(connection, _NEWEST_DRAFT, [set_code])
-    return content_key(set_code, hashes, newest, settings.cohort.include_auto_picks, code=_CODE)
+    newest, cohort = scalar(connection, _NEWEST_DRAFT, [source]), read_cohort(connection, set_code)
+    return content_key(set_code, source, hashes, newest, cohort, include_auto_picks, code=_CODE)
 
 
 def load_snapshot(
     connection: Connection, set_code: str, settings: Settings, tabled: Sequence[str] = ()
 ) -> Snapshot:
-    """Read a set's cards, cohort and played decks into arrays. The `tabled` names are of its cards too."""
+    """Read a set's cards, cohort and played decks into arrays. Without a list, the `tabled` names are its too."""
     select_cohort(connection, settings)
-    this_set = {"set_code": set_code}
-    rows = connection.sql(query("snapshot/cards"), params=this_set).to_arrow_table()
-    rows = _with_tabled_cards(connection, set_code, rows, tabled, settings.cards.aliases).sort_by("card")
+    source = settings.source_of(set_code)
+    rows, count, listed = _cards(connection, source, tabled, settings.cards.aliases)
+    logged = tuple(cards_from(rows))
+    indices, cards = {card.name: index for index, card in enumerate(logged)}, logged[:count]
+    own, days, others = _groups(
+        connection, set_code, indices, settings.cohort_of(set_code).include_auto_picks
+    )
+    is_cube = scalar(connection, "SELECT is_cube FROM sets WHERE set_code = ?", [set_code])
+    return Snapshot(
+        set_code=set_code,
+        cards=cards,
+        drafts=on_cards(own.drafts, logged, cards) if logged[count:] else own.drafts,
+        draft_ids=own.draft_ids,
+        is_holdout=own.is_holdout,
+        days=days,
+        cohort=read_cohort(connection, set_code),
+        is_cube=listed.open_rates is None if listed else bool(is_cube),
+        games_in_hand=np.array(rows["games_in_hand"][:count]),
+        wins_in_hand=np.array(rows["wins_in_hand"][:count]),
+        played=decks_as_arrays(connection, source, own.draft_ids, {c.name: indices[c.name] for c in cards}),
+        newest_draft=scalar(connection, _NEWEST_DRAFT, [source]),
+        drafts_from=settings.for_set(set_code).drafts_from,
+        other_shapes=others,
+        listed=listed,
+        former_cards=logged[count:],
+        with_former_cards=own.drafts if logged[count:] else None,
+    )
+
+
+def _cards(
+    connection: Connection, set_code: str, tabled: Sequence[str], aliases: Mapping[str, str]
+) -> tuple[pa.Table, int, CubeList | None]:
+    """Read a set's cards, with any that have left its list last. Count the others, and give the list."""
+    rows = connection.sql(query("snapshot/cards"), params={"set_code": set_code}).to_arrow_table()
+    if count := int(np.count_nonzero(rows["copies"])):
+        rows = rows.sort_by("card")
+        rows = rows.take(np.argsort(np.array(rows["copies"]) == 0, kind="stable"))
+        grades, rates = (np.array(rows[name], float) for name in ("grade", "open_rate"))
+        open_rates = None if np.isnan(rates).all() else np.nan_to_num(rates)
+        return rows, count, CubeList(np.array(rows["copies"], np.int64), grades, open_rates)
+    rows = _with_tabled_cards(connection, set_code, rows, tabled, aliases).sort_by("card")
     if not len(rows):
         known = ", ".join(set_codes(connection)) or "none"
         raise NotEnoughDataError(
             f"There are no drafts and no cards of the set {set_code} (sets with drafts: {known}). "
             "Add its logs or its card file with `draftcal ingest`."
         )
-    cards = cards_from(rows)
-    shape, cohort, is_cube = _summary(connection, set_code)
-    members = connection.sql(query("snapshot/cohort"), params=this_set).to_arrow_table()
-    indices = {card.name: index for index, card in enumerate(cards)}
-    keys = members["draft_key"].to_pylist()
-    drafts = drafts_as_arrays(connection, keys, shape, indices, settings.cohort.include_auto_picks)
-    draft_ids = members["draft_id"].to_pylist()
-    return Snapshot(
-        set_code=set_code,
-        cards=tuple(cards),
-        drafts=replace(drafts, weights=np.array(members["weight"])),
-        draft_ids=tuple(draft_ids),
-        is_holdout=np.array(members["is_holdout"], bool),
-        days=np.array(members["day"], float),
-        cohort=cohort,
-        is_cube=is_cube,
-        games_in_hand=np.array(rows["games_in_hand"]),
-        wins_in_hand=np.array(rows["wins_in_hand"]),
-        played=decks_as_arrays(connection, set_code, draft_ids, indices),
-        newest_draft=scalar(connection, _NEWEST_DRAFT, [set_code]),
-    )
+    return rows, len(rows), None
+
+
+def _groups(
+    connection: Connection, set_code: str, indices: Mapping[str, int], include_auto_picks: bool
+) -> tuple[ShapeGroup, Floats, tuple[ShapeGroup, ...]]:
+    """Read a cohort: its drafts of the set's own shape, their days, and its other drafts."""
+    own, days, others = ShapeGroup(Drafts.none(DraftShape()), (), np.zeros(0, bool)), np.zeros(0), []
+    rows = connection.execute(query("snapshot/cohort"), {"set_code": set_code}).fetchall()
+    for is_usual, *shape, keys, ids, weights, is_holdout, dates in rows:
+        drafts = drafts_as_arrays(connection, keys, DraftShape(*shape), indices, include_auto_picks)
+        group = ShapeGroup(replace(drafts, weights=np.array(weights)), tuple(ids), np.array(is_holdout, bool))
+        if is_usual:
+            own, days = group, np.array(dates, float)
+        else:
+            others.append(group)
+    return own, days, tuple(others)
 
 
 def _with_tabled_cards(
@@ -158,23 +212,6 @@ def _with_tabled_cards(
     with registered(connection, "wanted", pa.table({"card": pa.array(sorted(found), pa.string())})):
         more = connection.sql(query("snapshot/listed_cards"), params={"set_code": set_code}).to_arrow_table()
     return pa.concat_tables([rows, more], promote_options="permissive")
-
-
-def _summary(connection: Connection, set_code: str) -> tuple[DraftShape, Cohort, bool]:
-    rows = connection.sql("FROM sets WHERE set_code = ?", params=[set_code]).to_arrow_table().to_pylist()
-    if not rows:
-        return DraftShape(), Cohort(), False
-    row = rows[0]
-    shape = DraftShape(
-        **{field.name: row[field.name] for field in fields(DraftShape) if row[field.name] is not None}
-    )
-    counts = (row[key] for key in ("skilled_drafts", "other_drafts", "other_weight", "odd_shaped_drafts"))
-    sources = tuple(row["sources"].split(", ")) if row["sources"] else ()
-    return shape, replace(Cohort(*counts), sources=sources), row["is_cube"]
-
-
-def _drafts(count: int) -> str:
-    return "1 draft" if count == 1 else f"{count:,} drafts"
 
 
 def drafts_as_arrays(

@@ -13,16 +13,19 @@ import pyarrow as pa
 
 from pipeline.atomic import atomic_write
 from pipeline.cards.card import Card
+from pipeline.cards.cube_list import MAX_BYTES, read_cube_list
 from pipeline.cards.files import CARD_READERS, CardReader, card_reader_for
 from pipeline.cards.names import Printing
 from pipeline.errors import DraftcalError, RefusedFileError
 from pipeline.logs.archives import ArchiveEntry, entries
 from pipeline.logs.files import recorded_path
 from pipeline.logs.read import READERS, reader_for, unrecognised
-from pipeline.logs.schema import NOTES, PICKS, Batch, TableSpec, batch_of
+from pipeline.logs.schema import LIST_ENTRIES, NOTES, PICKS, Batch, Rows, TableSpec, batch_of
+from pipeline.text.decode import read_text
 
 UNREADABLE = ""  # in place of the hash of a file that cannot be opened
 MAX_NOTES = 5
+LIST_FORMAT, LIST_VERSION = "cube-list", 1
 
 PRINTINGS = TableSpec(
     "printings",
@@ -70,6 +73,7 @@ def reader_versions() -> dict[str | None, str]:
     """Name each format's reader and version. None stands for all of them, since a refusal depends on all."""
     versions: dict[str | None, str] = {r.format: f"{r.format} {r.version}" for r in READERS}
     versions |= {r.format: f"{r.format} {r.version}" for r in CARD_READERS}
+    versions[LIST_FORMAT] = f"{LIST_FORMAT} {LIST_VERSION}"
     return versions | {None: hashlib.sha256(repr(sorted(versions.values())).encode()).hexdigest()[:12]}
 
 
@@ -104,12 +108,15 @@ def stage_ahead(path: Path, staging: Path) -> None:
                     raise
 
 
-def stage(path: Path, staging: Path, sha256: str) -> StagedFile:
-    """Stage a file for this process to load, unless it was staged ahead."""
+def stage(path: Path, staging: Path, sha256: str, may_be_list: bool = False) -> StagedFile:
+    """Stage a file for this process to load, unless it was staged ahead.
+
+    Almost any text can be a cube's list, so a file that no reader recognises is read as one only if it `may_be_list`.
+    """
     folder, versions = _folder(staging, sha256), reader_versions()
-    if (documents := _read_manifest(folder)) is None:
+    if may_be_list or (documents := _read_manifest(folder)) is None:
         with _disk_errors(staging):
-            documents = _stage_documents(path, folder)
+            documents = _stage_documents(path, folder, may_be_list)
     readers = {versions[None if document.is_refused else document.format] for document in documents}
     return StagedFile(sha256, folder, documents, tuple(sorted(readers)))
 
@@ -137,15 +144,20 @@ def _read_manifest(folder: Path) -> tuple[StagedDocument, ...] | None:
     return tuple(StagedDocument(**entry | {"tables": tuple(entry["tables"])}) for entry in listed)
 
 
-def _stage_documents(path: Path, folder: Path) -> tuple[StagedDocument, ...]:
+def _stage_documents(path: Path, folder: Path, may_be_list: bool = False) -> tuple[StagedDocument, ...]:
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        return tuple(_stage_entry(entry, path, folder, number) for number, entry in enumerate(entries(path)))
+        return tuple(
+            _stage_entry(entry, path, folder, number, may_be_list)
+            for number, entry in enumerate(entries(path))
+        )
     except RefusedFileError as error:
         return (StagedDocument(is_refused=True, message=_sentence(str(error))),)
 
 
-def _stage_entry(entry: ArchiveEntry, path: Path, folder: Path, number: int) -> StagedDocument:
+def _stage_entry(
+    entry: ArchiveEntry, path: Path, folder: Path, number: int, may_be_list: bool
+) -> StagedDocument:
     document = StagedDocument(member=entry.member and _last_part(path / entry.member, b""))
     try:
         document = StagedDocument(member=entry.member and _last_part(path / entry.member, entry.head))
@@ -153,6 +165,8 @@ def _stage_entry(entry: ArchiveEntry, path: Path, folder: Path, number: int) -> 
             document, batches = replace(document, format=card_reader.format), _cards(card_reader, entry)
         elif reader := reader_for(entry.head):
             document, batches = replace(document, format=reader.format), reader.read(entry.document)
+        elif may_be_list and not entry.member:
+            document, batches = replace(document, format=LIST_FORMAT), _cube_list(entry)
         else:
             raise unrecognised(entry.head)
         return _write(batches, document, folder, number)
@@ -203,6 +217,18 @@ def _cards(reader: CardReader, entry: ArchiveEntry) -> Iterator[Batch]:
     if bad:
         message = f"Entries set aside, for a missing name or a field of the wrong kind: {bad:,}."
         yield batch_of(NOTES, message=[message], rows_set_aside=[bad])
+
+
+def _cube_list(entry: ArchiveEntry) -> Iterator[Batch]:
+    with entry.document.open() as stream:
+        listed, rows = read_cube_list(read_text(stream, MAX_BYTES)), Rows()
+    for each in listed.entries:
+        rows.add(LIST_ENTRIES, **vars(each) | {"card": rows.card(each.card)})
+    for card in listed.facts:
+        rows.add(PRINTINGS, **vars(card), source="log", printed_name="")
+    for note in listed.notes:
+        rows.note(note)
+    return rows.flush()
 
 
 def _printing_row(printing: Printing) -> dict[str, object]:

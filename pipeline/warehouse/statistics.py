@@ -4,6 +4,7 @@ Each first brings the stages before it up to date, does nothing if its own input
 its key.
 """
 
+from pipeline.errors import SettingsError
 from pipeline.settings import Settings
 from pipeline.text.terminal import printable
 from pipeline.warehouse.database import (
@@ -17,11 +18,18 @@ from pipeline.warehouse.database import (
 )
 from pipeline.warehouse.load import nearest
 from pipeline.warehouse.screening import keep_patterns, store_keep_patterns
-from pipeline.warehouse.transform import TIDY_CODE, rebuild
+from pipeline.warehouse.transform import TIDY_CODE, rebuild, stated_settings
 
 _COMMITMENT_VERSIONS = """
-    SELECT draft_key, hash(version, rounds, is_complete) AS version
-    FROM pool_versions JOIN merged_drafts USING (draft_key) SEMI JOIN (FROM cohort WHERE weight > 0) USING (draft_key)
+    SELECT draft_key, hash(version, rounds, is_complete, commitments) AS version
+    FROM pool_versions JOIN merged_drafts USING (draft_key) JOIN (
+        SELECT draft_key, list_sort(list_distinct(list(commitment))) AS commitments
+        FROM set_drafts JOIN set_settings USING (set_key) WHERE weight > 0 GROUP BY draft_key
+    ) USING (draft_key)
+"""
+_NAME_IN_USE = """
+    SELECT set_code FROM stated_settings
+    WHERE drafts_from IS NOT NULL AND set_code IN (SELECT set_code FROM set_spellings)
 """
 _KEEPS_SOMETHING = """
     SELECT EXISTS (FROM drafts WHERE draft_id ILIKE $1 ESCAPE '/') OR EXISTS (
@@ -31,25 +39,29 @@ _KEEPS_SOMETHING = """
 
 
 def select_cohort(connection: Connection, settings: Settings) -> str:
-    """Build `cohort` and `sets`: which drafts count, and with what weight."""
+    """Build `set_drafts`, `cohort` and `sets`: which drafts count, and with what weight."""
     drafts = rebuild(connection, settings)
     store_keep_patterns(connection, settings)
     screened = scalar(connection, "SELECT sum(hash(hash(screened_drafts))) FROM screened_drafts")
-    filters = settings.cohort.model_dump(exclude={"commitment", "include_auto_picks"})
-    return _sql_stage(
-        connection,
-        "select-cohort",
-        (drafts, screened, filters),
-        "admitted_drafts",
-        "cohort_for",
-        "cohort",
-        "sets",
-    )
+    if taken := scalar(connection, _NAME_IN_USE):
+        raise SettingsError(
+            f"draftcal.toml: {printable(taken)} has drafts or a list of its own, so it cannot have drafts_from. "
+            "Give the second calibration another name."
+        )
+    stated = stated_settings(settings)
+    _sql_stage(connection, "set-settings", (drafts, settings.cohort.model_dump(), stated), "set_settings")
+    filters = [
+        {key: value for key, value in table.items() if key not in ("commitment", "include_auto_picks")}
+        for table in (settings.cohort.model_dump(), *stated)
+    ]
+    inputs = drafts, screened, filters, content_key(code=["sql/analysis/set_settings.sql"])
+    steps = "admitted_drafts", "set_drafts_for", "cohort_for", "cohort", "sets"
+    return _sql_stage(connection, "select-cohort", inputs, *steps)
 
 
 def pick_stats(connection: Connection, settings: Settings) -> str:
     """Build `cohort_card_stats`: each card's APN, ALSA and wheel rate."""
-    inputs = select_cohort(connection, settings), settings.cohort.include_auto_picks
+    inputs = select_cohort(connection, settings), _of_each_cohort(settings, "include_auto_picks")
     steps = "t_975", "pick_error", "card_stats_for", "cohort_card_stats"
     return _sql_stage(connection, "pick-stats", inputs, *steps)
 
@@ -57,8 +69,9 @@ def pick_stats(connection: Connection, settings: Settings) -> str:
 def pair_stats(connection: Connection, settings: Settings) -> str:
     """Build `pair_stats`: each card's APN among the drafters committed to each pair."""
     code = [*TIDY_CODE, "sql/analysis/committed_picks.sql"]
-    definition = content_key(settings.cohort.commitment, code=code)
-    key = content_key(pick_stats(connection, settings), definition, code=["sql/analysis/pair_stats.sql"])
+    definition = content_key(code=code)
+    inputs = pick_stats(connection, settings), _of_each_cohort(settings, "commitment"), definition
+    key = content_key(*inputs, code=["sql/analysis/pair_stats.sql"])
 
     def build() -> None:
         refresh_by_draft(connection, "analysis/committed_picks", _COMMITMENT_VERSIONS, definition)
@@ -79,20 +92,30 @@ def unmatched_filters(connection: Connection, settings: Settings) -> list[str]:
     """Give a sentence for each value of the cohort's filters, and of `screening.keep`, that matches nothing."""
     rebuild(connection, settings)
     sentences = []
+    cohorts = {"cohort": settings.cohort} | {
+        f"sets.{code}.cohort": own.cohort for code, own in settings.sets.items()
+    }
     for column in ("rank", "event_type", "source"):
         sql = f"SELECT DISTINCT {column} FROM drafts WHERE {column} IS NOT NULL"
         known = [value for (value,) in connection.execute(sql).fetchall()]
-        for value in getattr(settings.cohort, f"{column}s"):
-            if value.lower() not in map(str.lower, known):
-                sentences.append(
-                    f"cohort.{column}s: no draft has '{printable(value)}'.{nearest(value, known)}"
-                )
+        for table, cohort in cohorts.items():
+            for value in getattr(cohort, f"{column}s"):
+                if value.lower() not in map(str.lower, known):
+                    sentences.append(
+                        printable(f"{table}.{column}s: no draft has '{value}'.") + nearest(value, known)
+                    )
     for entry in settings.screening.keep:
         if not scalar(connection, _KEEPS_SOMETHING, keep_patterns(entry)):
             sql = "SELECT path FROM source_files WHERE drafts > 0 UNION SELECT draft_id FROM screened_drafts"
             hint = nearest(entry, [name for (name,) in connection.execute(sql).fetchall()])
             sentences.append(f"screening.keep: no draft or file is named '{printable(entry)}'.{hint}")
     return sentences
+
+
+def _of_each_cohort(settings: Settings, key: str) -> tuple[object, dict[str, object]]:
+    """Give a setting of [cohort], and the sets' own values of it."""
+    own = {row["set_code"]: row[key] for row in stated_settings(settings) if key in row}
+    return getattr(settings.cohort, key), own
 
 
 def _sql_stage(connection: Connection, stage: str, inputs: object, *steps: str) -> str:

@@ -42,7 +42,7 @@ def read_drafts(
 
     Card files come from the home's current release. Logs whose set cannot be told count as the set's.
     """
-    files = find_files(paths)
+    files, set_code = find_files(paths), settings.source_of(set_code)
     with (
         tempfile.TemporaryDirectory() as folder,
         open_warehouse(Path(folder, "scratch.duckdb")) as connection,

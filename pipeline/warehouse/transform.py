@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import fields
 from functools import partial
+from typing import Any
 
 import pyarrow as pa
 
@@ -10,10 +11,11 @@ from pipeline.cards.card import PAIRS, Card
 from pipeline.cards.costs import is_castable, is_colored_spell
 from pipeline.cards.names import ListedName, build_catalogue
 from pipeline.progress import progress
-from pipeline.settings import CohortSettings, Settings
+from pipeline.settings import Settings
 from pipeline.warehouse.database import (
     Connection,
     content_key,
+    insert,
     query,
     refresh_by_draft,
     registered,
@@ -46,9 +48,15 @@ _GAME_INPUTS = """
 
 def rebuild(connection: Connection, settings: Settings) -> str:
     """Bring the tidy tables up to date, and give the key of the files, aliases and code that they come from."""
-    cohort = _cohort_parameters(settings.cohort)
-    store_settings = partial(connection.execute, query("tidy/cohort_settings"), cohort)
-    run_stage(connection, "settings", content_key(cohort, code=TIDY_CODE), store_settings)
+    cohort, stated = _cohort_parameters(settings.cohort.model_dump()), stated_settings(settings)
+
+    def store_settings() -> None:
+        connection.execute(query("tidy/cohort_settings"), cohort)
+        connection.execute(query("tidy/stated_settings"))
+        for row in stated:
+            insert(connection, "stated_settings", pa.Table.from_pylist([row]))
+
+    run_stage(connection, "settings", content_key(cohort, stated, code=TIDY_CODE), store_settings)
 
     aliases = settings.cards.aliases
     key = content_key(scalar(connection, query("load/inputs")), sorted(aliases.items()), code=TIDY_CODE)
@@ -59,6 +67,17 @@ def rebuild(connection: Connection, settings: Settings) -> str:
     return key
 
 
+def stated_settings(settings: Settings) -> list[dict[str, Any]]:
+    """Give a row for each set that states whose drafts it has, a cohort or a shape."""
+    rows = {
+        code: own.model_dump(include={"drafts_from"}, exclude_none=True)
+        | _cohort_parameters(own.cohort.model_dump(exclude_unset=True))
+        | own.shape
+        for code, own in sorted(settings.sets.items())
+    }
+    return [{"set_code": code} | row for code, row in rows.items() if row]
+
+
 def _build(connection: Connection, aliases: Mapping[str, str]) -> None:
     code = content_key(code=TIDY_CODE)
     with progress("Merging drafts and cards"):
@@ -67,7 +86,8 @@ def _build(connection: Connection, aliases: Mapping[str, str]) -> None:
         identify_drafts(connection)
         _run(connection, "draft_records", "merged_picks", "draft_picks", "draft_metadata")
         refresh_by_draft(connection, "tidy/shapes", _SHAPE_VERSIONS, code)
-        _run(connection, "found_sets", "draft_sets", "file_sets", "set_spellings", "cards", "unknown_cards")
+        _run(connection, "found_sets", "draft_sets", "file_sets", "cube_lists")
+        _run(connection, "set_spellings", "cards", "unknown_cards")
         _find_colored_spells(connection)
         _run(connection, "pool_versions")
         refresh_by_draft(connection, "tidy/pool_pairs", "FROM pool_versions", code)
@@ -90,9 +110,10 @@ def cards_from(rows: pa.Table) -> list[Card]:
     ]
 
 
-def _cohort_parameters(cohort: CohortSettings) -> dict[str, object]:
-    lists = {key: ", ".join(getattr(cohort, key)).lower() for key in ("ranks", "event_types", "sources")}
-    return cohort.model_dump() | lists
+def _cohort_parameters(cohort: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: ", ".join(value).lower() if isinstance(value, tuple) else value for key, value in cohort.items()
+    }
 
 
 def _name_cards(connection: Connection, aliases: Mapping[str, str]) -> None:

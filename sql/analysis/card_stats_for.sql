@@ -2,12 +2,12 @@
 --     FROM card_stats_for(min_games := 100, min_win_rate := 0.6, since := '2024-10-01', for_set := 'DSK')
 CREATE OR REPLACE MACRO card_stats_for(
     min_games := 0, min_win_rate := 0, since := NULL, until := NULL, last_days := NULL, enough_drafts := 0,
-    for_set := NULL
+    for_set := NULL, from_settings := false
 ) AS TABLE
 WITH members AS MATERIALIZED (
-    FROM cohort_for(
+    FROM set_drafts_for(
         min_games := min_games, min_win_rate := min_win_rate, since := since, until := until,
-        last_days := last_days, enough_drafts := enough_drafts
+        last_days := last_days, enough_drafts := enough_drafts, from_settings := from_settings
     )
     WHERE weight > 0 AND (for_set IS NULL OR set_code = upper(for_set))
 ),
@@ -24,10 +24,10 @@ member_rounds AS (
 taken AS MATERIALIZED (
     SELECT
         m.set_key, m.is_skilled, spelling_id, pick_number,
-        count(*) FILTER (NOT is_auto_pick OR (SELECT include_auto_picks FROM cohort_settings)) AS chosen,
+        count(*) FILTER (NOT is_auto_pick OR m.include_auto_picks) AS chosen,
         count(r.draft_key) AS in_whole_rounds
     FROM draft_picks
-    JOIN members m USING (draft_key)
+    JOIN (FROM members JOIN (SELECT set_key, include_auto_picks FROM set_settings) USING (set_key)) m USING (draft_key)
     LEFT JOIN whole_rounds r USING (draft_key, pack_number)
     GROUP BY ALL
 ),

@@ -1,11 +1,10 @@
--- The cohort that the settings choose.
+-- The cohorts that the settings choose. `cohort` has no second calibrations, so a join to it repeats no draft.
+CREATE OR REPLACE TABLE set_drafts AS
+FROM set_drafts_for(from_settings := true)
+ORDER BY set_key, draft_key;
+
 CREATE OR REPLACE TABLE cohort AS
-FROM cohort_for(
-    min_games := (SELECT s.min_games FROM cohort_settings s),
-    min_win_rate := (SELECT s.min_win_rate FROM cohort_settings s),
-    since := (SELECT s.since FROM cohort_settings s),
-    until := (SELECT s.until FROM cohort_settings s),
-    last_days := (SELECT s.last_days FROM cohort_settings s),
-    enough_drafts := (SELECT s.enough_drafts FROM cohort_settings s)
-)
+SELECT * EXCLUDE (left_out_for)
+FROM set_drafts
+WHERE coalesce(left_out_for, 'skill') = 'skill' AND set_code IN (SELECT set_code FROM set_settings WHERE drafts_from IS NULL)
 ORDER BY draft_key;

@@ -1,6 +1,7 @@
 -- The picks that the drafters in `stale_drafts` made while committed to a pair.
 -- A pick counts from pack 3, or earlier if the commitment then held to the end of a complete draft.
--- It counts for the committed pair that casts most of the pool (the final pool, for an earlier pick).
+-- A draft has rows for each `commitment` of the cohorts that it is in.
+-- A pick counts for the committed pair that casts most of the pool (the final pool, for an earlier pick).
 WITH turns AS NOT MATERIALIZED (
     SELECT
         draft_key, pick_number, spelling_id, is_auto_pick,
@@ -21,7 +22,9 @@ totals AS (
 ),
 -- Most pairs are out of reach whatever is taken late, and need no running count.
 candidates AS MATERIALIZED (
-    SELECT draft_key, pair, castable AS final_castable, is_complete AND castable >= commitment * colored - 1e-9 AS ends_committed
+    SELECT
+        draft_key, commitment, pair, castable AS final_castable,
+        is_complete AND castable >= commitment * colored - 1e-9 AS ends_committed
     FROM (
         SELECT draft_key, pair, count(*) AS castable, count(*) FILTER (NOT is_late) AS castable_early
         FROM turns
@@ -30,29 +33,31 @@ candidates AS MATERIALIZED (
     )
     JOIN totals USING (draft_key)
     JOIN (SELECT draft_key, is_complete FROM drafts) USING (draft_key)
-    CROSS JOIN cohort_settings
+    JOIN (SELECT DISTINCT draft_key, commitment FROM set_drafts JOIN set_settings USING (set_key) WHERE weight > 0) USING (draft_key)
     WHERE castable >= commitment * (castable + colored_early - castable_early) - 1e-9
 ),
 running AS MATERIALIZED (
     SELECT
-        turns.*, pair, ends_committed, final_castable,
+        turns.*, commitment, pair, ends_committed, final_castable,
         count(colored_spells.spelling_id) OVER pool AS colored,
         count(castable_in.spelling_id) OVER pool AS castable,
-        colored > 0 AND castable >= (SELECT commitment FROM cohort_settings) * colored - 1e-9 AS is_committed
+        colored > 0 AND castable >= commitment * colored - 1e-9 AS is_committed
     FROM turns
     JOIN candidates USING (draft_key)
     LEFT JOIN colored_spells USING (spelling_id)
     LEFT JOIN castable_in USING (spelling_id, pair)
-    WINDOW pool AS (PARTITION BY draft_key, pair ORDER BY turn GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+    WINDOW pool AS (PARTITION BY draft_key, commitment, pair ORDER BY turn GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
 ),
 committed AS MATERIALIZED (
     SELECT *, if(is_late, castable, final_castable) AS support
     FROM running
-    JOIN (SELECT draft_key, pair, max(turn) AS last_uncommitted FROM running WHERE NOT is_committed GROUP BY ALL) USING (draft_key, pair)
+    JOIN (SELECT draft_key, commitment, pair, max(turn) AS last_uncommitted FROM running WHERE NOT is_committed GROUP BY ALL)
+        USING (draft_key, commitment, pair)
     WHERE is_committed AND (is_late OR (ends_committed AND turn > last_uncommitted))
 )
 SELECT
-    draft_key, pair, pick_number, spelling_id, is_auto_pick,
-    count(*) OVER (PARTITION BY draft_key, turn, spelling_id) AS ties
+    draft_key, commitment, pair, pick_number, spelling_id, is_auto_pick,
+    count(*) OVER (PARTITION BY draft_key, commitment, turn, spelling_id) AS ties
 FROM committed
-SEMI JOIN (SELECT draft_key, turn, max(support) AS support FROM committed GROUP BY ALL) USING (draft_key, turn, support);
+SEMI JOIN (SELECT draft_key, commitment, turn, max(support) AS support FROM committed GROUP BY ALL)
+    USING (draft_key, commitment, turn, support);

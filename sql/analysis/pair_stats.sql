@@ -8,9 +8,9 @@ WITH sums AS (
         weighted_avg(pick_number, weight / ties) AS apn,
         weighted_avg(pick_number ** 2, weight / ties) - apn ** 2 AS variance
     FROM committed_picks
-    JOIN cohort USING (draft_key)
+    JOIN (FROM set_drafts JOIN set_settings USING (set_code) WHERE weight > 0) USING (draft_key, commitment)
     JOIN spelling_cards USING (spelling_id)
-    WHERE NOT is_auto_pick OR (SELECT include_auto_picks FROM cohort_settings)
+    WHERE NOT is_auto_pick OR include_auto_picks
     GROUP BY set_code, card, pair
 ),
 errors AS (

@@ -1,15 +1,15 @@
 -- The cohort's APN over time. Undated drafts are left out.
 CREATE VIEW daily_pick_sums AS
 SELECT
-    cohort.set_code, card, drafted_at::DATE AS day, count(*) AS times_picked,
+    set_drafts.set_code, card, drafted_at::DATE AS day, count(*) AS times_picked,
     sum(weight) AS weights, sum(weight * weight) AS squared_weights,
     sum(weight * pick_number) AS pick_numbers, sum(weight * pick_number * pick_number) AS squared_pick_numbers
 FROM draft_picks
-JOIN cohort USING (draft_key)
+JOIN set_drafts USING (draft_key)
+JOIN set_settings USING (set_code)
 JOIN drafts USING (draft_key)
 JOIN spelling_cards USING (spelling_id)
-WHERE weight > 0 AND drafted_at IS NOT NULL
-    AND (NOT is_auto_pick OR (SELECT include_auto_picks FROM cohort_settings))
+WHERE weight > 0 AND drafted_at IS NOT NULL AND (NOT is_auto_pick OR include_auto_picks)
 GROUP BY ALL;
 
 -- Weeks are counted back from each set's newest draft, so that the latest is a whole one.

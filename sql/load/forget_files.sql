@@ -5,5 +5,6 @@ DELETE FROM matches WHERE file_id IN (SELECT file_id FROM stale);
 DELETE FROM courses WHERE file_id IN (SELECT file_id FROM stale);
 DELETE FROM logged_games WHERE file_id IN (SELECT file_id FROM stale);
 DELETE FROM printings WHERE file_id IN (SELECT file_id FROM stale);
+DELETE FROM list_entries WHERE file_id IN (SELECT file_id FROM stale);
 DELETE FROM documents WHERE file_id IN (SELECT file_id FROM stale);
 DELETE FROM files WHERE file_id IN (SELECT file_id FROM stale);

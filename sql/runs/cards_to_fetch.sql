@@ -1,4 +1,4 @@
--- For each set, the cards in its logs whose rules no card file gives. cards.csv and Draftmancer's logs give none.
+-- For each set, the cards in its logs and its list whose rules no card file gives. cards.csv and Draftmancer's logs give none.
 SELECT set_code, list(DISTINCT card ORDER BY card) AS cards
 FROM set_spellings
 ANTI JOIN (

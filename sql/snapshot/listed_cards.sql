@@ -1,7 +1,7 @@
 -- The facts of the cards in `wanted`, from the fullest and newest card file that has each.
 SELECT
     card, rarity, colors, mana_cost, mana_value, type_line, printing_set, oracle_id, oracle_text, collector_number,
-    full_name, color_identity, produced_mana, power, toughness, 0 AS games_in_hand, 0 AS wins_in_hand
+    full_name, color_identity, produced_mana, power, toughness, 0 AS games_in_hand, 0 AS wins_in_hand, 0 AS copies
 FROM live_printings
 JOIN printing_cards USING (name)
 SEMI JOIN wanted USING (card)

@@ -1,4 +1,4 @@
--- The cards of each set: those seen in its drafts or, before there are any, those of its boosters.
+-- The cards of each set: those of its drafts and its list or, before it has either, those of its boosters.
 -- Rules come from the newest of the fullest card files, and rarity from the printing likeliest to be in the set's packs.
 CREATE OR REPLACE TABLE cards AS
 WITH listed AS MATERIALIZED (
@@ -24,7 +24,7 @@ boosters AS (
 members AS MATERIALIZED (
     SELECT set_code, card FROM set_spellings
     UNION
-    FROM boosters ANTI JOIN draft_sets USING (set_code)
+    FROM boosters ANTI JOIN draft_sets USING (set_code) ANTI JOIN cube_lists USING (set_code)
 ),
 candidates AS (
     SELECT
@@ -65,7 +65,8 @@ rules AS (
     QUALIFY row_number() OVER (
         PARTITION BY card
         ORDER BY
-            type_line = '', name LIKE 'A-%', source_rank, is_variant, name <> card, file_id DESC, oracle_id = '',
+            type_line = '', name LIKE 'A-%', source_rank, is_variant, name <> card,
+            source = 'log' AND mana_cost = '', file_id DESC, oracle_id = '',
             length(oracle_text) DESC, oracle_text, produced_mana DESC, power DESC, toughness, type_line,
             mana_cost DESC, mana_value DESC, colors, color_identity, oracle_id, full_name
     ) = 1

@@ -35,9 +35,12 @@ LEFT JOIN course_scores USING (course_id)
 ORDER BY draft_key;
 
 CREATE OR REPLACE VIEW drafts AS
-SELECT d.* EXCLUDE (digest, record_id) REPLACE (games >= s.min_games AND win_rate >= s.min_win_rate AS is_skilled)
+SELECT d.* EXCLUDE (digest, record_id) REPLACE (
+    games >= coalesce(own.min_games, s.min_games) AND win_rate >= coalesce(own.min_win_rate, s.min_win_rate) AS is_skilled
+)
 FROM merged_drafts d
-CROSS JOIN cohort_settings s;
+CROSS JOIN cohort_settings s
+LEFT JOIN stated_settings own ON own.set_code = d.set_code;
 
 -- The rounds in which every pack was seen. Only these give an unbiased ALSA and wheel rate.
 CREATE OR REPLACE VIEW whole_rounds AS

@@ -11,6 +11,8 @@ in_use AS (
     SELECT spelling_id FROM listed_picks SEMI JOIN live_records USING (pick_list_id)
     UNION
     SELECT unnest(list_concat(deck, opening_hand, drawn, tutored)) FROM games
+    UNION
+    SELECT spelling_id FROM list_entries SEMI JOIN live_files USING (file_id)
 )
 SELECT spelling_id, if(NOT $is_any_unloaded OR spelling_id IN (FROM in_use WHERE $is_any_unloaded), spelling, NULL), name
 FROM spellings

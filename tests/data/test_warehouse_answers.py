@@ -63,9 +63,9 @@ def test_arena_ids_resolve_when_their_table_comes_later(everything):
     assert everything.rows("FROM unknown_cards WHERE card LIKE 'Arena card %'") == []
 
 
-def test_four_seat_pods_are_left_out_of_a_thin_cohort(everything):
+def test_four_seat_pods_count_in_the_fit_of_a_thin_cohort(everything):
     cohort = everything.snapshot("SOI").cohort
-    assert (cohort.other, cohort.left_out_for_shape, cohort.is_thin) == (113, 7, True)
+    assert (cohort.other, cohort.other_shapes, cohort.is_thin) == (113, 7, True)
 
 
 def test_games_are_stored_narrow(everything):

@@ -71,7 +71,7 @@ def test_card_stats_follow_their_definitions_and_ignore_drafts_of_another_shape(
     warehouse.ingest()
     with warehouse.release() as release:
         assert table(release) == by_definition(drafts, np.ones(len(drafts)))
-    assert "leaving out 8 of another shape" in warehouse.snapshot().cohort.description
+    assert "and 8 drafts of another shape, for the fit" in warehouse.snapshot().cohort.description
 
 
 def test_a_missing_first_pack_does_not_bias_alsa(warehouse):

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from pipeline.bots.drafts import Boosters, DraftShape
 from pipeline.cards.card import Card
+from pipeline.cards.draftmancer_list import parse
 from pipeline.demo.world import invent_world
 from pipeline.errors import RefusedFileError, UsageError
-from pipeline.exports.draftmancer_list import parse
 from pipeline.exports.format import FORMAT_NAMES, ExportedSet, export_name, format_named
 
 FORGE, XMAGE, XMAGE_NEXT, DRAFTMANCER = map(format_named, ("forge", "xmage", "xmage-next", "draftmancer"))

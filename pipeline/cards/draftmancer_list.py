@@ -43,6 +43,9 @@ class CustomCard(_Strict):
     rarity: Literal["common", "uncommon", "rare", "mythic", "special"] = "rare"
     set: str = ""
     collector_number: str = ""
+    oracle_text: Any = None
+    power: Any = None
+    toughness: Any = None
 
     @property
     def printing(self) -> tuple[str, str]:
@@ -53,9 +56,17 @@ class _Named(_Strict):
     name: str
 
 
+class _SlotSheet(_Named):
+    weight: float = 1
+
+
 class _Slot(_Named):
     count: int
-    sheets: list[_Named] = []
+    sheets: list[_SlotSheet] = []
+
+    @property
+    def drawn_on(self) -> list[_SlotSheet]:
+        return self.sheets or [_SlotSheet(name=self.name)]
 
 
 class Layout(_Strict):
@@ -67,7 +78,19 @@ class Layout(_Strict):
         """Name each sheet that it draws on, with the size of that slot."""
         if isinstance(self.slots, dict):
             return list(self.slots.items())
-        return [(each.name, slot.count) for slot in self.slots for each in slot.sheets or [slot]]
+        return [(each.name, slot.count) for slot in self.slots for each in slot.drawn_on]
+
+    @property
+    def cards_from_sheets(self) -> list[tuple[str, float]]:
+        """Name each sheet that it draws on, with the mean number of a pack's cards that come from it."""
+        if isinstance(self.slots, dict):
+            return list(self.slots.items())
+        return [
+            (each.name, slot.count * each.weight / sum(max(other.weight, 0) for other in slot.drawn_on))
+            for slot in self.slots
+            for each in slot.drawn_on
+            if each.weight > 0
+        ]
 
 
 class ListSettings(_Strict):
@@ -101,9 +124,15 @@ class _Line(NamedTuple):
         return f"line {self.number} ({self.text[:60]!r})"
 
 
-def parse(text: str, real_names: Collection[str]) -> CardList:
-    """Read a list. `real_names` stand for Draftmancer's card database, which we lack."""
-    listed, sizes, real = CardList(), {}, {*real_names, *LAND_TYPES.values()}
+class _AnyName(set[str]):
+    def __contains__(self, name: object) -> bool:
+        return True
+
+
+def parse(text: str, real_names: Collection[str] | None) -> CardList:
+    """Read a list. `real_names` stand for Draftmancer's card database, which we lack. With None, any card is real."""
+    listed, sizes = CardList(), {}
+    real = _AnyName() if real_names is None else {*real_names, *LAND_TYPES.values()}
     for title, lines in _sections(text):
         if title.lower() == "customcards":
             _add_cards(listed, _json_of("CustomCards", lines), real)
@@ -223,7 +252,7 @@ def _sheet(listed: CardList, lines: list[_Line], real: Collection[str]) -> Count
             set_code, number = parts["set"].lower(), parts["number"]
             wanted = {(set_code, number), (set_code, ""), ("", "")} if name in real else {(set_code, number)}
             printings = [card for card in printings if card.printing in wanted]
-        if not printings and name not in real:
+        if not printings and (name not in real or parts["whole"] in listed.cards):
             name = parts["whole"]  # its parentheses may be part of the name
             printings = listed.cards.get(name, [])
         if not printings and name not in real:

@@ -1,0 +1,70 @@
+"""What a set's cohort is made of, and why its other drafts are left out."""
+
+from dataclasses import dataclass
+
+from pipeline.warehouse.database import Connection, query
+
+THIN_BELOW = 1000  # drafts
+
+_REASONS = {
+    "screening": "screened out",
+    "bots": "against bots (see include_bot_drafts)",
+    "rank": "of another rank",
+    "event type": "of another event type",
+    "source": "from another source",
+    "date": "outside the dates, or undated",
+    "skill": "by drafters of lower or unknown skill",
+}
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Counts of drafts. `skilled` and `other` are those of the set's own shape."""
+
+    skilled: int = 0
+    other: int = 0
+    other_weight: float = 0.0
+    other_shapes: int = 0
+    sources: tuple[str, ...] = ()
+    left_out: tuple[tuple[str, int], ...] = ()  # by reason
+
+    @property
+    def is_thin(self) -> bool:
+        return self.skilled + self.other * self.other_weight < THIN_BELOW
+
+    @property
+    def description(self) -> str:
+        reasons = "; ".join(f"{count:,} {_REASONS[reason]}" for reason, count in self.left_out)
+        return f"{self._members}." + (f" Left out: {reasons}." if reasons else "")
+
+    @property
+    def _members(self) -> str:
+        if not self.skilled + self.other + self.other_shapes:
+            return "No drafts pass the cohort's filters"
+        sources = " and ".join("MTGO" if source == "mtgo" else source.title() for source in self.sources)
+        text = f"{_drafts(self.skilled)} by skilled drafters" if self.skilled else ""
+        if self.other:
+            others = f"{_drafts(self.other)} by drafters of lower or unknown skill"
+            text += f" and {others} (weight {self.other_weight:.3g})" if text else f"{others}, all counted"
+        if self.other_shapes:
+            others = f"{_drafts(self.other_shapes)} of another shape, for the fit but not for pick numbers"
+            text += f", and {others}" if text else others
+        text += f", in the format of {sources}"  # no claim of origin: the demo writes such files too
+        if self.is_thin:
+            text += f"; this is thin, as ratings need about {THIN_BELOW:,} drafts to settle"
+        return text
+
+
+def read_cohort(connection: Connection, set_code: str) -> Cohort:
+    """Count a set's drafts, as of the last `select_cohort`."""
+    sql = "SELECT skilled_drafts, other_drafts, other_weight, counted_drafts, sources FROM sets WHERE set_code = ?"
+    if not (rows := connection.execute(sql, [set_code]).fetchall()):
+        return Cohort()
+    ((skilled, other, other_weight, counted, sources),) = rows
+    left_out = connection.execute(query("snapshot/left_out"), {"set_code": set_code}).fetchall()
+    listed = tuple(sources.split(", ")) if sources else ()
+    return Cohort(skilled, other, other_weight, counted - skilled - other, listed, tuple(left_out))
+
+
+def _drafts(count: int) -> str:
+    return "1 draft" if count == 1 else f"{count:,} drafts"
