@@ -152,7 +152,7 @@ class Priors:
         assert self.table
         found = self.table.shape(self.cards)
         if self.listed:  # which has only some of the table's cards, so their mean pick shows no pack's middle
-            found = replace(found, pack_size=max(found.pack_size, DraftShape.pack_size))
+            found = replace(found, pack_size=min(max(found.pack_size, DraftShape.pack_size), CUBE_PACK))
         is_resized = (self.own.pack_size or self.listed) and abs(found.pack_size - drafts.shape.pack_size) > 1
         is_alike = self.table.is_pick_two == (drafts.shape.cards_per_pick == 2)
         return drafts.shape if is_alike and not is_resized else found

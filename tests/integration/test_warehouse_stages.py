@@ -124,7 +124,9 @@ def test_the_released_warehouse_gives_the_tables_that_it_published(released):
             [(before,)], [(after,)] = (each.execute(columns, [table]).fetchall() for each in (old, new))
             assert after[: len(before)] == before, table
         for table in same.split():
-            before, after = (each.sql(f"FROM {table} ORDER BY ALL").fetchall() for each in (old, new))
+            released_columns = ", ".join(f'"{name}"' for name in old.sql(f"FROM {table}").columns)
+            sql = f"SELECT {released_columns} FROM {table} ORDER BY ALL"
+            before, after = (each.sql(sql).fetchall() for each in (old, new))
             assert rounded(after) == rounded(before), table
 
 
