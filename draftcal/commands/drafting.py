@@ -46,6 +46,15 @@ ReplayOption = Annotated[
         "--replay", metavar="FILE", dir_okay=False, help="Where to write the replay page of the (first) pod."
     ),
 ]
+SeatsOption = Annotated[
+    int | None, typer.Option(min=2, max=16, metavar="N", help="Seats in a pod, in place of the set's own.")
+]
+PackSizeOption = Annotated[
+    int | None, typer.Option(min=2, max=40, metavar="N", help="Cards in a pack, in place of the set's own.")
+]
+CardsPerPickOption = Annotated[
+    int | None, typer.Option(min=1, max=40, metavar="N", help="Cards taken at each pick: 2 for Pick-Two.")
+]
 
 
 class DeckFormat(StrEnum):
@@ -69,18 +78,34 @@ def simulate(
             "--cohort-seat", help="Put the cohort's fitted bot in seat 1, as when the field pod is checked."
         ),
     ] = False,
+    seats: SeatsOption = None,
+    pack_size: PackSizeOption = None,
+    cards_per_pick: CardsPerPickOption = None,
     difficulty: DifficultyOption = DifficultyChoice.normal,
     flat: FlatOption = False,
     personality: PersonalitiesOption = None,
+    packs: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", dir_okay=False, help="Also write each pack seen, as .parquet or .csv."),
+    ] = None,
+    decks: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", dir_okay=False, help="Also write each seat's deck, as .parquet or .csv."
+        ),
+    ] = None,
     replay: ReplayOption = None,
     home: HomeOption = HERE,
     offline: NeverDownloads = False,
 ) -> None:
     """Write all-bot drafts, one row for each card taken."""
+    from pipeline.play.reshape import ShapeChange
     from pipeline.play.simulate import pod_config, write_picks
 
-    if replay and replay.resolve() == out.resolve():
-        raise UsageError("--out and --replay name the same file. Give the replay a name of its own.")
+    flags: dict[Path, str] = {}
+    for flag, path in {"--out": out, "--packs": packs, "--decks": decks, "--replay": replay}.items():
+        if path and (earlier := flags.setdefault(path.resolve(), flag)) != flag:
+            raise UsageError(f"{earlier} and {flag} name the same file. Give each a name of its own.")
     config = pod_config(
         Home.at(home),
         set_code,
@@ -89,12 +114,17 @@ def simulate(
         is_flat=flat,
         has_cohort_seat=cohort_seat,
         difficulty=difficulty.value,
+        change=ShapeChange(seats, pack_size, cards_per_pick),
     )
     if replay:
         check_writable(replay)
-    first = write_picks(config, pods, seed, out)
+    first = write_picks(config, pods, seed, out, packs, decks)
     shape = config.boosters.shape
     print(f"Wrote {pods * shape.pod_size * shape.turns:,} picks to {out}")
+    if packs:
+        print(f"Wrote the packs seen to {packs}")
+    if decks:
+        print(f"Wrote {pods * shape.pod_size:,} decks to {decks}")
     if replay:
         from pipeline.play.simulate import decks_of, replay_of
 
@@ -110,20 +140,33 @@ def draft(
     seed: Annotated[
         int | None, typer.Option(min=0, metavar="K", help="The same seed gives the same packs and bots.")
     ] = None,
+    seats: SeatsOption = None,
+    pack_size: PackSizeOption = None,
+    cards_per_pick: CardsPerPickOption = None,
     difficulty: DifficultyOption = DifficultyChoice.normal,
     flat: FlatOption = False,
     personality: PersonalitiesOption = None,
     replay: ReplayOption = None,
+    forge: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            file_okay=False,
+            help="Forge's decks/draft folder, to play the pod's decks there. By default they go beside the replay.",
+        ),
+    ] = None,
     output: Annotated[
         DeckFormat, typer.Option("--format", help="How to print your deck.")
     ] = DeckFormat.arena,
     home: HomeOption = HERE,
     offline: NeverDownloads = False,
 ) -> None:
-    """Sit in a pod against the bots, and end with your deck and a replay."""
+    """Sit in a pod against the bots, and end with your deck, a replay and every deck for Forge."""
     from draftcal.draft_screen import Screen
     from pipeline.bots.scorer import LivePod
     from pipeline.exports.decklists import WRITERS
+    from pipeline.exports.forge_draft import MOST_OPPONENTS, write_forge_draft
+    from pipeline.play.reshape import ShapeChange
     from pipeline.play.simulate import decks_of, pod_config, replay_of
     from pipeline.text.terminal import printable
 
@@ -131,14 +174,20 @@ def draft(
         raise UsageError("Seat 1 is yours. Give --personality to a seat from 2 on.")
     folder, seed = Home.at(home), secrets.randbelow(10**6) if seed is None else seed
     config = pod_config(
-        folder, set_code, pod.value, personality or (), is_flat=flat, difficulty=difficulty.value
+        folder,
+        set_code,
+        pod.value,
+        personality or (),
+        is_flat=flat,
+        difficulty=difficulty.value,
+        change=ShapeChange(seats, pack_size, cards_per_pick),
     )
     config = replace(config, first_seat=config.rated.bot(pod.value))  # hints are the same at every difficulty
-    replay = (
-        replay
-        or folder.processed / "replays" / f"{folder_name(set_code)}-{dt.datetime.now():%Y%m%dT%H%M%S}.html"
-    )
+    now = dt.datetime.now()
+    replay = replay or folder.processed / "replays" / f"{folder_name(set_code)}-{now:%Y%m%dT%H%M%S}.html"
     check_writable(replay)
+    if forge:
+        check_writable(forge / "human.dck")
 
     live = LivePod(config.bot, config.first_seat, config.boosters, config.personalities, seed)
     log.info("%s, seat 1 of a %s pod of %d, seed %d.", set_code, pod.value, live.shape.pod_size, seed)
@@ -168,6 +217,12 @@ def draft(
     with output_file(replay) as new:
         new.write_bytes(replay_of(config, finished, decks, seed, has_person=True))
     log.info("The replay is at %s", replay)
+    saved = write_forge_draft(forge or replay.parent, f"{set_code} {now:%Y-%m-%d %H%M}", decks)
+    log.info("All %d decks are in %s", len(decks), saved)
+    if not forge:
+        log.info("To play them, move that folder into Forge's decks/draft folder.")
+    if len(decks) > 1 + MOST_OPPONENTS:
+        log.warning("Forge reads only the first %d opponents of a draft.", MOST_OPPONENTS)
 
 
 def _weight(flag: str, about: str) -> Any:

@@ -2,16 +2,14 @@
 
 import difflib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet
 
-from pipeline.atomic import output_file
 from pipeline.bots.difficulty import at_difficulty
 from pipeline.bots.drafts import Boosters, Floats, Pods
 from pipeline.bots.model import Bot
@@ -20,12 +18,13 @@ from pipeline.bots.simulator import simulate
 from pipeline.errors import UsageError
 from pipeline.exports.decklists import Decklist, decklists
 from pipeline.home import Home
+from pipeline.play.pod_tables import DECKS, PACKS, PICKS, deck_rows, pack_rows, pick_rows, table_file
+from pipeline.play.reshape import ShapeChange, reshaped
 from pipeline.progress import log, progress
 from pipeline.ratings_file import RatedSet
 from pipeline.release.runs import Run, published_pods
 from pipeline.report.replay import Player, replay_page
 from pipeline.settings import Difficulty, Settings, load_settings
-from pipeline.text.table import safe_cell
 
 
 @dataclass(frozen=True)
@@ -52,11 +51,13 @@ def pod_config(
     is_flat: bool = False,
     has_cohort_seat: bool = False,
     difficulty: Difficulty = "normal",
+    change: ShapeChange | None = None,
 ) -> PodConfig:
     """Seat a set's published bots. `personalities` are SEAT=NAME, from 1, or NAME for the other seats."""
     settings = load_settings(home.settings_file)
     rated, boosters = published_pods(home, set_code)
-    bot, seats = at_difficulty(rated.bot(pod), difficulty), boosters.shape.pod_size
+    shape = change.applied_to(boosters.shape) if change else boosters.shape
+    bot, seats = at_difficulty(rated.bot(pod), difficulty), shape.pod_size
     names = _by_seat(personalities, seats)
     traits = np.full((seats, len(MEAN_PERSONALITY)), np.nan)
     for seat, name in names.items():
@@ -68,8 +69,9 @@ def pod_config(
         (log.warning if record.is_thin else log.info)("%s", cohort)
     if rated.credit:
         log.info("%s", rated.credit)
-    if is_flat:
-        boosters = Boosters.flat(rated.cards, boosters.shape)
+    if is_flat and not boosters.is_cube:  # whose cards are equally likely already
+        boosters = Boosters.flat(rated.cards, shape)
+    boosters = reshaped(boosters, rated.cards, shape)
     first_seat = rated.bot("fitted") if has_cohort_seat else bot
     return PodConfig(
         rated, cohort, boosters, pod, bot, first_seat, traits, names, settings.calibration.threads
@@ -114,29 +116,29 @@ def personality_named(name: str | None, bot: Bot, settings: Settings) -> Floats:
 
 
 PODS_AT_ONCE = 2000
-SCHEMA = pa.schema(
-    dict.fromkeys(("pod", "seat", "pack_number", "pick_number"), pa.int32())
-    | {"card": pa.dictionary(pa.int16(), pa.string())}
-)
 
 
-def write_picks(config: PodConfig, pods: int, seed: int, path: Path) -> Pods:
-    """Write one row for each card taken, and give the first pod."""
-    is_csv = path.suffix.lower() == ".csv"
-    if not is_csv and path.suffix.lower() != ".parquet":
-        raise UsageError(f"Cannot tell which format to write to {path}. End its name in .parquet or .csv.")
-    names = pa.array([safe_cell(card.name) if is_csv else card.name for card in config.rated.cards])
-    with (
-        output_file(path) as new,
-        new.open("wb") as stream,
-        _writer(stream, is_csv) as writer,
-        progress(f"Drafting {config.pod} pods: {pods:,}", pods) as advance,
-    ):
+def write_picks(
+    config: PodConfig, pods: int, seed: int, path: Path, packs: Path | None = None, decks: Path | None = None
+) -> Pods:
+    """Write one row for each card taken and, if asked, the packs seen and the decks. Give the first pod."""
+    names = pa.array([card.name for card in config.rated.cards])
+    with ExitStack() as stack:
+        picks_file = stack.enter_context(table_file(path, PICKS))
+        packs_file = stack.enter_context(table_file(packs, PACKS)) if packs else None
+        decks_file = stack.enter_context(table_file(decks, DECKS)) if decks else None
+        advance = stack.enter_context(progress(f"Drafting {config.pod} pods: {pods:,}", pods))
         for done, drafted in draft_in_batches(config, pods, seed):
             if not done:
                 first = drafted.first(1)
-            writer.write_table(pick_rows(drafted, done, names))
-            advance(len(drafted))
+            picks_file.write(pick_rows(drafted, done, names))
+            if packs_file:
+                for rows in pack_rows(drafted, done, names):
+                    packs_file.write(rows)
+            if decks_file:
+                decks_file.write(deck_rows(drafted, done, config.rated, advance))
+            else:
+                advance(len(drafted))
     return first
 
 
@@ -149,22 +151,6 @@ def draft_in_batches(config: PodConfig, pods: int, seed: int) -> Iterator[tuple[
             done,
             simulate(config.bot, config.boosters, count, (done, seed), threads=config.threads, **seating),
         )
-
-
-def _writer(stream: BinaryIO, is_csv: bool) -> Any:
-    if is_csv:
-        return pa.csv.CSVWriter(stream, SCHEMA, write_options=pa.csv.WriteOptions(quoting_header="none"))
-    return pa.parquet.ParquetWriter(stream, SCHEMA, store_schema=False)  # so `card` is read as plain text
-
-
-def pick_rows(drafted: Pods, done: int, names: pa.Array) -> pa.Table:
-    """Tabulate each card taken, numbering the pods after those that are `done`."""
-    picks, shape = drafted.picks, drafted.shape
-    pod, seat, turn = np.indices(picks.shape, np.int32).reshape(3, -1)
-    cards = pa.DictionaryArray.from_arrays(picks.ravel(), names)
-    return pa.table(
-        [done + pod + 1, seat + 1, shape.pack_numbers[turn], shape.pick_numbers[turn], cards], SCHEMA
-    )
 
 
 def decks_of(config: PodConfig, pod: Pods) -> list[Decklist]:
