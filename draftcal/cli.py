@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from draftcal.commands import analysis, demo, drafting, exports, nightly, releases
+from draftcal.commands import analysis, demo, drafting, exports, nightly, releases, review
 from pipeline.errors import DraftcalError, UsageError
 from pipeline.progress import show_progress, stderr
 from pipeline.text.terminal import printable, use_utf8_in_pipes
@@ -14,7 +14,7 @@ from pipeline.text.terminal import printable, use_utf8_in_pipes
 INTERRUPTED = 130  # Typer's exit code after Ctrl-C
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for group in (demo, nightly, releases, analysis, exports, drafting):
+for group in (demo, nightly, releases, analysis, exports, drafting, review):
     app.add_typer(group.app)
 
 

@@ -32,6 +32,21 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 SetOption = Annotated[
     str, typer.Option("--set", parser=parse_set_code, metavar="CODE", help="The set's code, such as DSK.")
 ]
+FoundSetOption = Annotated[
+    str | None,
+    typer.Option(
+        "--set",
+        parser=parse_set_code,
+        metavar="CODE",
+        help="The set's code. A log's set is found without it.",
+    ),
+]
+DraftOption = Annotated[
+    str | None,
+    typer.Option(
+        "--draft", metavar="ID", help="Which draft of the log, by id or number. The default is the latest."
+    ),
+]
 PodOption = Annotated[
     PodChoice, typer.Option("--pod", help="Eight cohort bots (skilled), or the ordinary queue (field).")
 ]

@@ -16,6 +16,8 @@ from draftcal.options import (
     HERE,
     DifficultyChoice,
     DifficultyOption,
+    DraftOption,
+    FoundSetOption,
     HomeOption,
     JsonOption,
     NeverDownloads,
@@ -242,16 +244,17 @@ def _colors(text: str) -> str:
 
 @app.command()
 def deck(
-    set_code: SetOption,
     pool: Annotated[
         Path | None,
         typer.Argument(
             exists=True,
             dir_okay=False,
             allow_dash=True,
-            help="A list or CSV of cards; - reads standard input.",
+            help="A list or CSV of cards, or a draft log; - reads standard input.",
         ),
     ] = None,
+    set_code: FoundSetOption = None,
+    wanted: DraftOption = None,
     sealed: Annotated[
         int | None, typer.Option(min=0, metavar="SEED", help="Open a sealed pool in place of POOL.")
     ] = None,
@@ -305,14 +308,15 @@ def deck(
     if json and output and not out:
         raise UsageError("--json and --format would both print. Add --out FILE for the list.")
     if out and pool and out.exists() and pool.exists() and out.samefile(pool):
-        raise UsageError(f"--out would write over the pool, {pool}. Name another file.")
+        raise UsageError("--out would write over the pool. Name another file.")
     folder = Home.at(home)
-    rated, boosters = published_pods(folder, set_code)
-    cards = (
-        pool_from_file(folder, rated, pool)
-        if pool
-        else open_sealed(rated, boosters, packs, sealed or 0, flat)
-    )
+    if pool:
+        rated, cards = pool_from_file(folder, pool, set_code, wanted)
+    elif set_code and wanted is None:
+        rated, boosters = published_pods(folder, set_code)
+        cards = open_sealed(rated, boosters, packs, sealed or 0, flat)
+    else:
+        raise UsageError("--sealed needs --set, and takes no --draft.")
     options = DeckOptions(
         colors,
         lands,

@@ -1,6 +1,7 @@
 """From a pool, read or opened, to its best decks."""
 
 import sys
+import tempfile
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -14,24 +15,58 @@ from pipeline.cards.pools import MAX_BYTES, read_pool
 from pipeline.cards.roles import tribe_cards
 from pipeline.decks.builder import build_decks
 from pipeline.decks.options import DeckOptions
-from pipeline.errors import NotEnoughDataError, RefusedFileError
+from pipeline.errors import NotEnoughDataError, RefusedFileError, UsageError
 from pipeline.exports.decklists import Decklist, deck_values_of
 from pipeline.home import Home
+from pipeline.logs.archives import entries
+from pipeline.logs.read import reader_for
+from pipeline.play.own_draft import own_draft
 from pipeline.progress import log
 from pipeline.ratings_file import RatedSet
+from pipeline.release.runs import published_ratings
 from pipeline.settings import load_settings
-from pipeline.text.decode import read_text
+from pipeline.text.decode import MAX_TEXT, read_bytes, read_text
+from pipeline.warehouse.staging import recorded_name
 
 STANDARD_INPUT = Path("-")
 
 
-def pool_from_file(home: Home, rated: RatedSet, path: Path) -> list[int]:
-    index = CardIndex(rated.cards, load_settings(home.settings_file).cards.aliases)
+def pool_from_file(
+    home: Home, path: Path, set_code: str | None, wanted: str | None
+) -> tuple[RatedSet, list[int]]:
+    """Read a list of cards, or the pool of a log's `wanted` draft, and give it with its set."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = path
+        if not path.is_file():  # a pipe can be read only once
+            file = Path(folder, "pool")
+            with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as stream:
+                file.write_bytes(read_bytes(stream, MAX_TEXT))
+        if _is_log(file):
+            own = own_draft(home, file, set_code, wanted)
+            for caution in own.cautions:
+                log.warning("%s", caution)
+            return own.rated, own.rated_pool
+        if wanted is not None:
+            raise UsageError(
+                "--draft chooses among the drafts of a log, and the pool is not a log. Leave it out."
+            )
+        if not set_code:
+            raise UsageError("The pool is not a log, so its set is not known. Name it with --set.")
+        rated = published_ratings(home, set_code)
+        index = CardIndex(rated.cards, load_settings(home.settings_file).cards.aliases)
+        try:
+            with file.open("rb") as stream:
+                return rated, read_pool(read_text(stream, MAX_BYTES), index)
+        except RefusedFileError as error:
+            name = "The pool" if path == STANDARD_INPUT else recorded_name(file)
+            raise RefusedFileError(f"{name}: {error}") from error
+
+
+def _is_log(path: Path) -> bool:
     try:
-        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as stream:
-            return read_pool(read_text(stream, MAX_BYTES), index)
-    except RefusedFileError as error:
-        raise RefusedFileError(f"{'The pool' if path == STANDARD_INPUT else path}: {error}") from error
+        return any(reader_for(entry.head) for entry in entries(path))
+    except RefusedFileError:
+        return False
 
 
 def open_sealed(rated: RatedSet, boosters: Boosters, packs: int, seed: int, is_flat: bool) -> list[int]:

@@ -2,27 +2,33 @@
 
 import csv
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from pipeline.atomic import check_writable, output_file
-from pipeline.bots.features import features_of
-from pipeline.bots.model import Bot, Ratings, Tier
+from pipeline.bots.drafts import Flags
 from pipeline.bots.scorer import predict
-from pipeline.cards.card import Card
 from pipeline.home import Home
+from pipeline.play.fitted import CANNOT_TELL, was_fitted
+from pipeline.play.unrated import with_unrated
 from pipeline.progress import log
-from pipeline.ratings_file import RatedSet
 from pipeline.release.runs import published_ratings
 from pipeline.settings import load_settings
 from pipeline.text.table import safe_cell
 from pipeline.warehouse.temporary import read_drafts
 
-COLUMNS = ("draft_id", "pack_number", "pick_number", "human_pick", "bot_pick")
-UNRATED_QUANTILE = 0.05  # where a card that the ratings lack is placed among the others
+COLUMNS = (
+    "draft_id",
+    "pack_number",
+    "pick_number",
+    "human_pick",
+    "bot_pick",
+    "chance",
+    "bot_chance",
+    "is_fitted",
+)
 DRAFTS_AT_ONCE = 5000
 
 
@@ -34,7 +40,7 @@ class Evaluation:
 
 
 def evaluate(home: Home, set_code: str, pod: str, logs: Sequence[Path], out: Path) -> Evaluation:
-    """Write the bot's best card beside each human choice. The bot always holds the human's pool."""
+    """Write the bot's best card beside each human choice, with its chance of each. It holds the human's pool."""
     rated = published_ratings(home, set_code)
     rated.bot(pod)
     check_writable(out)
@@ -42,51 +48,47 @@ def evaluate(home: Home, set_code: str, pod: str, logs: Sequence[Path], out: Pat
     unrated = groups[0].extra_names if groups else ()
     if unrated:
         log.warning("%d cards have no rating and count as weak, such as %r", len(unrated), unrated[0])
-    bot = _with_unrated(rated, pod, unrated)
+    bot = with_unrated(rated.bot(pod), unrated)
     names = np.array([safe_cell(name) for name in (*(card.name for card in rated.cards), *unrated)], object)
+    fitted = [was_fitted(home, rated, group.draft_ids, group.drafts) for group in groups]
+    _warn_of_fitted(fitted)
     choices = hits = 0
     with output_file(out) as new, new.open("w", encoding="utf-8", newline="") as text:
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow(COLUMNS)
-        for group in groups:
+        for group, is_fitted in zip(groups, fitted, strict=True):
+            marks = (
+                np.full(len(group.drafts), "") if is_fitted is None else np.where(is_fitted, "true", "false")
+            )
             ids, shape = np.array([safe_cell(each) for each in group.draft_ids], object), group.drafts.shape
             for first in range(0, len(ids), DRAFTS_AT_ONCE):
                 drafts = group.drafts[first : first + DRAFTS_AT_ONCE]
                 d, t = np.nonzero(drafts.is_choice)
-                human, best = drafts.picks[d, t], predict(bot, drafts).best_cards[d, t]
+                predicted = predict(bot, drafts)
+                human, best = drafts.picks[d, t], predicted.best_cards[d, t]
+                packs, chances = drafts.packs[d, t], predicted.probabilities[d, t]
                 columns = (
                     ids[first + d],
                     shape.pack_numbers[t],
                     shape.pick_numbers[t],
                     names[human],
                     names[best],
+                    *(np.char.mod("%.4g", (chances * (packs == c[:, None])).sum(1)) for c in (human, best)),
+                    marks[first + d],
                 )
                 writer.writerows(zip(*columns, strict=True))
                 choices, hits = choices + len(d), hits + int((human == best).sum())
     return Evaluation(sum(len(group.drafts) for group in groups), choices, hits)
 
 
-def _with_unrated(rated: RatedSet, pod: str, names: Sequence[str]) -> Bot:
-    """Give the bot further cards that it knows nothing about."""
-    bot = rated.bot(pod)
-    if not names:
-        return bot
-    old, strategies = bot.features, bot.features.strategies
-    new = features_of([Card(name) for name in names], strategies)
-    grown: dict[str, Any] = {
-        name: np.concatenate([array, vars(new)[name]])
-        for name, array in vars(old).items()
-        if name != "strategies"
-    }
-    # A card of unknown cost counts as castable everywhere, so it takes a weak off-colour card's score.
-    weak = np.quantile(bot.ratings.rating, UNRATED_QUANTILE) + bot.weights.off_color.mean()
-    extra = Ratings.plain(np.full(len(names), weak), len(strategies)).arrays()
-    ratings = {name: np.concatenate([array, extra[name]]) for name, array in bot.ratings.arrays().items()}
-    return replace(
-        bot,
-        features=replace(old, **grown),
-        ratings=Ratings(**ratings | {"preference": bot.ratings.preference}),
-        tiers=None
-        if bot.tiers is None
-        else np.append(bot.tiers, np.full(len(names), Tier.ORDINARY, np.int8)),
-    )
+def _warn_of_fitted(groups: Sequence[Flags | None]) -> None:
+    known = [is_fitted for is_fitted in groups if is_fitted is not None]
+    if len(known) < len(groups):
+        log.warning("%s", CANNOT_TELL.format(drafts="these drafts"))
+    elif count := sum(is_fitted.sum() for is_fitted in known):
+        log.warning(
+            "The bot was fitted on %s of these %s drafts, so it agrees with them more than with new ones. "
+            "The column is_fitted marks them.",
+            f"{count:,}",
+            f"{sum(map(len, known)):,}",
+        )

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pipeline.bots.drafts import NO_CARD, Cards, Floats, Pods
+from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape, Floats, Pods
 from pipeline.bots.model import Bot
 from pipeline.bots.personality import ASSUMED_POPULATION, FORCING, MEAN_PERSONALITY, TRAITS
-from pipeline.bots.scorer import TERMS, PickScorer, PickScores, PickState
+from pipeline.bots.scorer import TERMS, PickScorer, PickState, predict
+from pipeline.bots.scoring import RULED_OUT
 from pipeline.cards.card import COLORS
 from pipeline.cards.roles import curve_slot
 from pipeline.exports.decklists import Decklist
@@ -28,9 +30,30 @@ class Player:
 
 
 @dataclass(frozen=True)
+class Option:
+    """A card of a pack, as the bot sees it."""
+
+    card: int
+    chance: float | None  # of taking any copy of it; None if a rail bars it
+    terms: dict[str, float]
+
+    @property
+    def score(self) -> float:
+        return sum(self.terms.values())
+
+
+@dataclass(frozen=True)
+class Turn:
+    number: int  # from 0
+    taken: int
+    options: list[Option]  # best first; none if the pack was not seen
+    plans: list[tuple[str, float]]  # the likeliest strategies, with their chances
+
+
+@dataclass(frozen=True)
 class SeatStory:
     player: Player
-    turns: list[dict[str, object]]  # as replay.js reads them
+    turns: list[Turn]
     traits: dict[str, float]  # in standard deviations
     forced_colors: str
     colors: dict[str, list[tuple[int, float]]]  # the chance that each is a main colour, by turn
@@ -43,49 +66,64 @@ def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: 
     traits = (
         np.tile(MEAN_PERSONALITY, (shape.pod_size, 1)) if pod.personalities is None else pod.personalities[0]
     )
-    seats = [
-        _story(rated, player, PickScorer(player.bot, shape), drafts.picks[s], drafts.packs[s], traits[s])
-        for s, player in enumerate(players)
-    ]
+    seats = [seat_story(rated, player, drafts[s : s + 1], traits[s]) for s, player in enumerate(players)]
+    return stories_page("replay.html", rated, shape, seats, caption=caption, cohort=cohort)
+
+
+def stories_page(
+    template: str, rated: RatedSet, shape: DraftShape, seats: Sequence[SeatStory], **context: object
+) -> str:
+    """Render the replay's template, or one that extends it. The seats must have the same turns."""
+    numbers = [turn.number for turn in seats[0].turns]
     firsts = tuple(range(1, shape.turns + 1, shape.cards_per_round))
     chance = Axis("Chance of a main colour", 0, 1, (0, 0.25, 0.5, 0.75, 1), ".0%")
+    frame = Frame(Axis("Card", 1, max(shape.turns, 2), (*firsts, shape.turns)), chance, height=220)
     return render(
-        "replay.html",
+        template,
         rated=rated,
-        caption=caption,
-        cohort=cohort,
         seats=seats,
-        frame=Frame(Axis("Card", 1, max(shape.turns, 2), (*firsts, shape.turns)), chance, height=220),
+        frame=frame,
         color_names=COLOR_NAMES,
         places={card.name: place for place, card in enumerate(rated.cards)},
         facts=card_facts(rated.cards),
         draft={
             "terms": [term.replace("_", " ") for term in TERMS],
-            "picks": shape.pick_numbers.tolist(),
-            "packs": shape.pack_numbers.tolist(),
-            "seats": [{"isPerson": seat.player.is_person, "turns": seat.turns} for seat in seats],
+            "picks": shape.pick_numbers[numbers].tolist(),
+            "packs": shape.pack_numbers[numbers].tolist(),
+            "across": [frame.x(number + 1) for number in numbers],
+            "seats": [{"isPerson": s.player.is_person, "turns": [*map(_for_script, s.turns)]} for s in seats],
         },
+        **context,
     )
 
 
-def _story(
-    rated: RatedSet, player: Player, scorer: PickScorer, picks: Cards, packs: Cards, traits: Floats
+def seat_story(
+    rated: RatedSet, player: Player, draft: Drafts, personality: Floats | None = None, first_turn: int = 0
 ) -> SeatStory:
-    pool, seen = picks.tolist(), [pack[pack != NO_CARD].tolist() for pack in packs]
-    states = [PickState(seen[t], pool[:t], seen[:t], traits) for t in range(len(pool))]
-    scores, features = [scorer.score(state) for state in states], player.bot.features
+    """Explain each pick of one seat's draft. With no `personality`, the bot learns its tastes from its picks."""
+    traits = MEAN_PERSONALITY if personality is None else personality
+    scorer, predicted = PickScorer(player.bot, draft.shape), predict(player.bot, draft, personality)
+    pool, seen = draft.picks[0].tolist(), [pack[pack != NO_CARD].tolist() for pack in draft.packs[0]]
+    features, chances, probabilities = player.bot.features, predicted.chances[0], predicted.probabilities[0]
     turns = [
-        {
-            "taken": taken,
-            "options": _options(scorer, state, scored),
-            "plans": [
-                [features.strategies[k].name, round(scored.chances[k], 2)]
-                for k in np.argsort(-scored.chances)[:LIKELY_STRATEGIES]
+        Turn(
+            t,
+            pool[t],
+            _options(
+                scorer,
+                PickState(seen[t], pool[:t], seen[:t], traits),
+                predicted.scores[0, t],
+                probabilities[t],
+            ),
+            [
+                (features.strategies[k].name, float(chances[t, k]))
+                for k in np.argsort(-chances[t])[:LIKELY_STRATEGIES]
             ],
-        }
-        for taken, state, scored in zip(pool, states, scores, strict=True)
+        )
+        for t in range(first_turn, len(pool))
+        if pool[t] != NO_CARD
     ]
-    plays = np.array([scored.chances for scored in scores]) @ features.strategy_colors
+    plays = (chances @ features.strategy_colors).tolist()
     forced = "".join(color for color, liking in zip(COLORS, traits, strict=False) if liking > FORCING / 2)
     spread = (player.bot.population or ASSUMED_POPULATION).sd
     deviations = np.divide(traits[: len(TRAITS)], spread, out=np.zeros(len(TRAITS)), where=spread > 0)
@@ -97,7 +135,7 @@ def _story(
             label.replace("_", " "): size for label, size in zip(labels, deviations.tolist(), strict=True)
         },
         forced_colors=forced,
-        colors={color: list(enumerate(plays[:, k].tolist(), 1)) for k, color in enumerate(COLORS)},
+        colors={color: [(t.number + 1, plays[t.number][k]) for t in turns] for k, color in enumerate(COLORS)},
         curve=_curve(rated, player.deck),
     )
 
@@ -112,14 +150,31 @@ def _curve(rated: RatedSet, deck: Decklist) -> dict[str, dict[str, int]]:
     }
 
 
-def _options(scorer: PickScorer, state: PickState, scored: PickScores) -> list[list[float | None]]:
-    """List a pack's cards, best first: each with its chance (None if barred) and its terms in hundredths."""
-    explained, chances = scorer.explain(state), scored.probabilities
+def _options(scorer: PickScorer, state: PickState, scores: NDArray, chances: NDArray) -> list[Option]:
+    """List a pack's cards, best first. What `scores` add to the explained terms is the tastes learned."""
+    if not state.pack:
+        return []
+    explained, pack = scorer.explain(state), np.array(state.pack)
+    scores, chances, total = scores[: len(pack)], chances[: len(pack)], sum(explained.values())
+    is_allowed = scores > RULED_OUT
+    explained["taste"] = explained["taste"] + np.where(is_allowed, scores - total, 0)
     return [
-        [
+        Option(
             state.pack[i],
-            round(float(chances[i]), 3) if scored.is_allowed[i] else None,
-            *(round(100 * explained[term][i]) for term in TERMS),
-        ]
-        for i in np.lexsort((-scored.scores, ~scored.is_allowed))
+            float(chances[pack == pack[i]].sum()) if is_allowed[i] else None,
+            {term: float(explained[term][i]) for term in TERMS},
+        )
+        for i in np.lexsort((-np.where(is_allowed, scores, total), ~is_allowed))
     ]
+
+
+def _for_script(turn: Turn) -> dict[str, object]:
+    """Give a turn as replay.js reads it: an option is its card, its chance, and its terms in hundredths."""
+    return {
+        "taken": turn.taken,
+        "options": [
+            [each.card, each.chance and round(each.chance, 3), *(round(100 * x) for x in each.terms.values())]
+            for each in turn.options
+        ],
+        "plans": [[name, round(chance, 2)] for name, chance in turn.plans],
+    }

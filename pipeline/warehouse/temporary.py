@@ -1,8 +1,10 @@
 """Reads logs through a warehouse that is thrown away, so that the user's is not touched."""
 
 import tempfile
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 from pipeline.bots.drafts import Drafts, DraftShape
@@ -23,7 +25,8 @@ from pipeline.warehouse.database import (
 )
 from pipeline.warehouse.load import load_files
 from pipeline.warehouse.snapshot import drafts_as_arrays
-from pipeline.warehouse.transform import UNKNOWN_SET, rebuild
+from pipeline.warehouse.staging import recorded_name
+from pipeline.warehouse.transform import UNKNOWN_SET, cards_from, rebuild
 
 
 @dataclass(frozen=True)
@@ -35,12 +38,35 @@ class LoggedDrafts:
     extra_names: tuple[str, ...]  # the same for every shape
 
 
-def read_drafts(
-    paths: Iterable[Path], set_code: str, cards: Sequence[Card], home: Home, settings: Settings
-) -> list[LoggedDrafts]:
-    """Read every draft of the set in the logs, whatever its skill, by shape, the commonest first.
+@dataclass(frozen=True)
+class DraftEntry:
+    """What the logs say of one seat's draft."""
 
-    Card files come from the home's current release. Logs whose set cannot be told count as the set's.
+    number: int  # from 1, oldest first
+    shape: DraftShape
+    key: int
+    draft_id: str
+    pod_id: str | None
+    set_code: str
+    is_cube: bool
+    source: str
+    drafted_at: datetime | None
+    picks: int
+    first_pick: str
+
+
+@contextmanager
+def scratch_warehouse(
+    paths: Iterable[Path],
+    home: Home,
+    settings: Settings,
+    set_code: str | None = None,
+    hides_players: bool = False,
+) -> Iterator[Connection]:
+    """Load the logs beside the card files of the home's current release.
+
+    If `set_code` is a cube, drafts of a cube are of that one. With `hides_players`, a refusal names its file as
+    the warehouse would store it.
     """
     files = find_files(paths)
     with (
@@ -49,9 +75,54 @@ def read_drafts(
     ):
         is_cube = _borrow_cards(connection, home, set_code)
         outcomes = load_files(connection, files, Path(folder, "staging"), set_code if is_cube else None)
-        if refused := [f"{outcome.name}: {outcome.message}" for outcome in outcomes if outcome.is_refused]:
-            raise RefusedFileError("\n".join(refused))
+        if refused := [outcome for outcome in outcomes if outcome.is_refused]:
+            if hides_players:
+                refused = [replace(each, path=Path(recorded_name(each.path))) for each in refused]
+            raise RefusedFileError("\n".join(f"{each.name}: {each.message}" for each in refused))
+        for note in dict.fromkeys(filter(None, (outcome.message for outcome in outcomes))):
+            log.warning("%s", note)
         rebuild(connection, settings)
+        yield connection
+
+
+def list_drafts(connection: Connection) -> list[DraftEntry]:
+    """List the drafts of a scratch warehouse, oldest first."""
+    rows = connection.execute(query("review/drafts")).fetchall()
+    if not rows:
+        raise NotEnoughDataError(
+            "The log holds no draft with a finished pick. Check that it is the right file."
+        )
+    return [DraftEntry(number, DraftShape(*row[:5]), *row[5:]) for number, row in enumerate(rows, 1)]
+
+
+def cards_shown(connection: Connection, entry: DraftEntry) -> dict[str, int]:
+    """Name the cards that a draft showed, each with the copies that were taken before its log begins."""
+    return dict(connection.execute(query("review/cards"), {"draft_key": entry.key}).fetchall())
+
+
+def read_draft(
+    connection: Connection, entry: DraftEntry, cards: Sequence[Card], settings: Settings
+) -> tuple[Drafts, tuple[Card, ...], list[int]]:
+    """Read one draft, the cards of it that `cards` lacks, and those taken before its log begins."""
+    shown = cards_shown(connection, entry)
+    indices, extra_names = _indices(shown, CardIndex(cards, settings.cards.aliases))
+    rows = connection.sql("FROM cards WHERE set_code = ?", params=[entry.set_code]).to_arrow_table()
+    facts = {card.name: card for card in cards_from(rows)}
+    return (
+        drafts_as_arrays(connection, [entry.key], entry.shape, indices, settings.cohort.include_auto_picks),
+        tuple(facts.get(name, Card(name)) for name in extra_names),
+        [indices[name] for name, copies in shown.items() for _ in range(copies)],
+    )
+
+
+def read_drafts(
+    paths: Iterable[Path], set_code: str, cards: Sequence[Card], home: Home, settings: Settings
+) -> list[LoggedDrafts]:
+    """Read every draft of the set in the logs, whatever its skill, by shape, the commonest first.
+
+    Card files come from the home's current release. Logs whose set cannot be told count as the set's.
+    """
+    with scratch_warehouse(paths, home, settings, set_code) as connection:
         groups = connection.execute(query("snapshot/shapes"), {"set_code": set_code}).fetchall()
         _mention_other_sets(connection, set_code, has_drafts=bool(groups))
         indices, extra_names = _card_indices(connection, set_code, CardIndex(cards, settings.cards.aliases))
@@ -67,7 +138,7 @@ def read_drafts(
         ]
 
 
-def _borrow_cards(connection: Connection, home: Home, set_code: str) -> bool:
+def _borrow_cards(connection: Connection, home: Home, set_code: str | None) -> bool:
     """Copy the release's card files in, and tell whether the set is a cube."""
     if not home.database.exists():
         return False
@@ -96,7 +167,13 @@ def _card_indices(
     connection: Connection, set_code: str, index: CardIndex
 ) -> tuple[dict[str, int], tuple[str, ...]]:
     sql = "SELECT DISTINCT card FROM cards SEMI JOIN drafts USING (set_code) WHERE set_code IN (?, ?)"
-    names = sorted(name for (name,) in connection.execute(sql, [set_code, UNKNOWN_SET]).fetchall())
+    return _indices(
+        sorted(name for (name,) in connection.execute(sql, [set_code, UNKNOWN_SET]).fetchall()), index
+    )
+
+
+def _indices(names: Collection[str], index: CardIndex) -> tuple[dict[str, int], tuple[str, ...]]:
+    """Give each name its place in the index, or else a new place after those, and list the new names."""
     indices = {name: found for name in names if (found := index.find(name)) is not None}
     extra_names = tuple(name for name in names if name not in indices)
     return indices | {name: number for number, name in enumerate(extra_names, len(index.names))}, extra_names

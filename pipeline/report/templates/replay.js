@@ -2,7 +2,7 @@
 const REASONS = 3;
 const NOTABLE = 5; // hundredths
 const byId = (id) => document.getElementById(id);
-const seatButtons = [...byId("seats").children];
+const seatButtons = [...document.querySelectorAll("#seats button")];
 const stories = [...document.querySelectorAll(".seat")];
 const view = { seat: 0, turn: 0 };
 
@@ -33,17 +33,17 @@ function reasons(taken, rival, sign) {
 }
 
 function why(seat, turn, options, taken) {
-  const rival = options.find((option) => option.card !== taken.card);
-  const words = [seat.isPerson ? "You took " : "It took ", cardName(taken.card)];
+  const rival = options.find((option) => option.card !== turn.taken);
+  const words = [seat.isPerson ? "You took " : "It took ", cardName(turn.taken)];
   if (rival) {
     const [pros, cons] = [reasons(taken, rival, 1), reasons(taken, rival, -1)];
     words.push(` (${percent(taken.chance)}) over `, cardName(rival.card), ` (${percent(rival.chance)}).`);
     words.push(pros && ` For it: ${pros}.`, cons && ` Against it: ${cons}.`);
   } else {
-    words.push(", the only choice.");
+    words.push(taken ? ", the only choice." : ". The log does not show this pack.");
   }
   const plans = turn.plans.filter(([, chance]) => chance > 0).map(([name, chance]) => `${name} ${percent(chance)}`);
-  const whose = seat.isPerson ? " These figures are the mean bot's view of your seat." : "";
+  const whose = seat.isPerson ? " These figures are the bot's view of your seat." : "";
   return [holding("p", ...words), element("p", `Heading for ${plans.join(", ")}.${whose}`, "faint")];
 }
 
@@ -53,13 +53,19 @@ function showPack(options, taken) {
   const term = (size) => element("td", size ? signed(size) : "", Math.abs(size) < 4 * NOTABLE ? "faint" : size > 0 ? "for" : "against");
   const row = (option) => {
     const name = Object.assign(cardName(option.card), { tabIndex: 0 });
+    const copies = options.filter((other) => other.card === option.card).length;
     const score = option.terms.reduce((a, b) => a + b);
-    const figures = [element("td", percent(option.chance)), element("td", signed(score))];
+    const figures = [element("td", percent(option.chance && option.chance / copies)), element("td", signed(score))];
     const cells = [holding("td", name), ...figures, ...used.map((i) => term(option.terms[i]))];
     return Object.assign(holding("tr", ...cells), { className: option === taken ? "taken" : "" });
   };
   byId("pack").tHead.replaceChildren(holding("tr", ...titles.map((title) => element("th", title))));
   byId("pack").tBodies[0].replaceChildren(...options.map(row));
+}
+
+function jumpTo(turn) {
+  show({ turn });
+  (byId("seats") ?? byId("replay")).scrollIntoView();
 }
 
 function listPicks(story, seat) {
@@ -69,10 +75,7 @@ function listPicks(story, seat) {
       rounds.append(Object.assign(holding("div", element("h3", `Pack ${draft.packs[t]}`)), { className: "panel" }));
     }
     const button = holding("button", element("span", draft.picks[t], "copies"), cardName(turn.taken));
-    button.addEventListener("click", () => {
-      show({ turn: t });
-      byId("seats").scrollIntoView();
-    });
+    button.addEventListener("click", () => jumpTo(t));
     rounds.lastChild.append(button);
   });
 }
@@ -95,9 +98,7 @@ function show(change) {
   byId("why").replaceChildren(...why(seat, turn, options, taken));
   showPack(options, taken);
   story.querySelectorAll(".picks button").forEach((button, t) => (button.ariaCurrent = t === view.turn ? "step" : null));
-  const now = story.querySelector(".now");
-  const [left, right] = [Number(now.dataset.first), Number(now.dataset.last)];
-  now.setAttribute("transform", `translate(${left + ((right - left) * view.turn) / (last || 1)})`);
+  story.querySelector(".now").setAttribute("transform", `translate(${draft.across[view.turn]})`);
 }
 
 stories.forEach((story, s) => listPicks(story, draft.seats[s]));

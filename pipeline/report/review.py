@@ -1,0 +1,143 @@
+"""The review page: a replay of one person's seat, which begins with where the person and the bot differ."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from pipeline.bots.drafts import Drafts, DraftShape
+from pipeline.ratings_file import RatedSet
+from pipeline.report.replay import Option, SeatStory, stories_page
+
+DIFFERENCES_SHOWN = 5
+REASONS_SHOWN = 3
+NOTABLE = 0.05  # log-odds
+
+# What it says of a card that this term is higher for it than for another
+REASONS = {
+    "card_value": "is the stronger card",
+    "pair_value": "does better in the pairs that you were heading for",
+    "speculation": "is likelier to be in your colours",
+    "commitment": "suits the colours of your pool",
+    "preference": "is of colours that drafters prefer",
+    "stubbornness": "suits your later picks, as the first ones count for less",
+    "signals_received": "is of colours that were coming to you",
+    "signals_given": "fits better with what you had passed",
+    "roles": "fills a role that your pool lacked",
+    "curve": "fits your curve",
+    "fixing": "helps your mana",
+    "rare_drafting": "gains from its rarity",
+    "timing": "is worth more at this point of the draft",
+    "synergy": "works better with your pool",
+    "taste": "is more to your taste, by your earlier picks",
+}
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A pick at which the bot would have taken another card."""
+
+    step: int  # its place among the story's turns
+    pack_number: int
+    pick_number: int
+    taken: Option
+    best: Option
+
+    @property
+    def gap(self) -> float:
+        return self.best.score - self.taken.score
+
+    @property
+    def for_best(self) -> list[tuple[str, float]]:
+        return _reasons(self.best, self.taken)
+
+    @property
+    def for_taken(self) -> list[tuple[str, float]]:
+        return _reasons(self.taken, self.best)[:1]
+
+
+@dataclass(frozen=True)
+class LateCard:
+    card: int
+    pick_number: int
+    apn: float
+
+
+@dataclass(frozen=True)
+class ColorFlow:
+    """One colour, in one pack."""
+
+    color: str
+    late: Sequence[LateCard]
+    expected: float
+
+    @property
+    def verdict(self) -> str:
+        """Say "flowing" or "cut" if the count is over one Poisson standard deviation from the expected."""
+        excess = (len(self.late) - self.expected) / math.sqrt(max(self.expected, 1))
+        return "flowing" if excess > 1 else "cut" if excess < -1 else ""
+
+    @property
+    def examples(self) -> list[LateCard]:
+        """List the late cards in their order, each only once."""
+        return [each for i, each in enumerate(self.late) if all(each.card != e.card for e in self.late[:i])]
+
+
+@dataclass(frozen=True)
+class Review:
+    rated: RatedSet  # its cards include the draft's unrated ones
+    shape: DraftShape
+    caption: str
+    story: SeatStory
+    choices: int
+    hits: int
+    differences: Sequence[Difference]  # the widest first
+    flows: Mapping[int, Sequence[ColorFlow]]  # by pack number
+    cautions: Sequence[str]
+
+    @property
+    def leading(self) -> Sequence[Difference]:
+        return self.differences[:DIFFERENCES_SHOWN]
+
+
+def differences(story: SeatStory, draft: Drafts, rated_cards: int) -> list[Difference]:
+    """List the picks that the bot would have made otherwise, by the gap in score, the widest first.
+
+    The order within a pick of several cards is no difference. Nor is a card that the bot has no rating for.
+    """
+    shape = draft.shape
+    found: list[Difference] = []
+    for step, turn in enumerate(story.turns):
+        if not draft.is_choice[0, turn.number] or turn.taken >= rated_cards:
+            continue
+        pack, pick = int(shape.pack_numbers[turn.number]), int(shape.pick_numbers[turn.number])
+        together = draft.picks[0, (shape.pack_numbers == pack) & (shape.pick_numbers == pick)]
+        best, taken = turn.options[0], next(each for each in turn.options if each.card == turn.taken)
+        is_repeat = any((d.pack_number, d.pick_number, d.best.card) == (pack, pick, best.card) for d in found)
+        if best.card < rated_cards and best.card not in together and not is_repeat:
+            found.append(Difference(step, pack, pick, taken, best))
+    return sorted(found, key=lambda difference: -difference.gap)
+
+
+def review_page(review: Review) -> str:
+    flows = [flow for pack in review.flows.values() for flow in pack]
+    return stories_page(
+        "review.html",
+        review.rated,
+        review.shape,
+        [review.story],
+        caption=review.caption,
+        cohort="",
+        review=review,
+        most_late=max([1, *(len(flow.late) for flow in flows), *(flow.expected for flow in flows)]),
+    )
+
+
+def _reasons(card: Option, rival: Option) -> list[tuple[str, float]]:
+    """Give the terms that speak most for the card against its rival, in words, with their sizes."""
+    leads = {term: size - rival.terms[term] for term, size in card.terms.items()}
+    largest = sorted(leads, key=lambda term: -leads[term])[:REASONS_SHOWN]
+    return [
+        (REASONS.get(term, f"gains from {term.replace('_', ' ')}"), leads[term])
+        for term in largest
+        if leads[term] >= NOTABLE
+    ]
