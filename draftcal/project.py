@@ -12,6 +12,7 @@ from pipeline.errors import DraftcalError, RefusedFileError, UsageError
 from pipeline.home import Home
 from pipeline.night import NightOptions, run_night
 from pipeline.outcomes import NightResult, Outcome, SetResult
+from pipeline.play.reshape import ShapeChange
 from pipeline.play.simulate import pod_config
 from pipeline.release.runs import published_pods
 from pipeline.settings import load_settings
@@ -83,15 +84,31 @@ class Project:
         return Bot(*published_pods(self._home, _code(set_code)), pod=pod, aliases=aliases)
 
     def simulate(
-        self, set_code: str, pods: int = 1000, seed: int = 0, pod: str = "skilled", difficulty: str = "normal"
+        self,
+        set_code: str,
+        pods: int = 1000,
+        seed: int = 0,
+        pod: str = "skilled",
+        difficulty: str = "normal",
+        *,
+        seats: int | None = None,
+        pack_size: int | None = None,
+        cards_per_pick: int | None = None,
     ) -> pl.DataFrame:
-        """Draft all-bot pods, as `draftcal simulate` does: pod, seat, pack_number, pick_number and card."""
+        """Draft all-bot pods, as `draftcal simulate` does: pod, seat, pack_number, pick_number and card.
+
+        `seats`, `pack_size` and `cards_per_pick` take the place of the set's own.
+        """
         pods, seed = check_count("pods", pods, 1), check_count("seed", seed, 0)
-        return picks_frame(
-            pod_config(self._home, _code(set_code), check_pod(pod), difficulty=check_difficulty(difficulty)),
-            pods,
-            seed,
+        change = ShapeChange(seats, pack_size, cards_per_pick)
+        config = pod_config(
+            self._home,
+            _code(set_code),
+            check_pod(pod),
+            difficulty=check_difficulty(difficulty),
+            change=change,
         )
+        return picks_frame(config, pods, seed)
 
 
 def calibrate_one(home: Home, options: NightOptions) -> NightResult:

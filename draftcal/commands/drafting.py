@@ -154,7 +154,7 @@ def draft(
         typer.Option(
             metavar="FOLDER",
             file_okay=False,
-            help="Forge's decks/draft folder, to play the pod's decks there. By default they go beside the replay.",
+            help="Forge's decks/draft folder, to play the pod's decks there.",
         ),
     ] = None,
     output: Annotated[
@@ -186,10 +186,10 @@ def draft(
     )
     config = replace(config, first_seat=config.rated.bot(pod.value))  # hints are the same at every difficulty
     now = dt.datetime.now()
+    forge_folder = forge or (replay.parent if replay else folder.processed / "forge")
     replay = replay or folder.processed / "replays" / f"{folder_name(set_code)}-{now:%Y%m%dT%H%M%S}.html"
     check_writable(replay)
-    if forge:
-        check_writable(forge / "human.dck")
+    check_writable(forge_folder / "human.dck")
 
     live = LivePod(config.bot, config.first_seat, config.boosters, config.personalities, seed)
     log.info("%s, seat 1 of a %s pod of %d, seed %d.", set_code, pod.value, live.shape.pod_size, seed)
@@ -219,7 +219,7 @@ def draft(
     with output_file(replay) as new:
         new.write_bytes(replay_of(config, finished, decks, seed, has_person=True))
     log.info("The replay is at %s", replay)
-    saved = write_forge_draft(forge or replay.parent, f"{set_code} {now:%Y-%m-%d %H%M}", decks)
+    saved = write_forge_draft(forge_folder, f"{set_code} {now:%Y-%m-%d %H%M}", decks)
     log.info("All %d decks are in %s", len(decks), saved)
     if not forge:
         log.info("To play them, move that folder into Forge's decks/draft folder.")

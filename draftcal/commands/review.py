@@ -38,19 +38,21 @@ def review(
     ] = None,
     set_code: FoundSetOption = None,
     wanted: DraftOption = None,
-    lists: Annotated[bool, typer.Option("--list", help="List the log's drafts, and write no page.")] = False,
+    is_list: Annotated[
+        bool, typer.Option("--list", help="List the log's drafts, and write no page.")
+    ] = False,
     pod: PodOption = PodChoice.skilled,
     home: HomeOption = HERE,
     offline: NeverDownloads = False,
 ) -> None:
     """Review your own draft beside the bot, as a page."""
-    from pipeline.play.own_draft import drafts_in, entry_line, own_draft
+    from pipeline.play.own_draft import drafts_in, own_draft
     from pipeline.play.review import review
     from pipeline.report.review import review_page
 
     folder = Home.at(home)
-    if lists:
-        print(*(printable(entry_line(entry)) for entry in drafts_in(folder, path)), sep="\n")
+    if is_list:
+        print(*(printable(entry.line) for entry in drafts_in(folder, path)), sep="\n")
         return
     if not out:
         raise UsageError("Name the page to write with --out, such as --out review.html.")

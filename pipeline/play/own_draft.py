@@ -12,12 +12,13 @@ from pipeline.cards.names import CardIndex
 from pipeline.errors import NotEnoughDataError, NotPublishedError, UsageError
 from pipeline.home import Home
 from pipeline.logs.schema import is_arena_placeholder
+from pipeline.play.log_drafts import DraftEntry, cards_shown, list_drafts, read_draft
 from pipeline.progress import log
 from pipeline.ratings_file import RatedSet, read_ratings
 from pipeline.release.runs import RATINGS, published_ratings
 from pipeline.settings import Settings, load_settings
 from pipeline.warehouse.database import Connection
-from pipeline.warehouse.temporary import DraftEntry, cards_shown, list_drafts, read_draft, scratch_warehouse
+from pipeline.warehouse.temporary import scratch_warehouse
 from pipeline.warehouse.transform import UNKNOWN_SET
 
 LEAST_RATED = 0.5  # of the cards that a draft showed; a set that rates fewer is not the draft's
@@ -82,15 +83,6 @@ def own_draft(home: Home, path: Path, set_code: str | None, wanted: str | None) 
     picks, earlier = drafts.picks.copy(), earlier[:first_turn]
     picks[0, : len(earlier)] = earlier
     return OwnDraft(entry, rated, replace(drafts, picks=picks), unrated, first_turn)
-
-
-def entry_line(entry: DraftEntry) -> str:
-    """Describe a draft so that its player knows it, without anyone's name."""
-    time = f"{entry.drafted_at:%Y-%m-%d %H:%M}" if entry.drafted_at else "no date"
-    return (
-        f"{entry.number:>3}  {entry.draft_id}  {entry.set_code}  {time}  {entry.picks} cards, "
-        f"first {entry.first_pick}"
-    )
 
 
 def _published_sets(home: Home) -> list[RatedSet]:
@@ -168,7 +160,7 @@ def _mention_others(entries: Sequence[DraftEntry], chosen: DraftEntry) -> None:
             "The log has %d seats of one pod, and this is number %d. Choose yours with --draft NUMBER:\n%s",
             len(seats),
             chosen.number,
-            "\n".join(map(entry_line, seats)),
+            "\n".join(entry.line for entry in seats),
         )
     elif len(entries) > 1:
         log.info(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 
 import numpy as np
 
@@ -11,18 +12,30 @@ from pipeline.errors import UsageError
 from pipeline.progress import log
 
 PACKS = 8000  # that are resized for each round
+LIMITS = {"seats": (2, 16), "pack_size": (2, 40), "cards_per_pick": (1, 40)}
 
 
 @dataclass(frozen=True)
 class ShapeChange:
     """What a user asks for. None keeps the set's own."""
 
-    pod_size: int | None = None
+    seats: int | None = None
     pack_size: int | None = None
     cards_per_pick: int | None = None
 
+    def __post_init__(self) -> None:
+        for name, (least, most) in LIMITS.items():
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Integral) and least <= int(value) <= most):
+                raise UsageError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
+
     def applied_to(self, own: DraftShape) -> DraftShape:
-        shape = replace(own, **{name: value for name, value in vars(self).items() if value})
+        shape = replace(
+            own,
+            pod_size=self.seats or own.pod_size,
+            pack_size=self.pack_size or own.pack_size,
+            cards_per_pick=self.cards_per_pick or own.cards_per_pick,
+        )
         if shape.cards_per_round < shape.cards_per_pick and shape != own:
             left = f", of which the last {shape.cards_left} are thrown away" if shape.cards_left else ""
             raise UsageError(

@@ -41,10 +41,12 @@ class Difference:
     pick_number: int
     taken: Option
     best: Option
+    share_left: float  # of the pack, at that pick
 
     @property
-    def gap(self) -> float:
-        return self.best.score - self.taken.score
+    def size(self) -> float:
+        """Weigh the gap in score by the share of the pack that was left, since last picks seldom reach a deck."""
+        return (self.best.score - self.taken.score) * self.share_left
 
     @property
     def for_best(self) -> list[tuple[str, float]]:
@@ -90,7 +92,7 @@ class Review:
     story: SeatStory
     choices: int
     hits: int
-    differences: Sequence[Difference]  # the widest first
+    differences: Sequence[Difference]  # the largest first
     flows: Mapping[int, Sequence[ColorFlow]]  # by pack number
     cautions: Sequence[str]
 
@@ -100,7 +102,7 @@ class Review:
 
 
 def differences(story: SeatStory, draft: Drafts, rated_cards: int) -> list[Difference]:
-    """List the picks that the bot would have made otherwise, by the gap in score, the widest first.
+    """List the picks that the bot would have made otherwise, the largest difference first.
 
     The order within a pick of several cards is no difference. Nor is a card that the bot has no rating for.
     """
@@ -114,8 +116,8 @@ def differences(story: SeatStory, draft: Drafts, rated_cards: int) -> list[Diffe
         best, taken = turn.options[0], next(each for each in turn.options if each.card == turn.taken)
         is_repeat = any((d.pack_number, d.pick_number, d.best.card) == (pack, pick, best.card) for d in found)
         if best.card < rated_cards and best.card not in together and not is_repeat:
-            found.append(Difference(step, pack, pick, taken, best))
-    return sorted(found, key=lambda difference: -difference.gap)
+            found.append(Difference(step, pack, pick, taken, best, len(turn.options) / shape.pack_size))
+    return sorted(found, key=lambda difference: -difference.size)
 
 
 def review_page(review: Review) -> str:

@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 
 from pipeline.bots.drafts import Drafts, DraftShape
@@ -26,7 +25,7 @@ from pipeline.warehouse.database import (
 from pipeline.warehouse.load import load_files
 from pipeline.warehouse.snapshot import drafts_as_arrays
 from pipeline.warehouse.staging import recorded_name
-from pipeline.warehouse.transform import UNKNOWN_SET, cards_from, rebuild
+from pipeline.warehouse.transform import UNKNOWN_SET, rebuild
 
 
 @dataclass(frozen=True)
@@ -36,23 +35,6 @@ class LoggedDrafts:
     draft_ids: tuple[str, ...]
     drafts: Drafts
     extra_names: tuple[str, ...]  # the same for every shape
-
-
-@dataclass(frozen=True)
-class DraftEntry:
-    """What the logs say of one seat's draft."""
-
-    number: int  # from 1, oldest first
-    shape: DraftShape
-    key: int
-    draft_id: str
-    pod_id: str | None
-    set_code: str
-    is_cube: bool
-    source: str
-    drafted_at: datetime | None
-    picks: int
-    first_pick: str
 
 
 @contextmanager
@@ -83,36 +65,6 @@ def scratch_warehouse(
             log.warning("%s", note)
         rebuild(connection, settings)
         yield connection
-
-
-def list_drafts(connection: Connection) -> list[DraftEntry]:
-    """List the drafts of a scratch warehouse, oldest first."""
-    rows = connection.execute(query("review/drafts")).fetchall()
-    if not rows:
-        raise NotEnoughDataError(
-            "The log holds no draft with a finished pick. Check that it is the right file."
-        )
-    return [DraftEntry(number, DraftShape(*row[:5]), *row[5:]) for number, row in enumerate(rows, 1)]
-
-
-def cards_shown(connection: Connection, entry: DraftEntry) -> dict[str, int]:
-    """Name the cards that a draft showed, each with the copies that were taken before its log begins."""
-    return dict(connection.execute(query("review/cards"), {"draft_key": entry.key}).fetchall())
-
-
-def read_draft(
-    connection: Connection, entry: DraftEntry, cards: Sequence[Card], settings: Settings
-) -> tuple[Drafts, tuple[Card, ...], list[int]]:
-    """Read one draft, the cards of it that `cards` lacks, and those taken before its log begins."""
-    shown = cards_shown(connection, entry)
-    indices, extra_names = _indices(shown, CardIndex(cards, settings.cards.aliases))
-    rows = connection.sql("FROM cards WHERE set_code = ?", params=[entry.set_code]).to_arrow_table()
-    facts = {card.name: card for card in cards_from(rows)}
-    return (
-        drafts_as_arrays(connection, [entry.key], entry.shape, indices, settings.cohort.include_auto_picks),
-        tuple(facts.get(name, Card(name)) for name in extra_names),
-        [indices[name] for name, copies in shown.items() for _ in range(copies)],
-    )
 
 
 def read_drafts(
@@ -167,12 +119,12 @@ def _card_indices(
     connection: Connection, set_code: str, index: CardIndex
 ) -> tuple[dict[str, int], tuple[str, ...]]:
     sql = "SELECT DISTINCT card FROM cards SEMI JOIN drafts USING (set_code) WHERE set_code IN (?, ?)"
-    return _indices(
+    return card_places(
         sorted(name for (name,) in connection.execute(sql, [set_code, UNKNOWN_SET]).fetchall()), index
     )
 
 
-def _indices(names: Collection[str], index: CardIndex) -> tuple[dict[str, int], tuple[str, ...]]:
+def card_places(names: Collection[str], index: CardIndex) -> tuple[dict[str, int], tuple[str, ...]]:
     """Give each name its place in the index, or else a new place after those, and list the new names."""
     indices = {name: found for name in names if (found := index.find(name)) is not None}
     extra_names = tuple(name for name in names if name not in indices)
