@@ -10,6 +10,7 @@ from pipeline.play.fitted import CANNOT_TELL, was_fitted
 from pipeline.play.flow import color_flows
 from pipeline.play.own_draft import OwnDraft
 from pipeline.play.reshape import resized, shape_in_words
+from pipeline.play.simulate import cohort_of
 from pipeline.play.unrated import with_unrated
 from pipeline.release.runs import published_pods
 from pipeline.report.replay import Player, seat_story
@@ -33,17 +34,19 @@ def review(home: Home, own: OwnDraft, pod: str) -> Review:
     queue = rated.bots.get("field", rated.bot(pod))  # the nearest to the people at the table
     threads = load_settings(home.settings_file).calibration.threads
     usual = simulate(queue, boosters, USUAL_PODS, 0, threads=threads)
+    cohort, is_thin = cohort_of(home, rated)
     date = f" · {entry.drafted_at:%Y-%m-%d}" if entry.drafted_at else ""
     return Review(
         rated=shown,
         shape=draft.shape,
         caption=f"{SOURCES.get(entry.source, entry.source.title())}{date} · {shape_in_words(draft.shape)}",
+        cohort="" if is_thin else cohort,
         story=story,
         choices=int(draft.is_choice.sum()),
         hits=int((draft.is_choice & (predicted.best_cards == draft.picks)).sum()),
         differences=differences(story, draft, len(rated.cards)),
         flows=color_flows(draft, usual, bot.features.colors),
-        cautions=[*_fitted_caution(home, own), *own.cautions],
+        cautions=[*_fitted_caution(home, own), *own.cautions, *([cohort] if is_thin else [])],
     )
 
 

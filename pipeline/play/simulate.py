@@ -62,11 +62,9 @@ def pod_config(
     traits = np.full((seats, len(MEAN_PERSONALITY)), np.nan)
     for seat, name in names.items():
         traits[seat] = personality_named(name, bot, settings)
-    run = Run.in_history(home, rated.run_id)
-    record = run.record if run.folder.exists() else None  # a release can be copied without its runs
-    cohort = f"Cohort: {record.cohort}" if record else ""
-    if record:
-        (log.warning if record.is_thin else log.info)("%s", cohort)
+    cohort, is_thin = cohort_of(home, rated)
+    if cohort:
+        (log.warning if is_thin else log.info)("%s", cohort)
     if rated.credit:
         log.info("%s", rated.credit)
     if is_flat and not boosters.is_cube:  # whose cards are equally likely already
@@ -76,6 +74,14 @@ def pod_config(
     return PodConfig(
         rated, cohort, boosters, pod, bot, first_seat, traits, names, settings.calibration.threads
     )
+
+
+def cohort_of(home: Home, rated: RatedSet) -> tuple[str, bool]:
+    """Say whom the bots imitate, and whether those drafts are few."""
+    run = Run.in_history(home, rated.run_id)
+    if not run.folder.exists():  # a release can be copied without its runs
+        return "", False
+    return f"Cohort: {run.record.cohort}", run.record.is_thin
 
 
 def _by_seat(specs: Sequence[str], seats: int) -> dict[int, str]:

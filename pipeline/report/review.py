@@ -1,6 +1,7 @@
 """The review page: a replay of one person's seat, which begins with where the person and the bot differ."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,18 +11,18 @@ from pipeline.report.replay import Option, SeatStory, stories_page
 
 DIFFERENCES_SHOWN = 5
 REASONS_SHOWN = 3
-NOTABLE = 0.05  # log-odds
+NOTABLE = 0.2  # log-odds
 
-# What it says of a card that this term is higher for it than for another
+# What it says of a card that this term is higher for it than for another. Terms with the same words are summed.
 REASONS = {
     "card_value": "is the stronger card",
     "pair_value": "does better in the pairs that you were heading for",
-    "speculation": "is likelier to be in your colours",
-    "commitment": "suits the colours of your pool",
+    "speculation": "fits your colours better",
+    "commitment": "fits your colours better",
     "preference": "is of colours that drafters prefer",
-    "stubbornness": "suits your later picks, as the first ones count for less",
+    "stubbornness": "fits your colours better",
     "signals_received": "is of colours that were coming to you",
-    "signals_given": "fits better with what you had passed",
+    "signals_given": "sends the better signal to your neighbour",
     "roles": "fills a role that your pool lacked",
     "curve": "fits your curve",
     "fixing": "helps your mana",
@@ -54,7 +55,7 @@ class Difference:
 
     @property
     def for_taken(self) -> list[tuple[str, float]]:
-        return _reasons(self.taken, self.best)[:1]
+        return [lead for lead in _reasons(self.taken, self.best)[:1] if lead[1] >= NOTABLE]
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,7 @@ class Review:
     rated: RatedSet  # its cards include the draft's unrated ones
     shape: DraftShape
     caption: str
+    cohort: str
     story: SeatStory
     choices: int
     hits: int
@@ -128,7 +130,7 @@ def review_page(review: Review) -> str:
         review.shape,
         [review.story],
         caption=review.caption,
-        cohort="",
+        cohort=review.cohort,
         review=review,
         most_late=max([1, *(len(flow.late) for flow in flows), *(flow.expected for flow in flows)]),
     )
@@ -136,10 +138,8 @@ def review_page(review: Review) -> str:
 
 def _reasons(card: Option, rival: Option) -> list[tuple[str, float]]:
     """Give the terms that speak most for the card against its rival, in words, with their sizes."""
-    leads = {term: size - rival.terms[term] for term, size in card.terms.items()}
-    largest = sorted(leads, key=lambda term: -leads[term])[:REASONS_SHOWN]
-    return [
-        (REASONS.get(term, f"gains from {term.replace('_', ' ')}"), leads[term])
-        for term in largest
-        if leads[term] >= NOTABLE
-    ]
+    leads = defaultdict[str, float](float)
+    for term, size in card.terms.items():
+        leads[REASONS.get(term, f"gains from {term.replace('_', ' ')}")] += size - rival.terms[term]
+    first, *others = sorted(leads.items(), key=lambda lead: -lead[1])[:REASONS_SHOWN]
+    return [first, *(lead for lead in others if lead[1] >= NOTABLE)] if first[1] > 0 else []

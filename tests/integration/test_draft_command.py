@@ -9,7 +9,9 @@ import numpy as np
 import pexpect
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
+from draftcal.cli import app
 from draftcal.draft_screen import Screen
 from pipeline.bots.drafts import DraftShape
 from pipeline.bots.personality import MEAN_PERSONALITY
@@ -98,10 +100,29 @@ def test_a_whole_draft_in_a_terminal_ends_with_a_deck_and_a_replay(home, browser
 
     (replay,) = (home.processed / "replays").iterdir()
     assert str(replay) in ending
+    (saved,) = (home.processed / "forge").iterdir()
+    assert str(saved) in ending
+    assert {path.name for path in saved.iterdir()} == {"human.dck", *(f"ai-{n}.dck" for n in range(1, 8))}
     with opened(browser, replay) as page:
         assert page.locator(".seat:visible .picks .card").all_text_contents() == taken
         assert page.locator("#why").inner_text().startswith(f"You took {taken[0]}")
         assert "personality 7" in page.locator("#seats button").nth(1).inner_text()
+
+
+def test_a_draft_of_another_shape_is_saved_as_forge_keeps_one(home):
+    forge = home.root / "decks" / "draft"
+    options = ["--seats", "4", "--pack-size", "15", "--cards-per-pick", "2", "--format", "forge"]
+    arguments = ["draft", "--set", "DEMO", *options, "--forge", str(forge), "--home", str(home.root)]
+    printed = [
+        CliRunner().invoke(app, [*arguments, "--seed", seed], input="f\n", catch_exceptions=False).stdout
+        for seed in "12"
+    ]
+    for folder, mine in zip(sorted(forge.iterdir()), printed, strict=True):
+        decks = {path.name: path.read_text(encoding="utf-8") for path in folder.iterdir()}
+        assert set(decks) == {"human.dck", "ai-1.dck", "ai-2.dck", "ai-3.dck"}
+        assert decks["human.dck"] == f"[metadata]\nName={folder.name}\n{mine[mine.index('[Main]') :]}"
+        mains = {re.search(r"(?s)\[Main]\n(.*)\[Sideboard]", text)[1] for text in decks.values()}
+        assert [sum(map(int, re.findall(r"(?m)^\d+", main))) for main in mains] == [40] * 4
 
 
 @pytest.mark.parametrize(("key", "cause"), [("c", "Interrupted"), ("d", "The input ended")])

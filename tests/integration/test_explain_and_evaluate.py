@@ -17,6 +17,7 @@ from tests.homes import SET, configure, rows
 
 pytestmark = pytest.mark.slow
 
+CHANCES = ("chance", "bot_chance")
 RED, BLUE, GREEN = ([card.name for card in WORLD.cards if card.colors == color] for color in "RUG")
 
 
@@ -90,13 +91,27 @@ def test_evaluate_scores_every_pick_and_loads_nothing(calibrated_home, tmp_path)
     result = run_draftcal("evaluate", log, "--set", SET, "--out", out, home=calibrated_home.root)
 
     picks = read(out)
-    assert list(picks[0]) == ["draft_id", "pack_number", "pick_number", "human_pick", "bot_pick"]
+    assert list(picks[0])[:5] == ["draft_id", "pack_number", "pick_number", "human_pick", "bot_pick"]
     assert [row["human_pick"] for row in picks] == [WORLD.names[c] for c in drafts.picks.ravel()]
     assert list(picks[15].values())[:3] == ["d00", "2", "2"]
-    expected = accuracy(published_ratings(calibrated_home, SET).bot(), drafts).top1
+    scored = accuracy(published_ratings(calibrated_home, SET).bot(), drafts)
+    chances, best, expected = *(np.array([float(row[c]) for row in picks]) for c in CHANCES), scored.top1
+    assert -np.log(chances[chances > 0]).mean() == pytest.approx(scored.mean_log_loss, abs=0.05)
+    assert all(
+        c == b for c, b, row in zip(chances, best, picks, strict=True) if row["human_pick"] == row["bot_pick"]
+    )
+    assert {row["is_fitted"] for row in picks} == {"false"} and "fitted on" not in result.stderr
     assert np.mean([row["human_pick"] == row["bot_pick"] for row in picks]) == pytest.approx(expected)
     assert f"{expected:.1%}" in result.stdout
     assert rows(calibrated_home, "SELECT count(*) FROM drafts") == [(200,)]
+
+
+def test_evaluate_marks_the_drafts_that_the_bot_was_fitted_on(calibrated_home, tmp_path, caplog):
+    evaluate(calibrated_home, SET, "skilled", [calibrated_home.raw], tmp_path / "out.csv")
+    marked = {row["draft_id"] for row in read(tmp_path / "out.csv") if row["is_fitted"] == "true"}
+    fitted = rows(calibrated_home, "SELECT draft_id FROM drafts WHERE NOT is_holdout")
+    assert marked == {draft_id for (draft_id,) in fitted}
+    assert f"fitted on {len(marked)} of these 200 drafts" in caplog.text
 
 
 def test_the_bot_s_pick_does_not_depend_on_the_human_s(calibrated_home, tmp_path):

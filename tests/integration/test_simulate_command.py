@@ -1,12 +1,17 @@
 from collections import Counter
+from dataclasses import replace
 
 import duckdb
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
+from draftcal import Project
+from draftcal.cli import app
 from pipeline.bots.drafts import DraftShape
 from pipeline.errors import DraftcalError, NotPublishedError, UsageError
 from pipeline.play import simulate
+from pipeline.play.reshape import ShapeChange
 from pipeline.play.simulate import pod_config
 from pipeline.text.table import plain_cell
 from tests.conftest import run_draftcal
@@ -62,6 +67,65 @@ def test_a_pick_two_pick_is_two_rows(tmp_path):
     home = home_with_bots(tmp_path, hostile_world(DraftShape(pod_size=4, cards_per_pick=2)))
     rows = picks(home, pods=1).filter(seat=4, pack_number=2)
     assert rows["pick_number"].to_list() == [1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7]
+
+
+@pytest.mark.parametrize(("seats", "pack_size", "cards_per_pick"), [(6, 16, 1), (3, 9, 2)])
+def test_a_pod_of_any_shape_writes_its_picks_packs_and_decks(home, seats, pack_size, cards_per_pick):
+    files = {"out": "picks.parquet", "packs": "packs.csv", "decks": "decks.csv"}
+    shape = {"seats": seats, "pack_size": pack_size, "cards_per_pick": cards_per_pick}
+    options = (
+        shape | {flag: home.root / name for flag, name in files.items()} | {"pods": 2, "home": home.root}
+    )
+    flags = [f"--{flag.replace('_', '-')}={value}" for flag, value in options.items()]
+    assert (
+        CliRunner().invoke(app, ["simulate", "--set", "DEMO", *flags], catch_exceptions=False).exit_code == 0
+    )
+    taken = pl.read_parquet(options["out"])
+    packs, decks = (
+        pl.read_csv(options[flag]).with_columns(pl.col("card").map_elements(plain_cell, pl.String))
+        for flag in ("packs", "decks")
+    )
+    assert len(taken) == 2 * seats * 3 * pack_size
+    assert taken.equals(Project(home.root).simulate("DEMO", pods=2, **shape))
+    assert Counter(packs.filter("is_taken").drop("is_taken").rows()) == Counter(taken.rows())
+
+    def pack(seat, pick, *conditions):
+        return sorted(packs.filter(*conditions, pod=2, seat=seat, pack_number=1, pick_number=pick)["card"])
+
+    assert len(pack(1, 1)) == pack_size
+    assert pack(1, 1, ~pl.col("is_taken")) == pack(2, 2)
+    basics = {card.name for card in WORLD.cards if card.is_basic_land}
+    for (pod, seat), deck in decks.group_by("pod", "seat"):
+        assert deck.filter(~pl.col("is_sideboard"))["copies"].sum() == 40
+        held = Counter(
+            card for card, n in deck["card", "copies"].rows() for _ in range(n) if card not in basics
+        )
+        assert held == Counter(
+            card for card in taken.filter(pod=pod, seat=seat)["card"] if card not in basics
+        )
+
+
+@pytest.mark.parametrize("pack_size", [8, 20])
+def test_packs_of_another_size_keep_their_rares(home, pack_size):
+    rares = [card.name for card in WORLD.cards if card.is_rare]
+    own, other = (
+        picks(home, pods=100, change=ShapeChange(pack_size=size))["card"].is_in(rares).sum()
+        for size in (None, pack_size)
+    )
+    assert other == pytest.approx(own, rel=0.05)
+
+
+def test_a_cube_is_dealt_without_repeats_or_refused(tmp_path):
+    home = home_with_bots(tmp_path, replace(WORLD, boosters=replace(WORLD.boosters, is_cube=True)))
+    assert picks(home, pods=1, change=ShapeChange(3, 15))["card"].n_unique() == 3 * 3 * 15
+    with pytest.raises(UsageError, match="need 720"):
+        picks(home, change=ShapeChange(16, 15))
+
+
+@pytest.mark.parametrize("shape", [{"seats": 1}, {"pack_size": 9.5}, {"pack_size": 3, "cards_per_pick": 4}])
+def test_an_impossible_shape_is_refused(home, shape):
+    with pytest.raises(UsageError, match=r"must be a whole number|from a pack of 3"):
+        Project(home.root).simulate("DEMO", **shape)
 
 
 def test_flat_packs_open_a_mythic_as_often_as_a_common(home):

@@ -59,6 +59,7 @@ function showPack(options, taken) {
     const cells = [holding("td", name), ...figures, ...used.map((i) => term(option.terms[i]))];
     return Object.assign(holding("tr", ...cells), { className: option === taken ? "taken" : "" });
   };
+  byId("pack").hidden = !options.length;
   byId("pack").tHead.replaceChildren(holding("tr", ...titles.map((title) => element("th", title))));
   byId("pack").tBodies[0].replaceChildren(...options.map(row));
 }
