@@ -72,7 +72,7 @@ def own_draft(home: Home, path: Path, set_code: str | None, wanted: str | None) 
             candidates = [_named(entries, wanted)]
         elif set_code:
             latest = {entry.set_code: entry for entry in entries}.values()
-            candidates = sorted(latest, key=lambda e: (e.set_code != set_code, -e.number))
+            candidates = sorted(latest, key=lambda e: (e.set_code != settings.source_of(set_code), -e.number))
         else:
             candidates = entries[-1:]
         entry, rated = _first_with_a_set(connection, candidates, sets, settings, is_set_given=bool(set_code))

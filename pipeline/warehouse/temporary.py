@@ -50,7 +50,7 @@ def scratch_warehouse(
     If `set_code` is a cube, drafts of a cube are of that one. With `hides_players`, a refusal names its file as
     the warehouse would store it.
     """
-    files, set_code = find_files(paths), settings.source_of(set_code)
+    files = find_files(paths)
     with (
         tempfile.TemporaryDirectory() as folder,
         open_warehouse(Path(folder, "scratch.duckdb")) as connection,
@@ -74,6 +74,7 @@ def read_drafts(
 
     Card files come from the home's current release. Logs whose set cannot be told count as the set's.
     """
+    set_code = settings.source_of(set_code)
     with scratch_warehouse(paths, home, settings, set_code) as connection:
         groups = connection.execute(query("snapshot/shapes"), {"set_code": set_code}).fetchall()
         _mention_other_sets(connection, set_code, has_drafts=bool(groups))
