@@ -1,8 +1,9 @@
 """Reads logs through a warehouse that is thrown away, so that the user's is not touched."""
 
 import tempfile
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pipeline.bots.drafts import Drafts, DraftShape
@@ -23,6 +24,7 @@ from pipeline.warehouse.database import (
 )
 from pipeline.warehouse.load import load_files
 from pipeline.warehouse.snapshot import drafts_as_arrays
+from pipeline.warehouse.staging import recorded_name
 from pipeline.warehouse.transform import UNKNOWN_SET, rebuild
 
 
@@ -35,12 +37,18 @@ class LoggedDrafts:
     extra_names: tuple[str, ...]  # the same for every shape
 
 
-def read_drafts(
-    paths: Iterable[Path], set_code: str, cards: Sequence[Card], home: Home, settings: Settings
-) -> list[LoggedDrafts]:
-    """Read every draft of the set in the logs, whatever its skill, by shape, the commonest first.
+@contextmanager
+def scratch_warehouse(
+    paths: Iterable[Path],
+    home: Home,
+    settings: Settings,
+    set_code: str | None = None,
+    hides_players: bool = False,
+) -> Iterator[Connection]:
+    """Load the logs beside the card files of the home's current release.
 
-    Card files come from the home's current release. Logs whose set cannot be told count as the set's.
+    If `set_code` is a cube, drafts of a cube are of that one. With `hides_players`, a refusal names its file as
+    the warehouse would store it.
     """
     files = find_files(paths)
     with (
@@ -49,9 +57,25 @@ def read_drafts(
     ):
         is_cube = _borrow_cards(connection, home, set_code)
         outcomes = load_files(connection, files, Path(folder, "staging"), set_code if is_cube else None)
-        if refused := [f"{outcome.name}: {outcome.message}" for outcome in outcomes if outcome.is_refused]:
-            raise RefusedFileError("\n".join(refused))
+        if refused := [outcome for outcome in outcomes if outcome.is_refused]:
+            if hides_players:
+                refused = [replace(each, path=Path(recorded_name(each.path))) for each in refused]
+            raise RefusedFileError("\n".join(f"{each.name}: {each.message}" for each in refused))
+        for note in dict.fromkeys(filter(None, (outcome.message for outcome in outcomes))):
+            log.warning("%s", note)
         rebuild(connection, settings)
+        yield connection
+
+
+def read_drafts(
+    paths: Iterable[Path], set_code: str, cards: Sequence[Card], home: Home, settings: Settings
+) -> list[LoggedDrafts]:
+    """Read every draft of the set in the logs, whatever its skill, by shape, the commonest first.
+
+    Card files come from the home's current release. Logs whose set cannot be told count as the set's.
+    """
+    set_code = settings.source_of(set_code)
+    with scratch_warehouse(paths, home, settings, set_code) as connection:
         groups = connection.execute(query("snapshot/shapes"), {"set_code": set_code}).fetchall()
         _mention_other_sets(connection, set_code, has_drafts=bool(groups))
         indices, extra_names = _card_indices(connection, set_code, CardIndex(cards, settings.cards.aliases))
@@ -67,7 +91,7 @@ def read_drafts(
         ]
 
 
-def _borrow_cards(connection: Connection, home: Home, set_code: str) -> bool:
+def _borrow_cards(connection: Connection, home: Home, set_code: str | None) -> bool:
     """Copy the release's card files in, and tell whether the set is a cube."""
     if not home.database.exists():
         return False
@@ -96,7 +120,13 @@ def _card_indices(
     connection: Connection, set_code: str, index: CardIndex
 ) -> tuple[dict[str, int], tuple[str, ...]]:
     sql = "SELECT DISTINCT card FROM cards SEMI JOIN drafts USING (set_code) WHERE set_code IN (?, ?)"
-    names = sorted(name for (name,) in connection.execute(sql, [set_code, UNKNOWN_SET]).fetchall())
+    return card_places(
+        sorted(name for (name,) in connection.execute(sql, [set_code, UNKNOWN_SET]).fetchall()), index
+    )
+
+
+def card_places(names: Collection[str], index: CardIndex) -> tuple[dict[str, int], tuple[str, ...]]:
+    """Give each name its place in the index, or else a new place after those, and list the new names."""
     indices = {name: found for name in names if (found := index.find(name)) is not None}
     extra_names = tuple(name for name in names if name not in indices)
     return indices | {name: number for number, name in enumerate(extra_names, len(index.names))}, extra_names
