@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.real_sets import load_set, with_training
 from pipeline.calibration.accuracy import accuracy
 from pipeline.calibration.calibrate import calibrate_pod
+from pipeline.calibration.errors import CardErrors
 from pipeline.calibration.fit import fit
 from pipeline.settings import SetSettings, Settings
 from pipeline.stages.fit import measured, starting_prior
@@ -26,9 +27,10 @@ SETTINGS = Settings(calibration={"pods": 5000})
 def top1(snapshot, paths):
     priors = PriorFiles(paths, SetSettings(), {}, None).read(snapshot.cards)
     training, options = snapshot.drafts[~snapshot.is_holdout], SETTINGS.calibration
-    found = fit(training, starting_prior(priors, training, snapshot.is_cube, SETTINGS))
+    found = fit(training, prior := starting_prior(priors, training, snapshot.is_cube, SETTINGS))
+    errors = CardErrors.of_fit([training], prior, found.bot)
     result = measured(
-        replace(snapshot, days=np.full(len(snapshot.drafts), np.nan)), found, priors, options, "none"
+        replace(snapshot, days=np.full(len(snapshot.drafts), np.nan)), found, errors, priors, options, "none"
     )
     return accuracy(calibrate_pod(result.fitted, "skilled", options).bot, result.holdout).top1
 

@@ -32,7 +32,7 @@ class RealSet:
     def __init__(self, folder: Path, scratch: Path, settings: str) -> None:
         self.folder, self.scratch, self.settings, self.snapshot = folder, scratch, settings, load_set(folder)
         self.order = in_file_order(folder, self.snapshot)
-        self.logs = sorted(folder.rglob("*.txt"))  # MTGO's, a draft a file
+        self.logs = sorted([*folder.rglob("*.txt"), *folder.rglob("*.log")])  # MTGO's, a draft a file
 
     def new_home(self, name: str) -> Home:
         home = Home(self.scratch / name)

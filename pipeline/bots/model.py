@@ -170,6 +170,13 @@ class Ratings(Parameters):
         zeros = {name: np.zeros([sizes[axis] for axis in each.axes]) for name, each in cls.declared().items()}
         return cls(**zeros | {"rating": np.asarray(rating, float)})
 
+    def places_by_card(self) -> NDArray[np.int64]:
+        """Give each card a row of its parameters' places in `to_vector`, in the order of their declaration."""
+        places = self.with_vector(np.arange(len(self.to_vector()))).arrays()
+        return np.column_stack(
+            [places[name] for name, each in self.declared().items() if "cards" in each.axes]
+        )
+
     @property
     def value(self) -> Floats:
         """(cards, strategies): each card's value in each strategy."""

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape, Flags, Floats
+from pipeline.bots.drafts import Flags, Floats
 from pipeline.bots.features import FACTS, Castability
 from pipeline.bots.model import Bot, Weights
 from pipeline.bots.personality import TRAITS
-from pipeline.bots.scorer import predict
 from pipeline.calibration.fit import BY_FACTS, Prior
+from pipeline.calibration.pick_order import first_pick_scores
 from pipeline.cards.card import PAIRS
 
 UNTELLING_FACTS = ("uncommon", "rare", "mythic", "gold")
@@ -43,9 +43,9 @@ def _levelled(bot: Bot, is_graded: Flags) -> Bot:
     Grades are a pick order, which already allows for a gold card's being hard to cast and an artifact's being easy.
     The bot would allow for it again, and a card table's loop would then give gold cards the highest ratings.
     """
-    scores, rating = _first_pick_scores(bot), bot.ratings.rating
+    scores, rating = first_pick_scores(bot), bot.ratings.rating
     line = np.polynomial.Polynomial.fit(rating, scores, 1)
-    response = _first_pick_scores(_raised(bot, np.ones(len(rating)))) - scores
+    response = first_pick_scores(_raised(bot, np.ones(len(rating)))) - scores
     return _raised(bot, is_graded * (line(rating) - scores) / response)
 
 
@@ -54,15 +54,6 @@ def _raised(bot: Bot, amounts: Floats) -> Bot:
     old, is_castable = bot.ratings, bot.features.castability != Castability.OFF
     offset = old.offset + amounts[:, None] * is_castable
     return replace(bot, ratings=replace(old, offset=offset, off_color_offset=old.off_color_offset + amounts))
-
-
-def _first_pick_scores(bot: Bot) -> Floats:
-    """Score each card for a seat with no pool, in a pack of two copies of it."""
-    cards, shape = np.arange(len(bot.features)), DraftShape()
-    packs = np.full((len(cards), shape.turns, shape.pack_size), NO_CARD, np.int16)
-    packs[:, 0, :2] = cards[:, None]
-    drafts = Drafts(shape, packs[..., 0], packs, packs[..., 0] != NO_CARD, np.ones(len(cards)))
-    return predict(bot, drafts, threads=1).scores[:, 0, 0].astype(float)
 
 
 def _without_rares(weights: Weights) -> Weights:

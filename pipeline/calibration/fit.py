@@ -94,12 +94,30 @@ class Objective:
         return self._penalised(vector, np.multiply(sums, len(self.weights) / len(rows)))
 
     def with_curvature(self, vector: Floats) -> tuple[float, Floats, sparse.csr_array]:
-        """Give the objective, its gradient, and a matrix W such that W·Wᵀ is roughly the inverse Hessian.
+        """Give the objective, its gradient, and a matrix W such that W·Wᵀ is roughly the inverse Hessian."""
+        sums, hessians = self._hessians(vector, RIDGE)
+        if not np.isfinite(sums).all():
+            return np.nan, sums[1:], sparse.eye_array(len(vector), format="csr")
+        roots = [
+            sparse.coo_array(root)
+            for blocks in hessians
+            for root in np.linalg.inv(np.linalg.cholesky(blocks / self.choices)).mT
+        ]
+        free = np.argsort(np.concatenate(self._blocks(), axis=None))[self.is_free]
+        return *self._penalised(vector, sums), sparse.block_diag(roots, "csr")[free][:, free]
+
+    def card_covariances(self, vector: Floats) -> Floats:
+        """Give the posterior covariance of each card's parameters, with all others held at `vector`."""
+        is_free = self.is_free[self._blocks()[0]]
+        return np.linalg.inv(self._hessians(vector, 0)[1][0]) * is_free[:, None] * is_free[..., None]
+
+    def _hessians(self, vector: Floats, ridge: float) -> tuple[Floats, list[Floats]]:
+        """Sum the loss and its gradient over all drafts, and estimate each block's Hessian of the penalised sum.
 
         The Hessian is taken as the Fisher information, which is the covariance of the batches' gradients. It is
         kept within blocks: one for each card's parameters, and one for all the others.
         """
-        weights, blocks, is_free = self.weights, self._blocks(), self.is_free
+        weights, blocks = self.weights, self._blocks()
         count = min(len(weights), np.clip(len(weights) // 16, *CURVATURE_BATCHES))
         sums, products = np.zeros(1 + len(vector)), [np.zeros((*b.shape, b.shape[1])) for b in blocks]
         for results in self._batches(vector, np.arange(len(weights)), count):
@@ -107,20 +125,13 @@ class Objective:
             grads = self._unpacked(results.T[1:], 0)
             for block, product in zip(blocks, products, strict=True):
                 product += grads[block] @ grads[block].mT
-        if not np.isfinite(sums).all():
-            return np.nan, sums[1:], sparse.eye_array(len(vector), format="csr")
-        totals, precision = self._unpacked(sums[1:, None], 0), self._unpacked(self.precision, 1)
-        roots: list[sparse.coo_array] = []
+        totals, precision, hessians = self._unpacked(sums[1:, None], 0), self._unpacked(self.precision, 1), []
+        mean_weight = weights @ weights / (weights.sum() or 1)  # a draft's weight is squared in a covariance
         for block, product in zip(blocks, products, strict=True):
-            information = product - totals[block] @ totals[block].mT / count
-            information *= weights.sum() / (
-                weights @ weights or 1
-            )  # a draft's weight is squared in a covariance
-            diagonal = precision[block] + RIDGE * information.diagonal(0, 1, 2)
-            hessians = (information + diagonal[:, None] * np.eye(block.shape[1])) / self.choices
-            roots += map(sparse.coo_array, np.linalg.inv(np.linalg.cholesky(hessians)).mT)
-        free = np.argsort(np.concatenate(blocks, axis=None))[is_free]
-        return *self._penalised(vector, sums), sparse.block_diag(roots, "csr")[free][:, free]
+            information = (product - totals[block] @ totals[block].mT / max(count, 1)) / (mean_weight or 1)
+            diagonal = precision[block] + ridge * information.diagonal(0, 1, 2)
+            hessians.append(information + diagonal[:, None] * np.eye(block.shape[1]))
+        return sums, hessians
 
     def _unpacked(self, free: Floats, fill: float) -> Floats:
         """Give a row to every parameter, filling those that are not free."""
@@ -130,12 +141,8 @@ class Objective:
 
     def _blocks(self) -> list[NDArray]:
         """Index all the parameters by block: a row for each card, and then one row for the rest."""
-        ratings, index = self.prior.mean.ratings, np.arange(len(self.is_free))
-        arrays = ratings.with_vector(index[-len(ratings.to_vector()) :]).arrays()
-        by_card = np.column_stack(
-            [arrays[n] for n, each in ratings.declared().items() if "cards" in each.axes]
-        )
-        return [by_card, np.setdiff1d(index, by_card)[None]]
+        by_card = len(self.prior.mean.weights.to_vector()) + self.prior.mean.ratings.places_by_card()
+        return [by_card, np.setdiff1d(np.arange(len(self.is_free)), by_card)[None]]
 
     def _batches(self, vector: Floats, rows: NDArray, count: int) -> Iterator[Floats]:
         """Deal the rows into batches, and yield a few at a time: a row each, of its loss and then its gradient."""

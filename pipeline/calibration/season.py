@@ -6,7 +6,7 @@ import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Drafts, Floats
 from pipeline.bots.model import Bot
-from pipeline.calibration.fit import Fit, Prior, fit
+from pipeline.calibration.fit import Prior
 from pipeline.calibration.pick_stats import PickNumbers, ratio
 
 FEWEST_DRAFTS = 300  # with dates, to choose a half-life from
@@ -102,7 +102,6 @@ def _pick_sums(drafts: Drafts, rows: np.ndarray, cards: int) -> Floats:
     )
 
 
-def fit_recent(bot: Bot, drafts: Drafts, threads: int | None = None) -> Fit:
-    """Fit again what drifts, the ratings and the preferences, to recent drafts. All else stays as it is."""
-    sd = bot.ratings.filled(0.0, rating=DRIFT_SD, preference=DRIFT_SD)
-    return fit(drafts, Prior(bot, bot.weights.filled(0.0), sd), bot, threads=threads)
+def drift_prior(bot: Bot) -> Prior:
+    """Give the prior for fitting recent drafts, in which only the ratings and the preferences can move."""
+    return Prior(bot, bot.weights.filled(0.0), bot.ratings.filled(0.0, rating=DRIFT_SD, preference=DRIFT_SD))

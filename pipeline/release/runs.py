@@ -194,7 +194,7 @@ def write_checksums(folder: Path) -> None:
 
 
 def _write_spreadsheet(path: Path, rated: RatedSet, ratings: pl.DataFrame) -> None:
-    """Write the skilled pod's ratings, best first."""
+    """Write the skilled pod's ratings, in pick order."""
     values = rated.bot().ratings.value
     sheet = (
         ratings.filter(pod_type="skilled")
@@ -205,8 +205,10 @@ def _write_spreadsheet(path: Path, rated: RatedSet, ratings: pl.DataFrame) -> No
             pl.Series("colors", [card.colors for card in rated.cards]),
             *("human_apn", "target_apn", "bot_apn", "origin"),
             *(pl.Series(f"value_{pair}", values[:, k]) for k, pair in enumerate(PAIRS)),
+            *("pick_score", pl.col("^pick_score_se$"), pl.col("human_picks").alias("times_picked")),
+            *("human_apn_se", pl.col("^rating_se$")),  # an older run has no errors on its ratings
         )
-        .sort("rating", descending=True, maintain_order=True)
+        .sort("pick_score", descending=True, maintain_order=True)
         .with_columns(pl.col(pl.Float64).round(3).fill_nan(None))
     )
     with path.open("w", newline="", encoding="utf-8") as stream:

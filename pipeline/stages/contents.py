@@ -8,13 +8,16 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
+from pipeline.bots.drafts import Floats
 from pipeline.bots.model import Bot
 from pipeline.bots.personality import ASSUMED_POPULATION, TRAITS
 from pipeline.calibration.accuracy import accuracy, on_cards
 from pipeline.calibration.diagnostics import Check
+from pipeline.calibration.errors import CardErrors
 from pipeline.calibration.forward import fingerprints, forward
 from pipeline.calibration.pick_stats import PickStats
 from pipeline.calibration.transfer import shared_cards
+from pipeline.cards.card import PAIRS
 from pipeline.cards.reviews import ReviewPriors
 from pipeline.exports.baseline import HumanBaseline, read_baseline
 from pipeline.ratings_file import DECIMALS, GENERATED, SEVENTEEN_LANDS, RatedSet
@@ -36,6 +39,12 @@ def checks_table(checks: Sequence[tuple[str, Check]]) -> pl.DataFrame:
     return pl.DataFrame(rows, {"pod_type": str, "name": str, "human": float, "bot": float, "se": float})
 
 
+def by_pair(names: Sequence[str], **columns: Floats) -> pl.DataFrame:
+    """Tabulate (cards, strategies) arrays, with a row for each pair and card."""
+    keys = {"card": [*names] * len(PAIRS), "pair": np.repeat(PAIRS, len(names))}
+    return pl.DataFrame(keys | {name: array[:, : len(PAIRS)].T.ravel() for name, array in columns.items()})
+
+
 def run_contents(job: SetJob, fit: FitResult, pods: Sequence[PodResult]) -> RunContents:
     """Put a calibration into the form of a run."""
     snapshot, fitted, run_id = job.cohort.snapshot.load(), fit.fitted, new_run_id(job.set_code)
@@ -52,8 +61,10 @@ def run_contents(job: SetJob, fit: FitResult, pods: Sequence[PodResult]) -> RunC
         traits += zip(TRAITS, population.sd.tolist(), population.is_measured.tolist(), strict=True)
         traits.append(("tastes", population.taste_sd, population.taste_sd != ASSUMED_POPULATION.taste_sd))
     origins, also_fitted = _origins(job, snapshot, fit, reviews), _fitted_in_other_shapes(snapshot)
+    errors = fit.errors.plus(CardErrors.between(bots["skilled"], fitted.bot))  # the loop's moves count too
     tables = {
-        "ratings": pl.concat(_ratings(fit, each, bots, origins) for each in pods),
+        "ratings": pl.concat(_ratings(fit, each, bots, origins, errors) for each in pods),
+        "pair_values": by_pair([card.name for card in fit.cards], value_se=errors.value),
         "checks": checks_table([(each.pod, check) for each in pods for check in each.diagnostics.checks]),
         "rounds": pl.DataFrame(rounds, _ROUNDS),
         "traits": pl.DataFrame(traits, {"trait": str, "spread": float, "is_measured": bool}, orient="row"),
@@ -109,8 +120,10 @@ def _origins(job: SetJob, snapshot: Snapshot, fit: FitResult, reviews: ReviewPri
     return origins
 
 
-def _ratings(fit: FitResult, result: PodResult, bots: dict[str, Bot], origins: list[str]) -> pl.DataFrame:
-    humans = fit.fitted.humans
+def _ratings(
+    fit: FitResult, result: PodResult, bots: dict[str, Bot], origins: list[str], errors: CardErrors
+) -> pl.DataFrame:
+    humans, unknown = fit.fitted.humans, np.full(len(origins), np.nan)
     return pl.DataFrame(
         {
             "pod_type": result.pod,
@@ -127,7 +140,9 @@ def _ratings(fit: FitResult, result: PodResult, bots: dict[str, Bot], origins: l
             "human_apn_se": humans.apn_se,
             "bot_apn_se": result.diagnostics.bot_apn_se,
             "bot_apn_before": fit.fitted.apn_before,
-            "rarity_adjustment": np.full(len(origins), np.nan),
+            "rarity_adjustment": unknown,
+            "rating_se": errors.rating if result.pod == "skilled" else unknown,
+            "pick_score_se": errors.pick_score if result.pod == "skilled" else unknown,
         }
     )
 

@@ -11,10 +11,11 @@ from pipeline.bots.model import CORE_DEFAULTS, DEFAULT_WEIGHTS, Bot, Weights
 from pipeline.bots.simd import LANES
 from pipeline.calibration.calibrate import FittedSet
 from pipeline.calibration.cube_prior import for_cube, without_rare_drafters
+from pipeline.calibration.errors import CardErrors
 from pipeline.calibration.fit import Fit, Prior, prior_for
 from pipeline.calibration.fit import fit as maximise_likelihood
 from pipeline.calibration.pick_stats import PickNumbers, PickStats
-from pipeline.calibration.season import Forgetting, choose_forgetting, fit_recent, recent
+from pipeline.calibration.season import Forgetting, choose_forgetting, drift_prior, recent
 from pipeline.calibration.table_prior import with_table
 from pipeline.calibration.transfer import carried_ratings, on_first_cards, shared_cards, with_ratings_of
 from pipeline.cards.card import Card
@@ -38,6 +39,7 @@ MOST_ARCHETYPES = LANES - len((*PAIR_STRATEGIES, MANY_COLORS))
 class FitResult:
     cards: tuple[Card, ...]
     fitted: FittedSet
+    errors: CardErrors
     holdout: Drafts  # only ever scored
     recency: Floats  # of each of the cohort's drafts
     half_life: float | None
@@ -50,7 +52,7 @@ def fit(job: SetJob) -> Cached[FitResult]:
     options = job.settings.calibration
     half_life = job.own.half_life_days or options.half_life_days
 
-    def maximise() -> Fit:
+    def maximise() -> tuple[Fit, CardErrors]:
         snapshot = job.cohort.snapshot.load()
         _require_known_cards(snapshot, job.settings.cards.max_unknown_share)
         priors, is_cube = job.cohort.priors.read_for(snapshot, with_former_cards=True), snapshot.is_cube
@@ -66,13 +68,14 @@ def fit(job: SetJob) -> Cached[FitResult]:
             found = maximise_likelihood(
                 training, prior, start, threads=options.threads, on_iteration=lambda: advance(1)
             )
-        return replace(found, bot=on_first_cards(found.bot, listed))
+            errors = CardErrors.of_fit(training, prior, found.bot, options.threads)
+        return replace(found, bot=on_first_cards(found.bot, listed)), errors.first(listed)
 
     def measure() -> FitResult:
         snapshot = job.cohort.snapshot.load()
         with progress(f"{job.set_code}: measuring personalities"):
             return measured(
-                snapshot, likelihood.load(), job.cohort.priors.read_for(snapshot), options, half_life
+                snapshot, *likelihood.load(), job.cohort.priors.read_for(snapshot), options, half_life
             )
 
     data = [job.inputs[name] for name in ("drafts", "cards", "priors", "weights")]
@@ -108,7 +111,12 @@ def starting_prior(
 
 
 def measured(
-    snapshot: Snapshot, found: Fit, priors: Priors, options: CalibrationSettings, half_life: HalfLife
+    snapshot: Snapshot,
+    found: Fit,
+    errors: CardErrors,
+    priors: Priors,
+    options: CalibrationSettings,
+    half_life: HalfLife,
 ) -> FitResult:
     """Bring a whole season's fit up to its recent drafts, and set it beside what the loop is to match."""
     is_training, cards = ~snapshot.is_holdout, len(snapshot.cards)
@@ -128,7 +136,9 @@ def measured(
     if forgetting.half_life and len(training):
         training = recent(training, recency[is_training])
         targets = forgetting.forecast(targets, PickNumbers.of(PickStats.of_drafts(training, cards)))
-        latest = fit_recent(found.bot, training, options.threads)
+        drift = drift_prior(found.bot)
+        latest = maximise_likelihood(training, drift, found.bot, threads=options.threads)
+        errors = errors.plus(CardErrors.of_fit([training], drift, latest.bot, options.threads))
     fitted = FittedSet.of(latest.bot, training, boosters, options, priors.targets(training, targets))
     if snapshot.is_cube:
         fitted = replace(fitted, bot=without_rare_drafters(fitted.bot))
@@ -136,7 +146,14 @@ def measured(
     holdout = replace(holdout, weights=holdout.weights * recency[snapshot.is_holdout])
     has_converged = found.has_converged and latest.has_converged
     return FitResult(
-        snapshot.cards, fitted, holdout, recency, forgetting.half_life, found.iterations, has_converged
+        snapshot.cards,
+        fitted,
+        errors,
+        holdout,
+        recency,
+        forgetting.half_life,
+        found.iterations,
+        has_converged,
     )
 
 

@@ -12,6 +12,7 @@ from pipeline.bots.model import Bot, Tier
 from pipeline.calibration.accuracy import accuracy
 from pipeline.calibration.blend import FEWEST_CARDS, win_ratings
 from pipeline.calibration.calibrate import PodSimulator, cohort_seats, simulator_for
+from pipeline.calibration.pick_order import first_pick_scores, pick_scores
 from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats, rms
 from pipeline.cards.card import PAIRS, Card
 from pipeline.cards.names import CardIndex
@@ -22,6 +23,7 @@ from pipeline.release.runs import Run, RunContents
 from pipeline.settings import Override, Pod
 from pipeline.stages.cache import MATHS, Cached
 from pipeline.stages.check import CandidateRun
+from pipeline.stages.contents import by_pair
 from pipeline.stages.job import SetJob
 from pipeline.stages.priors import card_named
 
@@ -90,19 +92,23 @@ def overrides(job: SetJob, candidate: CandidateRun) -> Cached[Overridden]:
         for rows in run.tables["ratings"].partition_by("pod_type", maintain_order=True):
             pod = rows["pod_type"][0]
             bot = rated.bots[pod]
-            bot = replace(bot, ratings=replace(bot.ratings, rating=rows["calibrated_rating"].to_numpy()))
-            bots[pod] = bot = _overridden(blend.apply(bot) if blend else bot, cards, own.pairs)
+            calibrated = replace(
+                bot, ratings=replace(bot.ratings, rating=rows["calibrated_rating"].to_numpy())
+            )
+            bots[pod] = bot = _overridden(blend.apply(calibrated) if blend else calibrated, cards, own.pairs)
             if blend or cards or own.pairs or isinstance(candidate.contents, Run):
                 stats = _measure(simulator, pod, bot, rated.bots["fitted"])
                 rows = rows.with_columns(bot_apn=stats.apn, bot_apn_se=stats.apn_se)
-            parts.append(rows.with_columns(rating=bot.ratings.rating, origin=_origins(rows, cards, blend)))
-        values = dict(zip(PAIRS, bots["skilled"].ratings.value.T, strict=False))
-        tables = {
-            "pair_values": pl.DataFrame({"card": index.names} | values).unpivot(
-                index="card", variable_name="pair"
-            ),
-        }
-        changed = pl.concat(parts).select("rating", "origin", "bot_apn", "bot_apn_se")
+            scores = _pick_scores(rows, calibrated, bot)
+            parts.append(
+                rows.with_columns(
+                    rating=bot.ratings.rating, origin=_origins(rows, cards, blend), pick_score=scores[:, 0]
+                )
+            )
+            if pod == "skilled":
+                values = by_pair(index.names, value=bot.ratings.value, pick_score=scores[:, 1:])
+                tables = {"pair_values": run.tables["pair_values"].with_columns(values.get_columns())}
+        changed = pl.concat(parts).select("rating", "origin", "bot_apn", "bot_apn_se", "pick_score")
         return Overridden(bots, changed, tables | (_blend_tables(blend, run, simulator) if blend else {}))
 
     win_rates = (job.inputs["games"], job.inputs["priors"]) if own.optimise else None
@@ -110,6 +116,15 @@ def overrides(job: SetJob, candidate: CandidateRun) -> Cached[Overridden]:
     return job.cached(
         "overrides", (inputs, options.pods, options.seed), (*MATHS, "pipeline/stages/overrides.py"), compute
     )
+
+
+def _pick_scores(rows: pl.DataFrame, calibrated: Bot, published: Bot) -> Floats:
+    """Give each card's pick score at the first pick, and then in each strategy."""
+    before, after = (
+        np.column_stack([first_pick_scores(bot), bot.ratings.value]) for bot in (calibrated, published)
+    )
+    has_prior = _origins(rows, {}, None).str.contains("prior").to_numpy()
+    return pick_scores(before, after, rows["human_picks"].to_numpy(), has_prior)
 
 
 def _blend(job: SetJob, run: RunContents, index: CardIndex) -> Blend | None:

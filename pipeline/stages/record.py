@@ -72,9 +72,9 @@ def assemble(
 def _named(job: SetJob, candidate: CandidateRun, run: RunContents) -> RunContents:
     """Give a calibration the new run's id, times and policy."""
     settings, policy = run.record.settings, job.policy
-    best = (
-        run.tables["ratings"].filter(pod_type="skilled").sort("rating", descending=True, maintain_order=True)
-    )
+    best = run.tables["ratings"].filter(pod_type="skilled")
+    order = "pick_score" if "pick_score" in best else "rating"  # a run that failed a gate has no pick scores
+    best = best.sort(order, descending=True, maintain_order=True)
     changes = {
         "run_id": candidate.run_id,
         "fit_run_id": candidate.fit_run_id,

@@ -5,6 +5,10 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+import polars as pl
+
+from pipeline.bots.features import Castability, features_of
+from pipeline.cards.card import PAIRS
 from pipeline.progress import progress
 from pipeline.settings import Settings
 from pipeline.warehouse.database import (
@@ -12,6 +16,7 @@ from pipeline.warehouse.database import (
     Connection,
     add_comments,
     database_errors,
+    insert,
     interruptible,
     literal,
     query,
@@ -20,6 +25,7 @@ from pipeline.warehouse.database import (
     transaction,
 )
 from pipeline.warehouse.statistics import data_version
+from pipeline.warehouse.transform import cards_from
 
 _COPIED = (
     "source_files",
@@ -57,16 +63,19 @@ _DERIVED = (
     "analysis/admitted_drafts",
     "analysis/set_drafts_for",
     "analysis/cohort_for",
+    "analysis/source_coverage",
     "analysis/card_stats_for",
     "analysis/picks",
+    "analysis/wilson",
     "analysis/pair_shares",
+    "analysis/comparisons",
     "analysis/source_comparison",
     "analysis/weeks",
-    "analysis/wilson",
     "analysis/card_win_rates",
     "analysis/pair_win_rates",
     "runs/tables",
     "runs/views",
+    "runs/pick_order",
 )
 
 
@@ -119,5 +128,20 @@ def _copy_warehouse(release: Connection, warehouse: str, version: str) -> None:
                 f"INSERT INTO {table} SELECT own.* REPLACE (s.set_code AS set_code) FROM {table} own "
                 "JOIN set_settings s ON s.drafts_from = own.set_code ORDER BY ALL"
             )
+        _add_castability(release)
         run_sql(release, *map(query, _DERIVED))
     add_comments(release)
+
+
+def _add_castability(release: Connection) -> None:
+    """Tabulate which pairs can cast each card, as the bot sees it."""
+    release.execute(
+        "CREATE TABLE castability (set_code VARCHAR, card VARCHAR, pair VARCHAR, is_castable BOOLEAN)"
+    )
+    if len(rows := release.sql("FROM cards").to_arrow_table()):
+        is_on = features_of(cards_from(rows)).castability == Castability.ON
+        wide = pl.DataFrame(rows.select(["set_code", "card"])).hstack(
+            pl.DataFrame(is_on, PAIRS, orient="row")
+        )
+        long = wide.unpivot(index=["set_code", "card"], variable_name="pair", value_name="is_castable")
+        insert(release, "castability", long.to_arrow())

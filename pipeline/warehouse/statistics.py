@@ -62,7 +62,7 @@ def select_cohort(connection: Connection, settings: Settings) -> str:
 def pick_stats(connection: Connection, settings: Settings) -> str:
     """Build `cohort_card_stats`: each card's APN, ALSA and wheel rate."""
     inputs = select_cohort(connection, settings), _of_each_cohort(settings, "include_auto_picks")
-    steps = "t_975", "pick_error", "card_stats_for", "cohort_card_stats"
+    steps = "t_975", "pick_error", "source_coverage", "card_stats_for", "cohort_card_stats"
     return _sql_stage(connection, "pick-stats", inputs, *steps)
 
 
@@ -82,7 +82,13 @@ def pair_stats(connection: Connection, settings: Settings) -> str:
 
 def data_version(connection: Connection, settings: Settings) -> str:
     """Bring up to date all that the analysts' database holds but the runs, and give its key."""
-    code = ["sql/analysis/*", "sql/runs/tables.sql", "sql/runs/views.sql", "sql/glossary.toml"]
+    code = [
+        "sql/analysis/*",
+        "sql/runs/tables.sql",
+        "sql/runs/views.sql",
+        "sql/runs/pick_order.sql",
+        "sql/glossary.toml",
+    ]
     return content_key(
         pair_stats(connection, settings), code=[*code, "pipeline/warehouse/release_database.py"]
     )

@@ -75,9 +75,15 @@ errors AS (
 )
 SELECT
     set_code, card, times_picked, apn, apn_se,
-    apn - t_975(n + 1) * apn_se AS apn_low,
-    apn + t_975(n + 1) * apn_se AS apn_high,
+    in_pack(apn - t_975(n + 1) * apn_se, last_pick) AS apn_low,
+    in_pack(apn + t_975(n + 1) * apn_se, last_pick) AS apn_high,
     times_seen, alsa,
-    CASE WHEN passed > 0 THEN least(wheeled / passed, 1) END AS wheel_rate
+    CASE WHEN passed > 0 THEN least(wheeled / passed, 1) END AS wheel_rate,
+    coalesce(passed, 0) AS times_passed_early, last_pick::INTEGER AS last_pick
 FROM errors
+UNION ALL BY NAME
+FROM require_columns(
+    for_set, (min_games > 0 OR min_win_rate > 0) AND enough_drafts = 0,
+    since IS NOT NULL OR until IS NOT NULL OR last_days IS NOT NULL
+)
 ORDER BY set_code, apn, card;

@@ -14,13 +14,13 @@ WITH sums AS (
     GROUP BY set_code, card, pair
 ),
 errors AS (
-    SELECT sums.*, pick_error(n, variance, overall.apn_se ** 2 * overall.times_picked) AS apn_se
+    SELECT sums.*, last_pick, pick_error(n, variance, overall.apn_se ** 2 * overall.times_picked) AS apn_se
     FROM sums
     JOIN cohort_card_stats overall USING (set_code, card)
 )
 SELECT
     set_code, card, pair::VARCHAR AS pair, times_picked, apn, apn_se,
-    apn - t_975(n + 1) * apn_se AS apn_low,
-    apn + t_975(n + 1) * apn_se AS apn_high
+    in_pack(apn - t_975(n + 1) * apn_se, last_pick) AS apn_low,
+    in_pack(apn + t_975(n + 1) * apn_se, last_pick) AS apn_high
 FROM errors
 ORDER BY ALL;

@@ -75,7 +75,10 @@ CREATE TABLE run_ratings (
     human_apn_se DOUBLE,
     bot_apn_se DOUBLE,
     bot_apn_before DOUBLE,
-    rarity_adjustment DOUBLE
+    rarity_adjustment DOUBLE,
+    rating_se DOUBLE,
+    pick_score DOUBLE,
+    pick_score_se DOUBLE
 );
 
 CREATE TABLE run_pair_values (
@@ -83,7 +86,9 @@ CREATE TABLE run_pair_values (
     set_code VARCHAR NOT NULL,
     card VARCHAR NOT NULL,
     pair VARCHAR NOT NULL,
-    value DOUBLE
+    value DOUBLE,
+    value_se DOUBLE,
+    pick_score DOUBLE
 );
 
 CREATE TABLE run_rounds (

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from pipeline.bots.drafts import Drafts
-from pipeline.calibration.season import Forgetting, choose_forgetting, fit_recent, recent
+from pipeline.calibration.fit import fit
+from pipeline.calibration.season import Forgetting, choose_forgetting, drift_prior, recent
 from tests.bots import WORLD, correlation
 
 CARDS = len(WORLD.cards)
@@ -24,7 +25,7 @@ def test_a_set_that_drifts_is_followed():
     drafts = season(DRIFT)
     forgetting = choose_forgetting(drafts, DAYS, CARDS)
     assert 1 < forgetting.half_life < 10
-    found = fit_recent(WORLD.skilled, recent(drafts, forgetting.recency(DAYS)))
+    found = fit(recent(drafts, forgetting.recency(DAYS)), drift_prior(WORLD.skilled), WORLD.skilled)
     assert (
         found.has_converged
         and correlation(found.bot.ratings.rating - WORLD.skilled.ratings.rating, DRIFT) > 0.8

@@ -1,0 +1,94 @@
+"""How sure a fit is of each card: standard errors from the curvature of the posterior at its mode."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from pipeline.bots.drafts import Drafts, Floats
+from pipeline.bots.model import Bot
+from pipeline.calibration.fit import Objective, Prior
+from pipeline.calibration.pick_order import first_pick_scores
+from pipeline.calibration.pick_stats import ratio
+
+STEP = 0.1  # in a parameter, for the slope of a score
+MOST_EXCESS = 3.0  # of a parameter's variance over its prior's, as a share of that
+
+
+@dataclass(frozen=True)
+class CardErrors:
+    """Standard errors, each of a card's figure against the other cards'."""
+
+    rating: Floats
+    value: Floats  # (cards, strategies)
+    pick_score: Floats
+
+    @classmethod
+    def of_fit(cls, drafts: Sequence[Drafts], prior: Prior, bot: Bot, threads: int | None = None) -> Self:
+        """Take the Laplace approximation, in which the parameters of one card are correlated and no others."""
+        objective = Objective(drafts, prior, threads)
+        with threadpool_limits(1):
+            covariances = objective.card_covariances(objective.vector(bot))
+        places = bot.ratings.places_by_card()
+        found, mean, sd = (
+            each.to_vector()[places] for each in (bot.ratings, prior.mean.ratings, prior.rating_sd)
+        )
+        covariances = _with_observed_spreads(covariances, found - mean, sd**2)
+        strategies, size = len(bot.features.strategies), covariances.shape[1]
+        rating, scores = np.eye(size)[0], first_pick_scores(bot)
+        values = rating + np.eye(size)[1 : 1 + strategies]  # a card's parameters begin with these
+        slopes = np.column_stack(
+            [(first_pick_scores(_stepped(bot, column)) - scores) / STEP for column in places.T]
+        )
+        return cls(
+            np.sqrt(covariances[:, 0, 0]),
+            np.sqrt(np.einsum("ki,cij,kj->ck", values, covariances, values)),
+            np.sqrt(np.einsum("ci,cij,cj->c", slopes, covariances, slopes)),
+        )
+
+    @classmethod
+    def between(cls, one: Bot, other: Bot) -> Self:
+        """Measure how far two bots differ on each card, their levels aside."""
+        rating, scores = (
+            one.ratings.rating - other.ratings.rating,
+            first_pick_scores(one) - first_pick_scores(other),
+        )
+        level = np.median(rating)
+        return cls(
+            rating - level, one.ratings.value - other.ratings.value - level, scores - np.median(scores)
+        )
+
+    def plus(self, other: Self) -> Self:
+        """Add an independent error."""
+        return type(self)(*map(np.hypot, vars(self).values(), vars(other).values()))
+
+    def first(self, cards: int) -> Self:
+        return type(self)(*(each[:cards] for each in vars(self).values()))
+
+
+def _with_observed_spreads(covariances: Floats, moves: Floats, prior_variances: Floats) -> Floats:
+    """Correct the errors for cards that vary more, or less, than the prior assumed.
+
+    Each parameter's variance over the cards is found by the method of moments, from how far the fit `moves` it. The
+    bias that shrinkage causes is then reckoned with that variance, and not the prior's.
+    """
+    if not np.isfinite(covariances).all():
+        return covariances
+    size = moves.shape[1]
+    shrinkage = covariances * np.nan_to_num(ratio(np.ones_like(moves), prior_variances))[:, None]
+    expected = prior_variances - covariances.diagonal(0, 1, 2)  # of a squared move, if the prior is right
+    noise = np.sqrt(2 * (expected**2).sum(0)) + 1e-9
+    response = np.einsum("cjk,ck->jk", (np.eye(size) - shrinkage) ** 2, prior_variances) / noise[:, None]
+    excess = (moves**2 - expected).sum(0) / noise
+    change = np.clip(
+        np.linalg.solve(response.T @ response + np.eye(size), response.T @ excess), -1, MOST_EXCESS
+    )
+    return covariances + (shrinkage * (change * prior_variances)[:, None]) @ shrinkage.mT
+
+
+def _stepped(bot: Bot, places: np.ndarray) -> Bot:
+    vector = bot.ratings.to_vector()
+    vector[places] += STEP
+    return replace(bot, ratings=bot.ratings.with_vector(vector))

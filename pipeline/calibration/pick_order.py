@@ -1,0 +1,34 @@
+"""The pick score: what a card is worth at the first pick of a draft, which is the order that drafters ask for."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape, Flags, Floats
+from pipeline.bots.model import Bot
+from pipeline.bots.personality import MEAN_PERSONALITY
+from pipeline.bots.scorer import predict
+
+# What each guess at a card's score is worth, in picks.
+PICKS_OF_A_PRIOR, PICKS_OF_CARD_FACTS, PICKS_OF_THE_MEDIAN = 20, 2, 2
+
+
+def first_pick_scores(bot: Bot) -> Floats:
+    """Score each card for a seat with no pool, in a pack of two copies of it, without the rails."""
+    cards, shape = np.arange(len(bot.features)), DraftShape()
+    packs = np.full((len(cards), shape.turns, shape.pack_size), NO_CARD, np.int16)
+    packs[:, 0, :2] = cards[:, None]
+    drafts = Drafts(shape, packs[..., 0], packs, packs[..., 0] != NO_CARD, np.ones(len(cards)))
+    return (
+        predict(replace(bot, tiers=None), drafts, MEAN_PERSONALITY, threads=1).scores[:, 0, 0].astype(float)
+    )
+
+
+def pick_scores(calibrated: Floats, published: Floats, picks: Floats, has_prior: Flags) -> Floats:
+    """Put (cards, lists) scores on a scale with 0 for the median card, and shrink those of seldom picked cards to 0.
+
+    What the user's overrides and blend add to the `calibrated` scores is not shrunk.
+    """
+    evidence = picks + np.where(has_prior, PICKS_OF_A_PRIOR, PICKS_OF_CARD_FACTS)
+    share = evidence / (evidence + PICKS_OF_THE_MEDIAN)
+    return (calibrated - np.median(calibrated, 0)) * share[:, None] + published - calibrated
