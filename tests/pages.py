@@ -81,14 +81,16 @@ def chromium():
 
 
 @contextmanager
-def opened(browser, path, width=WIDE):
+def opened(browser, path, width=WIDE, height=900, **options):
     """The page, offline. It must raise no error, fetch nothing, run no card's name and fit its window."""
     faults = []
-    with browser.new_context(viewport={"width": width, "height": 900}, offline=True) as context:
+    with browser.new_context(viewport={"width": width, "height": height}, offline=True, **options) as context:
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda message: faults.append(message.text))
-        page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+        page.on(
+            "request", lambda request: request.url.startswith(path.as_uri()) or faults.append(request.url)
+        )
         page.goto(path.as_uri())
         yield page
         assert page.evaluate("window.hacked") is None

@@ -145,14 +145,22 @@ def _card_lists(words: list[str]) -> dict[str, list[list[str]]]:
 
 
 def _explanation_text(explanation: "Explanation") -> str:
+    from pipeline.bots.reasons import BASELINE, NOTABLE
+
     leanings = ", ".join(f"{name} {p:.0%}" for name, p in explanation.strategies.items() if p >= SHOWN_CHANCE)
-    lines = [f"Pack {explanation.pack_number}, pick {explanation.pick_number}. Leaning: {leanings}."]
+    best, otherwise = explanation.cards[0], explanation.best_without_taste
+    lines = [
+        f"Pack {explanation.pack_number}, pick {explanation.pick_number}. Leaning: {leanings}.",
+        f"The pack's mean score is {best.terms[BASELINE]:+.2f}, and each term is measured from the pack's mean.",
+    ]
+    if otherwise.card != best.card:
+        lines.append(f"This bot's own taste puts {best.card} above {otherwise.card}.")
     for card in explanation.cards:
         verdict = f"taken {card.probability:.0%} of the time" if card.is_allowed else "barred by the rails"
         lines += ["", f"{card.score:+7.2f}  {card.card}: {verdict}"]
-        lines += [
-            f"{value:+11.2f}  {term.replace('_', ' ')}"
-            for term, value in card.terms.items()
-            if round(value, 2)
-        ]
+        for term, value in sorted(card.terms.items(), key=lambda item: -abs(item[1])):
+            partner = f" with {card.synergy_with}" if term == "synergy" and card.synergy_with else ""
+            partner = ", as a duplicate" if partner == f" with {card.card}" else partner
+            if term != BASELINE and abs(value) >= NOTABLE:
+                lines.append(f"{value:+11.2f}  {term.replace('_', ' ')}{partner}")
     return "\n".join(map(printable, lines))

@@ -32,7 +32,10 @@ class CardAnswer(BaseModel):
     score: float = Field(description="In log-odds, without noise. The terms add up to it.")
     is_allowed: bool = Field(description="False if a guard rail bars the card.")
     probability: float = Field(description="The chance that the bot takes it.")
-    terms: dict[str, float]
+    terms: dict[str, float] = Field(
+        description="The pack's mean score, and each term against the pack's mean."
+    )
+    synergy_with: str | None = Field(description="The pool card that the synergy term is most due to.")
 
 
 class Answer(BaseModel):

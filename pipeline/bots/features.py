@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pipeline.bots.drafts import Flags, Floats
 from pipeline.cards.card import COLORS, PAIRS, Card
-from pipeline.cards.costs import costs, is_castable, is_colored_spell, mana_colors
+from pipeline.cards.costs import LAND_TYPES, costs, is_castable, is_colored_spell, mana_colors
 from pipeline.cards.roles import CURVE, ROLES, curve_slot, is_fixer, roles
 
 _cached = lru_cache(1 << 16)  # a server meets the same cards in each release, while requests wait
@@ -53,7 +53,7 @@ class Features:
     deck_roles: Flags  # (cards, DECK_ROLES)
     facts: Floats  # (cards, FACTS): what a rating is guessed from before any pick is seen
     is_rare: Flags
-    is_basic: Flags
+    is_basic: Flags  # the five that a deck gets for free. Snow lands and Wastes have to be drafted.
     is_colored_spell: Flags
     colors: Flags  # (cards, COLORS): those of a coloured spell
     taste_keys: NDArray[np.uint32]  # from the names, so that a bot's tastes outlast a change in the card list
@@ -90,7 +90,7 @@ def features_of(
         deck_roles=deck_roles,
         facts=np.hstack([[_facts(card) for card in cards], deck_roles[:, : len(ROLES)]]),
         is_rare=np.array([card.is_rare for card in cards]),
-        is_basic=np.array([card.is_basic_land for card in cards]),
+        is_basic=np.array([_is_free_land(card) for card in cards]),
         is_colored_spell=np.array([is_colored_spell(card) for card in cards]),
         colors=np.array(
             [[is_colored_spell(card) and color in card.colors for color in COLORS] for card in cards]
@@ -119,13 +119,17 @@ def castability(card: Card, colors: str) -> Castability:
     return Castability.HEAVY_SPLASH if missing < len(cost.pips) else Castability.OFF
 
 
+def _is_free_land(card: Card) -> bool:
+    return card.is_basic_land and card.name in LAND_TYPES.values()
+
+
 @_cached
 def _facts(card: Card) -> list[float]:
     slot = curve_slot(card)
     return [
         *(card.rarity == rarity for rarity in ("uncommon", "rare", "mythic")),
-        card.is_basic_land,
-        card.is_land and not card.is_basic_land,
+        _is_free_land(card),
+        card.is_land and not _is_free_land(card),
         slot is not None and not is_colored_spell(card),
         not any(is_castable(card, color) for color in COLORS),
         0.0 if slot is None else slot - 2.0,

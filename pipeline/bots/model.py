@@ -87,19 +87,18 @@ class Weights(Parameters):
         core=[1.07, 0.39, 0.16, -0.19, -0.34, -0.48, -1.09],
         sd=0.3,
         key="commit",
+        term="commitment",
     )
     # The share of its rating that a card keeps if it will not be cast
     speculation: Floats = _declare(
         [1.32, 0.8, 0.89, 0.65, 0.68, 0.59, 0.95],
         core=[1.42, 0.88, 1.08, 0.7, 1.0, 0.95, 0.99],
         sd=0.2,
-        term="speculation",
     )
     # What is added to such a card
     off_color: Floats = _declare(
         [-4.73, -4.75, -5.53, -5.51, -5.65, -5.69, -5.24],
         core=[-2.23, -3.88, -3.85, -5.38, -4.68, -5.61, -4.35],
-        term="speculation",
     )
     # (a, b): a card's weight in the pool is softplus(a + b·value)
     pool_weight: Floats = _declare([0.92, 0.56], core=[0.36, 0.44], sd=0.1, key="worth", is_curve=False)
@@ -122,7 +121,7 @@ class Weights(Parameters):
     # For a card that backs the pool's leading strategies
     lead_bonus: Floats = _declare([-1.36, -2.27, -1.65], key="pool_gain", term="commitment")
     # For a card with an even chance of being cast
-    stay_open_bonus: Floats = _declare([5.93, 8.11, 6.92], key="hedge", term="commitment")
+    stay_open_bonus: Floats = _declare([5.93, 8.11, 6.92], key="hedge", term="speculation")
     # For a rare or mythic. The first knot is fixed, or the curve's level could not be told from their ratings
     rare_bonus: Floats = _declare([0.0, 0.63, 0.61], sd=[0, 1, 1], key="rare", term="rare_drafting")
     # For one that will not be cast
@@ -141,7 +140,7 @@ class Weights(Parameters):
         is_curve=False,
     )
     # For a card that will not be cast, the more so the fewer cards of its colour the pool has
-    new_color: Floats = _declare([-1.11, -2.61, -1.41], term="speculation")
+    new_color: Floats = _declare([-1.11, -2.61, -1.41], term="commitment")
     # For each copy already in the pool
     duplicate: Floats = _declare([-0.92], term="synergy")
 
@@ -155,7 +154,7 @@ class Ratings(Parameters):
     offset: Floats = _declare(core=True, sd=0.5, term="pair_value", axes=("cards", "strategies"))
     preference: Floats = _declare(core=True, term="preference", axes=("strategies",))
     # Added if the card will not be cast
-    off_color_offset: Floats = _declare(sd=0.45, key="gamble", term="speculation")
+    off_color_offset: Floats = _declare(sd=0.45, key="gamble")
     # A card's gain from the first pick to the last, of the draft and of a pack
     late_draft: Floats = _declare(sd=0.35, term="timing")
     late_pack: Floats = _declare(sd=0.35, term="timing")

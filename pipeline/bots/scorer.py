@@ -21,7 +21,7 @@ from pipeline.bots.drafts import (
 from pipeline.bots.features import DECK_ROLES
 from pipeline.bots.kernels import in_threads, kernel, slices
 from pipeline.bots.model import Bot, Ratings, Weights
-from pipeline.bots.packed import PackedBot, personality_records
+from pipeline.bots.packed import OPENING_TURNS, PackedBot, personality_records
 from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scoring import RULED_OUT, ZERO, SeatBuffers, size_of
 from pipeline.bots.simd import LANES, row, store
@@ -140,18 +140,17 @@ def _softmax(scores: NDArray, is_pick: NDArray, probabilities: NDArray, of_picks
 # A term is what switching on its fields adds to the terms above it, so they sum exactly. Its fields are those of the
 # parameters that are declared with it, and these.
 TERMS: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys(("card_value", "pair_value", "speculation", "commitment", "preference"), ()),
-    **{"stubbornness": ("retention",), "signals_received": (), "signals_given": ()},
-    **{
-        "roles": ROLES,
-        "curve": CURVE,
-        "fixing": ("fixing",),
-        "rare_drafting": (),
-        "timing": (),
-        "synergy": (),
-        "taste": ("taste_sd",),
-    },
+    **dict.fromkeys(("card_value", "commitment", "preference", "pair_value"), ()),
+    "speculation": ("off_color",),
+    "stubbornness": ("retention",),
+    **dict.fromkeys(("signals_received", "signals_given"), ()),
+    "roles": ROLES,
+    "curve": CURVE,
+    "fixing": ("fixing",),
+    **dict.fromkeys(("rare_drafting", "timing", "synergy"), ()),
+    "taste": ("taste_sd",),
 }
+OF_PERSONALITY_ALONE = ("off_color", "retention")  # the mean bot's part of these is card value and commitment
 for _name, _each in (Ratings.declared() | Weights.declared()).items():
     if _each.term:
         TERMS[_each.term] = (*TERMS.get(_each.term, ()), _name)
@@ -201,17 +200,41 @@ class PickScorer:
 
     def explain(self, state: PickState) -> dict[str, Floats]:
         """Split each card's score into its terms."""
-        traits = personality_records(self.bot, state.personality[None])
+        last_first = list(TERMS)[:0:-1]
+        terms = self._effects(state, [], last_first)
+        without_pool = [*last_first[: last_first.index("speculation")], "commitment"]
+        at_first = self._effects(state, without_pool, ["speculation", "pair_value"])
+        # With no pool every colour is open, so what these two give then is part of the card's value. The bonus for an
+        # open colour comes to count as speculation as the pool grows, and its loss counts as commitment.
+        speculation = terms["speculation"] * len(state.pool) / (len(state.pool) + OPENING_TURNS)
+        terms["card_value"] += at_first["speculation"] + at_first["pair_value"]
+        terms["pair_value"] -= at_first["pair_value"]
+        terms["commitment"] += terms["speculation"] - at_first["speculation"] - speculation
+        terms["speculation"] = speculation
+        return {term: terms[term] for term in TERMS}
+
+    def synergies(self, state: PickState) -> Floats:
+        """Give (pool, pack): what each pool card adds to each card of the pack, before any scaling."""
+        ratings, pool, pack = self.bot.ratings, np.array(state.pool, int), np.array(state.pack, int)
+        duplicates = self.bot.weights.duplicate[0] * (pool[:, None] == pack)
+        return ratings.synergy_source[pool] @ ratings.synergy_target[pack].T + duplicates
+
+    def _effects(self, state: PickState, off: Sequence[str], terms: Sequence[str]) -> dict[str, Floats]:
+        """Starting with the terms in `off` switched off, switch off each of `terms`. What is left is card value."""
+        traits, effects = personality_records(self.bot, state.personality[None]), {}
         bot = self.packed._replace(
             cards=self.packed.cards.copy(), turns=self.packed.turns.copy(), has_rails=False
         )
-        terms, (scores, _) = {}, _score(bot, traits, state)
-        for term in reversed(list(TERMS)[1:]):
-            for name in TERMS[term]:
+
+        def without(terms: Sequence[str]) -> Floats:
+            for name in (name for term in terms for name in TERMS[term]):
                 _switch_off(name, bot, traits, len(self.bot.features.strategies))
-            without, _ = _score(bot, traits, state)
-            terms[term], scores = scores - without, without
-        return {"card_value": scores} | dict(reversed(terms.items()))
+            return _score(bot, traits, state)[0]
+
+        scores = without(off)
+        for term in terms:
+            effects[term] = scores - (scores := without([term]))
+        return effects | {"card_value": scores}
 
 
 def _switch_off(name: str, bot: PackedBot, traits: NDArray, strategies: int) -> None:
@@ -221,10 +244,10 @@ def _switch_off(name: str, bot: PackedBot, traits: NDArray, strategies: int) -> 
     if name in DECK_ROLES:
         role = DECK_ROLES.index(name)
         turns["need"][:, role] = turns["need_decay"][:, role] = traits["need"][:, role] = 0
-    for records in (bot.cards, turns, traits):
+    for records in (traits,) if name in OF_PERSONALITY_ALONE else (bot.cards, turns, traits):
         if name in (records.dtype.names or ()):
             column = records[name][:, :strategies] if name == "preference" else records[name]
-            column[...] = 1 if records is turns and name in ("retention", "speculation") else 0
+            column[...] = 0
 
 
 def _score(bot: PackedBot, traits: NDArray, state: PickState) -> tuple[Floats, Floats]:

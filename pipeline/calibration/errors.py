@@ -8,11 +8,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pipeline.bots.drafts import Drafts, Floats
-from pipeline.bots.model import Bot
+from pipeline.bots.model import SYNERGY_RANK, Bot
 from pipeline.calibration.fit import Objective, Prior
 from pipeline.calibration.pick_order import first_pick_scores
-from pipeline.calibration.pick_stats import ratio
+from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats, ratio
 
+MARGIN = 0.9  # where the logit scale of APN begins: just short of the first pick
 STEP = 0.1  # in a parameter, for the slope of a score
 MOST_EXCESS = 3.0  # of a parameter's variance over its prior's, as a share of that
 
@@ -28,19 +29,25 @@ class CardErrors:
     @classmethod
     def of_fit(cls, drafts: Sequence[Drafts], prior: Prior, bot: Bot, threads: int | None = None) -> Self:
         """Take the Laplace approximation, in which the parameters of one card are correlated and no others."""
-        objective = Objective(drafts, prior, threads)
-        with threadpool_limits(1):
-            covariances = objective.card_covariances(objective.vector(bot))
         places = bot.ratings.places_by_card()
         found, mean, sd = (
             each.to_vector()[places] for each in (bot.ratings, prior.mean.ratings, prior.rating_sd)
         )
-        covariances = _with_observed_spreads(covariances, found - mean, sd**2)
+        precision = np.where(sd > 0, sd, 1e-6) ** -2
+        with threadpool_limits(1):
+            objective = Objective(drafts, prior, threads)
+            _, (information, _) = objective.information(objective.vector(bot))
+            covariances = np.linalg.inv(information + precision[:, None] * np.eye(places.shape[1]))
+        # The synergy factors come last. They act only in pairs, so their posterior is far from normal.
+        kept = slice(-2 * SYNERGY_RANK)
+        covariances = _with_observed_spreads(
+            covariances[:, kept, kept], (found - mean)[:, kept], sd[:, kept] ** 2
+        )
         strategies, size = len(bot.features.strategies), covariances.shape[1]
         rating, scores = np.eye(size)[0], first_pick_scores(bot)
         values = rating + np.eye(size)[1 : 1 + strategies]  # a card's parameters begin with these
         slopes = np.column_stack(
-            [(first_pick_scores(_stepped(bot, column)) - scores) / STEP for column in places.T]
+            [(first_pick_scores(_stepped(bot, column)) - scores) / STEP for column in places.T[kept]]
         )
         return cls(
             np.sqrt(covariances[:, 0, 0]),
@@ -48,17 +55,17 @@ class CardErrors:
             np.sqrt(np.einsum("ci,cij,cj->c", slopes, covariances, slopes)),
         )
 
-    @classmethod
-    def between(cls, one: Bot, other: Bot) -> Self:
-        """Measure how far two bots differ on each card, their levels aside."""
-        rating, scores = (
-            one.ratings.rating - other.ratings.rating,
-            first_pick_scores(one) - first_pick_scores(other),
-        )
-        level = np.median(rating)
-        return cls(
-            rating - level, one.ratings.value - other.ratings.value - level, scores - np.median(scores)
-        )
+    def with_loop(self, humans: PickStats, rating: Floats) -> Self:
+        """Add the sampling error of the humans' APN, which the loop carries into the calibrated `rating`."""
+        apn, last = humans.apn, humans.shape.picks_per_round
+        is_known = ~np.isnan(humans.apn_se)
+        if is_known.sum() < 2:
+            return self
+        position = np.log((apn - MARGIN) / (last + 1 - MARGIN - apn))
+        slope = rating[is_known].std() / max(position[is_known].std(), 1e-9)
+        on_logit_scale = humans.apn_se * (1 / (apn - MARGIN) + 1 / (last + 1 - MARGIN - apn))
+        noise = np.nan_to_num(slope * on_logit_scale * np.minimum(humans.times_picked / WELL_KNOWN, 1))
+        return replace(self, rating=np.hypot(self.rating, noise), value=np.hypot(self.value, noise[:, None]))
 
     def plus(self, other: Self) -> Self:
         """Add an independent error."""
@@ -76,7 +83,10 @@ def _with_observed_spreads(covariances: Floats, moves: Floats, prior_variances: 
     """
     if not np.isfinite(covariances).all():
         return covariances
-    size = moves.shape[1]
+    size, is_free = moves.shape[1], prior_variances > 0
+    moves = is_free * (
+        moves - moves.sum(0) / np.maximum(is_free.sum(0), 1)
+    )  # what all cards share is no error
     shrinkage = covariances * np.nan_to_num(ratio(np.ones_like(moves), prior_variances))[:, None]
     expected = prior_variances - covariances.diagonal(0, 1, 2)  # of a squared move, if the prior is right
     noise = np.sqrt(2 * (expected**2).sum(0)) + 1e-9

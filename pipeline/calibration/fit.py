@@ -95,27 +95,23 @@ class Objective:
 
     def with_curvature(self, vector: Floats) -> tuple[float, Floats, sparse.csr_array]:
         """Give the objective, its gradient, and a matrix W such that W·Wᵀ is roughly the inverse Hessian."""
-        sums, hessians = self._hessians(vector, RIDGE)
+        sums, informations = self.information(vector)
         if not np.isfinite(sums).all():
             return np.nan, sums[1:], sparse.eye_array(len(vector), format="csr")
-        roots = [
-            sparse.coo_array(root)
-            for blocks in hessians
-            for root in np.linalg.inv(np.linalg.cholesky(blocks / self.choices)).mT
-        ]
-        free = np.argsort(np.concatenate(self._blocks(), axis=None))[self.is_free]
+        blocks, precision = self._blocks(), self._unpacked(self.precision, 1)
+        roots: list[sparse.coo_array] = []
+        for block, information in zip(blocks, informations, strict=True):
+            diagonal = precision[block] + RIDGE * information.diagonal(0, 1, 2)
+            hessians = (information + diagonal[:, None] * np.eye(block.shape[1])) / self.choices
+            roots += map(sparse.coo_array, np.linalg.inv(np.linalg.cholesky(hessians)).mT)
+        free = np.argsort(np.concatenate(blocks, axis=None))[self.is_free]
         return *self._penalised(vector, sums), sparse.block_diag(roots, "csr")[free][:, free]
 
-    def card_covariances(self, vector: Floats) -> Floats:
-        """Give the posterior covariance of each card's parameters, with all others held at `vector`."""
-        is_free = self.is_free[self._blocks()[0]]
-        return np.linalg.inv(self._hessians(vector, 0)[1][0]) * is_free[:, None] * is_free[..., None]
+    def information(self, vector: Floats) -> tuple[Floats, list[Floats]]:
+        """Sum the loss and its gradient over all drafts, and estimate the Fisher information.
 
-    def _hessians(self, vector: Floats, ridge: float) -> tuple[Floats, list[Floats]]:
-        """Sum the loss and its gradient over all drafts, and estimate each block's Hessian of the penalised sum.
-
-        The Hessian is taken as the Fisher information, which is the covariance of the batches' gradients. It is
-        kept within blocks: one for each card's parameters, and one for all the others.
+        That is the covariance of the batches' gradients. It is kept within blocks: one for each card's parameters,
+        and then one for all the others.
         """
         weights, blocks = self.weights, self._blocks()
         count = min(len(weights), np.clip(len(weights) // 16, *CURVATURE_BATCHES))
@@ -125,13 +121,12 @@ class Objective:
             grads = self._unpacked(results.T[1:], 0)
             for block, product in zip(blocks, products, strict=True):
                 product += grads[block] @ grads[block].mT
-        totals, precision, hessians = self._unpacked(sums[1:, None], 0), self._unpacked(self.precision, 1), []
-        mean_weight = weights @ weights / (weights.sum() or 1)  # a draft's weight is squared in a covariance
-        for block, product in zip(blocks, products, strict=True):
-            information = (product - totals[block] @ totals[block].mT / max(count, 1)) / (mean_weight or 1)
-            diagonal = precision[block] + ridge * information.diagonal(0, 1, 2)
-            hessians.append(information + diagonal[:, None] * np.eye(block.shape[1]))
-        return sums, hessians
+        totals = self._unpacked(sums[1:, None], 0)
+        scale = weights.sum() / (weights @ weights or 1)  # a draft's weight is squared in a covariance
+        return sums, [
+            scale * (each - totals[b] @ totals[b].mT / max(count, 1))
+            for b, each in zip(blocks, products, strict=True)
+        ]
 
     def _unpacked(self, free: Floats, fill: float) -> Floats:
         """Give a row to every parameter, filling those that are not free."""

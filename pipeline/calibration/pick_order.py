@@ -24,11 +24,8 @@ def first_pick_scores(bot: Bot) -> Floats:
     )
 
 
-def pick_scores(calibrated: Floats, published: Floats, picks: Floats, has_prior: Flags) -> Floats:
-    """Put (cards, lists) scores on a scale with 0 for the median card, and shrink those of seldom picked cards to 0.
-
-    What the user's overrides and blend add to the `calibrated` scores is not shrunk.
-    """
+def pick_scores(scores: Floats, picks: Floats, has_prior: Flags) -> Floats:
+    """Give (cards, lists) scores with 0 for the median card, shrunk towards 0 where the picks are few."""
     evidence = picks + np.where(has_prior, PICKS_OF_A_PRIOR, PICKS_OF_CARD_FACTS)
     share = evidence / (evidence + PICKS_OF_THE_MEDIAN)
-    return (calibrated - np.median(calibrated, 0)) * share[:, None] + published - calibrated
+    return (scores - np.median(scores, 0)) * share[:, None]

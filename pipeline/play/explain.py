@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pipeline.bots.drafts import DraftShape, Floats
+from pipeline.bots.reasons import against_pack, partners
 from pipeline.bots.scorer import PickScorer, PickState
 from pipeline.cards.card import Card
 from pipeline.errors import UsageError
@@ -16,6 +17,7 @@ class ScoredCard:
     probability: float
     is_allowed: bool  # by the rails
     terms: dict[str, float]
+    synergy_with: str | None  # the pool card that the synergy term is most due to
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,10 @@ class Explanation:
     @property
     def best_first(self) -> list[ScoredCard]:
         return sorted(self.cards, key=lambda card: (not card.is_allowed, -card.score))
+
+    @property
+    def best_without_taste(self) -> ScoredCard:
+        return max(self.cards, key=lambda card: (card.is_allowed, card.score - card.terms["taste"]))
 
 
 def pick_state(
@@ -54,7 +60,8 @@ def explain_pick(
     scorer: PickScorer, state: PickState, cards: Sequence[Card], shape: DraftShape
 ) -> Explanation:
     """Score a pack, term by term."""
-    scores, terms, turn = scorer.score(state), scorer.explain(state), min(len(state.pool), shape.turns - 1)
+    scores, terms = scorer.score(state), against_pack(scorer.explain(state))
+    paired, turn = partners(scorer, state, terms["synergy"]), min(len(state.pool), shape.turns - 1)
     scored = [
         ScoredCard(
             card=cards[c].name,
@@ -62,8 +69,11 @@ def explain_pick(
             probability=float(probability),
             is_allowed=bool(scores.is_allowed[i]),
             terms={term: float(values[i]) for term, values in terms.items()},
+            synergy_with=None if partner is None else cards[partner].name,
         )
-        for i, (c, probability) in enumerate(zip(state.pack, scores.probabilities, strict=True))
+        for i, (c, probability, partner) in enumerate(
+            zip(state.pack, scores.probabilities, paired, strict=True)
+        )
     ]
     chances = zip(
         (each.name for each in scorer.bot.features.strategies), scores.chances.tolist(), strict=True

@@ -11,6 +11,11 @@ from pipeline.report.rendering import CURVE_LABELS, number, signed
 SERIES = ("pair_share", "deck_curve", "deck_color")  # drawn as bars
 COSTS = dict(zip(CURVE, CURVE_LABELS, strict=True))
 NOISE_MARGIN = 1.3  # a distance is taken for noise up to this many times what sampling alone would give
+LARGE_GAP = 0.1  # as a share of the humans' figure
+# A player would notice these, and in the field pod the bots sit where the humans did.
+NOTICED = ("duplicates", "rares_passed", "rares_taken", "best_cards_passed", "straying", "wheel_rate")
+NOTICED_DISTANCES = (("skilled", "target_apn_rmse"), ("field", "holdout_apn_rmse"), ("field", "alsa_rmse"))
+LARGE_DISTANCE = 0.15  # picks, beyond the yardstick
 LABELS = {
     "apn": "Mean APN",
     "alsa": "Mean ALSA",
@@ -50,6 +55,7 @@ class CheckLine:
     gap: str
     noise: str  # 95% of the gap's sampling error, or the distance that sampling alone would give
     is_off: bool  # by more than sampling explains
+    matters: bool = False  # it is off by much, in a check that is like for like
 
 
 @dataclass(frozen=True)
@@ -102,13 +108,16 @@ def checks_by_pod(findings: ReportData) -> list[PodChecks]:
 def _comparison(row: CheckRow) -> CheckLine:
     spec, gap = _spec(row), None if row.human is None or row.bot is None else row.bot - row.human
     noise = None if row.se is None else 1.96 * row.se
+    is_off = gap is not None and noise is not None and abs(gap) > noise
+    is_large = abs(gap or 0) > LARGE_GAP * abs(row.human or 0)
     return CheckLine(
         _label(row),
         number(row.human, spec),
         number(row.bot, spec),
         signed(gap, spec),
         "" if noise is None else f"±{number(noise, spec)}",
-        is_off=gap is not None and noise is not None and abs(gap) > noise,
+        is_off,
+        matters=is_off and is_large and row.pod_type == "field" and row.name in NOTICED,
     )
 
 
@@ -129,8 +138,13 @@ def _distance(row: CheckRow) -> CheckLine:
         # There is noise both in the pods that set the ratings and in those that check them.
         yardstick = math.sqrt(2) * math.hypot(yardstick, NOISE_FLOOR)
     is_off = 0 < NOISE_MARGIN * yardstick < (row.bot or 0)
+    matters = (
+        is_off
+        and (row.pod_type, row.name) in NOTICED_DISTANCES
+        and (row.bot or 0) > yardstick + LARGE_DISTANCE
+    )
     return CheckLine(
-        _label(row), number(row.human, spec), number(row.bot, spec), "", number(row.se, spec), is_off
+        _label(row), number(row.human, spec), number(row.bot, spec), "", number(row.se, spec), is_off, matters
     )
 
 

@@ -57,7 +57,13 @@ class CardFindings:
     fitted_rating: float
     calibrated_rating: float
     origin: str
-    pair_values: Mapping[str, float]
+    rating_se: float | None
+    pick_score: float | None
+    pick_score_se: float | None
+    pair_scores: Mapping[str, float]  # in the pairs that can cast it
+    pair_gains: Mapping[str, float | None]  # there too; None if only one can
+    earlier_ratings: list[float]  # in the last few runs, oldest first
+    weekly_apns: list[float]  # in the last few weeks, oldest first
     human_picks: int
     human_apn: float | None
     human_apn_se: float | None
@@ -68,7 +74,10 @@ class CardFindings:
     seat_apn: float | None  # of the cohort's seat in the field pod
     seat_apn_se: float | None
     apn: float | None  # from here to wheel_rate, over the release's whole cohort
+    apn_low: float | None
+    apn_high: float | None
     apn_adjusted: float | None
+    times_passed_early: float | None
     alsa: float | None
     wheel_rate: float | None
     earlier_rating: float | None  # in the parent run
@@ -117,7 +126,7 @@ class CheckRow:
 @dataclass(frozen=True)
 class ReportData:
     run: RunSummary
-    cards: tuple[CardFindings, ...]  # best first
+    cards: tuple[CardFindings, ...]  # in pick order
     checks: tuple[CheckRow, ...]
     rounds: list[Record]  # of `run_rounds`
     pair_results: list[Record]  # of `pair_win_rates`, best first
@@ -181,7 +190,9 @@ def read_report_data(connection: Connection, run_folder: Path) -> ReportData:
         return answer(f"FROM {table} WHERE run_id = $run_id ORDER BY rowid", run_id=stored["run_id"])
 
     run = _filled(RunSummary, of_run("runs")[0])
-    cards = answer(query("report/cards"), run_id=run.run_id, earlier_run_id=run.parent_run_id)
+    cards = answer(
+        query("report/cards"), set_code=run.set_code, run_id=run.run_id, earlier_run_id=run.parent_run_id
+    )
     notes = answer(query("report/run_notes"), set_code=run.set_code, run_id=run.run_id)
     uses_17lands = scalar(connection, query("report/uses_17lands"), {"set_code": run.set_code})
     return ReportData(

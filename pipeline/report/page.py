@@ -1,6 +1,6 @@
 """report.html: one file that needs no network."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -8,14 +8,27 @@ from statistics import fmean
 
 from pipeline.calibration.pick_stats import WELL_KNOWN
 from pipeline.cards.card import RARITIES
-from pipeline.cards.costs import is_castable
 from pipeline.report.checks import checks_by_pod
 from pipeline.report.data import CardFindings, ReportData
-from pipeline.report.rendering import Axis, Frame, card_facts, render
-from pipeline.report.summary import blend_costs, blend_sentence, cautions, headlines, verdict
+from pipeline.report.rendering import Axis, Frame, card_facts, number, render
+from pipeline.report.summary import blend_costs, blend_sentence, cautions, headlines, marked_checks, verdict
 
-HEAT_STEP = 0.15  # of rating, for each shade
+HEAT_STEP = 0.2  # of gain, for each shade
 HEAT_SHADES = 4
+DEFINITIONS = {
+    "Pick score": "is a card's worth at the first pick. The median card has 0, and +0.7 doubles its odds",
+    "Rating": "is its worth to a drafter who can cast it, so gold cards rate higher than they are taken",
+    "APN": "is the average pick number at which a card is taken",
+    "Target APN": "is the humans' APN, moved to where a pod of equals can reach it",
+    "Adjusted APN": "is the APN that the card would get in a common's place",
+    "ALSA": "is the average pick number at which a card was last seen",
+    "Wheel rate": "is how often a passed card is still there when its pack comes round",
+    "Top-1": "is how often the bot's best card is the one that the human took",
+    "Held-out": "drafts are the one in ten that the fit never sees",
+    "Forward": "figures are of the last run's bots, on the drafts that have come since",
+    "The skilled pod": "is a pod of bots that all draft as the chosen humans do",
+    "The field pod": "seats one such bot among bots that draft as the ordinary queue does",
+}
 TERM_LABELS = {
     "skill": "The pilot's usual log-odds of winning",
     "card_values": "Mean value of its spells",
@@ -54,6 +67,7 @@ def write_report(findings: ReportData, path: Path) -> None:
         run=findings.run,
         verdict=verdict(findings),
         cautions=cautions(findings),
+        marked_checks=marked_checks(findings),
         headlines=headlines(findings),
         apn_charts=_apn_charts(findings),
         errors=_convergence(findings, "error", "Error, in picks"),
@@ -66,7 +80,8 @@ def write_report(findings: ReportData, path: Path) -> None:
         blend_costs=blend_costs(findings),
         heat=_heat,
         term_labels=TERM_LABELS,
-        facts=card_facts(each.card for each in findings.cards),
+        facts=[[*card_facts([each.card])[0], *_figures(each)] for each in findings.cards],
+        definitions=DEFINITIONS,
         places={each.card.name: place for place, each in enumerate(findings.cards)},
         rarities=RARITIES,
         well_known=WELL_KNOWN,
@@ -157,9 +172,25 @@ def _win_chart(findings: ReportData) -> Scatter | None:
     return Scatter(frame, dots) if dots else None
 
 
-def _heat(each: CardFindings, pair: str) -> str:
-    """Return the CSS class of a cell in the heat map."""
-    if not is_castable(each.card, pair):
-        return "off"
-    shade = round((each.pair_values[pair] - each.rating) / HEAT_STEP)
-    return f"h{max(-HEAT_SHADES, min(shade, HEAT_SHADES))}"
+def _heat(gain: float | None) -> str:
+    """Return the CSS class of a cell in the heat map. A card that only this pair can cast is as blue as any."""
+    return f"h{HEAT_SHADES if gain is None else max(-HEAT_SHADES, min(round(gain / HEAT_STEP), HEAT_SHADES))}"
+
+
+def _figures(each: CardFindings) -> Iterator[str]:
+    """Yield the lines under a card's text: how sure its figures are, and their history."""
+    for label, value, se in (
+        ("Pick score", each.pick_score, each.pick_score_se),
+        ("Rating", each.rating, each.rating_se),
+    ):
+        if se is not None:
+            yield f"{label} {number(value, '.1f')} ± {1.96 * se:.1f}"
+    if each.apn is not None:
+        yield f"APN {each.apn:.1f}, between {number(each.apn_low, '.1f')} and {number(each.apn_high, '.1f')}"
+    yield f"Times picked: {each.human_picks:,}{'' if each.is_well_known else ', which is too few to be sure of it'}"
+    if each.wheel_rate is not None:
+        yield f"Wheeled {each.wheel_rate:.0%} of {each.times_passed_early:,.0f} chances"
+    ratings = [*each.earlier_ratings, each.rating]
+    for label, history in (("Rating, run by run", ratings), ("APN, week by week", each.weekly_apns)):
+        if len(history) > 1:
+            yield f"{label}: {' → '.join(number(value, '.1f') for value in history)}"

@@ -86,6 +86,13 @@ class Axis:
     ticks: tuple[float, ...]
     spec: str = "g"
     is_log: bool = False
+    names: tuple[str, ...] = ()  # for the ticks, in place of their numbers
+
+    @property
+    def labels(self) -> dict[float, str]:
+        return dict(
+            zip(self.ticks, self.names or [number(tick, self.spec) for tick in self.ticks], strict=True)
+        )
 
     @classmethod
     def over(

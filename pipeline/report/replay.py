@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape, Floats, Pods
 from pipeline.bots.model import Bot
 from pipeline.bots.personality import ASSUMED_POPULATION, FORCING, MEAN_PERSONALITY, TRAITS
+from pipeline.bots.reasons import MEANINGS, against_pack, partners
 from pipeline.bots.scorer import TERMS, PickScorer, PickState, predict
 from pipeline.bots.scoring import RULED_OUT
 from pipeline.cards.card import COLORS
@@ -19,6 +21,7 @@ from pipeline.report.rendering import CURVE_LABELS, Axis, Frame, card_facts, ren
 
 COLOR_NAMES = dict(zip(COLORS, ("white", "blue", "black", "red", "green"), strict=True))
 LIKELY_STRATEGIES = 3
+SETTLED = 0.5  # the chance that one strategy must keep to the end
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,12 @@ class Option:
 
     card: int
     chance: float | None  # of taking any copy of it; None if a rail bars it
-    terms: dict[str, float]
+    terms: dict[str, float]  # against the pack's mean
+    partner: int | None  # the pool card that its synergy is most due to
 
     @property
     def score(self) -> float:
+        """Give the score, less the pack's mean."""
         return sum(self.terms.values())
 
 
@@ -59,6 +64,15 @@ class SeatStory:
     colors: dict[str, list[tuple[int, float]]]  # the chance that each is a main colour, by turn
     curve: dict[str, dict[str, int]]  # the copies of the deck's spells, under the heading of their cost
 
+    @property
+    def settled(self) -> Turn | None:
+        """Find the turn from which the last strategy stayed likelier than all the others together."""
+        last = self.turns[-1].plans[0][0]
+        held = takewhile(
+            lambda turn: turn.plans[0][0] == last and turn.plans[0][1] > SETTLED, reversed(self.turns)
+        )
+        return min(held, key=lambda turn: turn.number, default=None)
+
 
 def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: str, cohort: str) -> str:
     """Return the page for the first of `pod`'s pods."""
@@ -77,12 +91,18 @@ def stories_page(
     numbers = [turn.number for turn in seats[0].turns]
     firsts = tuple(range(1, shape.turns + 1, shape.cards_per_round))
     chance = Axis("Chance of a main colour", 0, 1, (0, 0.25, 0.5, 0.75, 1), ".0%")
-    frame = Frame(Axis("Card", 1, max(shape.turns, 2), (*firsts, shape.turns)), chance, height=220)
+    ticks = sorted({*firsts, *(first + shape.cards_per_round // 2 for first in firsts if shape.rounds < 4)})
+    names = tuple(f"P{shape.pack_numbers[t - 1]}p{shape.pick_numbers[t - 1]}" for t in ticks)
+    frame = Frame(
+        Axis("Pack and pick", 1, max(shape.turns, 2), tuple(ticks), names=names), chance, height=220
+    )
     return render(
         template,
         rated=rated,
         seats=seats,
         frame=frame,
+        shape=shape,
+        meanings={term.replace("_", " "): MEANINGS.get(term, "gains from it") for term in TERMS},
         color_names=COLOR_NAMES,
         places={card.name: place for place, card in enumerate(rated.cards)},
         facts=card_facts(rated.cards),
@@ -91,7 +111,14 @@ def stories_page(
             "picks": shape.pick_numbers[numbers].tolist(),
             "packs": shape.pack_numbers[numbers].tolist(),
             "across": [frame.x(number + 1) for number in numbers],
-            "seats": [{"isPerson": s.player.is_person, "turns": [*map(_for_script, s.turns)]} for s in seats],
+            "seats": [
+                {
+                    "isPerson": seat.player.is_person,
+                    "turns": [*map(_for_script, seat.turns)],
+                    "colors": [[round(p, 2) for _, p in points] for points in seat.colors.values()],
+                }
+                for seat in seats
+            ],
         },
         **context,
     )
@@ -158,22 +185,30 @@ def _options(scorer: PickScorer, state: PickState, scores: NDArray, chances: NDA
     scores, chances, total = scores[: len(pack)], chances[: len(pack)], sum(explained.values())
     is_allowed = scores > RULED_OUT
     explained["taste"] = explained["taste"] + np.where(is_allowed, scores - total, 0)
+    explained = against_pack(explained)
+    paired = partners(scorer, state, explained["synergy"])
     return [
         Option(
             state.pack[i],
             float(chances[pack == pack[i]].sum()) if is_allowed[i] else None,
             {term: float(explained[term][i]) for term in TERMS},
+            paired[i],
         )
         for i in np.lexsort((-np.where(is_allowed, scores, total), ~is_allowed))
     ]
 
 
 def _for_script(turn: Turn) -> dict[str, object]:
-    """Give a turn as replay.js reads it: an option is its card, its chance, and its terms in hundredths."""
+    """Give a turn as replay.js reads it: an option is its card, chance, partner, and terms in hundredths."""
     return {
         "taken": turn.taken,
         "options": [
-            [each.card, each.chance and round(each.chance, 3), *(round(100 * x) for x in each.terms.values())]
+            [
+                each.card,
+                each.chance and round(each.chance, 3),
+                each.partner,
+                *(round(100 * x) for x in each.terms.values()),
+            ]
             for each in turn.options
         ],
         "plans": [[name, round(chance, 2)] for name, chance in turn.plans],

@@ -1,11 +1,11 @@
 """The review page: a replay of one person's seat, which begins with where the person and the bot differ."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pipeline.bots.drafts import Drafts, DraftShape
+from pipeline.bots.reasons import MEANINGS
 from pipeline.ratings_file import RatedSet
 from pipeline.report.replay import Option, SeatStory, stories_page
 
@@ -13,24 +13,12 @@ DIFFERENCES_SHOWN = 5
 REASONS_SHOWN = 3
 NOTABLE = 0.2  # log-odds
 
-# What it says of a card that this term is higher for it than for another. Terms with the same words are summed.
-REASONS = {
-    "card_value": "is the stronger card",
-    "pair_value": "does better in the pairs that you were heading for",
-    "speculation": "fits your colours better",
-    "commitment": "fits your colours better",
-    "preference": "is of colours that drafters prefer",
-    "stubbornness": "fits your colours better",
-    "signals_received": "is of colours that were coming to you",
-    "signals_given": "sends the better signal to your neighbour",
-    "roles": "fills a role that your pool lacked",
-    "curve": "fits your curve",
-    "fixing": "helps your mana",
-    "rare_drafting": "gains from its rarity",
-    "timing": "is worth more at this point of the draft",
-    "synergy": "works better with your pool",
-    "taste": "is more to your taste, by your earlier picks",
-}
+
+@dataclass(frozen=True)
+class Reason:
+    words: str
+    size: float
+    partner: int | None  # the pool card that synergy is most due to
 
 
 @dataclass(frozen=True)
@@ -50,12 +38,12 @@ class Difference:
         return (self.best.score - self.taken.score) * self.share_left
 
     @property
-    def for_best(self) -> list[tuple[str, float]]:
+    def for_best(self) -> list[Reason]:
         return _reasons(self.best, self.taken)
 
     @property
-    def for_taken(self) -> list[tuple[str, float]]:
-        return [lead for lead in _reasons(self.taken, self.best)[:1] if lead[1] >= NOTABLE]
+    def for_taken(self) -> list[Reason]:
+        return [lead for lead in _reasons(self.taken, self.best)[:1] if lead.size >= NOTABLE]
 
 
 @dataclass(frozen=True)
@@ -136,10 +124,15 @@ def review_page(review: Review) -> str:
     )
 
 
-def _reasons(card: Option, rival: Option) -> list[tuple[str, float]]:
-    """Give the terms that speak most for the card against its rival, in words, with their sizes."""
-    leads = defaultdict[str, float](float)
-    for term, size in card.terms.items():
-        leads[REASONS.get(term, f"gains from {term.replace('_', ' ')}")] += size - rival.terms[term]
-    first, *others = sorted(leads.items(), key=lambda lead: -lead[1])[:REASONS_SHOWN]
-    return [first, *(lead for lead in others if lead[1] >= NOTABLE)] if first[1] > 0 else []
+def _reasons(card: Option, rival: Option) -> list[Reason]:
+    """Give the terms that speak most for the card against its rival."""
+    leads = sorted(((size - rival.terms[term], term) for term, size in card.terms.items()), reverse=True)
+    return [
+        Reason(
+            MEANINGS.get(term, "gains from " + term),
+            lead,
+            card.partner if term == "synergy" and card.terms[term] > 0 else None,
+        )
+        for place, (lead, term) in enumerate(leads[:REASONS_SHOWN])
+        if lead > (NOTABLE if place else 0)
+    ]

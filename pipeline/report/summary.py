@@ -22,22 +22,45 @@ def verdict(findings: ReportData) -> str:
     if run.apn_rmse is None:
         basis = "priors and card facts" if _has_prior(findings) else "card facts alone"
         return f"{run.set_code} has no drafts to learn from yet, so its ratings rest on {basis} and are unchecked."
-    distance = f"the bots' APN is {number(run.apn_rmse)} picks from the reachable target"
     if not run.has_converged:
-        return f"The calibration of {run.set_code} did not converge: {distance}."
-    doubt = ", on too few drafts for its ratings to have settled" if run.is_thin else ""
+        return f"The calibration of {run.set_code} did not converge, so its bots do not match the humans' pick numbers."
+    basis = ", on too few drafts for its ratings to have settled" if run.is_thin else ""
     if run.has_card_table and run.is_thin:
-        doubt = " on a card table" + (
+        basis = " on a card table" + (
             f" and {run.training_drafts:,} drafts" if run.training_drafts else " alone"
         )
-    sentence = f"{run.set_code} is calibrated{doubt}: {distance}"
+    sentences = [f"{run.set_code} is calibrated{basis}."] if basis or run.holdout_top1 is None else []
+    if run.holdout_top1 is not None:
+        sentences.append(
+            f"The {run.set_code} bots make the human's pick {run.holdout_top1:.0%} of the time "
+            "in drafts that they never saw."
+        )
     if run.forward_top1 is not None:
         drafts = "draft" if run.forward_drafts == 1 else f"{run.forward_drafts:,} drafts"
-        forward = f"The last run's bots made the human's pick {run.forward_top1:.0%} of the time"
-        return f"{forward} in the {drafts} since. {sentence}."
-    if run.holdout_top1 is not None:
-        sentence += f", and they make the human's pick {run.holdout_top1:.0%} of the time in held-out drafts"
-    return f"{sentence}."
+        sentences.insert(
+            0,
+            f"The last run's bots made the human's pick {run.forward_top1:.0%} of the time in the {drafts} since.",
+        )
+    return " ".join(sentences)
+
+
+def marked_checks(findings: ReportData) -> str:
+    """Say which of the marked checks matter."""
+    marked = [
+        (pod.pod_type, line)
+        for pod in checks_by_pod(findings)
+        for line in pod.comparisons + pod.distances
+        if line.is_off
+    ]
+    if serious := [
+        f"{line.label} in the {pod} pod ({line.bot}{f', against {line.human}' if line.gap else ''})"
+        for pod, line in marked
+        if line.matters
+    ]:
+        return f"Marked checks: {len(marked)}. A player could notice these: {'; '.join(serious)}."
+    if marked:
+        return f"Marked checks: {len(marked)}. None matters, since each is small or compares unlike pods."
+    return "No check is off by more than sampling explains." if findings.checks else ""
 
 
 def cautions(findings: ReportData) -> list[str]:
@@ -69,7 +92,7 @@ def cautions(findings: ReportData) -> list[str]:
 
 
 def headlines(findings: ReportData) -> list[Headline]:
-    run, raw, lines = findings.run, findings.check("apn_rmse"), []
+    run, held_out, lines = findings.run, findings.check("holdout_apn_rmse"), []
     if run.forward_top1 is not None:
         margin = f"±{percent(1.96 * run.forward_top1_se)}; " if run.forward_top1_se else ""
         lines.append(
@@ -81,16 +104,21 @@ def headlines(findings: ReportData) -> list[Headline]:
         lines.append(
             Headline("Forward APN error", number(run.forward_apn_rmse), "with the new drafts' own noise")
         )
-    if run.apn_rmse is not None:
-        before = f"{number(run.apn_rmse_before)} before calibration"
-        lines.append(Headline("APN error, reachable target", number(run.apn_rmse), before))
-    if raw:
-        surplus = f"the humans' surplus is {signed(run.apn_surplus)}"
-        lines.append(Headline("APN error, raw human APN", number(raw.bot), surplus))
     if run.holdout_top1 is not None:
         margin = f"±{percent(1.96 * run.holdout_top1_se)}; " if run.holdout_top1_se else ""
         before = f"{margin}{percent(run.holdout_top1_before)} before calibration"
         lines.append(Headline("Held-out top-1", percent(run.holdout_top1), before))
+    if held_out and held_out.bot is not None:
+        lines.append(
+            Headline(
+                "Held-out APN error",
+                number(held_out.bot),
+                f"the fitted humans' own is {number(held_out.human)}",
+            )
+        )
+    if run.apn_rmse is not None:
+        before = f"what the loop minimises; {number(run.apn_rmse_before)} before it"
+        lines.append(Headline("APN error, from the target", number(run.apn_rmse), before))
     age = f"; the half-life is {run.half_life_days:.1f} days" if run.half_life_days else ""
     return [
         *lines,
@@ -129,7 +157,10 @@ def summary_markdown(findings: ReportData) -> str:
     blocks = [
         f"# {_text(run.set_code)}",
         f"**{_text(verdict(findings))}**",
-        *map(_text, [f"Cohort: {run.cohort}", *cautions(findings), blend_sentence(findings)]),
+        *map(
+            _text,
+            [f"Cohort: {run.cohort}", *cautions(findings), marked_checks(findings), blend_sentence(findings)],
+        ),
         _table(
             "",
             ["Figure", "Value", "Note"],

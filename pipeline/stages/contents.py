@@ -61,7 +61,7 @@ def run_contents(job: SetJob, fit: FitResult, pods: Sequence[PodResult]) -> RunC
         traits += zip(TRAITS, population.sd.tolist(), population.is_measured.tolist(), strict=True)
         traits.append(("tastes", population.taste_sd, population.taste_sd != ASSUMED_POPULATION.taste_sd))
     origins, also_fitted = _origins(job, snapshot, fit, reviews), _fitted_in_other_shapes(snapshot)
-    errors = fit.errors.plus(CardErrors.between(bots["skilled"], fitted.bot))  # the loop's moves count too
+    errors = fit.errors.with_loop(fitted.humans, bots["skilled"].ratings.rating)
     tables = {
         "ratings": pl.concat(_ratings(fit, each, bots, origins, errors) for each in pods),
         "pair_values": by_pair([card.name for card in fit.cards], value_se=errors.value),

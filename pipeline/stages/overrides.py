@@ -99,7 +99,7 @@ def overrides(job: SetJob, candidate: CandidateRun) -> Cached[Overridden]:
             if blend or cards or own.pairs or isinstance(candidate.contents, Run):
                 stats = _measure(simulator, pod, bot, rated.bots["fitted"])
                 rows = rows.with_columns(bot_apn=stats.apn, bot_apn_se=stats.apn_se)
-            scores = _pick_scores(rows, calibrated, bot)
+            scores = _pick_scores(rows, rated.bots["fitted"], calibrated, bot)
             parts.append(
                 rows.with_columns(
                     rating=bot.ratings.rating, origin=_origins(rows, cards, blend), pick_score=scores[:, 0]
@@ -118,13 +118,17 @@ def overrides(job: SetJob, candidate: CandidateRun) -> Cached[Overridden]:
     )
 
 
-def _pick_scores(rows: pl.DataFrame, calibrated: Bot, published: Bot) -> Floats:
-    """Give each card's pick score at the first pick, and then in each strategy."""
-    before, after = (
-        np.column_stack([first_pick_scores(bot), bot.ratings.value]) for bot in (calibrated, published)
+def _pick_scores(rows: pl.DataFrame, fitted: Bot, calibrated: Bot, published: Bot) -> Floats:
+    """Give each card's pick score at the first pick, and then in each strategy.
+
+    They are the fitted bot's, which predicts single picks best, with whatever the blend and overrides have added.
+    """
+    scores, before, after = (
+        np.column_stack([first_pick_scores(bot), bot.ratings.value])
+        for bot in (fitted, calibrated, published)
     )
     has_prior = _origins(rows, {}, None).str.contains("prior").to_numpy()
-    return pick_scores(before, after, rows["human_picks"].to_numpy(), has_prior)
+    return pick_scores(scores, rows["human_picks"].to_numpy(), has_prior) + after - before
 
 
 def _blend(job: SetJob, run: RunContents, index: CardIndex) -> Blend | None:

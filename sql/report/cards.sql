@@ -1,10 +1,14 @@
--- What a run's report shows of each card in the skilled pod, best first.
+-- What a run's report shows of each card in the skilled pod, in pick order.
 SELECT
     skilled.*,
     cards.* EXCLUDE (set_code, card),
     card_stats.apn, card_stats.apn_adjusted, card_stats.alsa, card_stats.wheel_rate,
+    card_stats.apn_low, card_stats.apn_high, card_stats.times_passed_early,
     won.* EXCLUDE (set_code, card),
-    pair_values,
+    coalesce(pair_scores, map()) AS pair_scores,
+    coalesce(pair_gains, map()) AS pair_gains,
+    coalesce(earlier_ratings, []) AS earlier_ratings,
+    coalesce(weekly_apns, []) AS weekly_apns,
     field.bot_apn AS seat_apn,
     field.bot_apn_se AS seat_apn_se,
     earlier.rating AS earlier_rating,
@@ -17,8 +21,23 @@ LEFT JOIN (FROM run_ratings WHERE run_id = $run_id AND pod_type = 'field') AS fi
 LEFT JOIN (FROM run_ratings WHERE run_id = $earlier_run_id AND pod_type = 'skilled') AS earlier USING (set_code, card)
 LEFT JOIN (FROM blend WHERE run_id = $run_id) AS blend USING (set_code, card)
 LEFT JOIN (
-    SELECT card, map(list(pair), list(value)) AS pair_values FROM run_pair_values WHERE run_id = $run_id GROUP BY card
-) USING (card)
+    SELECT
+        set_code, card, map(list(pair), list(coalesce(pick_score, value))) AS pair_scores, map(list(pair), list(gain)) AS pair_gains
+    FROM pair_values
+    WHERE is_castable AND value IS NOT NULL
+    GROUP BY ALL
+) USING (set_code, card)
+LEFT JOIN (
+    SELECT set_code, card, list(rating ORDER BY started_at)[-5:] AS earlier_ratings
+    FROM run_ratings
+    JOIN runs USING (set_code, run_id)
+    WHERE pod_type = 'skilled' AND status IN ('published', 'forced')
+        AND started_at < (SELECT started_at FROM runs WHERE run_id = $run_id)
+    GROUP BY ALL
+) USING (set_code, card)
+LEFT JOIN (
+    SELECT set_code, card, list(apn ORDER BY week_start)[-6:] AS weekly_apns FROM weekly_card_stats WHERE set_code = $set_code GROUP BY ALL
+) USING (set_code, card)
 LEFT JOIN cards USING (set_code, card)
 LEFT JOIN card_stats USING (set_code, card)
 LEFT JOIN (
@@ -26,4 +45,4 @@ LEFT JOIN (
     ANTI JOIN (FROM cards WHERE type_line LIKE 'Basic %Land%') USING (set_code, card)  -- in every deck, so say nothing
     WHERE games_in_hand > 0
 ) AS won USING (set_code, card)
-ORDER BY skilled.rating DESC, card;
+ORDER BY coalesce(skilled.pick_score, -skilled.bot_apn, skilled.rating) DESC, card;

@@ -22,6 +22,10 @@ MACRO_CALLS = (
     "FROM card_stats_for(min_games := 50, min_win_rate := 0.6, last_days := 9, enough_drafts := 500)",
     "FROM cohort_for()",
     "FROM cohort_for(min_games := 50, since := '2026-01-20', until := '2026-01-28', enough_drafts := 500)",
+    "FROM set_drafts_for(from_settings := true)",
+    "FROM require_columns('DEMO', true, true)",
+    "FROM pick_order('demo', pair := 'bw')",
+    "SELECT in_pack(0.5, 14) AS first",
     "SELECT t_975(9) AS t, wilson(0.6, 50, -1) AS low, pick_error(30, 4, 5) AS se",
 )
 

@@ -1,21 +1,21 @@
 import json
 import shutil
 from dataclasses import replace
+from urllib.parse import parse_qs, urlsplit
 
 import duckdb
 import pytest
 from markdown_it import MarkdownIt
 
-from pipeline.cards.costs import is_castable
 from pipeline.demo.files import write_logs
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
 from pipeline.ratings_file import GENERATED
 from pipeline.report.data import CheckRow, read_report_data
 from pipeline.report.page import write_report
-from pipeline.report.summary import cautions, summary_markdown, verdict
+from pipeline.report.summary import cautions, marked_checks, summary_markdown, verdict
 from pipeline.warehouse.database import open_release_database
-from tests.homes import configure, rows, update
+from tests.homes import add_logs, configure, rows, update
 from tests.pages import (
     HOSTILE_NAMES,
     HOSTILE_TEXT,
@@ -70,12 +70,13 @@ def test_the_report_opens_with_its_verdict_and_has_every_part(home, report, brow
         home, "SELECT apn_rmse, holdout_top1 FROM runs SEMI JOIN live_runs USING (run_id)"
     )
     with opened(browser, report, width) as page:
-        assert f"{error:.2f} picks" in page.locator("h1").inner_text()
         assert f"{top1:.0%}" in page.locator("h1").inner_text()
+        assert page.locator("header .headlines b").all_text_contents()[::2] == [f"{top1:.1%}", f"{error:.2f}"]
         assert sections(page) == [
-            *("apn", "convergence", "rarity", "pairs", "checks", "decks"),
-            *("results", "blend", "overrides", "worst", "movers", "cards"),
+            *("cards", "pairs", "apn", "convergence", "rarity", "checks", "exploits", "decks"),
+            *("results", "blend", "overrides", "worst", "movers"),
         ]
+        assert "ALSA is the average pick" in page.locator("#cards .terms").inner_text()
         assert page.locator("#checks h3").all_text_contents() == ["The skilled pod", "The field pod"]
         assert page.locator("#apn svg").count() == 3
         assert page.locator("#apn svg").first.bounding_box()["width"] > 300
@@ -85,22 +86,27 @@ def test_the_report_opens_with_its_verdict_and_has_every_part(home, report, brow
 def test_the_tables_show_what_the_database_holds(home, report, browser):
     published = rows(
         home,
-        "SELECT card, rating, human_apn, target_apn, bot_apn, apn_adjusted, alsa "
-        "FROM ratings JOIN card_stats USING (set_code, card) WHERE pod_type = 'skilled' ORDER BY rating DESC",
+        "SELECT card, pick_score, human_picks, human_apn, target_apn, bot_apn, apn_adjusted, alsa "
+        "FROM ratings JOIN card_stats USING (set_code, card) WHERE pod_type = 'skilled' ORDER BY pick_score DESC",
     )
-    values = {
-        (card, pair): value for card, pair, value in rows(home, "SELECT card, pair, value FROM pair_values")
+    gains = {
+        (card, pair): gain
+        for card, pair, gain in rows(home, "SELECT card, pair, gain FROM pair_values WHERE gain NOT NULL")
     }
     with opened(browser, report) as page:
         shown, heat = table_rows(page, "#ratings"), table_rows(page, "#heat")
         pairs = page.locator("#heat th").all_text_contents()[2:]
         worst = [abs(figure(row[1])) for row in table_rows(page, "#worst")]
+        thin = page.locator("#ratings .thin").all_text_contents()
     assert [row[0] for row in shown] == [row[0] for row in published]
     assert set(HOSTILE_NAMES) <= {row[0] for row in shown}
+    assert thin == [card for card, _, picks, *_ in published if picks < 30] != []
     for row, (_, *figures) in zip(shown, published, strict=True):
-        assert [figure(cell) for cell in (row[1], *row[3:8])] == pytest.approx(figures, abs=0.0051)
-    drawn = {(row[0], pair): figure(cell) for row in heat for pair, cell in zip(pairs, row[2:], strict=True)}
-    assert drawn == pytest.approx(values, abs=0.0051)
+        assert [figure(cell) for cell in (row[1], *row[3:9])] == pytest.approx(figures, abs=0.0051)
+    cells = {(row[0], pair): cell for row in heat for pair, cell in zip(pairs, row[2:], strict=True)}
+    assert {key: figure(cell) for key, cell in cells.items() if cell not in ("–", "only")} == pytest.approx(
+        gains, abs=0.0051
+    )
     assert worst == sorted(worst, reverse=True)
 
 
@@ -133,10 +139,10 @@ def test_the_table_sorts_filters_and_shows_card_text(report, browser):
         cards = page.locator("#cards")
         for is_descending in (False, True):
             cards.get_by_role("button", name="Human APN").click()
-            apns = [figure(row[3]) for row in table_rows(page, "#ratings")]
+            apns = [figure(row[4]) for row in table_rows(page, "#ratings")]
             assert apns == sorted(apns, reverse=is_descending)
         cards.get_by_role("button", name="Rating").click()
-        ratings = [figure(row[1]) for row in table_rows(page, "#ratings")]
+        ratings = [figure(row[10]) for row in table_rows(page, "#ratings")]
         assert ratings == sorted(ratings, reverse=True)
 
         cards.get_by_role("searchbox").fill("lim-dul")
@@ -160,14 +166,98 @@ def test_an_override_is_the_top_mover_and_is_said_to_be_outside_the_checks(repor
         assert "after calibration" in page.locator("header").inner_text()
 
 
-def test_sorting_by_a_pair_puts_the_cards_that_it_can_cast_first(report, browser):
+def test_a_pair_sorts_by_gain_or_into_its_pick_order(home, report, browser):
     with opened(browser, report) as page:
         page.locator("#heat").get_by_role("button", name="WU").click()
-        shown = table_rows(page, "#heat")
-    castable = {card.name for card in WORLD.cards if is_castable(card, "WU")}
-    values = [figure(row[2]) for row in shown[: len(castable)] if row[0] in castable]
-    assert len(values) == len(castable)
-    assert values == sorted(values, reverse=True)
+        by_gain = table_rows(page, "#heat")[0][0]
+        page.get_by_label("Figure").select_option("score")
+        by_score = [row[0] for row in table_rows(page, "#heat") if row[2] != "–"]
+    assert [(by_gain,)] == rows(home, "SELECT arg_max(card, gain) FROM pair_values WHERE pair = 'WU'")
+    assert by_score[:5] == [
+        card for (card,) in rows(home, "SELECT card FROM pick_order('DEMO', 'WU') LIMIT 5")
+    ]
+
+
+def test_a_sorted_and_filtered_table_returns_to_its_top_shows_ranks_and_survives_back(report, browser):
+    with opened(browser, report) as page:
+        cards = page.locator("#cards")
+        cards.locator(".scroll").evaluate("box => box.scrollTop = 900")
+        cards.get_by_role("button", name="ALSA").click()
+        assert cards.locator(".scroll").evaluate("box => box.scrollTop") == 0
+        cards.get_by_label("Colour").select_option("Blue")
+        before = table_rows(page, "#ratings")
+        page.goto("about:blank")
+        page.go_back()
+        assert table_rows(page, "#ratings") == before and cards.get_by_label("Colour").input_value() == "U"
+        ranks = cards.locator("tbody tr:visible td:first-child").evaluate_all(
+            "all => all.map(c => +c.dataset.rank)"
+        )
+        assert ranks == [*range(1, len(before) + 1)]
+
+
+def test_a_card_s_errors_and_history_scroll_on_a_phone_held_sideways(home, report, browser):
+    ((se,),) = rows(home, f"SELECT pick_score_se FROM pick_order('DEMO') WHERE card = '{SLEEPER}'")
+    with opened(browser, report, 640, height=160, has_touch=True) as page:
+        page.locator("#cards").get_by_role("searchbox").fill(SLEEPER)
+        page.locator("#ratings tr:visible .card").focus()
+        tip = page.locator("#tip")
+        assert all(
+            words in tip.inner_text() for words in (f"± {1.96 * se:.1f}", "run by run", "week by week")
+        )
+        tip.tap()
+        page.keyboard.press("ArrowDown")
+        tip.evaluate("tip => tip.scrollTop = 999")
+        last = tip.locator("small").last.bounding_box()
+        assert tip.evaluate("tip => tip.scrollTop") > 0 and last["y"] + last["height"] <= 160
+
+
+def test_every_chart_gives_its_figures_to_a_tap_and_to_the_keyboard(report, browser):
+    with opened(browser, report, NARROW, has_touch=True) as page:
+        charts, tip = page.locator("svg").all(), page.locator("#tip")
+        assert len(charts) == 8
+        for chart in charts:
+            chart.tap(position={"x": 60, "y": 30})
+            assert any(map(str.isdigit, tip.inner_text()))
+            chart.press("Home")
+            first = tip.inner_text()
+            chart.press("ArrowRight")
+            assert tip.is_visible() and tip.inner_text() != first
+            chart.press("Escape")
+        page.locator(".shares [data-note]").first.focus()
+        assert "humans" in tip.inner_text()
+
+
+def test_images_come_only_when_asked_for_and_a_missing_one_leaves_the_text(report, browser):
+    asked, image = [], '<svg xmlns="http://www.w3.org/2000/svg" width="488" height="680"/>'
+
+    def answer(route):
+        asked.append(parse_qs(urlsplit(route.request.url).query)["exact"][0])
+        route.fulfill(status=404) if len(asked) > 1 else route.fulfill(
+            content_type="image/svg+xml", body=image
+        )
+
+    with browser.new_context(offline=True) as context:
+        context.route("https://api.scryfall.com/cards/named?*", answer)
+        (page := context.new_page()).goto(report.as_uri())
+        page.get_by_label("Card images").check()
+        names = page.locator("#ratings .card")
+        for place in (0, 1, 2):  # passing over a card asks for nothing
+            names.nth(place).focus()
+        page.locator("#tip img").wait_for()
+        with page.expect_response("**/named?*"):
+            names.nth(3).focus()
+        assert asked == names.all_text_contents()[2:4]
+        assert page.locator("#tip img").count() == 0 and asked[1] in page.locator("#tip").inner_text()
+
+
+def test_a_failed_gate_is_told_and_the_forward_figure_leads_once_it_is_forced(own_home, browser):
+    configure(own_home, "max_rounds = 1\nwarm_start = false")
+    add_logs(own_home, drafts=30, seed=1)
+    for force, words in ((False, "was not published"), (True, "published with --force")):
+        update(own_home, force=force)
+        with opened(browser, (own_home.published("DEMO") / "report.html").resolve(), NARROW) as page:
+            assert words in page.locator("header").inner_text()
+            assert page.locator(".headlines .panel").first.inner_text().startswith("Forward") == force
 
 
 def test_the_bots_decks_stand_beside_the_humans(home, report, browser):
@@ -257,6 +347,14 @@ def test_only_a_gap_beyond_sampling_error_is_marked(home, browser, tmp_path):
     )
     with opened(browser, tmp_path / "report.html") as page:
         assert page.locator("#checks td mark").all_text_contents() == ["+0.25", "0.40"]
+        assert "None matters" in page.locator("#marked").inner_text()
+    unlike = [
+        CheckRow("field", "duplicates", 7.0, 5.0, 0.1),
+        CheckRow("field", "rares_passed", 7.0, 7.25, 0.1),
+    ]
+    assert marked_checks(replace(findings_of(home), checks=unlike)).endswith(
+        "notice these: Duplicates in a pool in the field pod (5.00, against 7.00)."
+    )
 
 
 @pytest.mark.parametrize(
@@ -289,6 +387,6 @@ def test_the_report_stands_without_rarity_decks_archetypes_or_the_runs_tables(ho
     write_report(findings, tmp_path / "report.html")
     with opened(browser, tmp_path / "report.html") as page:
         assert {"apn", "checks", "rarity", "decks"} & set(sections(page)) == {"apn", "checks"}
-        assert {row[6] for row in table_rows(page, "#ratings")} == {"–"}
+        assert {row[7] for row in table_rows(page, "#ratings")} == {"–"}
         assert "None" not in page.locator("body").inner_text()
     assert "Cards that fit worst" in summary_markdown(findings)

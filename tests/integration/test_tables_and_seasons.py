@@ -10,6 +10,7 @@ import pytest
 
 from pipeline.bots.drafts import Boosters, Drafts, DraftShape
 from pipeline.calibration.accuracy import accuracy
+from pipeline.cards.card import Card
 from pipeline.demo.files import write_cards
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.home import Home
@@ -150,3 +151,18 @@ def test_simulate_takes_a_difficulty(calibrated_home, tmp_path):
 def _cards_and_ratings(home):
     rated = json.loads((home.published(SET) / "ratings.json").read_bytes())
     return rated["cards"], rated["bots"]["skilled"]["rating"]
+
+
+def test_a_snow_land_that_drafters_want_is_not_held_back_as_a_basic_land(tmp_path):
+    table = table_of(WORLD)
+    snow = int(np.nanargmin(np.where([card.rarity == "common" for card in WORLD.cards], table.ata, np.nan)))
+    land = Card("Snow-Covered Forest", "common", type_line="Basic Snow Land — Forest", printing_set=SET)
+    world = replace(WORLD, cards=tuple(land if c == snow else card for c, card in enumerate(WORLD.cards)))
+    configure(home := Home(tmp_path))
+    write_cards(home.raw / "cards.json", world.cards)
+    assert update(home, priors=[write_table(tmp_path / "t.csv", world, table)]).outcome == "published"
+    assert (
+        rows(home, f"SELECT bot_apn FROM ratings WHERE card = '{land.name}'")[0][0]
+        < table.ata[snow] + 0.5
+        < 6
+    )

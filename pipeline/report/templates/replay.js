@@ -8,7 +8,9 @@ const view = { seat: 0, turn: 0 };
 
 const signed = (hundredths) => `${hundredths < 0 ? "−" : "+"}${(Math.abs(hundredths) / 100).toFixed(2)}`;
 const percent = (chance) => (chance === null ? "barred" : chance < 0.005 ? "<1%" : `${Math.round(100 * chance)}%`);
-const unpacked = ([card, chance, ...terms]) => ({ card, chance, terms });
+const unpacked = ([card, chance, partner, ...terms]) => ({ card, chance, partner, terms });
+const TASTE = draft.terms.indexOf("taste");
+const score = (option) => option.terms.reduce((a, b) => a + b);
 
 function holding(tag, ...children) {
   const parent = element(tag);
@@ -28,8 +30,24 @@ function reasons(taken, rival, sign) {
     .filter(([, lead]) => sign * lead >= NOTABLE)
     .sort(([, a], [, b]) => sign * (b - a))
     .slice(0, REASONS)
-    .map(([term, lead]) => `${term} ${signed(lead)}`)
+    .map(([term, lead]) => `${term}${term === "synergy" ? partnerOf(taken, rival, sign) : ""} ${signed(lead)}`)
     .join(", ");
+}
+
+// Names the pool card behind a lead in synergy, on whichever side has most of it.
+function partnerOf(taken, rival, sign) {
+  const i = draft.terms.indexOf("synergy");
+  const side = sign * (taken.terms[i] + rival.terms[i]) > 0 ? taken : rival;
+  if (side.partner === null) return "";
+  const kind = side.partner === side.card ? "is a duplicate" : `${side.terms[i] > 0 ? "goes with" : "clashes with"} ${cards[side.partner].name}`;
+  return ` (${cards[side.card].name} ${kind})`;
+}
+
+function luckOrTaste(options, taken) {
+  const plain = (option) => (option.chance === null ? -Infinity : score(option) - option.terms[TASTE]);
+  const best = options.reduce((a, b) => (plain(b) > plain(a) ? b : a));
+  if (options[0].card !== taken.card) return [" That was luck: its best card was ", cardName(options[0].card), "."];
+  return best.card === taken.card ? [] : [" Its own taste decided: without that, it prefers ", cardName(best.card), "."];
 }
 
 function why(seat, turn, options, taken) {
@@ -38,6 +56,7 @@ function why(seat, turn, options, taken) {
   if (rival) {
     const [pros, cons] = [reasons(taken, rival, 1), reasons(taken, rival, -1)];
     words.push(` (${percent(taken.chance)}) over `, cardName(rival.card), ` (${percent(rival.chance)}).`);
+    if (!seat.isPerson) words.push(...luckOrTaste(options, taken));
     words.push(pros && ` For it: ${pros}.`, cons && ` Against it: ${cons}.`);
   } else {
     words.push(taken ? ", the only choice." : ". The log does not show this pack.");
@@ -54,14 +73,17 @@ function showPack(options, taken) {
   const row = (option) => {
     const name = Object.assign(cardName(option.card), { tabIndex: 0 });
     const copies = options.filter((other) => other.card === option.card).length;
-    const score = option.terms.reduce((a, b) => a + b);
-    const figures = [element("td", percent(option.chance && option.chance / copies)), element("td", signed(score))];
+    const figures = [element("td", percent(option.chance && option.chance / copies)), element("td", signed(score(option)))];
+    if (option.partner !== null) name.dataset.note = `Its synergy is most due to ${cards[option.partner].name}.`;
     const cells = [holding("td", name), ...figures, ...used.map((i) => term(option.terms[i]))];
     return Object.assign(holding("tr", ...cells), { className: option === taken ? "taken" : "" });
   };
   byId("pack").hidden = !options.length;
   byId("pack").tHead.replaceChildren(holding("tr", ...titles.map((title) => element("th", title))));
+  const names = () => [...byId("pack").querySelectorAll(".card")];
+  const focused = names().indexOf(document.activeElement);
   byId("pack").tBodies[0].replaceChildren(...options.map(row));
+  if (focused >= 0) (names()[focused] ?? names().at(-1) ?? byId("next")).focus({ preventScroll: true });
 }
 
 function jumpTo(turn) {
@@ -94,12 +116,32 @@ function show(change) {
   stories.forEach((each) => (each.hidden = each !== story));
   byId("label").textContent = `Pack ${draft.packs[view.turn]}, pick ${draft.picks[view.turn]}`;
   byId("turn").value = view.turn;
-  byId("back").disabled = view.turn === 0;
-  byId("next").disabled = view.turn === last;
+  byId("back").ariaDisabled = view.turn === 0;
+  byId("next").ariaDisabled = view.turn === last;
   byId("why").replaceChildren(...why(seat, turn, options, taken));
   showPack(options, taken);
   story.querySelectorAll(".picks button").forEach((button, t) => (button.ariaCurrent = t === view.turn ? "step" : null));
   story.querySelector(".now").setAttribute("transform", `translate(${draft.across[view.turn]})`);
+  story.querySelectorAll("output").forEach((output, k) => (output.value = percent(seat.colors[k][view.turn])));
+  if (Object.keys(change).length) history.replaceState(null, "", `#${addressOf(view)}`);
+}
+
+// A pick of two cards is two turns, and `card` tells the second from the first.
+function addressOf({ seat, turn }) {
+  const [pack, pick] = [draft.packs[turn], draft.picks[turn]];
+  const card = 1 + turn - draft.picks.findIndex((each, t) => each === pick && draft.packs[t] === pack);
+  return `seat=${seat + 1}&pack=${pack}&pick=${pick}${card > 1 ? `&card=${card}` : ""}`;
+}
+
+function followAddress() {
+  const views = draft.seats.flatMap((_, seat) => draft.picks.map((_, turn) => ({ seat, turn })));
+  show(views.find((each) => `#${addressOf(each)}` === location.hash) ?? {});
+}
+
+function showPickAt({ currentTarget: chart, clientX }) {
+  const x = new DOMPoint(clientX, 0).matrixTransform(chart.getScreenCTM().inverse()).x;
+  const gaps = draft.across.map((each) => Math.abs(each - x));
+  show({ turn: gaps.indexOf(Math.min(...gaps)) });
 }
 
 stories.forEach((story, s) => listPicks(story, draft.seats[s]));
@@ -111,4 +153,6 @@ addEventListener("keydown", (event) => {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (step && event.target !== byId("turn") && !event.altKey && !event.metaKey) show({ turn: view.turn + step });
 });
-show({});
+stories.forEach((story) => story.querySelector("svg").addEventListener("click", showPickAt));
+addEventListener("hashchange", followAddress);
+followAddress();

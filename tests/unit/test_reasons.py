@@ -1,0 +1,67 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pipeline.bots.personality import ASSUMED_POPULATION
+from pipeline.bots.reasons import MEANINGS
+from pipeline.bots.scorer import TERMS, PickScorer, PickState
+from pipeline.play.explain import explain_pick
+from tests.bots import WORLD
+
+pytestmark = pytest.mark.slow
+
+COMMONS = {
+    color: [c for c, card in enumerate(WORLD.cards) if (card.colors, card.rarity) == (color, "common")]
+    for color in "WUBRG"
+}
+PACK = [cards[0] for cards in COMMONS.values()]
+
+
+def explained(pool=(), bot=WORLD.skilled, **more):
+    shape = WORLD.boosters.shape
+    return explain_pick(PickScorer(bot, shape), PickState(PACK, pool, **more), WORLD.cards, shape)
+
+
+def test_every_term_has_a_meaning():
+    assert MEANINGS.keys() == TERMS.keys()
+
+
+def test_a_first_pick_has_no_commitment_or_speculation():
+    for card in explained().cards:
+        assert [card.terms[term] for term in ("commitment", "speculation", "pair_value")] == pytest.approx(
+            [0] * 3, abs=1e-4
+        )
+        assert sum(card.terms.values()) == pytest.approx(card.score, abs=1e-4)
+
+
+def test_commitment_is_for_the_pool_s_colours_and_against_the_others():
+    found = explained([*COMMONS["W"][1:6], *COMMONS["R"][1:6]])
+    assert found.strategies["WR"] > 0.8
+    assert [np.sign(card.terms["commitment"]) for card in found.cards] == [1, -1, -1, 1, -1]
+
+
+def test_speculation_is_for_a_colour_that_is_still_open():
+    white, blue, black, red, _ = explained([*COMMONS["W"][1:9], COMMONS["U"][1], COMMONS["R"][1]]).cards
+    assert min(blue.terms["speculation"], red.terms["speculation"]) > 0 > white.terms["speculation"]
+    assert black.terms["speculation"] < blue.terms["speculation"]
+
+
+def test_synergy_names_its_partner():
+    pool, ratings = COMMONS["W"][1:5], WORLD.skilled.ratings
+    source, target = np.zeros((2, *ratings.synergy_source.shape))
+    source[pool[2], 0] = target[PACK[0], 0] = 2
+    bot = replace(WORLD.skilled, ratings=replace(ratings, synergy_source=source, synergy_target=target))
+    assert [card.synergy_with for card in explained(pool, bot).cards] == [WORLD.names[pool[2]], *[None] * 4]
+
+
+def test_the_card_that_taste_overruled_is_known():
+    bot = replace(
+        WORLD.skilled, population=replace(ASSUMED_POPULATION, sd=0 * ASSUMED_POPULATION.sd, taste_sd=9.0)
+    )
+    found = [explained(bot=bot, personality=bot.population.seeded(seed)) for seed in range(6)]
+    assert (
+        len({each.best_without_taste.card for each in found})
+        == 1
+        < len({each.best_first[0].card for each in found})
+    )
