@@ -12,7 +12,7 @@ NOTABLE = 0.05  # log-odds
 
 # What it says of a card that the term is higher for it than for another.
 MEANINGS = {
-    "card_value": "is the stronger card",
+    "card_value": "is stronger in itself",
     "commitment": "fits the pool's colours",
     "preference": "is of colours that this drafter prefers",
     "pair_value": "does well in the pairs that the pool is heading for",

@@ -21,7 +21,7 @@ from pipeline.report.rendering import CURVE_LABELS, Axis, Frame, card_facts, ren
 
 COLOR_NAMES = dict(zip(COLORS, ("white", "blue", "black", "red", "green"), strict=True))
 LIKELY_STRATEGIES = 3
-SETTLED = 0.5  # the chance that one strategy must keep to the end
+SETTLED = 0.75  # the chance that one strategy must keep to the end
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,8 @@ class Option:
     card: int
     chance: float | None  # of taking any copy of it; None if a rail bars it
     terms: dict[str, float]  # against the pack's mean
+    score: float
     partner: int | None  # the pool card that its synergy is most due to
-
-    @property
-    def score(self) -> float:
-        """Give the score, less the pack's mean."""
-        return sum(self.terms.values())
 
 
 @dataclass(frozen=True)
@@ -66,7 +62,7 @@ class SeatStory:
 
     @property
     def settled(self) -> Turn | None:
-        """Find the turn from which the last strategy stayed likelier than all the others together."""
+        """Find the turn from which the last strategy kept a chance above SETTLED."""
         last = self.turns[-1].plans[0][0]
         held = takewhile(
             lambda turn: turn.plans[0][0] == last and turn.plans[0][1] > SETTLED, reversed(self.turns)
@@ -184,7 +180,8 @@ def _options(scorer: PickScorer, state: PickState, scores: NDArray, chances: NDA
     explained, pack = scorer.explain(state), np.array(state.pack)
     scores, chances, total = scores[: len(pack)], chances[: len(pack)], sum(explained.values())
     is_allowed = scores > RULED_OUT
-    explained["taste"] = explained["taste"] + np.where(is_allowed, scores - total, 0)
+    scores = np.where(is_allowed, scores, total)
+    explained["taste"] = explained["taste"] + scores - total
     explained = against_pack(explained)
     paired = partners(scorer, state, explained["synergy"])
     return [
@@ -192,14 +189,15 @@ def _options(scorer: PickScorer, state: PickState, scores: NDArray, chances: NDA
             state.pack[i],
             float(chances[pack == pack[i]].sum()) if is_allowed[i] else None,
             {term: float(explained[term][i]) for term in TERMS},
+            float(scores[i]),
             paired[i],
         )
-        for i in np.lexsort((-np.where(is_allowed, scores, total), ~is_allowed))
+        for i in np.lexsort((-scores, ~is_allowed))
     ]
 
 
 def _for_script(turn: Turn) -> dict[str, object]:
-    """Give a turn as replay.js reads it: an option is its card, chance, partner, and terms in hundredths."""
+    """Give a turn as replay.js reads it, with scores and terms in hundredths."""
     return {
         "taken": turn.taken,
         "options": [
@@ -207,7 +205,7 @@ def _for_script(turn: Turn) -> dict[str, object]:
                 each.card,
                 each.chance and round(each.chance, 3),
                 each.partner,
-                *(round(100 * x) for x in each.terms.values()),
+                *(round(100 * x) for x in (each.score, *each.terms.values())),
             ]
             for each in turn.options
         ],

@@ -237,3 +237,36 @@ def test_the_replay_shows_each_bots_picks_reasons_personality_colours_and_deck(h
         assert re.search(r"rare drafting\s+\+2.0", traits)
         red, blue = (page.locator(f"{story} polyline.{color}").bounding_box()["y"] for color in "RU")
         assert red < blue - 100
+
+
+def test_a_pick_two_replay_keeps_its_place_in_its_address_and_says_when_luck_chose(home, browser):
+    options = ["--pods", 1, "--seats", 4, "--cards-per-pick", 2, "--out", home.root / "picks.csv"]
+    run_draftcal(
+        "simulate", "--set", "DEMO", *options, "--replay", replay := home.root / "r.html", home=home.root
+    )
+    with opened(browser, replay) as page:
+        page.locator("#seats button").nth(2).click()
+        page.locator("#pack .card").nth(3).focus()
+        for _ in range(15):
+            page.keyboard.press("ArrowRight")
+        assert page.evaluate("document.activeElement.matches('#pack .card')")
+        assert page.url.endswith("#seat=3&pack=2&pick=1&card=2")
+        words = page.locator("#why").inner_text()
+        page.reload()
+        assert page.locator("#why").inner_text() == words
+
+        story = page.locator(".seat:visible")
+        assert story.locator("svg text").all_text_contents()[:3] == ["P1p1", "P1p4", "P2p1"]
+        assert story.locator(".settled").count() == (
+            "settled on one" not in story.locator(".settling").inner_text()
+        )
+        story.locator("svg").click(position={"x": 1, "y": 50})
+        assert page.locator("#label").inner_text() == "Pack 1, pick 1"
+        page.get_by_label("Next pick").focus()
+        lucky = []
+        for _ in range(42):
+            is_best = page.locator("#pack tbody tr").first.get_attribute("class") == "taken"
+            lucky.append("That was luck" in page.locator("#why").inner_text())
+            assert lucky[-1] != is_best
+            page.keyboard.press("Enter")
+        assert any(lucky) and page.evaluate("document.activeElement.id") == "next"

@@ -8,9 +8,8 @@ const view = { seat: 0, turn: 0 };
 
 const signed = (hundredths) => `${hundredths < 0 ? "−" : "+"}${(Math.abs(hundredths) / 100).toFixed(2)}`;
 const percent = (chance) => (chance === null ? "barred" : chance < 0.005 ? "<1%" : `${Math.round(100 * chance)}%`);
-const unpacked = ([card, chance, partner, ...terms]) => ({ card, chance, partner, terms });
+const unpacked = ([card, chance, partner, score, ...terms]) => ({ card, chance, partner, score, terms });
 const TASTE = draft.terms.indexOf("taste");
-const score = (option) => option.terms.reduce((a, b) => a + b);
 
 function holding(tag, ...children) {
   const parent = element(tag);
@@ -44,7 +43,7 @@ function partnerOf(taken, rival, sign) {
 }
 
 function luckOrTaste(options, taken) {
-  const plain = (option) => (option.chance === null ? -Infinity : score(option) - option.terms[TASTE]);
+  const plain = (option) => (option.chance === null ? -Infinity : option.score - option.terms[TASTE]);
   const best = options.reduce((a, b) => (plain(b) > plain(a) ? b : a));
   if (options[0].card !== taken.card) return [" That was luck: its best card was ", cardName(options[0].card), "."];
   return best.card === taken.card ? [] : [" Its own taste decided: without that, it prefers ", cardName(best.card), "."];
@@ -73,7 +72,7 @@ function showPack(options, taken) {
   const row = (option) => {
     const name = Object.assign(cardName(option.card), { tabIndex: 0 });
     const copies = options.filter((other) => other.card === option.card).length;
-    const figures = [element("td", percent(option.chance && option.chance / copies)), element("td", signed(score(option)))];
+    const figures = [element("td", percent(option.chance && option.chance / copies)), element("td", signed(option.score))];
     if (option.partner !== null) name.dataset.note = `Its synergy is most due to ${cards[option.partner].name}.`;
     const cells = [holding("td", name), ...figures, ...used.map((i) => term(option.terms[i]))];
     return Object.assign(holding("tr", ...cells), { className: option === taken ? "taken" : "" });
