@@ -1,4 +1,4 @@
-"""What docs/cubes.md reports: a cube from its list, a cube's real nights, and Pick-Two beside Premier.
+"""A cube from its list, a cube's real nights, and Pick-Two beside Premier.
 
 python -m benchmarks.cubes list DATA/tables/powered-cube
 python -m benchmarks.cubes nights DATA/logs/draftmancer --baseline CHECKOUT

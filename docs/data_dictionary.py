@@ -11,7 +11,7 @@ from pipeline.warehouse.database import SQL, Connection, open_release_database, 
 from pipeline.warehouse.release_database import write_release_database
 
 COLUMNS = """
-SELECT table_name, tables.comment AS about, column_name, data_type, columns.comment
+SELECT table_name, tables.comment AS about, column_name, columns.comment
 FROM duckdb_columns() AS columns
 JOIN (
     SELECT table_oid, comment FROM duckdb_tables()
@@ -24,31 +24,31 @@ ORDER BY table_name, column_index;
 PREFACE = """\
 # Data dictionary
 
-The tables and views of `data/processed/current/draftcal.duckdb`. Cards are given by name, and packs and picks
-count from 1. [Worked queries](queries.md) shows them in use, and [The warehouse](warehouse.md) defines the statistics
-and the `card_stats_for` macro. [The report](report.md#checks) explains each name in `checks`.
+These are the tables and views of `data/processed/current/draftcal.duckdb`, and then their columns. A column means
+the same in every table, unless a table's own is listed too. [Query the results](queries.md) shows them in use.
 
-This page is generated from the database's comments. Change them in `sql/glossary.toml`, and then run:
-
-```sh
-python -m docs.data_dictionary > docs/data-dictionary.md
-```
+This page is generated. Change `sql/glossary.toml`, and run `python -m docs.data_dictionary > docs/data-dictionary.md`.
 """
 
 
 def dictionary(release: Connection) -> str:
-    """The tables come in the glossary's order, which has the analysts' first."""
-    order = list(tomllib.loads((SQL / "glossary.toml").read_text(encoding="utf-8"))["tables"])
-    columns = release.sql(COLUMNS).to_arrow_table().to_pylist()
-    columns.sort(key=lambda row: order.index(row["table_name"]) if row["about"] else len(order))
-    index, sections = ["| Table | Holds |", "|---|---|"], []
-    for (table, about), rows in groupby(columns, lambda row: (row["table_name"], row["about"])):
-        index.append(f"| [`{table}`](#{table}) | {about} |")
-        sections += ["", f"## {table}", "", about, "", "| Column | Type | Meaning |", "|---|---|---|"]
-        sections += [
-            f"| `{row['column_name']}` | {row['data_type'].lower()} | {row['comment']} |" for row in rows
-        ]
-    return "\n".join([PREFACE, *index, *sections, ""])
+    """List the tables in the glossary's order, which has the analysts' first, and then each column once."""
+    glossary = tomllib.loads((SQL / "glossary.toml").read_text(encoding="utf-8"))
+    rows, order = release.sql(COLUMNS).fetchall(), list(glossary["tables"])
+    tables, meanings = [], {}
+    for (table, about), columns in groupby(
+        sorted(rows, key=lambda row: order.index(row[0])), lambda row: row[:2]
+    ):
+        names = {name: comment for *_, name, comment in columns}
+        tables.append(f"- **{table}**: {about}\n  `{' '.join(names)}`")
+        for name, comment in names.items():
+            is_own = f"{table}.{name}" in glossary["columns"]
+            meanings.setdefault((name, comment), []).append(f"{table}.{name}" if is_own else name)
+    lines = [
+        f"- {', '.join(f'`{each}`' for each in dict.fromkeys(names))}: {comment}"
+        for (_, comment), names in sorted(meanings.items())
+    ]
+    return "\n".join([PREFACE, "## Tables\n", *tables, "\n## Columns\n", *lines, ""])
 
 
 def main() -> None:

@@ -38,11 +38,11 @@ def query_errors(connection: Connection, sql: str) -> Iterator[None]:
         yield
     except duckdb.Error as error:
         remedy = "`SHOW TABLES` lists the tables, and `DESCRIBE name` their columns."
-        if isinstance(error, duckdb.InvalidInputException):  # as from a macro, which gives its own remedy
-            raise DraftcalError(str(error)) from None
         if isinstance(error, duckdb.PermissionException) or "read-only mode" in str(error):
             remedy = "A query can only read the release. To save rows, use --format csv."
-        raise DraftcalError(f"{error}\n{remedy}") from None
+        elif isinstance(error, duckdb.InvalidInputException):  # as from a macro, which gives its own remedy
+            remedy = ""
+        raise DraftcalError(f"{error}\n{remedy}".strip()) from None
 
 
 def _rows(connection: Connection) -> Rows:

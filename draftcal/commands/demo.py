@@ -26,7 +26,7 @@ APN is the average pick number at which a card is taken. Top-1 is how often the 
 Here the true ratings are known, and those learnt from the logs correlate with them at {correlation:.2f}.
 
 Open {report}, or try:
-  draftcal sql "SELECT card, apn, apn_adjusted FROM card_stats ORDER BY 3 LIMIT 10" --home "{home}"
+  draftcal sql "FROM pick_order('DEMO') LIMIT 10" --home "{home}"
   draftcal draft --set DEMO --home "{home}"\
 """
 
