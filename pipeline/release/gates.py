@@ -19,6 +19,9 @@ FEWEST_DRAFTS = 10  # for a comparison on held-out drafts
 STANDARD_ERRORS = 2
 TOLERANCE = 0.005  # log-loss a pick: a few times what two calibrations of like drafts differ by
 LARGEST_CHANGE = 0.25  # log-loss a pick. A whole season moves real drafters by less.
+LARGEST_SURPRISE = (
+    1.0  # log-loss a pick. The weakest real drafters are far below it, and random picks far above.
+)
 
 
 @dataclass(frozen=True)
@@ -100,17 +103,23 @@ def no_worse(trusted: Comparison, recent: Comparison) -> GateResult:
     if not len(trusted):
         return cannot_compare("None of the drafts that the live run trusted are left")
     excess, se = trusted.excess
+    surprise = recent.live_log_loss - trusted.live_log_loss if len(recent) >= FEWEST_DRAFTS else np.nan
     message = (
         f"Log-loss on {len(trusted):,} drafts that the live run trusted is {abs(excess):.4f} "
         f"{'better' if excess <= 0 else 'worse'} than the live run's (standard error {se:.4f})."
     )
+    if (
+        surprise > LARGEST_SURPRISE
+    ):  # a bot can learn to draft like these only when its pool looks like theirs
+        cause = (
+            f"The recent drafts do not look human: the live bot's log-loss on them is {surprise:.2f} higher."
+        )
+        return _failed(LOG_LOSS, f"{message} {cause}")
     if excess <= STANDARD_ERRORS * se + TOLERANCE + min(trusted.allowance, LARGEST_CHANGE):
         return _passed(LOG_LOSS, message)
-    if len(recent) >= FEWEST_DRAFTS:
-        gain, surprise = recent.typical_gain, recent.live_log_loss - trusted.live_log_loss
-        if gain > 0 and max(excess, surprise) <= LARGEST_CHANGE:
-            change = f"On the median of {len(recent):,} recent drafts it is {gain:.4f} better, so drafting has changed."
-            return _passed(LOG_LOSS, f"{message} {change}")
+    if surprise <= LARGEST_CHANGE and excess <= LARGEST_CHANGE and (gain := recent.typical_gain) > 0:
+        change = f"On the median of {len(recent):,} recent drafts it is {gain:.4f} better, so drafting has changed."
+        return _passed(LOG_LOSS, f"{message} {change}")
     return _failed(LOG_LOSS, message)
 
 

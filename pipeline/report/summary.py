@@ -59,7 +59,9 @@ def marked_checks(findings: ReportData) -> str:
     ]:
         return f"Marked checks: {len(marked)}. A player could notice these: {'; '.join(serious)}."
     if marked:
-        return f"Marked checks: {len(marked)}. None matters, since each is small or compares unlike pods."
+        return (
+            f"Marked checks: {len(marked)}. They do not matter, since each is small or compares unlike pods."
+        )
     return "No check is off by more than sampling explains." if findings.checks else ""
 
 

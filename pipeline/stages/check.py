@@ -119,6 +119,8 @@ def _compare_with_live_run(job: SetJob, contents: RunContents, recency: Floats) 
         return gates.not_compared(
             "The list has changed too much for the drafts that were trusted to be scored."
         )
+    if 0 < len(holdout) + len(sample) < min(gates.FEWEST_DRAFTS, record.training_drafts / 2):
+        return gates.cannot_compare("Too few of the drafts that the live run trusted are left")
     known = set(trusted_ids(job.home, record.run_id, "holdout") or ())
     is_recent = snapshot.is_holdout & np.array([each not in known for each in snapshot.draft_ids], bool)
     if is_recent.sum() < gates.FEWEST_DRAFTS:  # as when only the cohort's filters changed

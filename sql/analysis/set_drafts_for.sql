@@ -9,12 +9,12 @@ CREATE OR REPLACE MACRO set_drafts_for(
 WITH rules AS (
     SELECT
         s.*,
-        if(from_settings, s.min_games, min_games) AS fewest_games,
-        if(from_settings, s.min_win_rate, min_win_rate) AS lowest_rate,
-        if(from_settings, s.since, since::DATE) AS first_day,
-        if(from_settings, s.until, until::DATE) AS last_day,
-        if(from_settings, s.last_days, last_days) AS window_days,
-        if(from_settings, s.enough_drafts, enough_drafts) AS enough
+        CASE WHEN from_settings THEN s.min_games ELSE min_games END AS fewest_games,
+        CASE WHEN from_settings THEN s.min_win_rate ELSE min_win_rate END AS lowest_rate,
+        CASE WHEN from_settings THEN s.since ELSE since::DATE END AS first_day,
+        CASE WHEN from_settings THEN s.until ELSE until::DATE END AS last_day,
+        CASE WHEN from_settings THEN s.last_days ELSE last_days END AS window_days,
+        CASE WHEN from_settings THEN s.enough_drafts ELSE enough_drafts END AS enough
     FROM set_settings s
 ),
 judged AS MATERIALIZED (
@@ -45,7 +45,7 @@ judged AS MATERIALIZED (
         ON newest.set_key = d.set_key
 ),
 shapes_found AS (
-    SELECT set_key, shape, is_allowed_shape, sum(picks) AS shape_picks, count(*) FILTER (qualifies) AS skilled
+    SELECT set_key, shape, is_allowed_shape, sum(picks) AS shape_picks, count(*) FILTER (qualifies) AS skilled_of_shape
     FROM judged
     WHERE failed_filter IS NULL
     GROUP BY set_key, shape, is_allowed_shape
@@ -56,8 +56,7 @@ ranked AS (
         is_allowed_shape AND row_number() OVER (
             PARTITION BY set_key ORDER BY is_allowed_shape DESC, shape_picks DESC, shape DESC
         ) = 1 AS is_usual,
-        skilled,
-        sum(skilled) OVER (PARTITION BY set_key) AS all_skilled
+        CASE WHEN is_usual THEN skilled_of_shape ELSE sum(skilled_of_shape) OVER (PARTITION BY set_key) END AS skilled
     FROM shapes_found
 ),
 weighed AS (
@@ -66,8 +65,8 @@ weighed AS (
         CASE
             WHEN failed_filter IS NOT NULL THEN 0
             WHEN qualifies THEN 1
-            WHEN if(is_usual, skilled, all_skilled) >= enough THEN 0
-            ELSE 1 - if(is_usual, skilled, all_skilled) / enough
+            WHEN skilled >= enough THEN 0
+            ELSE 1 - skilled / enough
         END::DOUBLE AS fit_weight
     FROM judged
     LEFT JOIN ranked USING (set_key, shape)
@@ -77,8 +76,8 @@ SELECT
     set_code,
     qualifies AS is_skilled,
     is_usual IS TRUE AS is_usual_shape,
-    if(is_usual, fit_weight, 0) AS weight,
+    CASE WHEN is_usual THEN fit_weight ELSE 0 END AS weight,
     pack_size, pod_size, rounds, cards_per_pick, cards_left, draft_key, set_key,
     fit_weight,
-    coalesce(failed_filter, if(fit_weight = 0, 'skill', NULL)) AS left_out_for
+    coalesce(failed_filter, CASE WHEN fit_weight = 0 THEN 'skill' END) AS left_out_for
 FROM weighed;

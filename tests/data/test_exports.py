@@ -64,7 +64,7 @@ def test_the_server_answers_every_request_that_draftmancer_sent(home, real_data,
         serving(home, tmp_path / "log", token=token) as address,
         httpx.Client(trust_env=False, timeout=60) as client,
     ):
-        assert client.get(f"{address}//version").json() == {"models": ["dsk"]}
+        assert client.get(f"{address}//version").json() == {"models": ["dsk", "dsk-easy", "dsk-hard"]}
         bodies, url = list(lines), f"{address}//draft?auth_token={token}&model_type=dsk"
         replies = [client.post(url, content=body).raise_for_status().json() for body in bodies]
     assert len(bodies) == 315

@@ -36,7 +36,9 @@ def test_explain_gives_terms_that_add_up_and_follows_the_pool(calibrated_home):
 
 def test_explain_names_each_term_in_its_text(calibrated_home):
     text = explain(calibrated_home, "--pack", RED[0], BLUE[0]).stdout
-    assert all(part in text for part in ("Pack 1, pick 1", RED[0], "card value", "speculation"))
+    assert (
+        all(part in text for part in ("Pack 1, pick 1", RED[0], "card value")) and "speculation" not in text
+    )
 
 
 @pytest.mark.parametrize(

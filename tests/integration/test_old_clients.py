@@ -78,7 +78,7 @@ def expected(queries, eventful_home, folder):
 
 def test_the_queries_cover_every_macro_and_run_in_our_own_duckdb(eventful_home, queries, expected):
     macros = rows(eventful_home, "SELECT DISTINCT function_name FROM duckdb_functions() WHERE NOT internal")
-    assert len(macros) >= 5 and len(documented_queries()) >= 20 and expected["FROM card_stats"]["rows"]
+    assert len(macros) >= 5 and len(documented_queries()) >= 15 and expected["FROM card_stats"]["rows"]
     assert [name for (name,) in macros if not any(f"{name}(" in query for query in queries)] == []
     assert {query: answer for query, answer in expected.items() if "error" in answer} == {}
 

@@ -3,6 +3,7 @@
 import json
 import sys
 import tarfile
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,11 @@ def assert_same_answers(home, capsys):
         recorded = call["answer"]
         if command == "sql":
             write_answer(home.database, arguments[0], "json", sys.stdout)
+            for row, end in product(
+                recorded, ("apn_low", "apn_high")
+            ):  # an interval no longer leaves the pack
+                if row.get(end) is not None:
+                    row[end] = min(max(row[end], 1.0), 14.0)
             names = [
                 name for name in recorded[0] if not any(isinstance(row[name], float) for row in recorded)
             ]

@@ -347,7 +347,7 @@ def test_only_a_gap_beyond_sampling_error_is_marked(home, browser, tmp_path):
     )
     with opened(browser, tmp_path / "report.html") as page:
         assert page.locator("#checks td mark").all_text_contents() == ["+0.25", "0.40"]
-        assert "None matters" in page.locator("#marked").inner_text()
+        assert "They do not matter" in page.locator("#marked").inner_text()
     unlike = [
         CheckRow("field", "duplicates", 7.0, 5.0, 0.1),
         CheckRow("field", "rares_passed", 7.0, 7.25, 0.1),
@@ -371,7 +371,7 @@ def test_a_day_one_set_and_a_thin_mtgo_set_say_what_they_rest_on(tmp_path, brows
         assert says in page.locator("h1").inner_text()
         assert not lacks & set(sections(page))
         assert len(table_rows(page, "#ratings")) == len(rows(home, "FROM cards"))
-    assert not {"None", "nan", "NaN", "17Lands"} & set(text.replace(",", " ").split())
+    assert not {"None", "nan", "NaN"} & set(text.replace(",", " ").split()) and "from 17Lands" not in text
     assert says in summary_markdown(findings_of(home))
 
 

@@ -79,7 +79,7 @@ def test_the_page_leads_with_the_worst_pick_shows_the_open_colour_and_ends_with_
         first = page.locator(".difference").first
         assert first.locator(".yours .card").text_content() == HOSTILE_NAMES[0]
         best = first.locator(".bots .card").text_content()
-        assert f"{best} is stronger in itself" in first.text_content()
+        assert re.search(f"{best} .*is stronger in itself", first.text_content())
         assert f"Pack 3, pick 1: you took {HOSTILE_NAMES[0]}; the bot takes {best}." in printed
         first.get_by_role("button").click()
         assert page.locator("#label").inner_text() == "Pack 3, pick 1"

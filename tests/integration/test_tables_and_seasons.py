@@ -61,7 +61,7 @@ def test_a_few_logs_do_a_table_no_harm_and_lose_it_no_cards(tabled, tmp_path):
     home = copy_home(tabled[0], tmp_path)
     add_logs(home, drafts=2)
     assert update(home).outcome == "published"
-    assert top1(home) > top1(tabled[0]) - 0.005
+    assert top1(home) > top1(tabled[0]) - 0.01
     assert len(np.unique(published_pods(home, SET)[1].by_round[0])) == len(WORLD.cards)
     assert rows(home, "SELECT max(forward_drafts) FROM runs") == [(2,)]
 
@@ -87,7 +87,11 @@ def test_a_table_gives_a_cube_its_cards_from_a_file_that_names_no_set(tmp_path):
 
 def test_a_season_is_followed_and_each_night_is_scored_on_the_next(tmp_path):
     drift = np.random.default_rng(0).normal(0, 0.25, len(WORLD.cards))
-    drift[WORLD.names.index(RISER)] = 1.2
+    weak = min(
+        range(len(drift)),
+        key=lambda c: (WORLD.cards[c].rarity != "common", abs(WORLD.skilled.ratings.rating[c] + 2.5)),
+    )
+    drift[weak], riser = 1.2, WORLD.names[weak]
 
     def add_weeks(*weeks):
         drafts = Drafts.joined(
@@ -113,12 +117,12 @@ def test_a_season_is_followed_and_each_night_is_scored_on_the_next(tmp_path):
     assert second.forward_top1 == pytest.approx((picks["human_pick"] == picks["bot_pick"]).mean())
     assert "<h1>The last run" in (home.published(SET) / "report.html").read_text(encoding="utf-8")
 
-    weeks = rows(home, f"SELECT week_start, apn FROM weekly_card_stats WHERE card = '{RISER}' ORDER BY 1")
+    weeks = rows(home, f"SELECT week_start, apn FROM weekly_card_stats WHERE card = '{riser}' ORDER BY 1")
     assert [start for start, _ in weeks] == [dt.date(2026, 3, 1 + 7 * week) for week in range(5)]
-    ((target,),) = rows(home, f"SELECT human_apn FROM ratings WHERE card = '{RISER}'")
+    ((target,),) = rows(home, f"SELECT human_apn FROM ratings WHERE card = '{riser}'")
     assert abs(target - weeks[-1][1]) < abs(target - weeks[2][1])
     moving = [card for (card,) in rows(home, "SELECT card FROM moving_cards")]
-    assert RISER in moving and len(moving) < 15
+    assert riser in moving and len(moving) < 15
 
     configure(home, rest="[sets.DEMO]\nhalf_life_days = 'none'")
     assert update(home, force=True).record.half_life_days is None

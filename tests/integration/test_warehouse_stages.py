@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -125,6 +126,8 @@ def test_the_released_warehouse_gives_the_tables_that_it_published(released):
             assert after[: len(before)] == before, table
         for table in same.split():
             released_columns = ", ".join(f'"{name}"' for name in old.sql(f"FROM {table}").columns)
+            # An interval no longer leaves the pack.
+            released_columns = re.sub(r'"apn_(low|high)"', r"least(greatest(\g<0>, 1), 14)", released_columns)
             sql = f"SELECT {released_columns} FROM {table} ORDER BY ALL"
             before, after = (each.sql(sql).fetchall() for each in (old, new))
             assert rounded(after) == rounded(before), table
