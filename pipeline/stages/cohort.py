@@ -24,7 +24,7 @@ from pipeline.stages.priors import PriorFiles
 from pipeline.text.terminal import printable
 from pipeline.warehouse import screening, statistics
 from pipeline.warehouse.cohort_summary import read_cohort
-from pipeline.warehouse.database import Connection, open_warehouse, scalar
+from pipeline.warehouse.database import Connection, open_warehouse, query, scalar
 from pipeline.warehouse.snapshot import Snapshot, load_snapshot, set_codes, snapshot_key
 
 SNAPSHOT_CODE = (
@@ -61,7 +61,9 @@ def select_cohort(
     ledger = read_ledger(home)
 
     def priors_of(code: str) -> PriorFiles:
-        return PriorFiles.of(home, settings, code, priors if code in (sets or ()) else None)
+        files = PriorFiles.of(home, settings, code, priors if code in (sets or ()) else None)
+        printed = connection.execute(query("snapshot/printed_names"), {"set_code": settings.source_of(code)})
+        return replace(files, aliases={**dict(printed.fetchall()), **files.aliases})
 
     with open_warehouse(home.warehouse) as connection:
         statistics.select_cohort(connection, settings)

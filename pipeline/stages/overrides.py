@@ -84,7 +84,7 @@ def overrides(job: SetJob, candidate: CandidateRun) -> Cached[Overridden]:
     def compute() -> Overridden:
         run = candidate.contents.load()
         rated, simulator = run.calibrated, simulator_for(run.boosters, options)
-        index = CardIndex(rated.cards, job.settings.cards.aliases)
+        index = CardIndex(rated.cards, job.cohort.priors.aliases)
         cards = {card_named(index, name, "cards"): override for name, override in own.cards.items()}
         if wrong := [colors for colors in own.pairs if colors not in PAIRS]:
             raise SettingsError(f"draftcal.toml: {wrong[0]} is not a pair. Use one of {', '.join(PAIRS)}.")

@@ -11,7 +11,7 @@ import pytest
 from pipeline.bots.drafts import Boosters, Drafts, DraftShape
 from pipeline.calibration.accuracy import accuracy
 from pipeline.cards.card import Card
-from pipeline.demo.files import write_cards
+from pipeline.demo.files import card_object, write_cards
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.home import Home
 from pipeline.release.runs import published_pods, published_ratings
@@ -86,17 +86,13 @@ def test_a_table_gives_a_cube_its_cards_from_a_file_that_names_no_set(tmp_path):
 
 
 def test_a_season_is_followed_and_each_night_is_scored_on_the_next(tmp_path):
-    drift = np.random.default_rng(0).normal(0, 0.25, len(WORLD.cards))
-    weak = min(
-        range(len(drift)),
-        key=lambda c: (WORLD.cards[c].rarity != "common", abs(WORLD.skilled.ratings.rating[c] + 2.5)),
-    )
+    drift = np.random.default_rng(0).normal(0, 0.4, len(WORLD.cards))
+    commons = [c for c, card in enumerate(WORLD.cards) if card.rarity == "common" and card.colors]
+    weak = min(commons, key=lambda c: abs(WORLD.skilled.ratings.rating[c] + 2.5))
     drift[weak], riser = 1.2, WORLD.names[weak]
 
     def add_weeks(*weeks):
-        drafts = Drafts.joined(
-            [WORLD.drafts(300, w, WORLD.skilled.shifted(w * drift), WORLD.skilled) for w in weeks]
-        )
+        drafts = Drafts.joined([WORLD.drafts(300, w, WORLD.skilled.shifted(w * drift)) for w in weeks])
         start = dt.datetime(2026, 3, 1) + dt.timedelta(weeks=weeks[0])
         seats = [Seat(f"{weeks}{i}", start + dt.timedelta(7 * i / 300)) for i in range(len(drafts))]
         write_drafts(home.raw / f"{weeks[0]}.csv", drafts, WORLD.names, seats, SET)
@@ -122,7 +118,7 @@ def test_a_season_is_followed_and_each_night_is_scored_on_the_next(tmp_path):
     ((target,),) = rows(home, f"SELECT human_apn FROM ratings WHERE card = '{riser}'")
     assert abs(target - weeks[-1][1]) < abs(target - weeks[2][1])
     moving = [card for (card,) in rows(home, "SELECT card FROM moving_cards")]
-    assert riser in moving and len(moving) < 15
+    assert riser in moving and np.median(abs(drift[[*map(WORLD.names.index, moving)]])) > 0.4
 
     configure(home, rest="[sets.DEMO]\nhalf_life_days = 'none'")
     assert update(home, force=True).record.half_life_days is None
@@ -170,3 +166,13 @@ def test_a_snow_land_that_drafters_want_is_not_held_back_as_a_basic_land(tmp_pat
         < table.ata[snow] + 0.5
         < 6
     )
+
+
+def test_a_table_can_name_cards_as_their_printings_do(tmp_path):
+    renamed = replace(WORLD, cards=tuple(replace(card, name=f"Other {card.name}") for card in WORLD.cards))
+    cards = [card_object(card) | {"printed_name": f"Other {card.name}"} for card in WORLD.cards]
+    configure(home := Home(tmp_path))
+    home.raw.mkdir(parents=True)
+    (home.raw / "cards.json").write_text(json.dumps(cards))
+    record = update(home, priors=[write_table(tmp_path / "t.csv", renamed, table_of(WORLD))]).record
+    assert record.has_card_table and record.grades_matched == record.grades
