@@ -1,6 +1,7 @@
 """A cube's list: plain text, CubeCobra's CSV, a Draftmancer list, or MTGO's .txt or .dek."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -28,7 +29,7 @@ _BOARD = re.compile(
     r"(?:#+|//)?\s*\[?(main ?board|maybe ?board|maybe|basics|tokens)\]?(?: ?\(\d+\))?:?", re.I
 )
 _RATING_COLUMN = re.compile(r"(\w+_)?(elo|rating|grade|score|tier|rank)(_\w+)?")
-_NOT_A_NAME = re.compile(r"[\x00-\x08{}<>=\t]|^[\W\d_]*$")
+_NOT_A_NAME = re.compile(r"[\x00-\x1f{}<>=]|^[\W\d_]*$|([,;][^,;]*){5}")
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,10 @@ def _is_in_main_board(row: CsvRow) -> bool:
 
 def _row_facts(name: str, cells: dict[str, str]) -> Card:
     """Make a card from CubeCobra's columns, which have no mana cost or rules text."""
-    colors, type_line = in_order(cells["color"].upper()), re.sub(r"\s[-–]\s", " — ", cells["type"])
+    colors, type_line = (
+        in_order(unicodedata.normalize("NFKC", cells["color"]).upper()),
+        re.sub(r"\s[-–]\s", " — ", cells["type"]),
+    )
     card = Card(
         tidy_name(name),
         plain_rarity(cells.get("rarity", "")),

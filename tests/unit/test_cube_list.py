@@ -68,6 +68,7 @@ def test_a_custom_set_s_slots_give_each_card_s_rate():
     [
         (NAMES[:3], "this has 3"),
         ([*NAMES, "x = {1}"], "line 13 is not a card's name"),
+        ([COBRA_HEADER.removeprefix("name,"), *NAMES], "header with a `Name` column"),
         ([*NAMES, "9000 Sable Stag"], "line 13 has '9000' copies"),
         ([f"Card {number}a" for number in range(10_001)], "10,000"),
     ],
