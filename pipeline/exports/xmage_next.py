@@ -47,7 +47,7 @@ PAIRS_IN_ORDER = tuple(map("".join, combinations(COLORS, 2)))  # ties go to the 
 
 
 @dataclass(frozen=True)
-class _Facts:
+class _NextFacts:
     is_off: Flags  # (pairs, cards)
     rarity_bases: Floats
     unrated_scores: Floats
@@ -55,16 +55,16 @@ class _Facts:
 
 def xmage_next_rule(cards: Sequence[Card]) -> PickRule:
     """Make the later bot's rule, whose ratings are whole numbers from 1 to 100, or UNRATED."""
-    facts = _Facts(
+    facts = _NextFacts(
         is_off=np.array([[_is_off_color(card, pair) for card in cards] for pair in PAIRS_IN_ORDER]),
         rarity_bases=np.array([*map(rarity_base, cards)]),
         unrated_scores=np.array([*map(unrated_score, cards)]),
     )
-    return partial(_Seats, facts)
+    return partial(_NextSeats, facts)
 
 
-class _Seats:
-    def __init__(self, facts: _Facts, native_ratings: Floats, count: int) -> None:
+class _NextSeats:
+    def __init__(self, facts: _NextFacts, native_ratings: Floats, count: int) -> None:
         self.bases = np.where(native_ratings == UNRATED, facts.rarity_bases, native_ratings)
         scores = np.where(native_ratings == UNRATED, facts.unrated_scores, native_ratings)
         self.scores = np.vstack([scores, scores + OFF_COLOR * facts.is_off])  # with no pair, then with each

@@ -14,14 +14,14 @@ from pipeline.play.simulate import cohort_of
 from pipeline.play.unrated import with_unrated
 from pipeline.release.runs import published_pods
 from pipeline.report.replay import Player, seat_story
-from pipeline.report.review import Review, differences
+from pipeline.report.review import DraftReview, differences
 from pipeline.settings import load_settings
 
 USUAL_PODS = 250  # that say when each card is usually taken
 SOURCES = {"17lands": "17Lands", "mtgo": "MTGO"}
 
 
-def review(home: Home, own: OwnDraft, pod: str) -> Review:
+def review(home: Home, own: OwnDraft, pod: str) -> DraftReview:
     """Score the draft as `evaluate` does, and find its differences, its colours' flow and its best deck."""
     rated, draft, entry = own.rated, own.drafts, own.entry
     bot = with_unrated(rated.bot(pod), [card.name for card in own.unrated])
@@ -36,7 +36,7 @@ def review(home: Home, own: OwnDraft, pod: str) -> Review:
     usual = simulate(queue, boosters, USUAL_PODS, 0, threads=threads)
     cohort, is_thin = cohort_of(home, rated)
     date = f" · {entry.drafted_at:%Y-%m-%d}" if entry.drafted_at else ""
-    return Review(
+    return DraftReview(
         rated=shown,
         shape=draft.shape,
         caption=f"{SOURCES.get(entry.source, entry.source.title())}{date} · {shape_in_words(draft.shape)}",

@@ -74,7 +74,7 @@ class ColorFlow:
 
 
 @dataclass(frozen=True)
-class Review:
+class DraftReview:
     rated: RatedSet  # its cards include the draft's unrated ones
     shape: DraftShape
     caption: str
@@ -110,7 +110,7 @@ def differences(story: SeatStory, draft: Drafts, rated_cards: int) -> list[Diffe
     return sorted(found, key=lambda difference: -difference.size)
 
 
-def review_page(review: Review) -> str:
+def review_page(review: DraftReview) -> str:
     flows = [flow for pack in review.flows.values() for flow in pack]
     return stories_page(
         "review.html",
