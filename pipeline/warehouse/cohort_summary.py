@@ -40,7 +40,7 @@ class Cohort:
     @property
     def _members(self) -> str:
         if not self.skilled + self.other + self.other_shapes:
-            return "No drafts pass the cohort's filters"
+            return "No drafts pass the cohort's filters" if self.left_out else "The set has no logged drafts"
         sources = " and ".join("MTGO" if source == "mtgo" else source.title() for source in self.sources)
         text = f"{_drafts(self.skilled)} by skilled drafters" if self.skilled else ""
         if self.other:
