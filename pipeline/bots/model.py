@@ -116,8 +116,9 @@ class Weights(Parameters):
     # The weight of good cards that arrived late, and of good cards passed
     received: Floats = _declare([0.51, -0.31, -0.12], sd=0.2, term="signals_received")
     given: Floats = _declare([0.11, 0.46, 0.32], sd=0.2, term="signals_given")
-    # For a card whose strategies are thin in this pack, so that few are passed on
-    cut_bonus: Floats = _declare([-0.2], key="cutting", term="signals_given")
+    # For a card whose strategies are thin in this pack, so that few are passed on. On few drafts, a wider prior lets
+    # it run away, by using the overfitted ratings of the pack's other cards.
+    cut_bonus: Floats = _declare([-0.2], sd=0.15, key="cutting", term="signals_given")
     # For a card that backs the pool's leading strategies
     lead_bonus: Floats = _declare([-1.36, -2.27, -1.65], key="pool_gain", term="commitment")
     # For a card with an even chance of being cast
