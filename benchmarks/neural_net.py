@@ -42,7 +42,7 @@ class Picks:
     def judge(self, net, rows):
         """The log-loss of each choice, and whether the net's best card was taken."""
         packs = self.packs[rows]
-        scores = net(self.pools[rows].float()).float().gather(1, packs.clamp(min=0))
+        scores = net(self.pools[rows].float()).gather(1, packs.clamp(min=0))
         scores = scores.masked_fill(packs == NO_CARD, -1e4)
         is_pick = packs == self.picks[rows, None]
         loss = scores.logsumexp(1) - scores.masked_fill(~is_pick, -1e4).logsumexp(1)
@@ -70,9 +70,7 @@ def train(picks, dropout, epochs):
     for _ in range(epochs):
         for rows in torch.randperm(count)[: count - count % BATCH].split(BATCH):
             optimiser.zero_grad()
-            with torch.autocast("cpu", torch.bfloat16):  # twice as fast, on a processor that has it
-                loss = picks.judge(net, rows)[0].mean()
-            loss.backward()
+            picks.judge(net, rows)[0].mean().backward()
             optimiser.step()
             schedule.step()
     return net
