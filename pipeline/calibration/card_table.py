@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.isotonic import IsotonicRegression
+from scipy.optimize import isotonic_regression
 
 from pipeline.bots.drafts import DraftShape, Flags, Floats
 from pipeline.calibration.pick_stats import PickNumbers
@@ -43,8 +43,8 @@ class CardTable:
         is_paired, is_missing = ~np.isnan(self.ata + self.alsa), np.isnan(self.ata) & self.is_listed
         guess = 1 + 1.5 * (self.alsa - 1)  # the usual relation
         if is_paired.sum() >= FEWEST_PAIRED and is_missing.any():
-            relation = IsotonicRegression(out_of_bounds="clip").fit(self.alsa[is_paired], self.ata[is_paired])
-            guess[is_missing] = relation.predict(self.alsa[is_missing])
+            paired = np.flatnonzero(is_paired)[np.argsort(self.alsa[is_paired], kind="stable")]
+            guess = np.interp(self.alsa, self.alsa[paired], isotonic_regression(self.ata[paired]).x)
         return np.where(is_missing, guess, self.ata)
 
     def picks(self, cards: Sequence[Card]) -> Floats:

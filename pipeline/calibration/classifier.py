@@ -1,12 +1,6 @@
 """Can a classifier tell a bot's draft from a human's?"""
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from pipeline.bots.drafts import Drafts, Flags, Floats
@@ -58,6 +52,14 @@ def describe(drafts: Drafts, features: Features, apn: Floats, is_seen: Flags) ->
 
 def auc(humans: dict[str, Floats], bots: dict[str, Floats]) -> tuple[float, float]:
     """Give the cross-validated AUC of the better of a linear and a boosted model, and its standard error."""
+    # scikit-learn is slow to import, and most commands never get here.
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import roc_auc_score
+    from sklearn.model_selection import StratifiedKFold, cross_val_predict
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
     sides = [np.column_stack([*side.values()]).astype(float) for side in (humans, bots)]
     rows, is_bot = np.concatenate(sides), np.repeat([0, 1], [*map(len, sides)])
     models = (
