@@ -45,7 +45,7 @@ class Trial:
 
 def solve(problem, start=None):
     options, started = problem.settings, time.perf_counter()
-    bot = fit(problem.training, problem.prior, start and start.fitted.bot).bot
+    bot = fit(problem.training, problem.prior.narrowed(len(problem.training)), start and start.fitted.bot).bot
     fitted_at = time.perf_counter()
     fitted = FittedSet.of(bot, problem.training, problem.boosters, options)
     loops = {pod: calibrate_pod(fitted, pod, options, start and start.loops[pod]) for pod in CHECKS}

@@ -27,7 +27,8 @@ SETTINGS = Settings(calibration={"pods": 5000})
 def top1(snapshot, paths):
     priors = PriorFiles(paths, SetSettings(), {}, None).read(snapshot.cards)
     training, options = snapshot.drafts[~snapshot.is_holdout], SETTINGS.calibration
-    found = fit(training, prior := starting_prior(priors, training, snapshot.is_cube, SETTINGS))
+    prior = starting_prior(priors, training, snapshot.is_cube, SETTINGS)
+    found = fit(training, prior.narrowed(len(training)))
     errors = CardErrors.of_fit([training], prior, found.bot)
     result = measured(
         replace(snapshot, days=np.full(len(snapshot.drafts), np.nan)), found, errors, priors, options, "none"

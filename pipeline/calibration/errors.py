@@ -15,6 +15,7 @@ from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats, ratio
 
 MARGIN = 0.9  # where the logit scale of APN begins: just short of the first pick
 STEP = 0.1  # in a parameter, for the slope of a score
+LEAST_NOISE = 0.1  # so that a fit to next to no drafts says nothing of the spreads
 MOST_EXCESS = 3.0  # of a parameter's variance over its prior's, as a share of that
 
 
@@ -89,7 +90,7 @@ def _with_observed_spreads(covariances: Floats, moves: Floats, prior_variances: 
     )  # what all cards share is no error
     shrinkage = covariances * np.nan_to_num(ratio(np.ones_like(moves), prior_variances))[:, None]
     expected = prior_variances - covariances.diagonal(0, 1, 2)  # of a squared move, if the prior is right
-    noise = np.sqrt(2 * (expected**2).sum(0)) + 1e-9
+    noise = np.sqrt(2 * (expected**2).sum(0)) + LEAST_NOISE
     response = np.einsum("cjk,ck->jk", (np.eye(size) - shrinkage) ** 2, prior_variances) / noise[:, None]
     excess = (moves**2 - expected).sum(0) / noise
     change = np.clip(

@@ -23,6 +23,11 @@ BATCHES_AT_ONCE = 32
 CURVATURE_BATCHES = (192, 384)  # the fewest and the most
 RIDGE = 0.03  # a share of the diagonal, added because a covariance from few batches is nearly singular
 
+HALF_VARIANCE_DRAFTS = (
+    200,
+    10,
+)  # at which a narrowed prior has half its variance: for weights, and for ratings
+
 ADAM_FEWEST_DRAFTS = 1000
 ADAM_MOST_STEPS = 400
 ADAM_RATE = 0.2  # in prior standard deviations
@@ -41,6 +46,23 @@ class Prior:
     mean: Bot
     weight_sd: Weights
     rating_sd: Ratings
+
+    def narrowed(self, drafts: float) -> "Prior":
+        """Narrow the prior for a fit to so few drafts that their drafters' own traits and tastes would stand out.
+
+        The rating of a card with no grade stays as free as it was, since so little is known of it.
+        """
+        weights, ratings = (
+            np.sqrt(max(drafts, 1) / (max(drafts, 1) + half)) for half in HALF_VARIANCE_DRAFTS
+        )
+        old = self.rating_sd
+        is_known = old.rating < Ratings.declared()["rating"].sd
+        rating = np.where(is_known, ratings * old.rating, old.rating)
+        return Prior(
+            self.mean,
+            self.weight_sd.with_vector(weights * self.weight_sd.to_vector()),
+            replace(old.with_vector(ratings * old.to_vector()), rating=rating),
+        )
 
 
 @dataclass(frozen=True)

@@ -63,10 +63,11 @@ def fit(job: SetJob) -> Cached[FitResult]:
         rated = live_bots(job.home, job.ratings_run_id)
         prior = starting_prior(priors, training[0], is_cube, job.settings, weights, rated)
         start = warm_start(job, "fitted", priors.cards, prior.mean)
+        narrowed = prior.narrowed(sum(drafts.weights.sum() for drafts in training))
         picks = sum(int(drafts.is_choice.sum()) for drafts in training)
         with progress(f"{job.set_code}: fitting {picks:,} picks") as advance:
             found = maximise_likelihood(
-                training, prior, start, threads=options.threads, on_iteration=lambda: advance(1)
+                training, narrowed, start, threads=options.threads, on_iteration=lambda: advance(1)
             )
             errors = CardErrors.of_fit(training, prior, found.bot, options.threads)
         return replace(found, bot=on_first_cards(found.bot, listed)), errors.first(listed)

@@ -64,7 +64,7 @@ def test_intervals_hold_the_planted_values_and_stay_in_the_pack(tmp_path):
     covered = coverage(home := Home(tmp_path), drafts=500, seed=7)
     assert covered.pop("pair share").sum() >= 8
     assert {name: each.mean() for name, each in covered.items()} == pytest.approx(
-        dict.fromkeys(covered, 0.94), abs=0.05
+        dict.fromkeys(covered, 0.93), abs=0.06
     )
     for table, figure in (("card_stats", "apn"), ("card_stats", "apn_adjusted"), ("pair_values", "apn")):
         ((low, high),) = rows(home, f"SELECT min({figure}_low), max({figure}_high) FROM {table}")

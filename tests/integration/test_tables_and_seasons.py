@@ -61,7 +61,7 @@ def test_a_few_logs_do_a_table_no_harm_and_lose_it_no_cards(tabled, tmp_path):
     home = copy_home(tabled[0], tmp_path)
     add_logs(home, drafts=2)
     assert update(home).outcome == "published"
-    assert top1(home) > top1(tabled[0]) - 0.01
+    assert top1(home) > top1(tabled[0]) - 0.005
     assert len(np.unique(published_pods(home, SET)[1].by_round[0])) == len(WORLD.cards)
     assert rows(home, "SELECT max(forward_drafts) FROM runs") == [(2,)]
 
