@@ -3,6 +3,7 @@
 import datetime as dt
 import math
 import secrets
+import signal
 import sys
 from collections import Counter
 from dataclasses import replace
@@ -193,6 +194,8 @@ def draft(
 
     live = LivePod(config.bot, config.first_seat, config.boosters, config.personalities, seed)
     log.info("%s, seat 1 of a %s pod of %d, seed %d.", set_code, pod.value, live.shape.pod_size, seed)
+    if sys.platform != "win32":
+        signal.siginterrupt(signal.SIGINT, True)  # polars has asked for a read to go on through Ctrl-C
     try:
         Screen(live, config.rated.cards).play()
         cause = None

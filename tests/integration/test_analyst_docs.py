@@ -92,6 +92,7 @@ def test_every_table_and_column_that_the_manual_names_exists(eventful_home):
         for path in (ROOT / folder).rglob("*.py")
     )
     known |= set(re.findall(r"\w+", code))
+    known |= {path.stem for path in (ROOT / "benchmarks").glob("*.py")}
     manual = "".join(
         doc(path.name) for path in (ROOT / "docs").glob("*.md") if path.name != "ratings-json.md"
     )

@@ -3,13 +3,11 @@ import os
 import re
 import signal
 import sys
-import time
 from collections import Counter
 
 import numpy as np
 import pexpect
 import polars as pl
-import psutil
 import pytest
 from typer.testing import CliRunner
 
@@ -135,8 +133,6 @@ def test_ctrl_c_and_ctrl_d_leave_the_picks_so_far_and_the_seed(home, key, cause)
     child.expect(r"You take (.*?)\.\r\n")
     card = child.match[1]
     child.expect("pick> ")
-    while psutil.Process(child.pid).status() != "sleeping":  # a signal just before the read would not end it
-        time.sleep(0.05)
     child.sendcontrol(key)
     ending = plain(child.read())
     assert child.wait() == 1
