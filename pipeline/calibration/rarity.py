@@ -22,13 +22,18 @@ from pipeline.bots.scoring import RULED_OUT, SeatBuffers
 from pipeline.bots.simd import row
 from pipeline.calibration.targets import pack_groups
 
-PODS = 200
+RARITY_PODS = 200
 BATCH = 20
 GONE = 1e-3  # a chance of survival below which a card is no longer followed
 
 
 def rarity_adjustment(
-    bot: Bot, boosters: Boosters, slots: NDArray[np.int64], seed: int, threads: int | None = None
+    bot: Bot,
+    boosters: Boosters,
+    slots: NDArray[np.int64],
+    seed: int,
+    threads: int | None = None,
+    pods: int = RARITY_PODS,
 ) -> Floats:
     """Find what to add to each card's APN. `slots` labels cards by set and rarity; the commonest is the base."""
     adjustment = np.zeros(len(slots))
@@ -43,7 +48,7 @@ def rarity_adjustment(
         movers = np.flatnonzero((groups == group) & (slots != base) & (opened[slots] > 0))
         for slot in {base, *slots[movers]}:
             cards, sign = (movers, 1) if slot == base else (movers[slots[movers] == slot], -1)
-            apn = _apn_in_hole(packed, boosters, packs, slots[packs] == slot, cards, seed, threads)
+            apn = _apn_in_hole(packed, boosters, packs, slots[packs] == slot, cards, seed, threads, pods)
             adjustment[cards] += sign * apn
     return adjustment
 
@@ -56,6 +61,7 @@ def _apn_in_hole(
     cards: NDArray,
     seed: int,
     threads: int | None,
+    pods: int,
 ) -> Floats:
     """Find the APN that each of `cards` would have in the slot that `is_hole` marks in `packs`."""
     shape, holes = boosters.shape, np.argwhere(is_hole)
@@ -82,7 +88,7 @@ def _apn_in_hole(
         )
         return taken
 
-    taken = np.sum(in_threads(draft, range(PODS // BATCH), threads), axis=0)
+    taken = np.sum(in_threads(draft, range(max(pods // BATCH, 1)), threads), axis=0)
     return taken @ shape.pick_numbers[: shape.cards_per_round] / np.maximum(taken.sum(1), 1e-12)
 
 

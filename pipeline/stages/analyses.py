@@ -10,7 +10,7 @@ from pipeline.bots.drafts import NO_CARD, Cards, Floats
 from pipeline.calibration.archetypes import suggest_archetypes
 from pipeline.calibration.calibrate import Stream, simulator_for
 from pipeline.calibration.diagnostics import Check
-from pipeline.calibration.rarity import rarity_adjustment
+from pipeline.calibration.rarity import RARITY_PODS, rarity_adjustment
 from pipeline.decks.builder import build_deck, profile
 from pipeline.decks.learning import learn_values
 from pipeline.decks.quality import deck_effects
@@ -27,6 +27,7 @@ from pipeline.warehouse.snapshot import Snapshot
 CODE = (*MATHS, "pipeline/decks/*.py", "pipeline/stages/analyses.py")
 MOST_DECKS = 250  # that are built for each side of the deck checks
 PODS_A_DECK = 20  # a calibration with few pods checks few decks
+PODS_A_RARITY_POD = 7
 
 PodResults = Sequence[Cached[PodResult]]  # the skilled pod first
 
@@ -63,7 +64,8 @@ def rarity(job: SetJob, fit: Cached[FitResult], pods: PodResults) -> Cached[Anal
         slots = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
         with progress(f"{job.set_code}: adjusting for rarity"):
             bot, boosters = pods[0].load().loop.bot, found.fitted.boosters
-            return Analysis(rarity_adjustment(bot, boosters, slots, options.seed, options.threads))
+            count = min(RARITY_PODS, options.pods // PODS_A_RARITY_POD)
+            return Analysis(rarity_adjustment(bot, boosters, slots, options.seed, options.threads, count))
 
     return job.cached("rarity", (fit.digest, pods[0].digest), CODE, compute)
 

@@ -220,7 +220,7 @@ def test_a_small_archive_of_a_log_and_endless_empty_lines_is_refused_with_the_ca
         "ids": "id,expansion,name,rarity\n1,GEN,Oak,rare\n",
     }
     files = {}
-    for number, line in enumerate([b"\n", b" \t\r\n", b"\r", b"junk\n"]):
+    for number, line in enumerate([b" \t\r\n\r\n\r", b"junk\n"]):
         tail = gzip.compress(line * 1_000_000) * 200
         files |= {f"{name}-{number}.gz": gzip.compress(text.encode()) + tail for name, text in texts.items()}
     members = {f"{number}.txt": texts["mtgo"].encode() + b"\n" * 400_000 for number in range(20)}
