@@ -59,10 +59,8 @@ def demo(context: typer.Context, home: HomeOption = HERE, offline: NeverDownload
                 write_logs(new, world)
         run_once(folder, (), {"offline": True}, is_local=True)
 
-    truth, rated = (
-        dict(zip(world.names, world.skilled.ratings.rating, strict=True)),
-        published_ratings(folder, SET),
-    )
+    truth = dict(zip(world.names, world.skilled.ratings.rating, strict=True))
+    rated = published_ratings(folder, SET)
     found = zip(rated.cards, rated.bot().ratings.rating, strict=True)
     recovered = correlation(
         *zip(*[(truth[c.name], rating) for c, rating in found if c.name in truth], strict=True)

@@ -3,7 +3,6 @@
 import datetime as dt
 import math
 import secrets
-import signal
 import sys
 from collections import Counter
 from dataclasses import replace
@@ -171,7 +170,7 @@ def draft(
     from pipeline.exports.forge_draft import MOST_OPPONENTS, write_forge_draft
     from pipeline.play.reshape import ShapeChange
     from pipeline.play.simulate import decks_of, pod_config, replay_of
-    from pipeline.text.terminal import printable
+    from pipeline.text.terminal import let_ctrl_c_end_reads, printable
 
     if any(spec.replace(" ", "").startswith("1=") for spec in personality or ()):
         raise UsageError("Seat 1 is yours. Give --personality to a seat from 2 on.")
@@ -194,8 +193,7 @@ def draft(
 
     live = LivePod(config.bot, config.first_seat, config.boosters, config.personalities, seed)
     log.info("%s, seat 1 of a %s pod of %d, seed %d.", set_code, pod.value, live.shape.pod_size, seed)
-    if sys.platform != "win32":
-        signal.siginterrupt(signal.SIGINT, True)  # polars has asked for a read to go on through Ctrl-C
+    let_ctrl_c_end_reads()
     try:
         Screen(live, config.rated.cards).play()
         cause = None
@@ -303,6 +301,7 @@ def deck(
     from pipeline.exports.decklists import WRITERS
     from pipeline.play.deck import best_decks, open_sealed, pool_from_file
     from pipeline.release.runs import published_pods
+    from pipeline.text.terminal import let_ctrl_c_end_reads
 
     if (pool is None) == (sealed is None):
         raise UsageError("Give either a POOL file, or --sealed SEED to open one.")
@@ -314,6 +313,7 @@ def deck(
         raise UsageError("--out would write over the pool. Name another file.")
     folder = Home.at(home)
     if pool:
+        let_ctrl_c_end_reads()
         rated, cards = pool_from_file(folder, pool, set_code, wanted)
     elif set_code and wanted is None:
         rated, boosters = published_pods(folder, set_code)

@@ -226,8 +226,6 @@ def _carries(request: Request, token: str) -> bool:
 
 def _carries_unescaped(query: bytes, token: str) -> bool:
     """Tell whether the token was pasted into the query as it is, as Draftmancer does, with any +, & or %."""
-    offered, wanted = (
-        unquote_to_bytes(query.partition(b"auth_token=")[2]) + b"&",
-        unquote_to_bytes(token) + b"&",
-    )
+    offered = unquote_to_bytes(query.partition(b"auth_token=")[2]) + b"&"
+    wanted = unquote_to_bytes(token) + b"&"
     return hmac.compare_digest(offered[: len(wanted)], wanted)

@@ -1,6 +1,7 @@
 """Text for a terminal."""
 
 import io
+import signal
 import sys
 from collections.abc import Collection, Iterable, Sequence
 
@@ -35,3 +36,9 @@ def use_utf8_in_pipes() -> None:
     for stream, errors in ((sys.stdin, "replace"), (sys.stdout, "backslashreplace")):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors=errors)
+
+
+def let_ctrl_c_end_reads() -> None:
+    """Let Ctrl-C end a wait for input. Call it after polars is imported, which asks for reads to go on."""
+    if sys.platform != "win32":
+        signal.siginterrupt(signal.SIGINT, True)

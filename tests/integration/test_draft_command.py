@@ -2,6 +2,7 @@ import io
 import os
 import re
 import signal
+import subprocess
 import sys
 from collections import Counter
 
@@ -139,6 +140,17 @@ def test_ctrl_c_and_ctrl_d_leave_the_picks_so_far_and_the_seed(home, key, cause)
     assert f"1 {card}\nerror: {cause} after 1 of 42 cards" in ending
     assert "--seed 5" in ending
     assert "Traceback" not in ending
+
+
+def test_ctrl_c_ends_a_command_that_is_waiting_for_the_rest_of_a_pipe(home):
+    command = [sys.executable, "-m", "draftcal", "deck", "-", "--set", "DEMO", "--home", home.root]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, preexec_fn=heed_ctrl_c) as process:
+        process.stdin.write(b"\n" * 500_000)  # more than a pipe holds, so the command is now reading
+        process.stdin.flush()
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(1)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
 
 
 def test_wrong_keys_take_nothing(typed):
