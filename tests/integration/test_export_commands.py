@@ -41,8 +41,8 @@ def test_the_release_holds_files_that_draft_closer_to_the_humans_than_apn_order(
     graded = grade_file(calibrator, format_, released(home, format_))
     ours, plain = graded.metrics, calibrator.grade(format_, calibrator.in_apn_order(format_)).metrics
     assert (graded.parsed.unrated, graded.parsed.unmatched, graded.parsed.notes) == ({}, (), ())
-    assert ours.training_error < 0.9 * plain.training_error
-    assert ours.top1 > plain.top1 - 0.05  # on twenty drafts
+    assert ours.training_error < 0.8 * plain.training_error
+    assert ours.top1 > plain.top1 - 0.03  # on twenty drafts
     assert ours.blunder_rate < 0.1
 
 
