@@ -27,10 +27,8 @@ PLAIN_APN = """
 
 def order(options):
     """Take the highest card of each held-out first pack, by each order."""
-    project, sheet = (
-        draftcal.Project(options.home),
-        Home.at(options.home).published(options.set) / "ratings.csv",
-    )
+    project = draftcal.Project(options.home)
+    sheet = Home.at(options.home).published(options.set) / "ratings.csv"
     picks, ratings = project.sql(FIRST_PICKS.format(options.set)), pl.read_csv(sheet)
     orders = {
         "Plain APN": project.sql(PLAIN_APN.format(options.set)),

@@ -67,11 +67,9 @@ def blunders(trial):
 def deck_among(trial, difficulty):
     """Seat a cohort bot among the skilled pod's at a difficulty, and give its best 23 cards' mean value."""
     bot, simulator = trial.loops["skilled"].bot, simulator_for(trial.problem.boosters, trial.problem.settings)
-    pools = simulator.draft(at_difficulty(bot, difficulty), 7, pods=4000, first_seat=trial.fitted.bot).picks[
-        :, 0
-    ]
-    strength = deck_strength(pools, trial.fitted.bot)
-    return f"{strength.mean():.2f} ± {1.96 * strength.std() / np.sqrt(len(pools)):.2f}"
+    pods = simulator.draft(at_difficulty(bot, difficulty), 7, pods=4000, first_seat=trial.fitted.bot)
+    strength = deck_strength(pods.picks[:, 0], trial.fitted.bot)
+    return f"{strength.mean():.2f} ± {1.96 * strength.std() / np.sqrt(len(strength)):.2f}"
 
 
 def figures(trial, cold):

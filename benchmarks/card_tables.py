@@ -27,10 +27,8 @@ def alsa_distances(home: Home, code: str, table: Path, others: list[Path]) -> No
     rated, boosters = published_pods(home, code)
     pods = simulate(rated.bot("field"), boosters, 20_000, 0, first_seat=rated.bot("fitted"))
     alsa = {path.stem: read_priors([path], CardIndex(rated.cards)).table["alsa"] for path in (table, *others)}
-    alsa["the field pod"], own = (
-        PickStats.of_pods(pods, len(rated.cards), slice(1)).alsa,
-        alsa.pop(table.stem),
-    )
+    alsa["the field pod"] = PickStats.of_pods(pods, len(rated.cards), slice(1)).alsa
+    own = alsa.pop(table.stem)
     print(
         "  ALSA, from this table's:",
         "; ".join(f"{name} {rms(each - own):.2f}" for name, each in alsa.items()),

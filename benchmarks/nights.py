@@ -103,10 +103,8 @@ def contamination(real: RealSet) -> None:
         ("none", 0.0),
         *((kind, share) for kind in ("random", "first card", "copies") for share in SHARES),
     ]:
-        home, count = (
-            copy_home(base, real.scratch / f"{kind} {share}"),
-            round(len(real.order) * share / (1 - share)),
-        )
+        home = copy_home(base, real.scratch / f"{kind} {share}")
+        count = round(len(real.order) * share / (1 - share))
         if kind == "copies":
             bad = snapshot.drafts[np.resize(real.order[:20], count)]
         elif count:

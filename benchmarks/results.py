@@ -44,10 +44,8 @@ def blend(home: Path, logs: Path, export: Path) -> None:
     """`home` holds the set of `logs`, calibrated with no blend."""
     snapshot = load_set(logs)
     problem, reviews = default_problem(snapshot), read_priors([export], CardIndex(snapshot.cards))
-    mimic, simulator = (
-        published_ratings(Home(home), snapshot.set_code).bot(),
-        simulator_for(problem.boosters, problem.settings),
-    )
+    mimic = published_ratings(Home(home), snapshot.set_code).bot()
+    simulator = simulator_for(problem.boosters, problem.settings)
     sources = {"export": (reviews.games_in_hand, reviews.wins_in_hand)}
     is_scored = PickStats.of_drafts(problem.training, len(snapshot.cards)).is_well_known
     bots = {0.0: mimic} | {

@@ -53,10 +53,8 @@ def main() -> None:
     parser.add_argument("--baseline", type=Path, help="a checkout of another commit")
     parser.add_argument("--shares", type=float, nargs="+", default=[0.5, 0.7, 0.85])
     options = parser.parse_args()
-    snapshot, checkouts = (
-        load_set(options.folder),
-        {"Baseline": options.baseline, "This": Path(__file__).parents[1]},
-    )
+    snapshot = load_set(options.folder)
+    checkouts = {"Baseline": options.baseline, "This": Path(__file__).parents[1]}
     order = in_file_order(options.folder, snapshot)
     place = np.arange(len(order)) / len(order)
     print(

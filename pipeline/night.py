@@ -114,11 +114,8 @@ def in_waves(settings: Settings, set_codes: Sequence[str]) -> Iterator[list[str]
         order.prepare()
     except CycleError as error:
         circle = " -> ".join(error.args[1])
-        key = (
-            "ratings_from"
-            if any(owns[code].ratings_from in error.args[1] for code in error.args[1])
-            else "weights_from"
-        )
+        is_by_ratings = any(owns[code].ratings_from in error.args[1] for code in error.args[1])
+        key = "ratings_from" if is_by_ratings else "weights_from"
         raise SettingsError(f"draftcal.toml: {key} goes in a circle ({circle}). Remove one.") from None
     while wave := sorted(order.get_ready()):
         yield wave
@@ -173,9 +170,8 @@ def _run_set(
             result = update_set(jobs.plan(home, settings, code, cohort, **flags), runner)
     except Exception as error:
         result = outcomes.failed(code, error)
-    if not options.is_dry_run and (
-        state.runs or isinstance(cohort, SetCohort)
-    ):  # a mistyped code leaves no trace
+    is_known = state.runs or isinstance(cohort, SetCohort)  # a mistyped code leaves no trace
+    if is_known and not options.is_dry_run:
         outcomes.note_in_ledger(home, result, policy)
     if result.failure:
         raise StageFailedError(result.failure, result)

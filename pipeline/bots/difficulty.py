@@ -22,10 +22,8 @@ def at_difficulty(bot: Bot, difficulty: Difficulty) -> Bot:
     """
     if difficulty == "normal":
         return bot
-    rating, population = (
-        bot.ratings.rating,
-        bot.population or replace(ASSUMED_POPULATION, sd=np.zeros(len(TRAITS))),
-    )
+    rating = bot.ratings.rating
+    population = bot.population or replace(ASSUMED_POPULATION, sd=np.zeros(len(TRAITS)))
     if difficulty == "easy":
         return replace(
             bot.shifted((EASY_RATINGS - 1) * (rating - np.median(rating))),

@@ -134,9 +134,8 @@ class Pods:
     def times_at_position(self, cards: int) -> Floats:
         """Count how often each card was the i-th to leave its pack, as (cards, pack_size)."""
         by_position = self.packs.reshape(-1, self.shape.pack_size).T
-        return np.stack([np.bincount(column, minlength=cards) for column in by_position], axis=1).astype(
-            float
-        )
+        counts = [np.bincount(column, minlength=cards) for column in by_position]
+        return np.stack(counts, axis=1).astype(float)
 
     def drafts(self, seats: slice = slice(None)) -> Drafts:
         """Write the logs that the seats would have written, pod by pod."""

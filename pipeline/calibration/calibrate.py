@@ -155,10 +155,8 @@ def calibrate_pod(
     bot = seat = fitted.bot
     if not fitted.targets.apn_weight.any():
         return LoopResult(bot, seat)
-    iteration, simulator = (
-        Iteration(settings.pods, settings.max_rounds, settings.gain),
-        simulator_for(fitted.boosters, settings),
-    )
+    iteration = Iteration(settings.pods, settings.max_rounds, settings.gain)
+    simulator = simulator_for(fitted.boosters, settings)
     measure = (_field_pod if pod == "field" else _skilled_pod)(fitted, simulator)
     pairs = whole_drafts = None
     if pod == "skilled" and len(fitted.sample):
@@ -212,9 +210,8 @@ def _resumed(fitted: Bot, start: LoopResult, pod: Pod, has_whole_drafts: bool) -
         moved = {name: getattr(earlier, name) for name in TASTE_FIELDS}
         seat = replace(fitted, population=replace(new, **moved))
     if pod == "skilled":
-        return replace(
-            seat, ratings=replace(fitted.ratings, rating=old.rating, preference=old.preference)
-        ), seat
+        ratings = replace(fitted.ratings, rating=old.rating, preference=old.preference)
+        return replace(seat, ratings=ratings), seat
     timing = {
         name: getattr(fitted.ratings, name) + getattr(old, name) - getattr(start.seat.ratings, name)
         for name in (("late_pack", "late_draft") if has_whole_drafts else ())
@@ -222,9 +219,8 @@ def _resumed(fitted: Bot, start: LoopResult, pod: Pod, has_whole_drafts: bool) -
     return replace(fitted, ratings=replace(fitted.ratings, rating=old.rating, **timing)), seat
 
 
-Measure = Callable[
-    [Bot, Bot, int, int], tuple[Pods, Gap]
-]  # from a bot, a cohort seat, a number of pods and a round
+# Drafts a round and measures its gap, from a bot, a cohort seat, a number of pods and the round's number.
+Measure = Callable[[Bot, Bot, int, int], tuple[Pods, Gap]]
 
 
 def _skilled_pod(fitted: FittedSet, simulator: PodSimulator) -> Measure:

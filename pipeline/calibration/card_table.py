@@ -63,9 +63,8 @@ class CardTable:
         """
         picks = 2 * np.average(np.nan_to_num(self.apn), weights=self.picks(cards)) - 1
         per_pick = 2 if self.is_pick_two else 1
-        if (
-            np.isnan(self.times_picked[self.is_listed]).mean() > 0.5
-        ):  # the weights are rough, so ask the latest too
+        is_rough = np.isnan(self.times_picked[self.is_listed]).mean() > 0.5
+        if is_rough:  # so ask the latest cards too
             picks = (picks + np.sort(self.apn[self.is_listed])[-2:].mean() + LAST_PICK_GAP / per_pick) / 2
         return float(per_pick * picks)
 

@@ -105,10 +105,8 @@ class Stepper:
         ):
             self.gain *= 0.6
         if gap.noise_ratio <= 1.5 * tolerance:
-            self.pods = max(
-                self.pods,
-                min(3 * self.pods, self.iteration.pods, COARSE_PODS if is_adjusting else 3 * self.pods),
-            )
+            most = min(self.iteration.pods, COARSE_PODS) if is_adjusting else self.iteration.pods
+            self.pods = max(self.pods, min(3 * self.pods, most))
         self._previous = step
         return self.gain * step
 

@@ -155,9 +155,8 @@ def draft_checks(
 def rails_check(humans: Drafts, bots: Drafts, bot: Bot, personalities: Floats, threads: int | None) -> Check:
     """Measure the share of the humans' picks that the rails forbid, and of the bots' picks that they change."""
     railed = predict(bot, humans, MEAN_PERSONALITY, threads)
-    is_barred = ((railed.scores == RULED_OUT) & (humans.packs == humans.picks[..., None])).any(
-        2
-    ) & humans.is_choice
+    is_taken = humans.packs == humans.picks[..., None]
+    is_barred = ((railed.scores == RULED_OUT) & is_taken).any(2) & humans.is_choice
     free = predict(replace(bot, tiers=None), bots, personalities, threads).probabilities
     changed = (free * (predict(bot, bots, personalities, threads).scores == RULED_OUT)).sum(
         (1, 2), dtype=float

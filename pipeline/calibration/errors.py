@@ -85,9 +85,8 @@ def _with_observed_spreads(covariances: Floats, moves: Floats, prior_variances: 
     if not np.isfinite(covariances).all():
         return covariances
     size, is_free = moves.shape[1], prior_variances > 0
-    moves = is_free * (
-        moves - moves.sum(0) / np.maximum(is_free.sum(0), 1)
-    )  # what all cards share is no error
+    shared = moves.sum(0) / np.maximum(is_free.sum(0), 1)  # what all cards share is no error
+    moves = is_free * (moves - shared)
     shrinkage = covariances * np.nan_to_num(ratio(np.ones_like(moves), prior_variances))[:, None]
     expected = prior_variances - covariances.diagonal(0, 1, 2)  # of a squared move, if the prior is right
     noise = np.sqrt(2 * (expected**2).sum(0)) + LEAST_NOISE

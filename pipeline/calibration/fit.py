@@ -23,10 +23,8 @@ BATCHES_AT_ONCE = 32
 CURVATURE_BATCHES = (192, 384)  # the fewest and the most
 RIDGE = 0.03  # a share of the diagonal, added because a covariance from few batches is nearly singular
 
-HALF_VARIANCE_DRAFTS = (
-    200,
-    10,
-)  # at which a narrowed prior has half its variance: for weights, and for ratings
+# The drafts at which a narrowed prior has half its variance: for weights, and for ratings.
+HALF_VARIANCE_DRAFTS = 200, 10
 
 ADAM_FEWEST_DRAFTS = 1000
 ADAM_MOST_STEPS = 400

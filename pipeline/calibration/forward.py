@@ -31,9 +31,7 @@ def fingerprints(draft_ids: Iterable[str]) -> NDArray[np.uint64]:
 
 def forward(bot: Bot, bot_apn: Floats, drafts: Drafts, threads: int | None = None) -> Forward:
     """Score a bot, and the APN of its pods, on drafts that it has not seen."""
-    scored, humans = (
-        accuracy(bot, drafts[:: -(-len(drafts) // MOST_DRAFTS)], threads),
-        PickStats.of_drafts(drafts, len(bot_apn)),
-    )
+    scored = accuracy(bot, drafts[:: -(-len(drafts) // MOST_DRAFTS)], threads)
+    humans = PickStats.of_drafts(drafts, len(bot_apn))
     error = apn_error(bot_apn, humans, humans.is_well_known, humans.times_picked)
     return Forward(len(drafts), scored.top1, scored.top1_se, scored.mean_log_loss, error)

@@ -51,10 +51,8 @@ class WholeDrafts:
         drafts = drafts[(drafts.picks != NO_CARD).all(1)]
         features, shape, ones = self.bot.features, drafts.shape, np.ones(len(drafts))
         seen = replace(drafts, packs=np.where(self.is_unseen[:, None], NO_CARD, drafts.packs))
-        on_offer, rares = (
-            pools.look_up(self.strength.astype(np.float32), seen.packs),
-            pools.rares_left(seen, features),
-        )
+        on_offer = pools.look_up(self.strength.astype(np.float32), seen.packs)
+        rares = pools.rares_left(seen, features)
         best, total = on_offer.max(2), on_offer.sum(2, dtype=float)
         taken = pools.look_up(self.strength, drafts.picks)
         third = 3 * (shape.pick_numbers - 1) // shape.picks_per_round

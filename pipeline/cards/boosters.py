@@ -9,13 +9,7 @@ from pipeline.errors import RefusedFileError
 from pipeline.text.decode import read_text
 
 MAX_BYTES = 100_000_000
-KINDS = (
-    "play-arena",
-    "arena",
-    "play",
-    "draft",
-    "default",
-)  # of booster, the nearest to an Arena draft's first
+KINDS = ("play-arena", "arena", "play", "draft", "default")  # of booster, the nearest to Arena's first
 
 
 class _Pack(BaseModel):

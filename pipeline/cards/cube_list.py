@@ -122,10 +122,8 @@ def _is_in_main_board(row: CsvRow) -> bool:
 
 def _row_facts(name: str, cells: dict[str, str]) -> Card:
     """Make a card from CubeCobra's columns, which have no mana cost or rules text."""
-    colors, type_line = (
-        in_order(unicodedata.normalize("NFKC", cells["color"]).upper()),
-        re.sub(r"\s[-–]\s", " — ", cells["type"]),
-    )
+    colors = in_order(unicodedata.normalize("NFKC", cells["color"]).upper())
+    type_line = re.sub(r"\s[-–]\s", " — ", cells["type"])
     card = Card(
         tidy_name(name),
         plain_rarity(cells.get("rarity", "")),

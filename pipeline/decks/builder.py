@@ -110,9 +110,8 @@ def best_spells(worth: Floats, is_castable: Flags, count: int, targets: DeckTarg
             [count, *[np.inf] * shortfalls],
         ),
     )
-    taken = program(options={"presolve": False}).x[
-        is_spell
-    ]  # the relaxation is quicker, and nearly always comes out whole
+    # The relaxation is quicker, and nearly always comes out whole.
+    taken = program(options={"presolve": False}).x[is_spell]
     if not np.allclose(taken, np.rint(taken)):
         taken = program(integrality=is_spell, options={"mip_rel_gap": 0}).x[is_spell]
     chosen = np.zeros_like(is_castable)

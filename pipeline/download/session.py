@@ -178,8 +178,6 @@ def _session(home: Home, settings: Settings, clock: Clock) -> Iterator[_Download
         Service("17Lands", settings.download.seventeenlands_url, clock) as seventeenlands,
         Service("Scryfall", settings.download.scryfall_url, clock, scryfall.INTERVAL_SECONDS) as cards,
     ):
-        for unfinished in folder.glob(
-            f".*{PART}"
-        ):  # left by a download that was killed as it was moved into place
+        for unfinished in folder.glob(f".*{PART}"):  # of a download that was killed as it landed
             discard(unfinished)
         yield _Downloader(folder, seventeenlands, cards)

@@ -34,9 +34,8 @@ _SHARED = np.array([[len(set(one) & set(other)) for other in COLOR_SETS] for one
 
 def draftmancer_rule(cards: Sequence[Card]) -> PickRule:
     """Make SimpleBot's rule, whose ratings are those written."""
-    return partial(
-        _DraftmancerSeats, np.array([*(mask_of(card.colors) for card in cards), 0])
-    )  # 0 serves NO_CARD
+    colors = np.array([*(mask_of(card.colors) for card in cards), 0])  # 0 serves NO_CARD
+    return partial(_DraftmancerSeats, colors)
 
 
 class _DraftmancerSeats:

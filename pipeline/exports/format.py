@@ -159,9 +159,7 @@ class SimulatorFormat:
     suffix: str
     rule: Callable[[Sequence[Card]], PickRule]
     write: Callable[[ExportedSet, Floats], str]  # from a rating for each card, 0 (the worst) to 1
-    read: Callable[
-        [ExportedSet, str], ParsedRatings
-    ]  # raises RefusedFileError where the simulator would give up
+    read: Callable[[ExportedSet, str], ParsedRatings]  # refuses what the simulator would
     installation: Callable[[ExportedSet], str]
     limits: str  # what the rule leaves out of the real bot
     # What the bot adds to a card whatever the file says, on the scale of `write`. A calibration takes it off.

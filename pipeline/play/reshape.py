@@ -99,10 +99,8 @@ def _further_cards(packs: Cards, ranks: np.ndarray, count: int, rng: np.random.G
 
 
 def _check_cube(cube: Boosters, shape: DraftShape) -> None:
-    size, needed = (
-        len(np.unique(np.concatenate(cube.by_round))),
-        shape.rounds * shape.pod_size * shape.pack_size,
-    )
+    size = len(np.unique(np.concatenate(cube.by_round)))
+    needed = shape.rounds * shape.pod_size * shape.pack_size
     if size >= needed:
         return
     cause = f"The cube has {size:,} cards, and {shape_in_words(shape)} need {needed:,}."

@@ -127,9 +127,8 @@ def diff(old: Version, new: Version) -> Diff:
         return (both[column] - both[f"{column}_old"]).to_numpy()
 
     calibrated = change("calibrated_rating" if has_runs else "rating")
-    calibrated = calibrated - (
-        np.median(calibrated) if len(both) else 0
-    )  # only differences between cards count
+    if len(both):  # only differences between cards count
+        calibrated = calibrated - np.median(calibrated)
     by_policy = change("rating") - change("calibrated_rating") if has_runs else np.zeros(len(both))
     noise = _noise(calibrated, _telling_picks(both, ""), _telling_picks(both, "_old"))
     is_real = (abs(calibrated) > noise) | (abs(by_policy) > SMALLEST_MOVE)

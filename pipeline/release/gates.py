@@ -108,9 +108,8 @@ def no_worse(trusted: Comparison, recent: Comparison) -> GateResult:
         f"Log-loss on {len(trusted):,} drafts that the live run trusted is {abs(excess):.4f} "
         f"{'better' if excess <= 0 else 'worse'} than the live run's (standard error {se:.4f})."
     )
-    if (
-        surprise > LARGEST_SURPRISE
-    ):  # a bot can learn to draft like these only when its pool looks like theirs
+    # A bot can learn to draft like these only when its pool looks like theirs.
+    if surprise > LARGEST_SURPRISE:
         cause = (
             f"The recent drafts do not look human: the live bot's log-loss on them is {surprise:.2f} higher."
         )

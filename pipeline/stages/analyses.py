@@ -126,18 +126,13 @@ def _deck_checks(
         rows = [profile(values, build_deck(values, pool)) for pool in pools]
         return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
 
-    rng, chances = (
-        np.random.default_rng((simulator.seed, Stream.DECKS)),
-        humans.weights / humans.weights.sum(),
-    )
+    rng = np.random.default_rng((simulator.seed, Stream.DECKS))
+    chances = humans.weights / humans.weights.sum()
     human = profiles(humans.picks[rng.choice(len(humans), min(count, len(humans)), replace=False, p=chances)])
     checks: list[tuple[str, Check]] = []
     for result in pods:
-        bot = profiles(
-            simulator.draft(result.loop.bot, Stream.DECKS, pods=count, first_seat=result.loop.seat).picks[
-                :, 0
-            ]
-        )
+        drafted = simulator.draft(result.loop.bot, Stream.DECKS, pods=count, first_seat=result.loop.seat)
+        bot = profiles(drafted.picks[:, 0])
         for name in human:
             se = np.sqrt(sum(side[name].var(ddof=1) / len(side[name]) for side in (human, bot)))
             checks.append((result.pod, Check(f"deck_{name}", human[name].mean(), bot[name].mean(), se)))

@@ -41,12 +41,8 @@ def calibrate(job: SetJob, fit: Cached[FitResult], pod: Pod) -> Cached[PodResult
             start = LoopResult(bot, seat if pod == "field" else bot) if bot and seat and is_warm else None
             loop = calibrate_pod(found.fitted, pod, options, start, log_round)
             simulator = simulator_for(found.fitted.boosters, options)
-            return PodResult(
-                job.set_code,
-                pod,
-                loop,
-                diagnose(found.fitted, pod, loop, simulator, found.holdout, commitment),
-            )
+            diagnostics = diagnose(found.fitted, pod, loop, simulator, found.holdout, commitment)
+            return PodResult(job.set_code, pod, loop, diagnostics)
 
     inputs = fit.digest, options.model_dump(exclude={"threads", "field_pod"}), commitment
     return job.cached(f"calibrate-{pod}", inputs, (*MATHS, "pipeline/stages/calibrate.py"), compute)

@@ -18,7 +18,7 @@ from pipeline.release.ledger import GateResult
 from pipeline.release.runs import BASELINE, Run, RunContents, new_run_id
 from pipeline.stages.cache import Cached, digest_of
 from pipeline.stages.calibrate import PodResult
-from pipeline.stages.cohort import live_bots, trusted_ids
+from pipeline.stages.cohort import TRUSTED_TABLES, live_bots, trusted_ids
 from pipeline.stages.contents import run_contents
 from pipeline.stages.fit import FitResult
 from pipeline.stages.job import SetJob
@@ -55,9 +55,8 @@ def check(job: SetJob, fit: Cached[FitResult], pods: Sequence[Cached[PodResult]]
         lambda: _run_gates(job, contents.load(), fit, pods),
     ).load()
     run_id = contents.load().record.run_id
-    if (
-        entry := job.state.entry(run_id)
-    ) and entry.status != "failed":  # it was live once, and history stands
+    entry = job.state.entry(run_id)
+    if entry and entry.status != "failed":  # it was live once, and history stands
         run_id = new_run_id(job.set_code)
     candidate = CandidateRun(run_id, run_id, contents, results)
     failed = {gate.name: gate.message for gate in results if gate.status == "failed"}
@@ -88,11 +87,7 @@ def _compare_with_live_run(job: SetJob, contents: RunContents, recency: Floats) 
         return gates.not_compared("There is no live run to compare with.")
     if not record.training_drafts:
         return gates.not_compared("The live ratings rest on no drafts, so none are trusted yet.")
-    if (
-        trusted_ids(job.home, record.run_id, "sample")
-        == trusted_ids(job.home, record.run_id, "holdout")
-        == []
-    ):
+    if all(trusted_ids(job.home, record.run_id, table) == [] for table in TRUSTED_TABLES):
         return gates.not_compared(
             "The live ratings rest on no drafts of their own shape, so none are trusted yet."
         )
@@ -137,7 +132,7 @@ def _trusted_drafts(job: SetJob, snapshot: Snapshot, live: RatedSet) -> tuple[li
     If the run's own copy of them is damaged, they are looked up by id in today's cohort.
     """
     run = Run.named(job.home, live.run_id)
-    lists = {name: trusted_ids(job.home, live.run_id, name) for name in ("holdout", "sample")}
+    lists = {name: trusted_ids(job.home, live.run_id, name) for name in TRUSTED_TABLES}
     if BASELINE in damage_in_run(run):
         wanted = (set(ids or ()) for ids in lists.values())
         rows = (np.array([each in ids for each in snapshot.draft_ids], bool) for ids in wanted)

@@ -199,9 +199,9 @@ def _screen(
     connection: Connection, home: Home, settings: Settings, code: str, run_id: str | None, priors: PriorFiles
 ) -> bool:
     """Judge the cohort's new drafts, and tell whether any were kept out. With no live bot, only copies are."""
-    if not settings.screening.enabled or not (
-        unscreened := screening.unscreened(connection, settings.source_of(code))
-    ):
+    if not settings.screening.enabled:
+        return False
+    if not (unscreened := screening.unscreened(connection, settings.source_of(code))):
         return False
     snapshot, kept_out = _snapshot(connection, home, settings, code, priors).load(), set[str]()
     for group in snapshot.groups:

@@ -111,12 +111,11 @@ def _origins(job: SetJob, snapshot: Snapshot, fit: FitResult, reviews: ReviewPri
     has_prior, origins = ~np.isnan(reviews.grades), []
     if donor := live_bots(job.home, job.ratings_run_id):
         has_prior[shared_cards(fit.cards, donor.cards)[0]] = True
-    for sightings, prior in zip(
-        np.sum(counts, 0), np.where(has_prior, "prior", "card facts").tolist(), strict=True
-    ):
-        origins.append(
-            "logs" if sightings >= SIGHTINGS_THAT_DECIDE else f"logs and {prior}" if sightings else prior
-        )
+    for sightings, prior in zip(np.sum(counts, 0), np.where(has_prior, "prior", "card facts"), strict=True):
+        if sightings >= SIGHTINGS_THAT_DECIDE:
+            origins.append("logs")
+        else:
+            origins.append(f"logs and {prior}" if sightings else str(prior))
     return origins
 
 

@@ -60,9 +60,8 @@ class PriorFiles:
     def of(cls, home: Home, settings: Settings, set_code: str, paths: Sequence[Path] | None) -> Self:
         """Gather these files or, with None, those that the set remembers, or else its source does."""
         own = settings.for_set(set_code)
-        if (
-            boosters := home.root / Path(own.boosters).expanduser() if own.boosters else None
-        ) and not boosters.is_file():
+        boosters = home.root / Path(own.boosters).expanduser() if own.boosters else None
+        if boosters and not boosters.is_file():
             raise SettingsError(
                 f"draftcal.toml: the boosters of {set_code} are to be in {boosters}, which is no file."
             )
@@ -191,9 +190,8 @@ class Priors:
         if is_cube and any(map(len, groups)):
             is_seen = self.table.is_listed if self.table else np.zeros(len(self.cards), bool)
             for group in groups:
-                is_seen[group.packs[group.packs != NO_CARD]] = is_seen[
-                    group.picks[group.picks != NO_CARD]
-                ] = True
+                for cards in (group.packs, group.picks):
+                    is_seen[cards[cards != NO_CARD]] = True
             return Boosters.of_cube(is_seen.astype(np.int64), drafts.shape)
         logged = self._opened(groups, set_code)
         if logged and len(logged.by_round[0]) >= ENOUGH_PACKS:

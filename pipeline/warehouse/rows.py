@@ -46,9 +46,8 @@ def store_files(connection: Connection, files: Sequence[StagedFile], load_orders
         message = f"Its rows could not be stored ({type(error).__name__}). Run again; if it stays, report it."
         refusal = StagedDocument(is_refused=True, message=message)
         with transaction(connection):
-            _Loader(connection, [replace(files[0], documents=(refusal,), readers=("to read again",))]).run(
-                load_orders
-            )
+            refused = replace(files[0], documents=(refusal,), readers=("to read again",))
+            _Loader(connection, [refused]).run(load_orders)
     for file in files:
         file.discard()
 

@@ -22,9 +22,8 @@ def calibrated(real_data, tmp_path_factory):
 
 def check(calibrated, name, pod="skilled"):
     """The humans' figure and the bots'."""
-    return rows(calibrated[0], f"SELECT human, bot FROM checks WHERE name = '{name}' AND pod_type = '{pod}'")[
-        0
-    ]
+    sql = f"SELECT human, bot FROM checks WHERE name = '{name}' AND pod_type = '{pod}'"
+    return rows(calibrated[0], sql)[0]
 
 
 def test_fresh_pods_match_the_target_and_the_held_out_humans(calibrated):

@@ -74,10 +74,8 @@ def test_intervals_hold_the_planted_values_and_stay_in_the_pack(tmp_path):
 @pytest.fixture(scope="module")
 def platforms(tmp_path_factory):
     """Skilled drafters and a crowd on Arena, and on MTGO skilled ones with 20-card packs who overrate one card."""
-    home, boosters = (
-        Home(tmp_path_factory.mktemp("platforms")),
-        Boosters.by_rarity(WORLD.cards, DraftShape(20)),
-    )
+    home = Home(tmp_path_factory.mktemp("platforms"))
+    boosters = Boosters.by_rarity(WORLD.cards, DraftShape(20))
     write_logs(home.raw, WORLD, skilled=400, crowd=400, mtgo=0)
     keen = WORLD.skilled.shifted(5.0 * (np.array(WORLD.names) == "Brass Kettle"))
     drafts = replace(WORLD, boosters=boosters).drafts(60, 1, keen, WORLD.crowd)

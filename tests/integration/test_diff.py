@@ -16,10 +16,8 @@ from tests.homes import SET, add_logs, configure, copy_home, live_run, load, upd
 pytestmark = pytest.mark.slow
 
 COMMONS = [c for c, card in enumerate(WORLD.cards) if card.rarity == "common" and card.colors]
-RISER, NUDGED = (
-    WORLD.names[min(COMMONS, key=lambda c: abs(WORLD.skilled.ratings.rating[c] + 1.5))],
-    "Brass Compass",
-)
+RISER = WORLD.names[min(COMMONS, key=lambda c: abs(WORLD.skilled.ratings.rating[c] + 1.5))]
+NUDGED = "Brass Compass"
 
 
 def diff(home, *arguments):

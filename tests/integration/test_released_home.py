@@ -58,9 +58,8 @@ def assert_same_answers(home, capsys):
             )
         else:
             found = json.loads(run_draftcal(command, *arguments, home=home.root).stdout)
-            for old, new in zip(
-                recorded["cards"], found["cards"], strict=True
-            ):  # terms are now against the pack
+            # The release measured its terms from 0, and not from the pack's mean.
+            for old, new in zip(recorded["cards"], found["cards"], strict=True):
                 assert old.pop("terms").keys() <= new["terms"].keys()
                 assert sum(new["terms"].values()) == pytest.approx(old["score"], abs=1e-4)
         assert like(recorded, found) == recorded, call["arguments"]

@@ -129,9 +129,8 @@ def test_the_loops_settings_do_not_repeat_the_fit(own_home, monkeypatch):
 
 def test_a_held_set_stays_as_restored_until_its_overrides_are_edited(own_home, no_fitting):
     def compass():
-        return rows(own_home, "SELECT rating - calibrated_rating FROM ratings WHERE card = 'Brass Compass'")[
-            0
-        ][0]
+        sql = "SELECT rating - calibrated_rating FROM ratings WHERE card = 'Brass Compass'"
+        return rows(own_home, sql)[0][0]
 
     no_fitting()
     first = live_run(own_home)

@@ -81,10 +81,8 @@ def play(served, session, turns=None):
 def test_a_server_process_carries_a_whole_draft_of_eight_seats(home, stranger, served):
     base = str(stranger.base_url).rstrip("/")  # Draftmancer's default address gives two slashes
     assert stranger.get(f"{base}//version").json() == {"models": ["demo", "demo-easy", "demo-hard"]}
-    session, url = (
-        new_session(home),
-        f"{base}//draft?auth_token={TOKEN}&model_type=demo",
-    )  # it escapes nothing
+    session = new_session(home)
+    url = f"{base}//draft?auth_token={TOKEN}&model_type=demo"  # it escapes nothing
     while not session.is_over:
         replies = [stranger.post(url, json=r).json() for r in session.requests()]
         assert all(reply.keys() == {"success", "scores"} and reply["success"] for reply in replies)

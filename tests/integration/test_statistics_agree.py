@@ -43,10 +43,8 @@ def both(request, tmp_path_factory):
 @pytest.mark.parametrize("name", ["apn", "apn_se", "alsa", "wheel_rate"])
 def test_card_statistics_agree(both, name):
     tables, snapshot = both
-    stats, table = (
-        PickStats.of_drafts(snapshot.drafts, len(snapshot.cards)),
-        tables["card_stats"].sort("card"),
-    )
+    stats = PickStats.of_drafts(snapshot.drafts, len(snapshot.cards))
+    table = tables["card_stats"].sort("card")
     assert table["card"].to_list() == [card.name for card in snapshot.cards]
     assert table[name].count() > 100
     np.testing.assert_allclose(getattr(stats, name), table[name].to_numpy(), rtol=1e-9, atol=1e-12)

@@ -28,10 +28,8 @@ def test_a_first_pick_with_no_pack_is_in_the_pool_and_is_no_choice():
 
 
 def test_two_drafts_in_one_log_leak_nothing():
-    other, pod = (
-        Event("PickTwoDraft_TWO_20250107", "draft-2", "course-2"),
-        random_pod(DraftShape(14, 4, 3, 2)),
-    )
+    other = Event("PickTwoDraft_TWO_20250107", "draft-2", "course-2")
+    pod = random_pod(DraftShape(14, 4, 3, 2))
     log = read_log(arena_log(lines()[:30], lines(other, pod=pod), lines()[30:]))
     assert [(d["source_id"], d["set_code"], d["event_type"], d["course_id"]) for d in log["drafts"]] == [
         ("draft-1", "GEN", "PremierDraft", "course-1"),

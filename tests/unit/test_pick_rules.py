@@ -153,9 +153,8 @@ def test_every_pick_is_that_of_the_plain_rule_and_ties_fall_to_pack_order(name):
 @pytest.mark.parametrize("shape", [DraftShape(8, 4), DraftShape(9, 3, cards_per_pick=2, cards_left=1)])
 def test_each_seat_of_a_simulated_pod_follows_the_rule_through_the_packs_passed_to_it(name, shape):
     rule_of, plain_pick, scale = RULES[name]
-    numbers = np.random.default_rng(1).permutation(
-        np.linspace(scale[0], 0.987 * scale[-1], len(CARDS))
-    )  # no ties
+    without_ties = np.linspace(scale[0], 0.987 * scale[-1], len(CARDS))
+    numbers = np.random.default_rng(1).permutation(without_ties)
     drafts = simulate_rule(rule_of(CARDS), numbers, Boosters.flat(CARDS, shape), 5, seed=2).drafts()
     for picks, packs in zip(drafts.picks.tolist(), drafts.packs, strict=True):
         assert picks == [plain_pick(numbers, picks[:t], pack[pack >= 0]) for t, pack in enumerate(packs)]

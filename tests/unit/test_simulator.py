@@ -37,10 +37,8 @@ def test_the_kernel_drafts_as_the_numpy_bot_does(bot, shape):
         40, -1
     )
     expected = numpy_bot.draft_pods(bot, shape, packs, uniforms, personalities)
-    packed, buffers = (
-        PackedBot.of(bot, shape),
-        SeatBuffers.of(shape.pod_size, len(WORLD.cards), shape.pack_size),
-    )
+    packed = PackedBot.of(bot, shape)
+    buffers = SeatBuffers.of(shape.pod_size, len(WORLD.cards), shape.pack_size)
     draft_pods(packs, uniforms, personalities, passing_order(shape), (packed, packed), buffers)
     assert (packs == expected).all((1, 2, 3)).sum() >= 39  # rounding can tip one draw in many thousand
 
@@ -68,10 +66,8 @@ def test_a_pack_wheels_with_only_the_cards_that_nobody_took(shape):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_quick_tally_of_pods_equals_the_tally_of_their_logs(shape):
     pods = simulate(WORLD.skilled, Boosters.by_rarity(WORLD.cards, shape), 20, 0)
-    quick, slow = (
-        PickStats.of_pods(pods, len(WORLD.cards)),
-        PickStats.of_drafts(pods.drafts(), len(WORLD.cards)),
-    )
+    quick = PickStats.of_pods(pods, len(WORLD.cards))
+    slow = PickStats.of_drafts(pods.drafts(), len(WORLD.cards))
     np.testing.assert_allclose(quick.taken, slow.taken)
     np.testing.assert_allclose(quick.seen, slow.seen)
 

@@ -44,9 +44,7 @@ class ArenaDraft:
     packs: dict[Place, Ids] = field(default_factory=dict)
     taken: dict[Place, Ids] = field(default_factory=dict)
     auto_picks: dict[Place, bool] = field(default_factory=dict)
-    pools: dict[Place, Ids] = field(
-        default_factory=dict
-    )  # what had been taken before each bot pack, and at the end
+    pools: dict[Place, Ids] = field(default_factory=dict)  # before each bot pack, and at the end
     final_pool: Ids = ()
     cards_per_pick: int | None = None
     is_finished: bool = False
