@@ -29,7 +29,8 @@ def order(options):
     """Take the highest card of each held-out first pack, by each order."""
     project = draftcal.Project(options.home)
     sheet = Home.at(options.home).published(options.set) / "ratings.csv"
-    picks, ratings = project.sql(FIRST_PICKS.format(options.set)), pl.read_csv(sheet)
+    picks = project.sql(FIRST_PICKS.format(options.set))
+    ratings = pl.read_csv(sheet)
     orders = {
         "Plain APN": project.sql(PLAIN_APN.format(options.set)),
         "`rating`": ratings.sort("rating", descending=True),
@@ -62,10 +63,12 @@ def intervals(options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     measures = parser.add_subparsers(required=True)
-    (first := measures.add_parser("order")).set_defaults(measure=order)
+    first = measures.add_parser("order")
+    first.set_defaults(measure=order)
     first.add_argument("home")
     first.add_argument("set")
-    (second := measures.add_parser("coverage")).set_defaults(measure=intervals)
+    second = measures.add_parser("coverage")
+    second.set_defaults(measure=intervals)
     second.add_argument("--drafts", type=int, nargs="+", default=[200, 1000, 5000])
     second.add_argument("--sets", type=int, default=4)
     options = parser.parse_args()

@@ -44,7 +44,8 @@ class Trial:
 
 
 def solve(problem, start=None):
-    options, started = problem.settings, time.perf_counter()
+    options = problem.settings
+    started = time.perf_counter()
     bot = fit(problem.training, problem.prior.narrowed(len(problem.training)), start and start.fitted.bot).bot
     fitted_at = time.perf_counter()
     fitted = FittedSet.of(bot, problem.training, problem.boosters, options)
@@ -57,7 +58,8 @@ def solve(problem, start=None):
 
 def blunders(trial):
     """In fresh pods, count first picks from the humans' bottom half while one of their top ten was in the pack."""
-    humans, simulator = trial.fitted.humans, simulator_for(trial.problem.boosters, trial.problem.settings)
+    humans = trial.fitted.humans
+    simulator = simulator_for(trial.problem.boosters, trial.problem.settings)
     opened = simulator.draft(trial.loops["skilled"].bot, 7).packs[:, 0]
     is_weak = humans.apn > np.nanmedian(humans.apn[humans.is_well_known])
     is_blunder = trial.fitted.targets.is_top_ten[opened].any(2) & is_weak[opened[..., 0]]
@@ -66,7 +68,8 @@ def blunders(trial):
 
 def deck_among(trial, difficulty):
     """Seat a cohort bot among the skilled pod's at a difficulty, and give its best 23 cards' mean value."""
-    bot, simulator = trial.loops["skilled"].bot, simulator_for(trial.problem.boosters, trial.problem.settings)
+    bot = trial.loops["skilled"].bot
+    simulator = simulator_for(trial.problem.boosters, trial.problem.settings)
     pods = simulator.draft(at_difficulty(bot, difficulty), 7, pods=4000, first_seat=trial.fitted.bot)
     strength = deck_strength(pods.picks[:, 0], trial.fitted.bot)
     return f"{strength.mean():.2f} ± {1.96 * strength.std() / np.sqrt(len(strength)):.2f}"
@@ -88,7 +91,8 @@ def figures(trial, cold):
     for pod, names in CHECKS.items():
         checks = {check.name: check for check in trial.diagnostics[pod].checks}
         for name in filter(checks.get, names.split()):
-            human, bot = checks[name].human, checks[name].bot
+            human = checks[name].human
+            bot = checks[name].bot
             rows[f"{pod}: `{name}`"] = f"{bot:.3f}" if np.isnan(human) else f"{bot:.3f} (humans {human:.3f})"
     simulator = simulator_for(trial.problem.boosters, trial.problem.settings)
     for pod, loop in trial.loops.items():

@@ -39,16 +39,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--cards", type=Path, help="the card file for a folder that has none")
-    options, top1s = parser.parse_args(), []
+    options = parser.parse_args()
+    top1s = []
     logging.disable()
     print("| Table | Outcome | Pack | Seats | APN error | Top-1 |\n|---|---|---:|---:|---:|---:|")
     for folder in options.folders:
-        code, tables = folder.name.upper(), sorted(folder.glob("*.csv"), key=lambda path: len(path.name))
+        code = folder.name.upper()
+        tables = sorted(folder.glob("*.csv"), key=lambda path: len(path.name))
         for table in tables:
             with tempfile.TemporaryDirectory() as scratch:
-                home, cards = Home(Path(scratch)), [*folder.glob("*.json")] or [options.cards]
+                home = Home(Path(scratch))
+                cards = [*folder.glob("*.json")] or [options.cards]
                 (result,) = run_night(home, NightOptions(paths=cards, sets=[code], priors=[table])).sets
-                shape, top1 = published_pods(home, code)[0].shape, ""
+                shape = published_pods(home, code)[0].shape
+                top1 = ""
                 if (folder / "drafts").exists():
                     found = evaluate(home, code, "skilled", [folder / "drafts"], home.root / "picks.csv")
                     top1s.append(found.hits / found.choices)

@@ -14,7 +14,8 @@ from pathlib import Path
 
 from benchmarks.ingest import SPELLS, generate, measure
 
-MIN_GAMES, MIN_WIN_RATE = 100, 0.56
+MIN_GAMES = 100
+MIN_WIN_RATE = 0.56
 
 TIMED = """
 import json, time

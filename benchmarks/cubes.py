@@ -55,7 +55,8 @@ def new_home(scratch, options, settings=""):
 
 def from_a_list(scratch, options):
     """Calibrate 360 cards, drawn at random from a card table, on that table alone."""
-    (table,), (cards,) = options.folder.glob("*.csv"), options.folder.glob("*.json")
+    (table,) = options.folder.glob("*.csv")
+    (cards,) = options.folder.glob("*.json")
     tabled = pl.read_csv(table, infer_schema=False).select(card="Name", ata=pl.col("ATA").cast(float))
     tabled = tabled[np.random.default_rng(0).permutation(len(tabled))[:360]]
     home = new_home(scratch, options, "[sets.MINE]\nseats = 6\npack_size = 15")
@@ -94,7 +95,8 @@ def nights(scratch, options):
     """Calibrate on all nights but one, and score every human seat of that one."""
     logs = {path: json.loads(path.read_bytes()) for path in sorted(options.folder.glob("*.json"))}
     logs = {path: log for path, log in logs.items() if log["type"] == "Draft"}
-    draftcal(home := new_home(scratch, options), "ingest", *logs, "--cube", "OURS")
+    home = new_home(scratch, options)
+    draftcal(home, "ingest", *logs, "--cube", "OURS")
     print(draftcal(home, "calibrate", "--set", "OURS"))
     print(draftcal(home, "sql", "SELECT drafts, counted_drafts, left_out_drafts FROM sets"))
     print(
@@ -103,9 +105,11 @@ def nights(scratch, options):
     ways = {"The other nights": None, "And that night's list": False, "And that list's ratings": True}
     first = None
     for way, with_ratings in (({"Baseline": None} if options.baseline else {}) | ways).items():
-        checkout, scored = options.baseline if way == "Baseline" else ROOT, []
+        checkout = options.baseline if way == "Baseline" else ROOT
+        scored = []
         for night, log in logs.items():
-            home, files = new_home(scratch, options), [path for path in logs if path != night]
+            home = new_home(scratch, options)
+            files = [path for path in logs if path != night]
             if with_ratings is not None:
                 files.append(write_night_list(home / "list.txt", log, with_ratings))
             for command in (
@@ -147,7 +151,8 @@ def formats(scratch, options):
         write_drafts(path, world.drafts(count, count), world.names, seats, "DEMO", event)
     both = new_home(scratch, options, '[sets.DEMO-TWO]\ndrafts_from = "DEMO"\ncards_per_pick = 2')
     draftcal(both, "ingest", *files)
-    draftcal(alone := new_home(scratch, options), "ingest", *files[:2])
+    alone = new_home(scratch, options)
+    draftcal(alone, "ingest", *files[:2])
     print(
         "| Calibration | Top-1 | Log-loss | APN error, logged | APN error, fresh |\n|---|---:|---:|---:|---:|"
     )
@@ -157,9 +162,12 @@ def formats(scratch, options):
         ("Pick-Two, alone", alone, "DEMO", two),
     ):
         draftcal(home, "calibrate", "--set", code)
-        rated, fresh = published_ratings(Home(home), code), world.drafts(5000, seed=2)
-        assert rated.shape == fresh.shape and [card.name for card in rated.cards] == world.names
-        found, humans = accuracy(rated.bot(), fresh), PickStats.of_drafts(fresh, len(world.cards))
+        rated = published_ratings(Home(home), code)
+        fresh = world.drafts(5000, seed=2)
+        assert rated.shape == fresh.shape
+        assert [card.name for card in rated.cards] == world.names
+        found = accuracy(rated.bot(), fresh)
+        humans = PickStats.of_drafts(fresh, len(world.cards))
         ratings = pl.read_csv(Home(home).published(code) / "ratings.csv").sort("card")
         logged, new = (
             rms(ratings["bot_apn"].to_numpy() - apn) for apn in (ratings["human_apn"].to_numpy(), humans.apn)

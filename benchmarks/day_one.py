@@ -26,7 +26,8 @@ SETTINGS = Settings(calibration={"pods": 5000})
 
 def top1(snapshot, paths):
     priors = PriorFiles(paths, SetSettings(), {}, None).read(snapshot.cards)
-    training, options = snapshot.drafts[~snapshot.is_holdout], SETTINGS.calibration
+    training = snapshot.drafts[~snapshot.is_holdout]
+    options = SETTINGS.calibration
     prior = starting_prior(priors, training, snapshot.is_cube, SETTINGS)
     found = fit(training, prior.narrowed(len(training)))
     errors = CardErrors.of_fit([training], prior, found.bot)

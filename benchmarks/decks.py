@@ -43,9 +43,11 @@ class Case:
 
 def read_cases(home: Home, rated: RatedSet, path: Path) -> list[Case]:
     """`path` has the columns draft_id, card and copies."""
-    index, played = CardIndex(rated.cards), dict[str, list[int]]()
+    index = CardIndex(rated.cards)
+    played = dict[str, list[int]]()
     for draft_id, name, copies in pl.read_csv(path).select("draft_id", "card", "copies").iter_rows():
-        if (card := index.find(name)) is not None and not rated.cards[card].is_land:
+        card = index.find(name)
+        if card is not None and not rated.cards[card].is_land:
             played.setdefault(draft_id, []).extend([card] * copies)
     with open_release_database(home.database) as release:
         drafts = release.execute(
@@ -107,7 +109,8 @@ def main() -> None:
     home = Home(options.home)
     published, boosters = published_pods(home, options.set_code)
     rated = replace(published, deck_values=None)
-    table, cases = deck_values_of(rated), read_cases(home, rated, options.decks)
+    table = deck_values_of(rated)
+    cases = read_cases(home, rated, options.decks)
     holdout, training = ([case for case in cases if case.is_holdout == flag] for flag in (True, False))
 
     builders = {"The best 23 by pair value": lambda pool: best_by_pair_value(table, pool)}
@@ -126,7 +129,8 @@ def main() -> None:
 
     seconds = []
     for seed in range(SEALED_POOLS):
-        pool, started = open_sealed(rated, boosters, 6, seed, False), time.process_time()
+        pool = open_sealed(rated, boosters, 6, seed, False)
+        started = time.process_time()
         best_decks(rated, "skilled", pool, DeckOptions(), (), SHOWN)
         seconds.append(time.process_time() - started)
     print(

@@ -27,7 +27,8 @@ COLUMNS = (
 
 
 def row(calibrator: ExportCalibrator, rule: str, ratings: str, graded: GradedFile) -> str:
-    scores, baseline = graded.metrics, calibrator.baseline
+    scores = graded.metrics
+    baseline = calibrator.baseline
     is_known = (baseline.times_picked >= WELL_KNOWN) & ~calibrator.bot.features.is_basic
     has_one_color = np.array([len(card.colors) == 1 for card in calibrator.exported.cards])
     orders = (
@@ -54,7 +55,8 @@ def main() -> None:
     print(line(COLUMNS), line(["---"] * len(COLUMNS)), sep="\n")
     seconds = {}
     for name in FORMAT_NAMES:
-        format_, started = format_named(name), time.process_time()
+        format_ = format_named(name)
+        started = time.process_time()
         texts = {"**draftcal**": calibrator.calibrated(format_)}
         seconds[format_.simulator] = time.process_time() - started
         texts["APN order"] = calibrator.in_apn_order(format_)
@@ -62,7 +64,9 @@ def main() -> None:
             print(row(calibrator, format_.simulator, label, calibrator.grade(format_, text)), flush=True)
         for path in (Path(path) for kind, path in options.files if kind == name):
             print(row(calibrator, format_.simulator, path.name, grade_file(calibrator, format_, path)))
-    holdout, sample, apn = calibrator.baseline.holdout, calibrator.baseline.sample, calibrator.baseline.apn
+    holdout = calibrator.baseline.holdout
+    sample = calibrator.baseline.sample
+    apn = calibrator.baseline.apn
     print(
         f"\n{(calibrator.baseline.times_picked >= WELL_KNOWN).sum()} cards are scored on the training drafts, and "
         f"{PickStats.of_drafts(holdout, len(apn)).is_well_known.sum()} on the {len(holdout):,} held out. "

@@ -60,9 +60,11 @@ def main():
     args = parser.parse_args()
     snapshot = load_set(args.folder)
     problem = default_problem(snapshot)
-    full, core = fit_from_nothing(problem), fit_from_nothing(default_problem(snapshot, model="core"))
+    full = fit_from_nothing(problem)
+    core = fit_from_nothing(default_problem(snapshot, model="core"))
 
-    facts, rating = full.features.facts, full.ratings.rating
+    facts = full.features.facts
+    rating = full.ratings.rating
     trust = np.minimum(PickStats.of_drafts(problem.training, len(rating)).times_seen / 200, 1)
     grades = read_priors([args.review], CardIndex(snapshot.cards)).grades
     graded = np.column_stack([facts, np.nan_to_num(grades)])  # reviews skip basic lands, which have a fact

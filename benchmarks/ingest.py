@@ -58,7 +58,8 @@ def run_spells(python: Path, file: Path) -> Usage:
 
 
 def compare(file: Path, spells_python: Path | None, repeats: int) -> None:
-    reader, command = "draftcal's reader", "`draftcal ingest`: read, load, merge and publish"
+    reader = "draftcal's reader"
+    command = "`draftcal ingest`: read, load, merge and publish"
     polars = {"polars, streaming from isal": "polars-chunks", "polars, `scan_csv` in batches": "polars-scan"}
     contenders: dict[str, Callable[[], Usage]] = {
         name: lambda part=part: measure(*PARTS, part, file)  # type: ignore[misc]

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 CARDS = 330  # 674 columns, as in a Premier file
-PACK_SIZE, POD_SIZE, ROUNDS = 14, 8, 3
+PACK_SIZE = 14
+POD_SIZE = 8
+ROUNDS = 3
 
 
 def generate(folder: Path, picks: int) -> None:
@@ -24,7 +26,8 @@ def generate(folder: Path, picks: int) -> None:
         for name, color in zip(names, COLORS * CARDS, strict=False)
     ]
     write_cards(folder / "cards.json", cards)
-    rng, count = np.random.default_rng(0), -(-picks // (PACK_SIZE * ROUNDS))
+    rng = np.random.default_rng(0)
+    count = -(-picks // (PACK_SIZE * ROUNDS))
     parts = (_drafts(rng, min(2000, count - start)) for start in range(0, count, 2000))
     write_draft_stream(folder / "draft_data_public.GEN.PremierDraft.csv.gz", parts, names, "GEN")
 
@@ -39,7 +42,8 @@ def _drafts(rng: np.random.Generator, count: int) -> tuple[Any, list[Any]]:
     for pick in range(PACK_SIZE):
         packs[:, :, pick, : PACK_SIZE - pick] = opened[:, :, pick % POD_SIZE, pick:]
     packs = packs.reshape(count, -1, PACK_SIZE)
-    shape, picks = DraftShape(PACK_SIZE, POD_SIZE, ROUNDS), packs[:, :, 0]
+    shape = DraftShape(PACK_SIZE, POD_SIZE, ROUNDS)
+    picks = packs[:, :, 0]
     seats = [
         Seat(
             rng.bytes(16).hex(),

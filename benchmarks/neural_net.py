@@ -24,7 +24,8 @@ from pipeline.release.runs import published_ratings
 WIDTH = 400
 BATCH = 512
 FIRST_TRIED = 0.5, 16  # dropout and epochs
-PEAK_RATE, WEIGHT_DECAY = 3e-3, 0.1
+PEAK_RATE = 3e-3
+WEIGHT_DECAY = 0.1
 
 
 class Picks:
@@ -33,7 +34,8 @@ class Picks:
     def __init__(self, drafts, cards):
         taken = np.zeros((*drafts.picks.shape, cards + 1), np.uint8)  # NO_CARD lands in the last column
         np.put_along_axis(taken[:, 1:], drafts.picks[:, :-1, None].astype(int), 1, axis=2)
-        self.drafts, where = drafts, drafts.is_choice
+        self.drafts = drafts
+        where = drafts.is_choice
         self.pools = torch.from_numpy(taken.cumsum(1, dtype=np.uint8)[where][:, :cards])
         self.packs, self.picks = (
             torch.from_numpy(x[where].astype(int)) for x in (drafts.packs, drafts.picks)
@@ -79,7 +81,8 @@ def train(picks, dropout, epochs):
 def tuned(training, cards):
     """Climb to the dropout and epochs that beat all their neighbours, so that they are at no edge of the search."""
     is_kept_back = np.arange(len(training)) % 9 == 0
-    inner, kept_back = Picks(training[~is_kept_back], cards), Picks(training[is_kept_back], cards)
+    inner = Picks(training[~is_kept_back], cards)
+    kept_back = Picks(training[is_kept_back], cards)
 
     @cache
     def top1(option):
@@ -87,7 +90,8 @@ def tuned(training, cards):
         print(f"dropout and epochs {option}: {score:.2%}", file=sys.stderr)
         return score
 
-    best, last = FIRST_TRIED, None
+    best = FIRST_TRIED
+    last = None
     while best != last:
         dropout, epochs = last = best
         others = [(round(dropout + step, 1), epochs) for step in (-0.1, 0.1) if 0 <= dropout + step < 1]
@@ -101,10 +105,12 @@ def main():
     parser.add_argument("home", type=Path)
     options = parser.parse_args()
     snapshot = load_set(options.folder)
-    rated, cards = published_ratings(Home(options.home), snapshot.set_code), len(snapshot.cards)
+    rated = published_ratings(Home(options.home), snapshot.set_code)
+    cards = len(snapshot.cards)
     if [card.name for card in rated.cards] != [card.name for card in snapshot.cards]:
         sys.exit(f"{options.home} was not calibrated on {options.folder}")
-    training, holdout = snapshot.drafts[~snapshot.is_holdout], snapshot.drafts[snapshot.is_holdout]
+    training = snapshot.drafts[~snapshot.is_holdout]
+    holdout = snapshot.drafts[snapshot.is_holdout]
     dropout, epochs = tuned(training, cards)
     net = Picks(holdout, cards).accuracy(train(Picks(training, cards), dropout, epochs))
     rows = {

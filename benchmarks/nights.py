@@ -30,7 +30,10 @@ SHARES = (0.05, 0.2, 0.5)
 
 class RealSet:
     def __init__(self, folder: Path, scratch: Path, settings: str) -> None:
-        self.folder, self.scratch, self.settings, self.snapshot = folder, scratch, settings, load_set(folder)
+        self.folder = folder
+        self.scratch = scratch
+        self.settings = settings
+        self.snapshot = load_set(folder)
         self.order = in_file_order(folder, self.snapshot)
         self.logs = sorted([*folder.rglob("*.txt"), *folder.rglob("*.log")])  # MTGO's, a draft a file
 
@@ -59,7 +62,8 @@ class RealSet:
 
     def top1(self, home: Home) -> float:
         """Score the live bot on all the real held-out drafts."""
-        snapshot, (rated, _) = self.snapshot, published_pods(home, self.snapshot.set_code)
+        snapshot = self.snapshot
+        (rated, _) = published_pods(home, self.snapshot.set_code)
         return accuracy(
             rated.bot(), on_cards(snapshot.drafts[snapshot.is_holdout], snapshot.cards, rated.cards)
         ).top1
@@ -89,7 +93,8 @@ def season(real: RealSet, nights: int) -> None:
 
 
 def contamination(real: RealSet) -> None:
-    base, snapshot = real.new_home("base"), real.snapshot
+    base = real.new_home("base")
+    snapshot = real.snapshot
     real.add(base, 0, 2)
     night(base)
     real.add(base, 1, 2)

@@ -38,7 +38,8 @@ class Problem:
 def load_set(folder: Path) -> Snapshot:
     """Load the one set whose logs and card file are in `folder`."""
     with tempfile.TemporaryDirectory() as scratch:
-        home, settings = Home(Path(scratch)), Settings()
+        home = Home(Path(scratch))
+        settings = Settings()
         ingest(home, settings, [folder])
         (cohort,) = select_cohort(home, settings, ()).values()
         return cohort.snapshot.load()
@@ -46,7 +47,8 @@ def load_set(folder: Path) -> Snapshot:
 
 def default_problem(snapshot: Snapshot, reviews: tuple[Path, ...] = (), **calibration: object) -> Problem:
     """Set up what `draftcal calibrate` would fit, with these [calibration] settings."""
-    settings, training = Settings(calibration=calibration), snapshot.drafts[~snapshot.is_holdout]
+    settings = Settings(calibration=calibration)
+    training = snapshot.drafts[~snapshot.is_holdout]
     prior = set_prior(
         snapshot.cards, settings, SetSettings(), read_priors(reviews, CardIndex(snapshot.cards)).grades
     )
@@ -57,7 +59,8 @@ def default_problem(snapshot: Snapshot, reviews: tuple[Path, ...] = (), **calibr
 def in_file_order(folder: Path, snapshot: Snapshot) -> np.ndarray:
     """Give the snapshot's rows in the order of their drafts in the logs."""
     with tempfile.TemporaryDirectory() as scratch:
-        run_night(home := Home(Path(scratch)), NightOptions(paths=[folder]))
+        home = Home(Path(scratch))
+        run_night(home, NightOptions(paths=[folder]))
         ids = [each for (each,) in rows(home, "SELECT draft_id FROM drafts ORDER BY drafted_at, draft_key")]
     index = {each: row for row, each in enumerate(snapshot.draft_ids)}
     return np.array([index[each] for each in ids if each in index])

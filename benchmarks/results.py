@@ -43,7 +43,8 @@ def recovery() -> None:
 def blend(home: Path, logs: Path, export: Path) -> None:
     """`home` holds the set of `logs`, calibrated with no blend."""
     snapshot = load_set(logs)
-    problem, reviews = default_problem(snapshot), read_priors([export], CardIndex(snapshot.cards))
+    problem = default_problem(snapshot)
+    reviews = read_priors([export], CardIndex(snapshot.cards))
     mimic = published_ratings(Home(home), snapshot.set_code).bot()
     simulator = simulator_for(problem.boosters, problem.settings)
     sources = {"export": (reviews.games_in_hand, reviews.wins_in_hand)}
@@ -57,7 +58,8 @@ def blend(home: Path, logs: Path, export: Path) -> None:
     }
     print("| `optimise` | Hold-out top-1 | APN moved, RMS | APN moved, most |\n|---|---|---|---|")
     for step, bot in bots.items():
-        top1, moved = accuracy(bot, problem.holdout).top1, (apn[step] - apn[0])[is_scored]
+        top1 = accuracy(bot, problem.holdout).top1
+        moved = (apn[step] - apn[0])[is_scored]
         print(f"| {step:g} | {top1:.1%} | {rms(moved):.2f} | {np.abs(moved).max():.1f} |")
 
 

@@ -71,12 +71,14 @@ def megabytes_of_descendants() -> float:
 def run(home: Path, checkout: Path, expected: str) -> Cost:
     """Time one `draftcal run` of that checkout's code, with a Prefect server of its own."""
     command = ["env", f"PYTHONPATH={checkout}", sys.executable, "-P", "-m", "draftcal"]
-    start, peak = time.perf_counter(), 0.0
+    start = time.perf_counter()
+    peak = 0.0
     with ThreadPoolExecutor(1) as threads:
         running = threads.submit(measure, *command, "run", "--home", home, "--offline")
         while not wait([running], SAMPLE_SECONDS).done:
             peak = max(peak, megabytes_of_descendants())
-    wall, usage = time.perf_counter() - start, running.result()
+    wall = time.perf_counter() - start
+    usage = running.result()
     if expected not in usage.output:
         sys.exit(f"expected {expected!r}: {usage.output}")
     times = json.loads((home / "data" / "processed" / "last_run.json").read_bytes())
@@ -98,7 +100,9 @@ def main() -> None:
     parser.add_argument("--drafts", type=int, default=130_000)
     parser.add_argument("--baseline", type=Path, help="a checkout of another commit")
     options = parser.parse_args()
-    here, live, costs = Path(__file__).parents[1], "new ratings are live", {}
+    here = Path(__file__).parents[1]
+    live = "new ratings are live"
+    costs = {}
     with tempfile.TemporaryDirectory() as scratch:
         for number, checkout in enumerate(filter(None, (options.baseline, here))):  # to compile the kernels
             run(add_drafts(Path(scratch, f"warm-up {number}"), WARM_UP_DRAFTS), checkout, live)

@@ -61,12 +61,14 @@ def main() -> None:
         "| Season so far | Checkout | Top-1 | APN error | The later drafts' own noise |\n|---:|---|---:|---:|---:|"
     )
     for share in options.shares:
-        is_past, later = place < share, order[(place >= share) & (place < share + AHEAD)]
+        is_past = place < share
+        later = order[(place >= share) & (place < share + AHEAD)]
         humans = PickStats.of_drafts(snapshot.drafts[later], len(snapshot.cards))
         noise = np.sqrt(np.mean(humans.apn_se[humans.is_well_known] ** 2))
         for name in filter(checkouts.get, checkouts):
             with tempfile.TemporaryDirectory() as scratch:
-                (raw := Path(scratch, "data", "raw")).mkdir(parents=True)
+                raw = Path(scratch, "data", "raw")
+                raw.mkdir(parents=True)
                 for cards in options.folder.glob("*.json"):
                     shutil.copy(cards, raw)
                 write_rows(raw / "past.csv.gz", snapshot, order[is_past], SEASON_DAYS * place[is_past])

@@ -63,7 +63,8 @@ class Load:
     swaps: int = 0
 
     async def pick(self, client: Client, request: dict[str, Any]) -> list[float]:
-        path, body = f"/draft?{urlencode({'model_type': self.set_code})}", json.dumps(request).encode()
+        path = f"/draft?{urlencode({'model_type': self.set_code})}"
+        body = json.dumps(request).encode()
         started = time.perf_counter()
         reply = await client.ask("POST", path, body)
         self.milliseconds.append(1000 * (time.perf_counter() - started))
@@ -92,7 +93,8 @@ class Load:
                 self.swaps += 1
 
     async def crowd(self, sessions: list[Session], bots: int, home: Home, releases: list[Path]) -> None:
-        waiting, seats = iter(sessions), sessions[0].shape.pod_size
+        waiting = iter(sessions)
+        seats = sessions[0].shape.pod_size
         async with asyncio.TaskGroup() as tasks:
             swapping = tasks.create_task(self.keep_swapping(home, releases))
             await asyncio.gather(*(self.table(waiting, seats) for _ in range(max(bots // seats, 1))))
@@ -105,10 +107,12 @@ class Load:
 
 def two_releases(source: Home, rated: RatedSet, home: Home) -> list[Path]:
     """The set's ratings twice over, each with its release's name as its run id. The first is current."""
-    manifest, releases = json.loads((source.current / MANIFEST).read_bytes()), []
+    manifest = json.loads((source.current / MANIFEST).read_bytes())
+    releases = []
     for name in ("first", "second"):
         releases.append(release := home.releases / name)
-        (folder := release / folder_name(rated.set_code)).mkdir(parents=True)
+        folder = release / folder_name(rated.set_code)
+        folder.mkdir(parents=True)
         write_ratings(folder / RATINGS, replace(rated, run_id=name))
         (release / MANIFEST).write_text(json.dumps(manifest | {"live_runs": {rated.set_code: name}}))
     swap_link(home.current, releases[0])
@@ -131,10 +135,12 @@ def main() -> None:
     gc.freeze()  # a pause of this process would count against the server
     with tempfile.TemporaryDirectory() as scratch:
         home = Home(Path(scratch))
-        releases, started = two_releases(source, rated, home), time.perf_counter()
+        releases = two_releases(source, rated, home)
+        started = time.perf_counter()
         with serving(home, home.root / "log") as address:
             start_up = time.perf_counter() - started
-            quiet, busy = Load(address, rated.set_code), Load(address, rated.set_code)
+            quiet = Load(address, rated.set_code)
+            busy = Load(address, rated.set_code)
             asyncio.run(asyncio.wait_for(quiet.one_by_one(lone), options.seconds))
             started = time.perf_counter()
             asyncio.run(asyncio.wait_for(busy.crowd(sessions, options.bots, home, releases), options.seconds))

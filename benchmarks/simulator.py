@@ -25,7 +25,8 @@ NUMPY_BATCHES = (100, 400)  # pods at once; NumPy gets the better of these
 def bot_and_boosters(is_core):
     """The work in a pick does not depend on the ratings, so invented ones will do."""
     world = invent_world(per_color=CARDS_A_COLOR, is_core=is_core)
-    features, rating = features_of(world.cards, (*PAIR_STRATEGIES, MANY_COLORS)), world.skilled.ratings.rating
+    features = features_of(world.cards, (*PAIR_STRATEGIES, MANY_COLORS))
+    rating = world.skilled.ratings.rating
     bot = replace(world.skilled, features=features, ratings=Ratings.plain(rating, len(features.strategies)))
     if not is_core:
         bot = replace(bot, population=ASSUMED_POPULATION, tiers=tiers(-rating))
@@ -33,7 +34,8 @@ def bot_and_boosters(is_core):
 
 
 def in_numpy(bot, boosters, pods):
-    rng, shape = np.random.default_rng(0), boosters.shape
+    rng = np.random.default_rng(0)
+    shape = boosters.shape
     seats = pods * shape.pod_size
     traits = bot.population.draw(seats, rng) if bot.population else np.tile(MEAN_PERSONALITY, (seats, 1))
     uniforms = rng.random((pods, shape.pod_size, shape.turns), np.float32)

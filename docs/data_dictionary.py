@@ -34,8 +34,10 @@ This page is generated. Change `sql/glossary.toml`, and run `python -m docs.data
 def dictionary(release: Connection) -> str:
     """List the tables in the glossary's order, which has the analysts' first, and then each column once."""
     glossary = tomllib.loads((SQL / "glossary.toml").read_text(encoding="utf-8"))
-    rows, order = release.sql(COLUMNS).fetchall(), list(glossary["tables"])
-    tables, meanings = [], {}
+    rows = release.sql(COLUMNS).fetchall()
+    order = list(glossary["tables"])
+    tables = []
+    meanings = {}
     for (table, about), columns in groupby(
         sorted(rows, key=lambda row: order.index(row[0])), lambda row: row[:2]
     ):

@@ -31,7 +31,8 @@ def __dir__() -> list[str]:
 def _claim_pipeline() -> None:
     """Import the `pipeline` package beside this one, though the user's folder may have one of that name."""
     spec = PathFinder.find_spec("pipeline", [str(Path(__file__).parents[1])])
-    assert spec and spec.loader
+    assert spec
+    assert spec.loader
     if "pipeline" not in sys.modules:
         sys.modules["pipeline"] = module_from_spec(spec)
         spec.loader.exec_module(sys.modules["pipeline"])

@@ -44,7 +44,9 @@ class Bot:
         aliases: Mapping[str, str] | None = None,
     ) -> None:
         self.pod = check_pod(pod)
-        self._rated, self._boosters, self._model = rated, boosters, rated.bot(pod)
+        self._rated = rated
+        self._boosters = boosters
+        self._model = rated.bot(pod)
         self._index, self._scorer = CardIndex(rated.cards, aliases), PickScorer(self._model, rated.shape)
 
     def __repr__(self) -> str:
@@ -56,7 +58,8 @@ class Bot:
         path = Path(path).expanduser()
         if not path.is_file():
             raise UsageError(f"There is no file at {path}.")
-        rated, packs = read_ratings(path), path.with_name(BOOSTERS)
+        rated = read_ratings(path)
+        packs = path.with_name(BOOSTERS)
         boosters = read_boosters(packs) if packs.exists() else None
         is_ours = boosters and boosters.shape == rated.shape and _holds_only(boosters, len(rated.cards))
         return cls(
@@ -99,7 +102,8 @@ class Bot:
         personality: int | None = None,
     ) -> pl.DataFrame:
         """Score a pack as `score` does, with a further column for each term. The terms add up to the score."""
-        if not (offered := _names("pack", pack)):
+        offered = _names("pack", pack)
+        if not offered:
             raise UsageError("The pack is empty. Name the cards on offer.")
         seed = None if personality is None else str(check_count("personality", personality, 0))
         earlier = [_names("each pack of seen", each) for each in _listed("seen", seen)]
@@ -138,7 +142,8 @@ def calibrate(
     `pod_size` is the number of seats, if it is not the bot's own. `settings` are keys of [calibration], such as
     `pods` and `seed`. Running out of rounds raises.
     """
-    options, rated = _settings(settings), _checked(bot)._rated
+    options = _settings(settings)
+    rated = _checked(bot)._rated
     seats = rated.shape.pod_size if pod_size is None else check_count("pod_size", pod_size, 2, 64)
     drafts, _ = drafts_from(picks, rated.cards, keep_cards=True)
     drafts = replace(drafts, shape=replace(drafts.shape, pod_size=seats))
@@ -155,7 +160,9 @@ def calibrate(
 
 def simulate(bot: Bot, pods: int = 1000, seed: int = 0) -> pl.DataFrame:
     """Draft pods of one bot: pod, seat, pack_number, pick_number and card, a row for each card taken."""
-    rated, model, boosters = _checked(bot)._rated, bot._model, bot._boosters
+    rated = _checked(bot)._rated
+    model = bot._model
+    boosters = bot._boosters
     drawn = np.full((rated.shape.pod_size, len(MEAN_PERSONALITY)), np.nan)
     config = PodConfig(rated, "", boosters, bot.pod, model, model, drawn, {}, None)
     return picks_frame(config, check_count("pods", pods, 1), check_count("seed", seed, 0))
@@ -215,6 +222,7 @@ def _listed(name: str, values: object) -> list[Any]:
 
 def _names(name: str, values: object) -> list[str]:
     names = _listed(name, values)
-    if wrong := [each for each in names if not isinstance(each, str)]:
+    wrong = [each for each in names if not isinstance(each, str)]
+    if wrong:
         raise UsageError(f"{name} must hold cards' names, not {wrong[0]!r}.")
     return names

@@ -10,12 +10,14 @@ from pipeline.text.terminal import printable
 
 
 def summary(decks: Sequence[Decklist], cards: Sequence[Card]) -> str:
-    best, cost = decks[0], {card.name: card.mana_cost for card in cards}
+    best = decks[0]
+    cost = {card.name: card.mana_cost for card in cards}
     width = max(map(len, best.main))
     lines = [f"{best.title}: {sum(best.spells.values())} spells and {sum(best.lands.values())} lands", ""]
     lines += [f"{copies:>2} {name:<{width}}  {cost[name]}".rstrip() for name, copies in best.spells.items()]
     lines += ["", *(f"{copies:>2} {name}" for name, copies in best.lands.items())]
-    if cuts := Counter(cards[c].name for c in best.deck.cuts):
+    cuts = Counter(cards[c].name for c in best.deck.cuts)
+    if cuts:
         lines += ["", "Nearest cuts", *(f"{copies:>2} {name}" for name, copies in cuts.items())]
     if decks[1:]:
         lines += ["", "Runners-up, and how far behind they score"]

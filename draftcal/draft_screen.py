@@ -86,7 +86,8 @@ HINTS = 3
 
 class Screen:
     def __init__(self, pod: LivePod, cards: Sequence[Card]) -> None:
-        self.pod, self.cards = pod, cards
+        self.pod = pod
+        self.cards = cards
         self.shows_text = self.is_leaving = False
 
     def play(self) -> None:
@@ -97,7 +98,8 @@ class Screen:
             if shown != (shown := (self.pod.turn, self.shows_text)):
                 self._show_pack()
             stderr.print("pick> ", end="", style="bold")
-            if not (line := sys.stdin and sys.stdin.readline()):  # a closed stdin is None
+            line = sys.stdin and sys.stdin.readline()
+            if not line:  # a closed stdin is None
                 raise EOFError
             self._obey(line.strip().lstrip("\ufeff"))
 
@@ -143,7 +145,9 @@ class Screen:
 
     def _meant(self, text: str, among: list[int]) -> list[int]:
         """Find the cards with those numbers, or the one whose name holds the text. If there are none, say why."""
-        pack, words, key = self._pack, text.replace(",", " ").split(), name_key(text)
+        pack = self._pack
+        words = text.replace(",", " ").split()
+        key = name_key(text)
         numbered = {str(number): card for number, card in enumerate(pack, 1)}
         if words and len(set(words) & set(numbered)) == len(words):
             return [numbered[word] for word in words]
@@ -167,15 +171,18 @@ class Screen:
             self._take(self.pod.pack[self.pod.advice().best])
 
     def _show_pack(self) -> None:
-        shape, turn = self.pod.shape, self.pod.turn
+        shape = self.pod.shape
+        turn = self.pod.turn
         title = f"Pack {shape.pack_numbers[turn]}, pick {shape.pick_numbers[turn]}"
         notes = [f"passing {'left' if shape.pack_numbers[turn] % 2 else 'right'}"]
         if shape.cards_per_pick > 1:
             notes.append(f"take {self._cards_due}")
-        if colors := Counter(color for c in self.pod.pool for color in self.cards[c].colors):
+        colors = Counter(color for c in self.pod.pool for color in self.cards[c].colors)
+        if colors:
             notes.append("you have " + " ".join(f"{count}{color}" for color, count in colors.most_common()))
         stderr.print(Text.assemble("\n", (title, "bold"), (f"  ({'; '.join(notes)})", "dim")))
-        show, pack = show_fully if self.shows_text else show_briefly, self._pack
+        show = show_fully if self.shows_text else show_briefly
+        pack = self._pack
         show([self.cards[c] for c in pack], [str(number) for number in range(1, len(pack) + 1)])
 
     def _show_pool(self) -> None:
@@ -183,7 +190,8 @@ class Screen:
         cards = sorted(pool, key=lambda card: (card.colors, card.mana_value, card.name))
         _say(f"Your pool: {pool.total()} of {self.pod.shape.turns} cards", "bold")
         show_briefly(cards, [f"{pool[card]}x" for card in cards])
-        if curve := Counter(slot for slot in map(curve_slot, pool.elements()) if slot is not None):
+        curve = Counter(slot for slot in map(curve_slot, pool.elements()) if slot is not None)
+        if curve:
             creatures = sum("Creature" in card.front_type for card in pool.elements())
             costs = ", ".join(f"{count} at {CURVE_LABELS[slot]}" for slot, count in sorted(curve.items()))
             _say(f"Creatures: {creatures}. Spells by cost: {costs}.")

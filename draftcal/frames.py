@@ -45,7 +45,8 @@ def cards_from(cards: pl.DataFrame | str | os.PathLike[str]) -> list[Card]:
         raise UsageError(f"cards must be a polars.DataFrame or the path of a card file, not {cards!r:.80}.")
     found = []
     for entry in entries(path):
-        if not (reader := card_reader_for(entry.head)):
+        reader = card_reader_for(entry.head)
+        if not reader:
             raise RefusedFileError(f"{path} is not a Scryfall or MTGJSON card file.")
         with entry.document.open() as stream:
             found += [printing.card for printing in reader.read(stream) if printing]
@@ -80,7 +81,8 @@ def drafts_from(
         "draft", "draft_id", "pack_number", "pick_number", "position", "card", "pack"
     ).iter_rows():
         in_round = (pick - 1) * shape.cards_per_pick + position
-        turn, pack = (round_ - 1) * shape.cards_per_round + in_round, sorted(pack or ())
+        turn = (round_ - 1) * shape.cards_per_round + in_round
+        pack = sorted(pack or ())
         for earlier in set(taken[d, turn - position : turn].tolist()) & set(pack):
             pack.remove(earlier)
         if position >= shape.cards_per_pick or in_round + max(len(pack), 1) > shape.pack_size:
@@ -91,7 +93,8 @@ def drafts_from(
             raise UsageError(
                 f"Pack {round_}, pick {pick} of draft {draft_id!r} takes a card that is not in its pack."
             )
-        taken[d, turn], packs[d, turn, : len(pack)] = card, pack
+        taken[d, turn] = card
+        packs[d, turn, : len(pack)] = pack
     return Drafts(shape, taken, packs, packs[:, :, 0] != NO_CARD, np.ones(len(taken))), tuple(
         cards[c] for c in kept
     )
@@ -105,7 +108,8 @@ def _checked_picks(picks: pl.DataFrame) -> pl.DataFrame:
         rows = picks.select(*PICK_COLUMNS).cast(PICK_COLUMNS)  # type: ignore[arg-type]
     except pl.exceptions.PolarsError as error:
         raise UsageError(f"picks has a column of the wrong type: {str(error).splitlines()[0]}") from None
-    if missing := [name for name in rows.columns if name != "pack" and rows[name].has_nulls()]:
+    missing = [name for name in rows.columns if name != "pack" and rows[name].has_nulls()]
+    if missing:
         raise UsageError(f"picks.{missing[0]} has missing values.")
     for name, most in MOST.items():
         if not rows[name].is_between(1, most).all():
@@ -118,7 +122,8 @@ def _checked_picks(picks: pl.DataFrame) -> pl.DataFrame:
 def _shape_of(rows: pl.DataFrame) -> DraftShape:
     """Infer the commonest shape of the drafts."""
     taken = rows.group_by("draft_id", "pack_number", "pick_number").len()["len"]
-    per_pick, seen = int(taken.mode().to_numpy().max()), rows.filter(pl.col("pack").list.len() > 0)
+    per_pick = int(taken.mode().to_numpy().max())
+    seen = rows.filter(pl.col("pack").list.len() > 0)
     size = int((seen["pack"].list.len() + (seen["pick_number"] - 1) * per_pick).mode().to_numpy().max())
     rounds, last = (int(rows[name].to_numpy().max()) for name in MOST)
     return DraftShape(size, 8 if per_pick == 1 else 4, rounds, per_pick, max(size - last * per_pick, 0))
@@ -127,5 +132,6 @@ def _shape_of(rows: pl.DataFrame) -> DraftShape:
 def _require_columns(name: str, table: object, columns: Sequence[str] | dict[str, object]) -> None:
     if not isinstance(table, pl.DataFrame):
         raise UsageError(f"{name} must be a polars.DataFrame, not {type(table).__name__}.")
-    if missing := [column for column in columns if column not in table.columns]:
+    missing = [column for column in columns if column not in table.columns]
+    if missing:
         raise UsageError(f"{name} lacks the column {missing[0]}. It needs {', '.join(columns)}.")

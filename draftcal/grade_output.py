@@ -30,7 +30,8 @@ def as_text(
     graded: GradedFile,
     others: Mapping[str, ExportMetrics],
 ) -> str:
-    columns, parsed = {"this file": graded.metrics, **others}, graded.parsed
+    columns = {"this file": graded.metrics, **others}
+    parsed = graded.parsed
     figures = (
         [label, *(shown(getattr(each, name), pattern) for each in columns.values())]
         for name, (label, pattern) in FIGURES.items()

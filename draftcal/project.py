@@ -99,7 +99,8 @@ class Project:
 
         `seats`, `pack_size` and `cards_per_pick` take the place of the set's own.
         """
-        pods, seed = check_count("pods", pods, 1), check_count("seed", seed, 0)
+        pods = check_count("pods", pods, 1)
+        seed = check_count("seed", seed, 0)
         change = ShapeChange(seats, pack_size, cards_per_pick)
         config = pod_config(
             self._home,

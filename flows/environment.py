@@ -18,7 +18,8 @@ def export_prefect_settings() -> None:
     dotenv = dotenv_values(".env") if Path(".env").is_file() else {}
     tables = _table("prefect.toml", "api"), _table("pyproject.toml", "tool", "prefect", "api")
     for name in ("PREFECT_HOME", "PREFECT_PROFILE", "PREFECT_PROFILES_PATH"):
-        if value := dotenv.get(name):
+        value = dotenv.get(name)
+        if value:
             os.environ.setdefault(name, value)
     folder = Path(os.environ.get("PREFECT_HOME", "~/.prefect"))
     profiles = os.environ.get("PREFECT_PROFILES_PATH", folder / "profiles.toml")
@@ -32,14 +33,16 @@ def export_prefect_settings() -> None:
             *(table.get(key) for table in tables),
             profile.get(name),
         )
-        if value := next(filter(None, values), None):
+        value = next(filter(None, values), None)
+        if value:
             os.environ[name] = str(value)
 
 
 def keep_loopback_unproxied() -> None:
     """Add loopback to `no_proxy`. Python then ignores the system's proxies, so those are exported first."""
     proxies = getproxies()
-    if (unproxied := proxies.get("no", "")) == "*":
+    unproxied = proxies.get("no", "")
+    if unproxied == "*":
         return
     for kind in proxies.keys() & {"http", "https", "all"}:
         scheme, _, address = proxies[kind].rpartition("://")

@@ -44,7 +44,8 @@ def nightly(
     dask_scheduler: str | None = None,
 ) -> None:
     """Bring the home's ratings up to date. It fails if any set does, once the others are published."""
-    home, inputs = Home(folder), [Path(path.get_secret_value()) for path in paths]
+    home = Home(folder)
+    inputs = [Path(path.get_secret_value()) for path in paths]
     show_progress()
     log_to_prefect(hidden=[*inputs, home.raw])
     with notifying(home):
@@ -55,7 +56,8 @@ def nightly(
                 last_faults.append(night.loaded.fault)
         summary_artifacts(home)
         print(summary(home, night), flush=True)
-        if problems := faults(home, night):
+        problems = faults(home, night)
+        if problems:
             raise DraftcalError("\n".join(problems))
 
 
@@ -65,7 +67,8 @@ class PrefectRunner(Runner):
     def __init__(self, settings: Settings, dask_scheduler: str | None) -> None:
         threads = 1 if settings.calibration.threads == 1 else 2  # a stage's own work fills the other cores
         self.task_runner: TaskRunner = ThreadPoolTaskRunner(threads)
-        if address := dask_scheduler or settings.nightly.dask_scheduler:
+        address = dask_scheduler or settings.nightly.dask_scheduler
+        if address:
             self.task_runner, self.workers = dask_runner(address)
 
     def task(self, stage: Callable[..., Result]) -> Any:

@@ -64,7 +64,8 @@ def run_name(stage: str) -> Callable[..., str]:
 def convergence_artifact(stored: Cached[PodResult]) -> None:
     """Store a table of the loop's rounds."""
     result = stored.load()
-    if rounds := [asdict(each) for each in result.loop.rounds]:
+    rounds = [asdict(each) for each in result.loop.rounds]
+    if rounds:
         with _warning_of_failure():
             key = _key(result.set_code, result.pod, "convergence")
             create_table_artifact(rounds, key, f"The {result.pod} pod's gap from the humans, round by round.")

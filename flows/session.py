@@ -56,7 +56,8 @@ def configure(home: Home, *, is_local: bool = False) -> None:
 def connected(home: Home, *, with_scheduler: bool = False) -> Iterator[None]:
     """Connect the block's flows to the user's Prefect server, or else to one that ends with the block."""
     with ExitStack() as stack:
-        if not (url := os.environ.get("PREFECT_API_URL", "")):
+        url = os.environ.get("PREFECT_API_URL", "")
+        if not url:
             # A server can make its runner run code, so other users and web pages must not reach it.
             password = os.environ["PREFECT_API_AUTH_STRING"] = f"draftcal:{secrets.token_hex()}"
             url = stack.enter_context(own_server(home, password, with_scheduler=with_scheduler))

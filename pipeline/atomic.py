@@ -69,7 +69,8 @@ def discard(folder: Path) -> None:
 
 def swap_link(link: Path, folder: Path) -> None:
     """Make `link` lead to `folder`: in one step where there are symlinks, and in two renames elsewhere."""
-    new, old = link.with_suffix(".new"), link.with_suffix(".old")
+    new = link.with_suffix(".new")
+    old = link.with_suffix(".old")
     _remove_link(new)
     try:
         new.symlink_to(folder.relative_to(link.parent), target_is_directory=True)

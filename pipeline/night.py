@@ -52,8 +52,10 @@ class NightOptions:
 
 def run_night(home: Home, options: NightOptions, runner: Runner | None = None) -> NightResult:
     """Bring a home up to date. A refused file or a failed set stops nothing else, and is in the result."""
-    settings, runner = load_settings(home.settings_file), runner or Runner()
-    task, results = runner.task, list[SetResult]()
+    settings = load_settings(home.settings_file)
+    runner = runner or Runner()
+    task = runner.task
+    results = list[SetResult]()
     with locked(home), threadpool_limits(1):  # idle BLAS threads would spin beside ours, and change our sums
         mend(home)
         if options.may_download:
@@ -75,7 +77,8 @@ def run_night(home: Home, options: NightOptions, runner: Runner | None = None) -
 
 def update_set(job: jobs.SetJob, runner: Runner) -> SetResult:
     """Bring one set's ratings up to date. If only its overrides, blend or exports changed, nothing is fitted."""
-    task, analysing = runner.task, {}
+    task = runner.task
+    analysing = {}
     if job.needs_calibration:
         fitted = task(fit).submit(job).result()
         pods = [future.result() for future in task(calibrate).map(job, fitted, job.pods)]
@@ -124,7 +127,8 @@ def in_waves(settings: Settings, set_codes: Sequence[str]) -> Iterator[list[str]
 
 def _load(home: Home, settings: Settings, options: NightOptions, runner: Runner) -> IngestResult:
     """Ingest the files, and then any cards that they turn out to lack."""
-    paths, task = options.paths or (), runner.task
+    paths = options.paths or ()
+    task = runner.task
     if not options.cube:  # which would name the downloads' cubes too
         paths = with_downloads(home, paths)
     if runner.workers and (files := unread_files(home, paths)):
@@ -154,7 +158,8 @@ def _run_set(
     cohort: SetCohort | DraftcalError,
 ) -> SetResult:
     """Update a set unless it is held or stray, and note the outcome. Any failure raises StageFailedError."""
-    state, policy = read_ledger(home).of(code), jobs.policy_in(jobs.recorded_settings(settings, code))
+    state = read_ledger(home).of(code)
+    policy = jobs.policy_in(jobs.recorded_settings(settings, code))
     if options.priors is not None and isinstance(cohort, SetCohort) and not options.is_dry_run:
         remember_priors(home, code, options.priors)
     try:

@@ -120,7 +120,8 @@ def faults(home: Home, night: NightResult) -> list[str]:
 
 def gather(set_code: str, futures: Mapping[str, Future[Any]]) -> tuple[dict[str, Any], dict[str, str]]:
     """Wait for stages that are free to fail, and give the results and the errors, each by stage."""
-    results, failures = {}, {}
+    results = {}
+    failures = {}
     for stage, future in futures.items():
         try:
             results[stage] = future.result()
@@ -134,7 +135,8 @@ def note_in_ledger(home: Home, result: SetResult, policy: dict[str, Any]) -> Non
     with update_ledger(home, result.set_code) as state:
         state.failure = result.failure
         if result.outcome is not Outcome.failed:
-            state.policy, state.checked_at = policy, dt.datetime.now(dt.UTC)
+            state.policy = policy
+            state.checked_at = dt.datetime.now(dt.UTC)
 
 
 def forget_other_failures(home: Home, set_codes: list[str]) -> None:

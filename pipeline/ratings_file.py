@@ -52,7 +52,8 @@ class RatedSet:
 def write_ratings(path: Path, rated: RatedSet) -> None:
     """Write ratings.json. Nothing is checked, so that a failed run can be kept for a bug report."""
     bot = rated.bot()
-    features, population = bot.features, bot.population
+    features = bot.features
+    population = bot.population
     document = {
         "format_version": FORMAT_VERSION,
         "set_code": rated.set_code,
@@ -178,7 +179,9 @@ def read_ratings(path: Path) -> RatedSet:
 
 def _rated_set(file: _RatingsFile) -> RatedSet:
     cards = tuple(Card(*(getattr(entry, name) for name in Card.__annotations__)) for entry in file.cards)
-    shape, count, strategies = file.shape, len(cards), file.strategies
+    shape = file.shape
+    count = len(cards)
+    strategies = file.strategies
     sizes = (shape.pod_size, shape.rounds, shape.cards_per_pick, shape.cards_per_round, shape.cards_left + 1)
     if min(sizes) < 1 or max(shape.pod_size * shape.rounds * shape.pack_size, *sizes) > MOST_CARDS:
         raise ValueError(f"shape: no draft can be {asdict(shape)}")
@@ -193,7 +196,8 @@ def _rated_set(file: _RatingsFile) -> RatedSet:
         deck_roles=np.array([entry.jobs for entry in file.cards]),
     )
     weights = Weights(**_arrays("weights", file.weights, DEFAULT_WEIGHTS))
-    population, bots = _population(file.population) if file.population else None, {}
+    population = _population(file.population) if file.population else None
+    bots = {}
     for pod, entry in file.bots.items():
         ratings = Ratings(**_arrays(f"bots.{pod}", entry, Ratings.plain(np.zeros(count), len(strategies))))
         tier, tastes = entry.tier, entry.tastes  # type: ignore[attr-defined]
@@ -220,7 +224,8 @@ def _arrays(where: str, entry: BaseModel, like: Parameters) -> dict[str, Floats]
     """Convert an entry's lists to the shapes of `like`, except that a curve may have any number of knots."""
     arrays = like.filled(0.0).arrays()
     for name, each in like.declared().items():
-        if (values := getattr(entry, name)) is not None:
+        values = getattr(entry, name)
+        if values is not None:
             shape = (
                 (min(len(values), MOST_KNOTS),)
                 if isinstance(like, Weights) and each.is_curve

@@ -226,7 +226,8 @@ class Settings(Section):
                     f"drafts_from of {code} names {own.drafts_from}, which has no drafts of its own. "
                     "Name the set that the logs are of"
                 )
-            if (cohort := self.cohort_of(code)).since and cohort.until and cohort.since > cohort.until:
+            cohort = self.cohort_of(code)
+            if cohort.since and cohort.until and cohort.since > cohort.until:
                 raise ValueError(f"with [sets.{code}.cohort] over [cohort], 'since' is after 'until'")
         return self
 

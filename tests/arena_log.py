@@ -49,7 +49,8 @@ def match_lines(event: Event, results: Sequence[bool | None]) -> list[str]:
     """A match for each result (None is a draw), from either seat in turn, and then the course's score."""
     lines = []
     for number, is_win in enumerate(results):
-        seat, match_id = number % 2 + 1, f"{event.course_id}-match-{number}"
+        seat = number % 2 + 1
+        match_id = f"{event.course_id}-match-{number}"
         winner = {} if is_win is None else {"winningTeamId": seat if is_win else 3 - seat}
         players = [
             {"playerName": f"Drafter{side}", "systemSeatId": side, "teamId": side, "eventId": event.name}
@@ -94,7 +95,10 @@ def _course(event: Event, **fields: Any) -> str:
 
 
 def _human_lines(pick: Pick, event: Event) -> Iterator[str]:
-    draft_id, pack, number, first = event.draft_id, pick.pack_number, pick.pick_number, pick.taken[0]
+    draft_id = event.draft_id
+    pack = pick.pack_number
+    number = pick.pick_number
+    first = pick.taken[0]
     if pick.pack and ((pack, number) != (1, 1) or event.era == "2026"):
         cards = ",".join(map(str, pick.pack))
         notice = {"draftId": draft_id, "SelfPick": number, "SelfPack": pack, "PackCards": cards}

@@ -71,6 +71,7 @@ def write_games(
 def _game_counts(games: Games, block: slice, cards: int) -> Iterator[bytes]:
     counts = np.zeros((len(games.seats[block]), cards, len(GAME_GROUPS)), np.uint8)
     for place, group in enumerate(GAME_GROUPS):
-        if (listed := getattr(games, group)) is not None:
+        listed = getattr(games, group)
+        if listed is not None:
             counts[:, :, place] = _count(listed[block], cards)
     return _format_counts(counts.reshape(len(counts), -1))

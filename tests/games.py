@@ -15,7 +15,9 @@ from pipeline.demo.world import invent_world
 from tests.game_files import Games, write_games
 from tests.homes import SET, rows
 
-SPELLS, OPENING, SEEN = 23, 7, 16
+SPELLS = 23
+OPENING = 7
+SEEN = 16
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,13 @@ def random_pools(world, count, seed=0):
 
 def play(world, pools, truth, seed=0, games_each=6):
     """Each pilot plays the best 23 spells of the pool's best pair, as they see them."""
-    rng, count, ratings = np.random.default_rng(seed), len(pools), world.skilled.ratings
+    rng = np.random.default_rng(seed)
+    count = len(pools)
+    ratings = world.skilled.ratings
     is_removal = np.array(["removal" in roles(card) for card in world.cards])
     is_cheap = np.array(["creature" in roles(card) and card.mana_value <= 2 for card in world.cards])
-    castable, skill = _castable(world), rng.normal(0.2, 0.3, count)
+    castable = _castable(world)
+    skill = rng.normal(0.2, 0.3, count)
     taste = rng.normal(0, 0.7, pools.shape) + _by_card(world, truth.liked)[pools]
     taste += truth.experts_like_removal * skill[:, None] * is_removal[pools]
     pair = castable[pools].sum(1).argmax(1)[:, None]

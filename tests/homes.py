@@ -65,5 +65,6 @@ def drafts_in_whole_release(home):
     ((drafts, ids, picks),) = rows(
         home, "SELECT count(*), count(DISTINCT draft_id), (SELECT count(*) FROM picks) FROM drafts"
     )
-    assert (ids, picks) == (drafts, 42 * drafts)
+    assert ids == drafts
+    assert picks == 42 * drafts
     return drafts

@@ -43,10 +43,12 @@ def seat_picks(drafts: Drafts, row: int, spellings: Sequence[Spelling]) -> list[
     """Turns that the seat lacks are left out."""
     shape = drafts.shape
     places = list(zip(shape.pack_numbers.tolist(), shape.pick_numbers.tolist(), strict=True))
-    cards, packs = drafts.picks[row].tolist(), drafts.packs[row].tolist()
+    cards = drafts.picks[row].tolist()
+    packs = drafts.packs[row].tolist()
     picks = []
     for place, group in groupby(range(shape.turns), places.__getitem__):
-        if turns := [turn for turn in group if cards[turn] != NO_CARD]:
+        turns = [turn for turn in group if cards[turn] != NO_CARD]
+        if turns:
             taken = tuple(spellings[cards[turn]] for turn in turns)
             pack = tuple(spellings[card] for card in packs[turns[0]] if card != NO_CARD)
             picks.append(Pick(*place, taken, pack, not drafts.is_choice[row, turns[0]]))
@@ -97,7 +99,8 @@ class Log:
 
     def picks(self, draft=0):
         """As `picks_in`; a pack that was not seen is None."""
-        found, spellings = {}, self.spellings
+        found = {}
+        spellings = self.spellings
         for row in self["picks"]:
             if row["draft"] == draft:
                 place = (row["pack_number"], row["pick_number"])

@@ -16,7 +16,8 @@ class Seats:
     """Many seats that all pick at once. Vectors are cut down to the strategies that the bot has."""
 
     def __init__(self, bot, shape, personalities):
-        packed, strategies = PackedBot.of(bot, shape), len(bot.features.strategies)
+        packed = PackedBot.of(bot, shape)
+        strategies = len(bot.features.strategies)
         by_strategy = ("castable", "offset", "pool_weight", "signal", "is_on", "preference")
         self.card, self.turns, self.traits = (
             {
@@ -26,7 +27,9 @@ class Seats:
             for t in (packed.cards, packed.turns, personalities)
         )
         self.traits = {name: each if each.ndim == 2 else each[:, None] for name, each in self.traits.items()}
-        self.is_full, self.has_rails, seats = packed.is_full, packed.has_rails, len(personalities)
+        self.is_full = packed.is_full
+        self.has_rails = packed.has_rails
+        seats = len(personalities)
         self.pool, self.seen, self.passed = np.zeros((3, seats, strategies), np.float32)
         self.synergy = np.zeros((seats, 16), np.float32)
         self.role_counts = np.zeros((seats, strategies, 16), np.float32)
@@ -36,7 +39,9 @@ class Seats:
         self.tastes = self.traits["taste_sd"] * TASTES[hashes >> 24]
 
     def score(self, t, packs):
-        card, traits, turn = self.card, self.traits, {name: each[t] for name, each in self.turns.items()}
+        card = self.card
+        traits = self.traits
+        turn = {name: each[t] for name, each in self.turns.items()}
 
         def dot(vectors, name):
             return np.einsum("sk,sck->sc", vectors, card[name][packs])
@@ -53,7 +58,8 @@ class Seats:
                 turn["given"] + traits["given"]
             ) * self.passed
         p_strategy = softmax(logits)
-        p_cast, rating = dot(p_strategy, "castable"), card["rating"][packs] * (1 + traits["card_values"])
+        p_cast = dot(p_strategy, "castable")
+        rating = card["rating"][packs] * (1 + traits["card_values"])
         p_uncast = 1 - p_cast
         score = rating + dot(p_strategy, "offset")
         score += p_uncast * ((turn["speculation"] - 1) * rating + turn["off_color"] + traits["off_color"])
@@ -86,14 +92,16 @@ class Seats:
         score *= turn["inverse_temperature"] * (1 + traits["sharpening"])
         score += np.take_along_axis(self.tastes, packs, 1)
         if self.has_rails:
-            tier, is_basic = card["tier"][packs], card["is_basic"][packs] > 0
+            tier = card["tier"][packs]
+            is_basic = card["is_basic"][packs] > 0
             has_bomb = ((tier > 0) & ((p_cast >= PLAYABLE) | bool(turn["is_opening"]))).any(1, keepdims=True)
             score[has_bomb & (tier < 0)] = RULED_OUT
             score[is_basic & ~is_basic.all(1, keepdims=True) & bool(turn["is_early"])] = RULED_OUT
         return score
 
     def add_to_pool(self, t, picks):
-        card, retention = self.card, self.turns["retention"][t] + self.traits["retention"]
+        card = self.card
+        retention = self.turns["retention"][t] + self.traits["retention"]
         self.pool = retention * (self.pool + card["pool_weight"][picks])
         if self.is_full:
             self.passed = retention * (self.passed + self.offer - card["pool_weight"][picks])
@@ -106,15 +114,18 @@ class Seats:
 
 def draft_pods(bot, shape, packs, uniforms, personalities):
     """Do to a copy of `packs` what the kernel of this name does."""
-    packs, openers = packs.astype(np.intp), passing_order(shape)
-    seats, everyone = Seats(bot, shape, personalities.ravel()), np.arange(personalities.size)
+    packs = packs.astype(np.intp)
+    openers = passing_order(shape)
+    seats = Seats(bot, shape, personalities.ravel())
+    everyone = np.arange(personalities.size)
     for t in range(shape.turns):
         round_, position = divmod(t, shape.cards_per_round)
         held = packs[:, round_, openers[:, t], position:].reshape(personalities.size, -1)
         reached = softmax(seats.score(t, held)).cumsum(1)
         choice = (reached[:, :-1] <= uniforms[:, :, t].reshape(-1, 1)).sum(1)
         picks = held[everyone, choice]
-        held[everyone, choice], held[:, 0] = held[:, 0], picks
+        held[everyone, choice] = held[:, 0]
+        held[:, 0] = picks
         packs[:, round_, openers[:, t], position:] = held.reshape(*personalities.shape, -1)
         seats.add_to_pool(t, picks)
     return packs

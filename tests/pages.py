@@ -25,13 +25,16 @@ HOSTILE_NAMES = (
     "Lim-Dûl's <!-- Vault",
 )
 HOSTILE_TEXT = "<b onmouseover=window.hacked=1>Flying</b> </script>"
-NUDGED, SLEEPER = HOSTILE_NAMES[1], "Brass Compass"
-WIDE, NARROW = 1280, 360
+NUDGED = HOSTILE_NAMES[1]
+SLEEPER = "Brass Compass"
+WIDE = 1280
+NARROW = 360
 
 
 def hostile_world(shape=None, names=HOSTILE_NAMES):
     """The demo's set, with its first common creatures renamed."""
-    world, unused = invent_world(shape=shape), list(names)
+    world = invent_world(shape=shape)
+    unused = list(names)
 
     def renamed(card):
         if not unused or card.rarity != "common" or not card.power:

@@ -16,9 +16,12 @@ class PlainBot:
     """One seat. Each turn, call `observe_pack` and then `add_to_pool`."""
 
     def __init__(self, file, pod="skilled", traits=(), taste_seed=0):
-        self.cards, self.shape, self.is_full = file["cards"], file["shape"], file["model"] == "full"
+        self.cards = file["cards"]
+        self.shape = file["shape"]
+        self.is_full = file["model"] == "full"
         self.w, self.b, self.p = w, b, p = file["weights"], file["bots"][pod], defaultdict(float, traits)
-        self.taste_seed, self.tastes = taste_seed, defaultdict(float, b["tastes"] if taste_seed else ())
+        self.taste_seed = taste_seed
+        self.tastes = defaultdict(float, b["tastes"] if taste_seed else ())
         self.own_preference = [
             2 / len(colors) * sum(p[f"prefers_{x}"] for x in colors)
             + (p["fixing"] + self.tastes["many_colors"]) * (len(colors) > 2)
@@ -29,7 +32,8 @@ class PlainBot:
         self.castable = [
             [r if r < 2 else 1 / (1 + exp(-w["reach"][r - 2])) for r in card["reach"]] for card in self.cards
         ]
-        self.ks, (base, slope) = range(len(self.own_preference)), w["worth"]
+        self.ks = range(len(self.own_preference))
+        (base, slope) = w["worth"]
         self.worth = [
             [castable[k] * log(1 + exp(base + slope * (rating + offset[k]))) for k in self.ks]
             for castable, rating, offset in zip(self.castable, b["rating"], b["offset"], strict=True)
@@ -63,7 +67,8 @@ class PlainBot:
 
     def observe_pack(self, pack):
         """The cards' scores, and whether the rails allow each."""
-        p, w = self.p, self.curve
+        p = self.p
+        w = self.curve
         self.offer = [(0.001 + sum(self.worth[c][k] ** 4 for c in pack)) ** 0.25 for k in self.ks]
         self.logits = []
         for k in self.ks:
@@ -88,7 +93,8 @@ class PlainBot:
         return self.tastes["taste_sd"] * NormalDist().inv_cdf((hashed // 2**24 + 0.5) / 256)
 
     def newness(self, c):
-        if not (colors := self.cards[c]["spell_colors"]):
+        colors = self.cards[c]["spell_colors"]
+        if not colors:
             return 0
         fewest = min(sum(color in self.cards[x]["spell_colors"] for x in self.taken) for color in colors)
         return 1 / sqrt(1 + fewest) - 1 / sqrt(1 + self.t / 12)
@@ -108,8 +114,13 @@ class PlainBot:
         return self.progress(self.t) * self.w["pace"][j] + self.own_need[j] - self.w["satiety"][j] * filled
 
     def further(self, c):
-        b, w, t, p_strategy, card = self.b, self.curve, self.t, self.p_strategy, self.cards[c]
-        p_cast, p_uncast = self.p_cast(c), 1 - self.p_cast(c)
+        b = self.b
+        w = self.curve
+        t = self.t
+        p_strategy = self.p_strategy
+        card = self.cards[c]
+        p_cast = self.p_cast(c)
+        p_uncast = 1 - self.p_cast(c)
         lead = [p_strategy[k] * (self.logits[k] - dot(p_strategy, self.logits)) for k in self.ks]
         cut = [p_strategy[k] * (dot(p_strategy, self.offer) - self.offer[k]) for k in self.ks]
         duplicate = w("duplicate") + self.tastes["duplicate"]
@@ -138,7 +149,8 @@ class PlainBot:
             front = self.cards[c]["type_line"].split(" // ")[0]
             return "Basic" in front and "Land" in front
 
-        if (tier := self.b["tier"]) is None:
+        tier = self.b["tier"]
+        if tier is None:
             return [True] * len(pack)
         bars_filler = any(tier[c] == 1 and (self.t < 3 or self.p_cast(c) >= 0.75) for c in pack)
         bars_basics = self.late(self.t) < 0.5 and not all(map(is_basic, pack))

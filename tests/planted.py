@@ -23,7 +23,8 @@ def coverage(home, drafts, seed):
     home.settings_file.write_text("[calibration]\npods = 2000\nfield_pod = false\npersonalities = false")
     update(home)
 
-    truth, pods = world.skilled, simulate(world.skilled, world.boosters, 5000, 99)
+    truth = world.skilled
+    pods = simulate(world.skilled, world.boosters, 5000, 99)
     apn = PickStats.of_pods(pods, len(world.cards)).apn
     slots = np.unique(
         [(card.rarity, card.is_basic_land) for card in world.cards], axis=0, return_inverse=True

@@ -46,7 +46,9 @@ class Session:
     """One pod of bots, run as Draftmancer runs it. Each turn, send its `requests` and `take` the scores."""
 
     def __init__(self, cards, boosters, seed):
-        self.shape, self.turn, self.rng = boosters.shape, 0, np.random.default_rng(seed)
+        self.shape = boosters.shape
+        self.turn = 0
+        self.rng = np.random.default_rng(seed)
         self.ids, self.openers = [card.oracle_id for card in cards], passing_order(self.shape)
         self.packs = self.rng.permuted(boosters.open(1, self.rng)[0], axis=2)
         self.picked, self.seen = ([[] for _ in self.openers] for _ in range(2))
@@ -60,7 +62,8 @@ class Session:
 
     def take(self, scores_by_seat):
         for seat, scores in enumerate(scores_by_seat):
-            pack, place = self._in_hand(seat), np.argmax(scores)
+            pack = self._in_hand(seat)
+            place = np.argmax(scores)
             assert len(scores) == len(pack)
             assert min(scores) > 0
             self.seen[seat].append(self._sighting(seat))

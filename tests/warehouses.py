@@ -37,7 +37,8 @@ def random_pods(count, shape=USUAL, seed=0, cards=None):
 
 def drafters(count, seed, cards=60):
     """Seats that favour a pair, more or less loyally, among others who pick by quality and luck."""
-    rng, quality = np.random.default_rng(seed), np.linspace(0, 4, cards)
+    rng = np.random.default_rng(seed)
+    quality = np.linspace(0, 4, cards)
     colors = np.array([card.colors for card in CARDS[:cards]])
     liking = np.array([np.isin(colors, list(pair)) for pair in rng.choice(PAIRS, count)]) * rng.uniform(
         0, 9, (count, 1)
@@ -55,7 +56,8 @@ def drafters(count, seed, cards=60):
 
 
 def without(drafts, turns, *, packs_only=False):
-    picks, packs = drafts.picks.copy(), drafts.packs.copy()
+    picks = drafts.picks.copy()
+    packs = drafts.packs.copy()
     packs[:, turns] = NO_CARD
     if not packs_only:
         picks[:, turns] = NO_CARD
@@ -64,7 +66,8 @@ def without(drafts, turns, *, packs_only=False):
 
 class Warehouse:
     def __init__(self, folder):
-        self.home, self.settings = Home(folder), Settings()
+        self.home = Home(folder)
+        self.settings = Settings()
         self.home.raw.mkdir(parents=True)
 
     def configure(self, **tables):

@@ -72,8 +72,10 @@ def explain(
     pack, pool = ([card for cards in lists[option] for card in cards] for option in ("--pack", "--pool"))
     if not pack:
         raise UsageError("Name the cards on offer: --pack CARD CARD ...")
-    settings, rated = load_settings(Home.at(home).settings_file), published_ratings(Home.at(home), set_code)
-    bot, index = rated.bot(pod.value), CardIndex(rated.cards, settings.cards.aliases)
+    settings = load_settings(Home.at(home).settings_file)
+    rated = published_ratings(Home.at(home), set_code)
+    bot = rated.bot(pod.value)
+    index = CardIndex(rated.cards, settings.cards.aliases)
     state = pick_state(
         index.require, pack, pool, lists["--seen"], personality_named(personality, bot, settings)
     )
@@ -112,7 +114,8 @@ def archetypes(set_code: SetOption, home: HomeOption = HERE, offline: NeverDownl
     from pipeline.release.runs import Run, published_ratings
 
     record = Run.named(Home.at(home), published_ratings(Home.at(home), set_code).run_id).record
-    if failure := record.failed_stages.get("archetypes"):
+    failure = record.failed_stages.get("archetypes")
+    if failure:
         raise DraftcalError(f"The live run's archetypes stage failed ({failure}).")
     if not record.suggested_archetypes:
         print("# No pair's pools fall into two clear kinds.")
@@ -148,7 +151,8 @@ def _explanation_text(explanation: "Explanation") -> str:
     from pipeline.bots.reasons import BASELINE, NOTABLE
 
     leanings = ", ".join(f"{name} {p:.0%}" for name, p in explanation.strategies.items() if p >= SHOWN_CHANCE)
-    best, otherwise = explanation.cards[0], explanation.best_without_taste
+    best = explanation.cards[0]
+    otherwise = explanation.best_without_taste
     lines = [
         f"Pack {explanation.pack_number}, pick {explanation.pick_number}. Leaning: {leanings}.",
         f"The pack's mean score is {best.terms[BASELINE]:+.2f}, and each term is measured from the pack's mean.",

@@ -44,14 +44,16 @@ def demo(context: typer.Context, home: HomeOption = HERE, offline: NeverDownload
     from pipeline.release.ledger import locked
     from pipeline.release.runs import published_ratings
 
-    source, world = context.get_parameter_source("home"), invent_world(SET, crowd_error=CROWD_ERROR)
+    source = context.get_parameter_source("home")
+    world = invent_world(SET, crowd_error=CROWD_ERROR)
     folder = _demo_home(Home.at(home), may_use_it=source is not None and source.name == "COMMANDLINE")
     folder.root.mkdir(parents=True, exist_ok=True)
     folder.demo_notice.write_text(f"{GENERATED}\n", encoding="utf-8")
     if not folder.settings_file.exists():
         folder.settings_file.write_text(_SETTINGS, encoding="utf-8")
     with locked(folder):
-        if not (logs := folder.raw / "generated").exists():
+        logs = folder.raw / "generated"
+        if not logs.exists():
             with (
                 progress("Inventing a set and its drafters, and writing their logs"),
                 atomic_write(logs) as new,
@@ -73,7 +75,8 @@ def _demo_home(home: Home, *, may_use_it: bool) -> Home:
     """Give `home` if the demo already lives there, or may; and otherwise a folder inside it."""
     if home.demo_notice.exists() or (may_use_it and _is_free(home)):
         return home
-    if not _is_free(inner := Home(home.root / FOLDER)):
+    inner = Home(home.root / FOLDER)
+    if not _is_free(inner):
         raise UsageError(f"{inner.root} holds files that are not the demo's. Name a new folder with --home.")
     return inner
 

@@ -174,7 +174,8 @@ def draft(
 
     if any(spec.replace(" ", "").startswith("1=") for spec in personality or ()):
         raise UsageError("Seat 1 is yours. Give --personality to a seat from 2 on.")
-    folder, seed = Home.at(home), secrets.randbelow(10**6) if seed is None else seed
+    folder = Home.at(home)
+    seed = secrets.randbelow(10**6) if seed is None else seed
     config = pod_config(
         folder,
         set_code,
@@ -214,7 +215,8 @@ def draft(
     finished = live.finished()
     decks = decks_of(config, finished)
     log.info("\nYour deck: %s", printable(decks[0].title))
-    if missing := decks[0].deck.missing_spells:
+    missing = decks[0].deck.missing_spells
+    if missing:
         log.warning("Your pool is thin, so lands stand in for %d of the spells.", missing)
     print(*map(printable, WRITERS[output.value](decks[0]).splitlines()), sep="\n", flush=True)
     with output_file(replay) as new:

@@ -40,7 +40,8 @@ def export(
     from pipeline.exports.format import format_named
     from pipeline.play.grade import live_calibrator
 
-    folder, format_ = Home.at(home), format_named(format_name)
+    folder = Home.at(home)
+    format_ = format_named(format_name)
     calibrator = live_calibrator(
         folder, load_settings(folder.settings_file), set_code, pod.value, basic_lands
     )
@@ -71,7 +72,8 @@ def grade(
     from pipeline.exports.format import format_named
     from pipeline.play.grade import grade_file, live_calibrator
 
-    folder, format_ = Home.at(home), format_named(format_name)
+    folder = Home.at(home)
+    format_ = format_named(format_name)
     calibrator = live_calibrator(folder, load_settings(folder.settings_file), set_code, pod.value)
     graded = grade_file(calibrator, format_, file)
     others = {

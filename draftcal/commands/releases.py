@@ -124,7 +124,8 @@ def unload(
     from pipeline.settings import load_settings
     from pipeline.stages import ingest
 
-    if not (folder := Home.at(home)).warehouse.exists():
+    folder = Home.at(home)
+    if not folder.warehouse.exists():
         raise DraftcalError(f"Nothing is loaded in {folder.root}.")
     with locked(folder):
         result = ingest.unload(folder, load_settings(folder.settings_file), paths, undo)

@@ -81,14 +81,16 @@ def build_app(
         """Scores with the guard rails, the bot's personality and its noise already in."""
         code, _, suffix = model_type.rpartition("-")
         if model_type.upper() in store.release.sets or suffix.lower() not in OTHER_DIFFICULTIES:
-            code, suffix = model_type, "normal"
+            code = model_type
+            suffix = "normal"
         difficulty = cast(Difficulty, suffix.lower())
         return DraftReply(scores=pick_scores(served_set(code), store.pod, difficulty, request.drafterState))
 
     @app.post("/scores", tags=["draftcal"])
     async def scores(question: Question, auth_token: Token = None) -> Answer:
         """Each card's score, term by term."""
-        served, pod = served_set(question.set), question.pod or store.pod
+        served = served_set(question.set)
+        pod = question.pod or store.pod
         name = None if question.personality is None else str(question.personality)
         return answer(served, pod, question, personality_named(name, served.rated.bot(pod), settings))
 
@@ -98,7 +100,8 @@ def build_app(
         code: str, if_none_match: Annotated[str, Header()] = "", auth_token: Token = None
     ) -> Response:
         """The set's ratings.json, with an ETag. Send that back as If-None-Match to be told if it is unchanged."""
-        served, known = served_set(code), [tag.strip().removeprefix("W/") for tag in if_none_match.split(",")]
+        served = served_set(code)
+        known = [tag.strip().removeprefix("W/") for tag in if_none_match.split(",")]
         headers = {"ETag": served.etag, "Cache-Control": "no-cache"}
         if served.etag in known or "*" in known:
             return Response(status_code=304, headers=headers)
@@ -162,7 +165,10 @@ def refusal(status: int, cause: str) -> Response:
 
 class AuthMiddleware:
     def __init__(self, app: ASGIApp, paths: Collection[str], token: str | None, has_access_log: bool) -> None:
-        self.app, self.paths, self.token, self.has_access_log = app, paths, token, has_access_log
+        self.app = app
+        self.paths = paths
+        self.token = token
+        self.has_access_log = has_access_log
         self.has_refused_a_pick = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -197,7 +203,8 @@ class AuthMiddleware:
                 log.warning(WRONG_TOKEN)
             cause = "The token is missing or wrong. Send it as ?auth_token=… or as Authorization: Bearer …"
             return refusal(401, cause), b""
-        body, announced = bytearray(), int(request.headers.get("content-length", 0))
+        body = bytearray()
+        announced = int(request.headers.get("content-length", 0))
         if announced <= MAX_BODY:
             async for chunk in request.stream():
                 body += chunk

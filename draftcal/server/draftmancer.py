@@ -56,9 +56,12 @@ class DraftReply(BaseModel):
 def pick_scores(served: ServedSet, pod: str, difficulty: Difficulty, state: DrafterState) -> list[float]:
     """Give scores whose highest is the pick that a seat of a calibrated pod would draw."""
     pack = np.array(_cards(served, state.cardsInPack))
-    scores, is_known = np.full(len(pack), UNKNOWN), pack != NO_CARD
+    scores = np.full(len(pack), UNKNOWN)
+    is_known = pack != NO_CARD
     if is_known.any():
-        shape, pool, seat = _shape(served.rated.shape, state), _cards(served, state.picked), _seat(state)
+        shape = _shape(served.rated.shape, state)
+        pool = _cards(served, state.picked)
+        seat = _seat(state)
         scorer = served.scorers[pod, difficulty]
         scorer = scorer if shape == served.rated.shape else _reshaped(scorer, shape)
         pick = PickState(pack[is_known].tolist(), pool, _seen(served, state, shape), drawn(scorer, seat))

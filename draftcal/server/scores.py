@@ -52,15 +52,13 @@ def answer(served: ServedSet, pod: str, question: Question, personality: Floats)
     """Score a question's pack."""
 
     def find(name: str) -> int:
-        return (
-            served.by_oracle_id[key]
-            if (key := name.lower()) in served.by_oracle_id
-            else served.index.require(name)
-        )
+        key = name.lower()
+        return served.by_oracle_id[key] if key in served.by_oracle_id else served.index.require(name)
 
     if max(map(len, question.seen), default=0) > MAX_PACK:
         raise UsageError(f"A pack in seen has more than {MAX_PACK} cards.")
-    rated, state = served.rated, pick_state(find, question.pack, question.pool, question.seen, personality)
+    rated = served.rated
+    state = pick_state(find, question.pack, question.pool, question.seen, personality)
     explanation = explain_pick(served.scorers[pod, question.difficulty], state, rated.cards, rated.shape)
     return Answer(
         set=rated.set_code,

@@ -77,7 +77,9 @@ class LoadedRelease:
 
 class BotStore:
     def __init__(self, home: Home, pod: str, aliases: Mapping[str, str]) -> None:
-        self.home, self.pod, self.aliases = home, pod, aliases
+        self.home = home
+        self.pod = pod
+        self.aliases = aliases
         self.release = LoadedRelease()
         self._loaded: object = None
 
@@ -86,9 +88,11 @@ class BotStore:
         release = self.home.current.resolve()
         folders = {unquote(folder.name) for folder in release.glob("*") if folder.is_dir()}
         watched = (release / MANIFEST, *(_ratings_file(release, code) for code in sorted(folders)))
-        if (version := [*map(_stamp, watched)]) == self._loaded:
+        version = [*map(_stamp, watched)]
+        if version == self._loaded:
             return
-        old, listed = self.release, _listed_sets(release)
+        old = self.release
+        listed = _listed_sets(release)
         problems = [f"{self.home.current} does not lead to a whole release"] if listed is None else []
         # Only a manifest can withdraw a set: a folder may be missing by accident.
         sets = {

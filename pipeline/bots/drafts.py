@@ -149,7 +149,8 @@ class Pods:
             picks[..., turn] = held[..., 0]
             # Sorted, so that a card's position does not give the pick away
             packs[:, :, turn, : held.shape[2]] = np.sort(held)[..., ::-1]
-        taken, seen = picks.reshape(-1, shape.turns), packs.reshape(-1, shape.turns, shape.pack_size)
+        taken = picks.reshape(-1, shape.turns)
+        seen = packs.reshape(-1, shape.turns, shape.pack_size)
         return Drafts(shape, taken, seen, np.ones(taken.shape, bool), np.ones(len(taken)))
 
 
@@ -207,7 +208,8 @@ class Boosters:
         ]
         packs = np.hstack([_distinct(weights, count, SLOT_PACKS, rng) for count, weights in slots])
         packs = packs[:, np.arange(shape.pack_size) % packs.shape[1]]
-        if (basics := np.flatnonzero(rarity == "basic")).size:
+        basics = np.flatnonzero(rarity == "basic")
+        if basics.size:
             packs[::2, -1] = rng.choice(basics, len(packs[::2]))
         return cls(shape, (packs,) * shape.rounds)
 
@@ -224,7 +226,8 @@ class Boosters:
 
         It is systematic sampling: the cards lie along a line by rarity, and a pack takes one at every unit.
         """
-        rng, opened = np.random.default_rng(0), np.flatnonzero(rates)
+        rng = np.random.default_rng(0)
+        opened = np.flatnonzero(rates)
         rarity = np.unique(
             [(card.is_basic_land, card.is_rare, card.rarity) for card in cards], axis=0, return_inverse=True
         )[1]
@@ -236,7 +239,8 @@ class Boosters:
 
     def open(self, pods: int, rng: np.random.Generator) -> Cards:
         """Draw the pack that each seat opens in each round, as (pods, rounds, pod_size, pack_size)."""
-        shape, needed = self.shape, self.shape.cards_opened
+        shape = self.shape
+        needed = self.shape.cards_opened
         if self.is_cube and len(cube := self.cube) >= needed:
             dealt = rng.permuted(np.tile(cube, (pods, 1)), axis=1)[:, :needed]
             return np.ascontiguousarray(dealt).reshape(pods, shape.rounds, shape.pod_size, shape.pack_size)

@@ -69,7 +69,9 @@ def _castable(bot: Bot) -> Floats:
 
 
 def _card_records(bot: Bot) -> NDArray:
-    features, ratings, castable = bot.features, bot.ratings, _castable(bot)
+    features = bot.features
+    ratings = bot.ratings
+    castable = _castable(bot)
     a, b = bot.weights.pool_weight
     pool_weight = castable * np.logaddexp(0, a + b * ratings.value)
     return _fill(
@@ -90,7 +92,8 @@ def _card_records(bot: Bot) -> NDArray:
 
 
 def _back_card_records(bot: Bot, d_cards: NDArray) -> dict[str, Floats]:
-    ratings, castable = bot.ratings, _castable(bot)
+    ratings = bot.ratings
+    castable = _castable(bot)
     d_castable, d_offset, d_weight, d_signal = (
         d_cards[name][:, : castable.shape[1]].astype(float)
         for name in ("castable", "offset", "pool_weight", "signal")
@@ -122,7 +125,9 @@ def _knot_basis(knots: Floats, progress: Floats) -> Floats:
 
 
 def _turn_records(bot: Bot, shape: DraftShape) -> NDArray:
-    weights, (progress, late), turn = bot.weights, _timing(shape), np.arange(shape.turns)
+    weights = bot.weights
+    (progress, late) = _timing(shape)
+    turn = np.arange(shape.turns)
     curves = {name: _knot_basis(getattr(weights, name), progress) @ getattr(weights, name) for name in CURVES}
     linear, square = weights.late_inverse_temperature
     scale = np.exp(curves["inverse_temperature"] + linear * late + square * late**2)
@@ -168,7 +173,9 @@ def _back_turn_records(bot: Bot, shape: DraftShape, turns: NDArray, d_turns: NDA
 def personality_records(bot: Bot, personalities: Floats) -> NDArray:
     """Make a PERSONALITY of each row of traits: what it adds to the weights of every turn."""
     trait = dict(zip((*TRAITS, "taste_seed"), personalities.T, strict=True))
-    features, population, has_tastes = bot.features, bot.population or NO_TASTES, trait["taste_seed"] > 0
+    features = bot.features
+    population = bot.population or NO_TASTES
+    has_tastes = trait["taste_seed"] > 0
     is_wide = np.array([len(strategy.colors) > 2 for strategy in features.strategies])
     need = np.zeros((len(personalities), len(DECK_ROLES)))
     need[:, DECK_ROLES.index("creature")] = trait["roles"]

@@ -53,7 +53,8 @@ class Prediction:
         return np.where(self.drafts.is_choice, -np.log(np.maximum(self._softmax()[1], 1e-12)), 0)
 
     def _softmax(self) -> tuple[NDArray[np.float32], Floats]:
-        probabilities, of_picks = np.empty_like(self.scores), np.zeros(self.drafts.picks.shape)
+        probabilities = np.empty_like(self.scores)
+        of_picks = np.zeros(self.drafts.picks.shape)
         _softmax(self.scores, self.drafts.packs == self.drafts.picks[..., None], probabilities, of_picks)
         return probabilities, of_picks
 
@@ -89,8 +90,10 @@ def score_drafts(
     bot: PackedBot, personalities: NDArray, drafts: Drafts, taste_sd: float = 0.0
 ) -> tuple[NDArray, NDArray]:
     """Give the cards' scores and the strategies' chances at every turn, for a bot that is already packed."""
-    picks, packs = drafts.picks, drafts.packs
-    scores, chances = np.full(packs.shape, RULED_OUT), np.zeros((*picks.shape, LANES), np.float32)
+    picks = drafts.picks
+    packs = drafts.packs
+    scores = np.full(packs.shape, RULED_OUT)
+    chances = np.zeros((*picks.shape, LANES), np.float32)
     logs = np.array(picks, np.int16, order="C"), np.array(packs, np.int16, order="C"), drafts.is_choice.copy()
     buffers = SeatBuffers.of(1, len(bot.cards), packs.shape[2])
     belief = np.float32(taste_sd**2), np.zeros(len(bot.cards), np.float32)
@@ -102,13 +105,17 @@ def score_drafts(
 def _score_drafts(
     logs: tuple, personalities: NDArray, bot: PackedBot, buffers: SeatBuffers, belief: tuple, out: tuple
 ) -> None:
-    (picks, packs, is_choice), (taste_variance, precisions), (scores, chances) = logs, belief, out
+    (picks, packs, is_choice) = logs
+    (taste_variance, precisions) = belief
+    (scores, chances) = out
     for d in range(len(picks)):
         scoring.reset_seat(buffers, 0)
         scoring.draw_tastes(buffers, 0, bot, row(personalities, d))
         precisions[:] = 1 / taste_variance
         for t in range(picks.shape[1]):
-            turn, traits, pack = row(bot.turns, t), row(personalities, d), packs[d, t, : size_of(packs[d, t])]
+            turn = row(bot.turns, t)
+            traits = row(personalities, d)
+            pack = packs[d, t, : size_of(packs[d, t])]
             scoring.observe_pack(buffers, 0, pack, bot, turn, traits)
             scoring.score_pack(buffers, 0, pack, bot, turn, traits)
             if taste_variance > 0 and is_choice[d, t]:
@@ -126,7 +133,8 @@ def _score_drafts(
 def _softmax(scores: NDArray, is_pick: NDArray, probabilities: NDArray, of_picks: NDArray) -> None:
     """Fill the last two. NumPy is slow along so short an axis, and would work on the padding too."""
     for d, t in np.ndindex(of_picks.shape):
-        best, total = RULED_OUT, ZERO
+        best = RULED_OUT
+        total = ZERO
         for score in scores[d, t]:
             best = max(best, score)
         for i, score in enumerate(scores[d, t]):
@@ -190,7 +198,8 @@ class PickScorer:
     """A bot, laid out once to answer many questions. It can be shared between threads."""
 
     def __init__(self, bot: Bot, shape: DraftShape) -> None:
-        self.bot, self.packed = bot, PackedBot.of(bot, shape)
+        self.bot = bot
+        self.packed = PackedBot.of(bot, shape)
 
     def score(self, state: PickState) -> PickScores:
         traits = personality_records(self.bot, state.personality[None])
@@ -215,13 +224,16 @@ class PickScorer:
 
     def synergies(self, state: PickState) -> Floats:
         """Give (pool, pack): what each pool card adds to each card of the pack, before any scaling."""
-        ratings, pool, pack = self.bot.ratings, np.array(state.pool, int), np.array(state.pack, int)
+        ratings = self.bot.ratings
+        pool = np.array(state.pool, int)
+        pack = np.array(state.pack, int)
         duplicates = self.bot.weights.duplicate[0] * (pool[:, None] == pack)
         return ratings.synergy_source[pool] @ ratings.synergy_target[pack].T + duplicates
 
     def _effects(self, state: PickState, off: Sequence[str], terms: Sequence[str]) -> dict[str, Floats]:
         """Starting with the terms in `off` switched off, switch off each of `terms`. What is left is card value."""
-        traits, effects = personality_records(self.bot, state.personality[None]), {}
+        traits = personality_records(self.bot, state.personality[None])
+        effects = {}
         bot = self.packed._replace(
             cards=self.packed.cards.copy(), turns=self.packed.turns.copy(), has_rails=False
         )
@@ -251,7 +263,8 @@ def _switch_off(name: str, bot: PackedBot, traits: NDArray, strategies: int) -> 
 
 
 def _score(bot: PackedBot, traits: NDArray, state: PickState) -> tuple[Floats, Floats]:
-    now, last = len(state.pool), len(bot.turns) - 1
+    now = len(state.pool)
+    last = len(bot.turns) - 1
     offered = [*state.seen[:now], *[()] * (now - len(state.seen)), state.pack]
     packs = np.full((1, now + 1, max(map(len, offered))), NO_CARD, np.int16)
     for turn, pack in enumerate(offered):
@@ -269,7 +282,8 @@ PERSON = 0
 class LivePod:
     def __init__(self, bot: Bot, adviser: Bot, boosters: Boosters, personalities: Floats, seed: int) -> None:
         """Open the packs. `personalities` is (pod_size, traits), NaN where drawn. `adviser` gives the hints."""
-        self.shape, self.turn = boosters.shape, 0
+        self.shape = boosters.shape
+        self.turn = 0
         seats = self.shape.pod_size
         self._rng = np.random.default_rng(seed)
         self._packs = boosters.open(1, self._rng)[0]

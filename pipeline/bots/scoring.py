@@ -19,7 +19,8 @@ from pipeline.bots.kernels import inline
 from pipeline.bots.packed import PackedBot
 from pipeline.bots.simd import LANES, Row, Vec16, broadcast, element, hmax, hsum, load, record, row, store
 
-ZERO, ONE = f32(0), f32(1)
+ZERO = f32(0)
+ONE = f32(1)
 TINY = f32(1e-3)  # keeps a root away from 0, where its derivative is infinite
 RULED_OUT = f32(-1e4)
 OFF_COLOR_SHARE = f32(0.3)  # of its deck bonus, which a card keeps if it will not be cast
@@ -44,7 +45,8 @@ class SeatBuffers(NamedTuple):
 
     @classmethod
     def of(cls, seats: int, cards: int, pack_size: int) -> "SeatBuffers":
-        copies, role_counts = np.zeros((seats, cards), np.int16), np.zeros((seats, LANES, LANES), f32)
+        copies = np.zeros((seats, cards), np.int16)
+        role_counts = np.zeros((seats, LANES, LANES), f32)
         tastes = np.zeros((seats, cards), f32)
         return cls(np.zeros(seats, SEAT), copies, tastes, role_counts, *np.zeros((3, pack_size + LANES), f32))
 
@@ -85,7 +87,9 @@ def reset_seat(buffers: SeatBuffers, s: int) -> None:
 @inline
 def draw_tastes(buffers: SeatBuffers, s: int, bot: PackedBot, traits: Row) -> None:
     """Give the seat its taste for each card: a quantile of the normal distribution, chosen by a hash."""
-    seed, sd, tastes = np.uint32(traits.taste_seed), traits.taste_sd, buffers.tastes[s]
+    seed = np.uint32(traits.taste_seed)
+    sd = traits.taste_sd
+    tastes = buffers.tastes[s]
     for c, key in enumerate(bot.taste_keys):
         tastes[c] = sd * TASTES[np.uint32((key ^ seed) * TASTE_MULTIPLIER) >> np.uint32(24)]
 
@@ -156,12 +160,14 @@ def centered(values: Vec16, probabilities: Vec16) -> Vec16:
 @inline
 def weigh_needs(seat: Row, role_counts: NDArray, turn: Row, traits: Row) -> None:
     """Work out how far each strategy leads, how little of it the pack would pass on, and what the deck lacks."""
-    p, filled = seat.p_strategy, broadcast(0)
+    p = seat.p_strategy
+    filled = broadcast(0)
     seat.lead = p * centered(seat.logits, p)
     seat.cut = p * (hsum(p * seat.offer) - seat.offer)
     for k in range(LANES):
         filled += element(p, k) * load(role_counts[k], 0)
-    seat.filled, seat.need = filled, turn.need + traits.need - turn.need_decay * filled
+    seat.filled = filled
+    seat.need = turn.need + traits.need - turn.need_decay * filled
     seat.newness = 1 / simd.sqrt(1 + seat.colors)
 
 
@@ -170,7 +176,8 @@ def back_weigh_needs(
     seat: Row, role_counts: NDArray, turn: Row, d_seat: Row, d_turn: Row, scratch: NDArray
 ) -> None:
     p = seat.p_strategy
-    d_lead, d_cut = centered(d_seat.lead, p), centered(d_seat.cut, p)
+    d_lead = centered(d_seat.lead, p)
+    d_cut = centered(d_seat.cut, p)
     d_seat.logits += p * d_lead
     d_seat.offer -= p * d_cut
     d_turn.need += d_seat.need
@@ -272,7 +279,8 @@ def back_further_terms(grad: f32, p_cast: f32, copies: int, rows: tuple[Row, ...
 @inline
 def score_pack(buffers: SeatBuffers, s: int, pack: NDArray, bot: PackedBot, turn: Row, traits: Row) -> None:
     """Fill `buffers.scores` and `buffers.p_cast` for seat `s`, which has observed the pack."""
-    seat, scale = row(buffers.seats, s), turn.inverse_temperature * (ONE + traits.sharpening)
+    seat = row(buffers.seats, s)
+    scale = turn.inverse_temperature * (ONE + traits.sharpening)
     for i in range(len(pack)):
         card = row(bot.cards, pack[i])
         p_cast = hsum(seat.p_strategy * card.castable)
@@ -291,7 +299,8 @@ def back_score(
     """Differentiate the score of the pack's card `i`."""
     seat, card, turn, d_seat, d_card, d_turn = rows
     d_turn.inverse_temperature += d_score * buffers.scores[i] / turn.inverse_temperature
-    grad, p_cast = d_score * turn.inverse_temperature, buffers.p_cast[i]
+    grad = d_score * turn.inverse_temperature
+    p_cast = buffers.p_cast[i]
     d_cast = back_core_terms(grad, p_cast, rows)
     if is_full:
         d_cast += back_further_terms(grad, p_cast, copies, rows)
@@ -325,7 +334,8 @@ def best_score(buffers: SeatBuffers, size: int) -> f32:
 @inline
 def set_odds(buffers: SeatBuffers, size: int) -> f32:
     """Fill `buffers.odds` with the softmax's numerators, 1 for the best card, and return their sum."""
-    best, sums = best_score(buffers, size), broadcast(0)
+    best = best_score(buffers, size)
+    sums = broadcast(0)
     for start in range(0, size, LANES):
         odds = exp(load(buffers.scores, start) - best)
         store(buffers.odds, start, odds)
@@ -337,7 +347,8 @@ def set_odds(buffers: SeatBuffers, size: int) -> f32:
 def sample_pick(buffers: SeatBuffers, pack: NDArray, uniform: f32) -> None:
     """Draw a card from the softmax of the scores, and swap it to the front of the pack."""
     threshold = uniform * set_odds(buffers, len(pack))
-    cumulative, position = ZERO, 0
+    cumulative = ZERO
+    position = 0
     for i in range(len(pack) - 1):
         cumulative += buffers.odds[i]
         position += cumulative <= threshold
@@ -349,7 +360,8 @@ def sample_pick(buffers: SeatBuffers, pack: NDArray, uniform: f32) -> None:
 
 @inline
 def add_to_pool(buffers: SeatBuffers, s: int, c: int, bot: PackedBot, turn: Row, traits: Row) -> None:
-    seat, card = row(buffers.seats, s), row(bot.cards, c)
+    seat = row(buffers.seats, s)
+    card = row(bot.cards, c)
     retention = turn.retention + traits.retention
     seat.pool = retention * (seat.pool + card.pool_weight)
     if bot.is_full:

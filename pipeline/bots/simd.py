@@ -19,7 +19,8 @@ LANES = 16
 Vec16 = Any  # in annotations: a vector
 Row = Any  # in annotations: a table's row, by reference, whose vector fields are Vec16
 
-_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_FLOAT = ir.FloatType()
+_INT = ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
 
 

@@ -34,7 +34,8 @@ def simulate(
     Each seat draws a personality from its bot's population, unless `personalities` gives them: any
     array that broadcasts to (pods, pod_size, a personality), with NaN for an entry that is still to be drawn.
     """
-    shape, openers = boosters.shape, passing_order(boosters.shape)
+    shape = boosters.shape
+    openers = passing_order(boosters.shape)
     bots = PackedBot.of(first_seat or bot, shape), PackedBot.of(bot, shape)
     packs = np.empty((pods, shape.rounds, shape.pod_size, shape.pack_size), np.int16)
     traits = np.zeros((pods, shape.pod_size, len(MEAN_PERSONALITY)))
@@ -72,7 +73,8 @@ def draft_pods(
     buffers: SeatBuffers,
 ) -> None:
     """Draft in place: each card taken is swapped to the front of what is left of its pack."""
-    (pods, seats, turns), (first_seat, other_seats) = uniforms.shape, bots
+    (pods, seats, turns) = uniforms.shape
+    (first_seat, other_seats) = bots
     for pod in range(pods):
         for s in range(seats):
             scoring.reset_seat(buffers, s)
@@ -85,7 +87,8 @@ def draft_pods(
                 scoring.observe_pack(buffers, s, pack, bot, row(bot.turns, t), row(personalities[pod], s))
             for s in range(seats):
                 bot = first_seat if s == 0 else other_seats
-                turn, traits = row(bot.turns, t), row(personalities[pod], s)
+                turn = row(bot.turns, t)
+                traits = row(personalities[pod], s)
                 pack = packs[pod, round_, openers[s, t], position:]
                 if len(pack) > 1:
                     scoring.score_pack(buffers, s, pack, bot, turn, traits)

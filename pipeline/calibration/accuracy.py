@@ -51,7 +51,8 @@ def on_cards(
     """Renumber drafts for another card list. A card that it lacks, or that is not in `only`, leaves the draft."""
     by_name = {card.name: c for c, card in enumerate(other_cards) if only is None or card.name in only}
     index = np.array([*(by_name.get(card.name, NO_CARD) for card in cards), NO_CARD], np.int16)
-    picks, packs = index[drafts.picks], index[drafts.packs]
+    picks = index[drafts.picks]
+    packs = index[drafts.packs]
     if (index[:-1] == NO_CARD).any():
         packs.view(np.uint16).sort(axis=2)  # NO_CARD is then the greatest
     return replace(drafts, picks=picks, packs=packs, is_choice=drafts.is_choice & (picks != NO_CARD))
@@ -70,7 +71,8 @@ def top1(wanted: Cards, drafts: Drafts, turns: slice = slice(None)) -> float:
 def mean_by_draft(values: Floats, counts: Floats, weights: Floats | None = None) -> tuple[float, float]:
     """Give Σ values / Σ counts and its standard error, with the draft as the unit. Both are NaN with no counts."""
     weights = np.ones(len(counts)) if weights is None else weights
-    if not (total := weights @ counts):
+    total = weights @ counts
+    if not total:
         return float("nan"), float("nan")
     mean = weights @ values / total
     return float(mean), float(np.linalg.norm(weights * (values - mean * counts)) / total)

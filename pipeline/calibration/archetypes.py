@@ -26,7 +26,8 @@ class Candidate:
 
 def suggest_archetypes(picks: Cards, features: Features) -> list[Candidate]:
     """Find the pairs whose pools fall into two kinds, and suggest the smaller kind. The clearest comes first."""
-    pairs, found = pool_pairs(picks, features), []
+    pairs = pool_pairs(picks, features)
+    found = []
     for k, pair in enumerate(PAIRS):
         pools = picks[pairs[:, k] == 1][:MOST_POOLS]
         if len(pools) < FEWEST_POOLS:

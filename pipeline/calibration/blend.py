@@ -25,7 +25,8 @@ def win_ratings(rating: Floats, games: Floats, wins: Floats) -> Floats:
         return float(np.average(values, weights=weights))
 
     noise = max(mean(rate) * (1 - mean(rate)), 0.01) / games
-    rate, picked = rate - mean(rate), rating[known] - mean(rating[known])
+    rate = rate - mean(rate)
+    picked = rating[known] - mean(rating[known])
     sd = np.sqrt(max(mean(rate**2 - noise), LEAST_SD**2))
     scale = (np.sqrt(mean(picked**2)) or 1.0) / sd
     gap = rate - picked / scale

@@ -105,7 +105,8 @@ class FittedSet:
 
         The loop aims at `targets`, or else at those drafts' own pick numbers.
         """
-        cards, every = len(bot.features), max(-(-len(drafts) // SAMPLE_DRAFTS), 1)
+        cards = len(bot.features)
+        every = max(-(-len(drafts) // SAMPLE_DRAFTS), 1)
         if settings.personalities and not bot.is_core and is_finite(bot):
             bot = replace(bot, population=estimate_population(bot, drafts, settings.threads))
             seed = settings.seed, Stream.TASTES
@@ -163,14 +164,16 @@ def calibrate_pod(
         pairs = PairShareAdjuster(bot, fitted.sample, settings.threads)
     if bot.population and fitted.sample.effective_size >= FEWEST_DRAFTS:
         whole_drafts = WholeDraftAdjuster(bot, fitted.sample, fitted.targets, pod == "field")
-    stepper, rounds = Stepper(iteration), list[Round]()
+    stepper = Stepper(iteration)
+    rounds = list[Round]()
     if start:
         bot, seat = _resumed(fitted.bot, start, pod, has_whole_drafts=bool(whole_drafts))
 
     while True:
         pods, gap = measure(bot, seat, stepper.pods, len(rounds))
         last = Round(len(rounds) + 1, stepper.pods, stepper.gain, gap.error, gap.noise_ratio)
-        preference_step, steps = np.zeros_like(bot.ratings.preference), {}
+        preference_step = np.zeros_like(bot.ratings.preference)
+        steps = {}
         if pairs:
             shares = pair_shares(pods, bot)
             last = replace(last, pair_distance=share_distance(shares, pairs.human_shares))
@@ -193,14 +196,16 @@ def calibrate_pod(
             return LoopResult(bot, seat if pod == "field" else bot, tuple(rounds), has_converged)
         bot = bot.shifted(stepper.step(gap, bot.ratings.rating, is_adjusting), preference_step)
         if whole_drafts and steps and pod == "field":
-            bot, seat = whole_drafts.moved_field(bot, steps), whole_drafts.moved_seat(seat, steps)
+            bot = whole_drafts.moved_field(bot, steps)
+            seat = whole_drafts.moved_seat(seat, steps)
         elif whole_drafts and steps:
             bot = whole_drafts.moved_seat(bot, steps)
 
 
 def _resumed(fitted: Bot, start: LoopResult, pod: Pod, has_whole_drafts: bool) -> tuple[Bot, Bot]:
     """Give tonight's fitted bot all that an earlier loop moved, as the pod's bot and as the cohort's seat."""
-    old, seat = start.bot.ratings, fitted
+    old = start.bot.ratings
+    seat = fitted
     if (
         has_whole_drafts
         and (new := fitted.population)
@@ -237,7 +242,8 @@ def _skilled_pod(fitted: FittedSet, simulator: PodSimulator) -> Measure:
 
 def _field_pod(fitted: FittedSet, simulator: PodSimulator) -> Measure:
     """Measure what one fitted cohort bot sees among the field's bots against what the humans saw, by ALSA."""
-    cards, humans = len(fitted.bot.features), fitted.targets
+    cards = len(fitted.bot.features)
+    humans = fitted.targets
     among_equals = simulator.draft(fitted.bot, Stream.AMONG_EQUALS, pods=Iteration(simulator.pods).first_pods)
     human_alsa = shrunk(humans.alsa, humans.alsa_weight, PickStats.of_pods(among_equals, cards).alsa)
 

@@ -40,7 +40,8 @@ class CardTable:
     @property
     def apn(self) -> Floats:
         """Give the ATA or, for a card that lacks it, the ATA that goes with its ALSA."""
-        is_paired, is_missing = ~np.isnan(self.ata + self.alsa), np.isnan(self.ata) & self.is_listed
+        is_paired = ~np.isnan(self.ata + self.alsa)
+        is_missing = np.isnan(self.ata) & self.is_listed
         guess = 1 + 1.5 * (self.alsa - 1)  # the usual relation
         if is_paired.sum() >= FEWEST_PAIRED and is_missing.any():
             paired = np.flatnonzero(is_paired)[np.argsort(self.alsa[is_paired], kind="stable")]
@@ -75,7 +76,8 @@ class CardTable:
 
     def open_rates(self, cards: Sequence[Card], shape: DraftShape) -> Floats:
         """Estimate the copies of each card in a pack. Basic lands fill what the table's cards leave."""
-        counts, is_listed = self.picks(cards), self.is_listed
+        counts = self.picks(cards)
+        is_listed = self.is_listed
         is_exact = ~np.isnan(self.times_picked)
         if (~np.isnan(self.times_seen + self.alsa))[is_listed].mean() > 0.5:
             opened = self.times_seen / _seats_reached(self.alsa, shape)
@@ -97,7 +99,8 @@ class CardTable:
 
     def is_cube(self, cards: Sequence[Card]) -> bool:
         """Tell whether rares are picked about as often as the other cards, as only in a cube."""
-        is_rare, picks = np.array([card.is_rare for card in cards]), self.picks(cards)
+        is_rare = np.array([card.is_rare for card in cards])
+        picks = self.picks(cards)
         rares, others = (picks[self.is_listed & each] for each in (is_rare, ~is_rare))
         return bool(len(rares) and len(others) and np.median(rares) > 0.7 * np.median(others))
 

@@ -15,9 +15,12 @@ def describe(drafts: Drafts, features: Features, apn: Floats, is_seen: Flags) ->
 
     Packs are read only at the turns in `is_seen`, since some logs lack some.
     """
-    shape, picks, packs = drafts.shape, drafts.picks, drafts.packs
+    shape = drafts.shape
+    picks = drafts.picks
+    packs = drafts.packs
     strength = pools.strength(apn, shape)
-    on_offer, taken = pools.look_up(strength.astype(np.float32), packs), pools.look_up(strength, picks)
+    on_offer = pools.look_up(strength.astype(np.float32), packs)
+    taken = pools.look_up(strength, picks)
     best = on_offer.max(2)
     is_off = pools.off_color_picks(picks, features)
     by_turn = {
@@ -61,7 +64,8 @@ def auc(humans: dict[str, Floats], bots: dict[str, Floats]) -> tuple[float, floa
     from sklearn.preprocessing import StandardScaler
 
     sides = [np.column_stack([*side.values()]).astype(float) for side in (humans, bots)]
-    rows, is_bot = np.concatenate(sides), np.repeat([0, 1], [*map(len, sides)])
+    rows = np.concatenate(sides)
+    is_bot = np.repeat([0, 1], [*map(len, sides)])
     models = (
         make_pipeline(StandardScaler(), LogisticRegression(C=0.02, max_iter=500)),
         HistGradientBoostingClassifier(max_iter=60, max_depth=4, max_bins=31, early_stopping=False),

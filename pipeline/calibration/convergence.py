@@ -73,7 +73,9 @@ class Stepper:
     """Chooses each round's number of pods, and its step in the ratings."""
 
     def __init__(self, iteration: Iteration) -> None:
-        self.iteration, self.pods, self.gain = iteration, iteration.first_pods, iteration.gain
+        self.iteration = iteration
+        self.pods = iteration.first_pods
+        self.gain = iteration.gain
         self._previous: Floats | None = None
 
     @property
@@ -87,7 +89,9 @@ class Stepper:
         The gain drops when a step undoes the one before, and the pods grow when the gap nears their noise.
         While other parameters are being adjusted, the rounds stay coarse.
         """
-        step, previous, tolerance = _full_step(gap, rating), self._previous, self.iteration.tolerance
+        step = _full_step(gap, rating)
+        previous = self._previous
+        tolerance = self.iteration.tolerance
         if (
             previous is None
             and gap.noise_ratio <= tolerance
@@ -113,7 +117,8 @@ class Stepper:
 
 def _full_step(gap: Gap, rating: Floats) -> Floats:
     """Give the centred change in ratings that would close the gap, if each card moved along the set's own trend."""
-    position, distance = gap.logit(gap.bot), gap.logit(gap.bot) - gap.logit(gap.target)
+    position = gap.logit(gap.bot)
+    distance = gap.logit(gap.bot) - gap.logit(gap.target)
     is_known = ~np.isnan(distance)
     slope = np.clip(rating[is_known].std() / max(position[is_known].std(), 1e-9), 0.3, 3)
     distance = np.clip(distance, -LONGEST_STEP, LONGEST_STEP)

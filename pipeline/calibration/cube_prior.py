@@ -31,7 +31,8 @@ def for_cube(prior: Prior, grades: Floats) -> Prior:
 
 def without_rare_drafters(bot: Bot) -> Bot:
     """Give all of a bot's personalities the same taste for rares."""
-    if not (population := bot.population):
+    population = bot.population
+    if not population:
         return bot
     sd = np.where(np.array(TRAITS) == "rare_drafting", 0, population.sd)
     return replace(bot, population=replace(population, sd=sd, rare_bonus=0.0))
@@ -43,7 +44,8 @@ def _levelled(bot: Bot, is_graded: Flags) -> Bot:
     Grades are a pick order, which already allows for a gold card's being hard to cast and an artifact's being easy.
     The bot would allow for it again, and a card table's loop would then give gold cards the highest ratings.
     """
-    scores, rating = first_pick_scores(bot), bot.ratings.rating
+    scores = first_pick_scores(bot)
+    rating = bot.ratings.rating
     line = np.polynomial.Polynomial.fit(rating, scores, 1)
     response = first_pick_scores(_raised(bot, np.ones(len(rating)))) - scores
     return _raised(bot, is_graded * (line(rating) - scores) / response)
@@ -51,7 +53,8 @@ def _levelled(bot: Bot, is_graded: Flags) -> Bot:
 
 def _raised(bot: Bot, amounts: Floats) -> Bot:
     """Add to each card's score, whether or not it will be cast, and leave its rating as it is."""
-    old, is_castable = bot.ratings, bot.features.castability != Castability.OFF
+    old = bot.ratings
+    is_castable = bot.features.castability != Castability.OFF
     offset = old.offset + amounts[:, None] * is_castable
     return replace(bot, ratings=replace(old, offset=offset, off_color_offset=old.off_color_offset + amounts))
 

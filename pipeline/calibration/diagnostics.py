@@ -50,32 +50,40 @@ def diagnose(
     fitted: FittedSet, pod: Pod, loop: LoopResult, simulator: PodSimulator, holdout: Drafts, commitment: float
 ) -> PodDiagnostics:
     """Draft fresh pods of a calibrated bot, and set the cohort's seats beside the humans."""
-    cards, humans, seats = len(loop.bot.features), fitted.humans, cohort_seats(pod)
+    cards = len(loop.bot.features)
+    humans = fitted.humans
+    seats = cohort_seats(pod)
     pods = simulator.fresh_pods(pod, loop.bot, loop.seat)
-    bots, target, checks = PickStats.of_pods(pods, cards, seats), fitted.targets.apn, []
+    bots = PickStats.of_pods(pods, cards, seats)
+    target = fitted.targets.apn
+    checks = []
     if pod == "skilled":
         gap = apn_gap(bots, fitted.targets, fitted.human_apn, pack_groups(fitted.boosters, cards))
-        target, checks = gap.target, _target_checks(fitted, bots, gap)
+        target = gap.target
+        checks = _target_checks(fitted, bots, gap)
     if not len(fitted.sample):
         checks = [*checks, *_table_checks(fitted.targets, bots)] if fitted.targets.apn_weight.any() else []
         return PodDiagnostics(target, bots.apn, bots.apn_se, tuple(c for c in checks if not np.isnan(c.bot)))
 
     few = pods.first(SAMPLE_DRAFTS // len(range(pods.shape.pod_size)[seats]))
-    drafts, seated = few.drafts(seats), loop.seat
+    drafts = few.drafts(seats)
+    seated = loop.seat
     checks += card_checks(humans, bots) + draft_checks(
         fitted.sample, drafts, seated, fitted.targets, commitment
     )
     if len(holdout):
         checks.append(holdout_check(PickStats.of_drafts(holdout, cards), humans, bots))
     if seated.tiers is not None and few.personalities is not None:
-        traits, some = few.personalities[:, seats].reshape(len(drafts), -1), slice(SAMPLE_DRAFTS // 4)
+        traits = few.personalities[:, seats].reshape(len(drafts), -1)
+        some = slice(SAMPLE_DRAFTS // 4)
         checks.append(rails_check(fitted.sample[some], drafts[some], seated, traits[some], simulator.threads))
     return PodDiagnostics(target, bots.apn, bots.apn_se, tuple(c for c in checks if not np.isnan(c.bot)))
 
 
 def _target_checks(fitted: FittedSet, bots: PickStats, gap: Gap) -> list[Check]:
     """Measure the skilled pod against the loop's own target, before the loop and after it."""
-    before, noise = replace(gap, bot=fitted.apn_before), rms(gap.se[gap.is_scored])
+    before = replace(gap, bot=fitted.apn_before)
+    noise = rms(gap.se[gap.is_scored])
     is_opened = bots.times_picked > 0
     means = (
         np.average(apn[is_opened], weights=bots.times_picked[is_opened])
@@ -99,7 +107,8 @@ def card_checks(humans: PickStats, bots: PickStats) -> list[Check]:
     """Compare APN, ALSA and wheel rate over the cards that humans took often enough."""
     checks = []
     for name in ("apn", "alsa", "wheel_rate"):
-        human, bot = getattr(humans, name), getattr(bots, name)
+        human = getattr(humans, name)
+        bot = getattr(bots, name)
         se = np.hypot(getattr(humans, f"{name}_se"), getattr(bots, f"{name}_se"))
         known = humans.is_well_known & ~np.isnan(human + bot)
         if known.any():
@@ -122,7 +131,8 @@ def draft_checks(
     humans: Drafts, bots: Drafts, bot: Bot, numbers: PickNumbers, commitment: float
 ) -> list[Check]:
     """Compare whole drafts. Human drafts with a missing pick are left out."""
-    humans, features = humans[(humans.picks != NO_CARD).all(1)], bot.features
+    humans = humans[(humans.picks != NO_CARD).all(1)]
+    features = bot.features
     if not len(humans):
         return []
     sides = (humans, bots)

@@ -44,8 +44,10 @@ class CardErrors:
         covariances = _with_observed_spreads(
             covariances[:, kept, kept], (found - mean)[:, kept], sd[:, kept] ** 2
         )
-        strategies, size = len(bot.features.strategies), covariances.shape[1]
-        rating, scores = np.eye(size)[0], first_pick_scores(bot)
+        strategies = len(bot.features.strategies)
+        size = covariances.shape[1]
+        rating = np.eye(size)[0]
+        scores = first_pick_scores(bot)
         values = rating + np.eye(size)[1 : 1 + strategies]  # a card's parameters begin with these
         slopes = np.column_stack(
             [(first_pick_scores(_stepped(bot, column)) - scores) / STEP for column in places.T[kept]]
@@ -58,7 +60,8 @@ class CardErrors:
 
     def with_loop(self, humans: PickStats, rating: Floats) -> Self:
         """Add the sampling error of the humans' APN, which the loop carries into the calibrated `rating`."""
-        apn, last = humans.apn, humans.shape.picks_per_round
+        apn = humans.apn
+        last = humans.shape.picks_per_round
         is_known = ~np.isnan(humans.apn_se)
         if is_known.sum() < 2:
             return self
@@ -84,7 +87,8 @@ def _with_observed_spreads(covariances: Floats, moves: Floats, prior_variances: 
     """
     if not np.isfinite(covariances).all():
         return covariances
-    size, is_free = moves.shape[1], prior_variances > 0
+    size = moves.shape[1]
+    is_free = prior_variances > 0
     shared = moves.sum(0) / np.maximum(is_free.sum(0), 1)  # what all cards share is no error
     moves = is_free * (moves - shared)
     shrinkage = covariances * np.nan_to_num(ratio(np.ones_like(moves), prior_variances))[:, None]

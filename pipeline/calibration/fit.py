@@ -84,7 +84,10 @@ class Objective:
         threads: int | None = None,
         on_progress: Callable[[], None] = lambda: None,
     ) -> None:
-        self.groups, self.prior, self.threads, self.on_progress = _groups(drafts), prior, threads, on_progress
+        self.groups = _groups(drafts)
+        self.prior = prior
+        self.threads = threads
+        self.on_progress = on_progress
         self.weights = np.concatenate([group.weights for group in self.groups])
         sd = _joined(prior.weight_sd, prior.rating_sd)
         self.is_free = sd > 0
@@ -118,7 +121,8 @@ class Objective:
         sums, informations = self.information(vector)
         if not np.isfinite(sums).all():
             return np.nan, sums[1:], sparse.eye_array(len(vector), format="csr")
-        blocks, precision = self._blocks(), self._unpacked(self.precision, 1)
+        blocks = self._blocks()
+        precision = self._unpacked(self.precision, 1)
         roots: list[sparse.coo_array] = []
         for block, information in zip(blocks, informations, strict=True):
             diagonal = precision[block] + RIDGE * information.diagonal(0, 1, 2)
@@ -133,9 +137,11 @@ class Objective:
         That is the covariance of the batches' gradients. It is kept within blocks: one for each card's parameters,
         and then one for all the others.
         """
-        weights, blocks = self.weights, self._blocks()
+        weights = self.weights
+        blocks = self._blocks()
         count = min(len(weights), np.clip(len(weights) // 16, *CURVATURE_BATCHES))
-        sums, products = np.zeros(1 + len(vector)), [np.zeros((*b.shape, b.shape[1])) for b in blocks]
+        sums = np.zeros(1 + len(vector))
+        products = [np.zeros((*b.shape, b.shape[1])) for b in blocks]
         for results in self._batches(vector, np.arange(len(weights)), count):
             sums += results.sum(0)
             grads = self._unpacked(results.T[1:], 0)
@@ -161,13 +167,16 @@ class Objective:
 
     def _batches(self, vector: Floats, rows: NDArray, count: int) -> Iterator[Floats]:
         """Deal the rows into batches, and yield a few at a time: a row each, of its loss and then its gradient."""
-        bot, starts = self.bot(vector), np.cumsum([0, *map(len, self.groups)])
+        bot = self.bot(vector)
+        starts = np.cumsum([0, *map(len, self.groups)])
         packed_bots = [PackedBot.of(bot, group.shape) for group in self.groups]
 
         def work(batch: int) -> Floats:
-            sums, wanted = np.zeros(1 + len(vector)), rows[batch::count]
+            sums = np.zeros(1 + len(vector))
+            wanted = rows[batch::count]
             for group, packed, start in zip(self.groups, packed_bots, starts, strict=False):
-                if len(own := wanted[(wanted >= start) & (wanted < start + len(group))]):
+                own = wanted[(wanted >= start) & (wanted < start + len(group))]
+                if len(own):
                     total, d_cards, d_turns = log_loss(packed, group[own - start])
                     grad = _joined(*packed.gradient(bot, group.shape, d_cards, d_turns))
                     sums += np.append(total, grad[self.is_free])
@@ -219,14 +228,16 @@ def _groups(drafts: Drafts | Sequence[Drafts]) -> Sequence[Drafts]:
 
 def _adam(objective: Objective, vector: Floats) -> Floats:
     """Get near the mode by small samples of drafts, which at first show the way as well as all of them would."""
-    count, rng = len(objective.weights), np.random.default_rng(0)
+    count = len(objective.weights)
+    rng = np.random.default_rng(0)
     size = int(2 * np.sqrt(count))
     steps = min(2 * size, ADAM_MOST_STEPS)  # eight passes over the drafts, and fewer if they are many
     order = np.concatenate([rng.permutation(count) for _ in range(steps * size // count + 1)])
     mean = square = np.zeros_like(vector)
     for step in range(1, steps + 1):
         _, grad = objective(vector, order[(step - 1) * size : step * size])
-        mean, square = 0.9 * mean + 0.1 * grad, 0.98 * square + 0.02 * grad**2
+        mean = 0.9 * mean + 0.1 * grad
+        square = 0.98 * square + 0.02 * grad**2
         rate = ADAM_RATE * min(step / 10, 1 - step / (steps + 1)) / np.sqrt(objective.precision)
         vector = vector - rate * mean / (1 - 0.9**step) / np.sqrt(square / (1 - 0.98**step) + 1e-30)
     return vector

@@ -19,8 +19,10 @@ def log_loss(bot: PackedBot, drafts: Drafts) -> tuple[float, NDArray, NDArray]:
 
     Give its gradients along the card and turn records too.
     """
-    turns, weights = drafts.shape.turns, (drafts.is_choice * drafts.weights[:, None]).astype(f32)
-    d_cards, d_turns = np.zeros_like(bot.cards), np.zeros_like(bot.turns)
+    turns = drafts.shape.turns
+    weights = (drafts.is_choice * drafts.weights[:, None]).astype(f32)
+    d_cards = np.zeros_like(bot.cards)
+    d_turns = np.zeros_like(bot.turns)
     buffers = SeatBuffers.of(1, len(bot.cards), drafts.shape.pack_size)
     tape = np.zeros(1, PERSONALITY), np.zeros(turns, HISTORY), np.zeros(turns + 1, SEAT), np.zeros(LANES, f32)
     return (
@@ -44,17 +46,27 @@ def _log_loss(
     personality, history, d_seats, scratch = (
         tape  # d_seats: of each turn's loss alone, and last of all later ones
     )
-    turns, seat, traits, loss = picks.shape[1], row(buffers.seats, 0), row(personality, 0), 0.0
+    turns = picks.shape[1]
+    seat = row(buffers.seats, 0)
+    traits = row(personality, 0)
+    loss = 0.0
     for d in range(len(picks)):
         scoring.reset_seat(buffers, 0)
         for t in range(turns):
-            pick, pack, weight = picks[d, t], packs[d, t, : size_of(packs[d, t])], weights[d, t]
-            turn, d_turn, then, d_seat = row(bot.turns, t), row(d_turns, t), row(history, t), row(d_seats, t)
+            pick = picks[d, t]
+            pack = packs[d, t, : size_of(packs[d, t])]
+            weight = weights[d, t]
+            turn = row(bot.turns, t)
+            d_turn = row(d_turns, t)
+            then = row(history, t)
+            d_seat = row(d_seats, t)
             scoring.clear(d_seat)
             scoring.observe_pack(buffers, 0, pack, bot, turn, traits)
             if weight > 0 and len(pack) > 1:
                 scoring.score_pack(buffers, 0, pack, bot, turn, traits)
-                all_odds, copies, pick_score = scoring.set_odds(buffers, len(pack)), ZERO, ZERO
+                all_odds = scoring.set_odds(buffers, len(pack))
+                copies = ZERO
+                pick_score = ZERO
                 for i in range(len(pack)):
                     copies += f32(pack[i] == pick)
                     pick_score = buffers.scores[i] if pack[i] == pick else pick_score
@@ -71,14 +83,20 @@ def _log_loss(
                 if bot.is_full:
                     scoring.back_weigh_needs(seat, buffers.role_counts[0], turn, d_seat, d_turn, scratch)
                 scoring.back_weigh_strategies(seat, turn, d_seat, d_turn)
-            then.pool, then.seen, then.passed, then.offer = seat.pool, seat.seen, seat.passed, seat.offer
+            then.pool = seat.pool
+            then.seen = seat.seen
+            then.passed = seat.passed
+            then.offer = seat.offer
             if pick != NO_CARD:
                 scoring.add_to_pool(buffers, 0, pick, bot, turn, traits)
 
         d_later = row(d_seats, turns)
         scoring.clear(d_later)
         for t in range(turns - 1, -1, -1):
-            pick, turn, then, d_seat = picks[d, t], row(bot.turns, t), row(history, t), row(d_seats, t)
+            pick = picks[d, t]
+            turn = row(bot.turns, t)
+            then = row(history, t)
+            d_seat = row(d_seats, t)
             if pick != NO_CARD:
                 last = then, row(bot.cards, pick), turn, d_seat, row(d_cards, pick), row(d_turns, t)
                 scoring.back_add_to_pool(d_later, last)

@@ -10,12 +10,15 @@ from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scorer import predict
 
 # What each guess at a card's score is worth, in picks.
-PICKS_OF_A_PRIOR, PICKS_OF_CARD_FACTS, PICKS_OF_THE_MEDIAN = 20, 2, 2
+PICKS_OF_A_PRIOR = 20
+PICKS_OF_CARD_FACTS = 2
+PICKS_OF_THE_MEDIAN = 2
 
 
 def first_pick_scores(bot: Bot) -> Floats:
     """Score each card for a seat with no pool, in a pack of two copies of it, without the rails."""
-    cards, shape = np.arange(len(bot.features)), DraftShape()
+    cards = np.arange(len(bot.features))
+    shape = DraftShape()
     packs = np.full((len(cards), shape.turns, shape.pack_size), NO_CARD, np.int16)
     packs[:, 0, :2] = cards[:, None]
     drafts = Drafts(shape, packs[..., 0], packs, packs[..., 0] != NO_CARD, np.ones(len(cards)))

@@ -26,7 +26,8 @@ class PickStats:
     @classmethod
     def of_drafts(cls, drafts: Drafts, cards: int) -> Self:
         """Count logged drafts."""
-        shape, weights = drafts.shape, drafts.weights
+        shape = drafts.shape
+        weights = drafts.weights
         taken, squares, seen, passed = np.zeros((4, cards, shape.picks_per_round))
         is_seen = drafts.packs[:, :, 0] != NO_CARD
         is_whole = is_seen.reshape(len(drafts), shape.rounds, shape.cards_per_round).all(2)
@@ -35,7 +36,8 @@ class PickStats:
             return np.bincount(indexes + 1, weights, cards + 1)[1:].astype(float)
 
         for turn, pick in enumerate(shape.pick_numbers - 1):
-            picks, whole = drafts.picks[:, turn], weights * is_whole[:, turn // shape.cards_per_round]
+            picks = drafts.picks[:, turn]
+            whole = weights * is_whole[:, turn // shape.cards_per_round]
             chosen = weights * (drafts.is_choice[:, turn] | ~is_seen[:, turn])
             taken[:, pick] += count(picks, chosen)
             squares[:, pick] += count(picks, chosen**2)
@@ -161,7 +163,8 @@ def apn_error(apn: Floats, humans: PickStats, is_scored: Flags, opened: Floats) 
     The surplus is shared out as for the reachable target.
     """
     is_scored = is_scored & ~np.isnan(apn + humans.apn)
-    gap, weights = (apn - humans.apn)[is_scored], opened[is_scored]
+    gap = (apn - humans.apn)[is_scored]
+    weights = opened[is_scored]
     room = ((humans.apn - 1) * (humans.pick_numbers[-1] - humans.apn))[is_scored]
     return rms(gap - room * (weights @ gap) / max(weights @ room, 1e-9))
 

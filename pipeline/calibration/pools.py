@@ -68,10 +68,12 @@ def committed_pairs(drafts: Drafts, features: Features, commitment: float) -> Fl
     counts from pack 3, or earlier if the commitment then held to the end of a complete draft. It counts for the
     pair that casts most of the pool (the final pool, for an earlier pick). sql/analysis/pair_stats.sql agrees.
     """
-    shape, turns = drafts.shape, np.arange(drafts.shape.turns)
+    shape = drafts.shape
+    turns = np.arange(drafts.shape.turns)
     counted = np.column_stack([is_castable(features), features.is_colored_spell])
     pools = np.pad(look_up(counted, drafts.picks), ((0, 0), (1, 0), (0, 0))).cumsum(1, dtype=np.int16)
-    castable, spells = pools[..., :-1], pools[..., -1:]
+    castable = pools[..., :-1]
+    spells = pools[..., -1:]
     is_enough = (spells > 0) & (castable >= commitment * spells - 1e-9)
     before_pick = turns - turns % shape.cards_per_round % shape.cards_per_pick
     is_committed = is_enough[:, before_pick]
@@ -91,12 +93,14 @@ def apn_by_pair(drafts: Drafts, features: Features, commitment: float) -> tuple[
     shares = committed_pairs(drafts, features, commitment)
     is_counted = (drafts.picks != NO_CARD) & (drafts.is_choice | (drafts.packs[:, :, 0] == NO_CARD))
     d, t, k = np.nonzero(shares * is_counted[..., None])
-    cells, weights = drafts.picks[d, t].astype(int) * len(PAIRS) + k, drafts.weights[d] * shares[d, t, k]
+    cells = drafts.picks[d, t].astype(int) * len(PAIRS) + k
+    weights = drafts.weights[d] * shares[d, t, k]
 
     def total(values: Floats) -> Floats:
         return np.bincount(cells, values, len(features) * len(PAIRS)).astype(float).reshape(-1, len(PAIRS))
 
-    numbers, overall = drafts.shape.pick_numbers[t], PickStats.of_drafts(drafts, len(features))
+    numbers = drafts.shape.pick_numbers[t]
+    overall = PickStats.of_drafts(drafts, len(features))
     apn = ratio(total(weights * numbers), total(weights))
     variance = ratio(total(weights * numbers**2), total(weights)) - apn**2
     typical = overall.apn_se**2 * np.bincount(drafts.picks[is_counted], minlength=len(features))

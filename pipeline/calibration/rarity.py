@@ -64,7 +64,8 @@ def _apn_in_hole(
     pods: int,
 ) -> Floats:
     """Find the APN that each of `cards` would have in the slot that `is_hole` marks in `packs`."""
-    shape, holes = boosters.shape, np.argwhere(is_hole)
+    shape = boosters.shape
+    holes = np.argwhere(is_hole)
 
     def draft(batch: int) -> Floats:
         rng = np.random.default_rng((seed, batch))
@@ -115,9 +116,12 @@ def _draft_around_holes(
             if position == 0:
                 survival[:, :] = 1.0
             for s in range(seats):
-                turn, opener = row(packed.turns, t), openers[s, t]
-                pack, seat = holed[pod, round_, opener, position:-1], row(buffers.seats, s)
-                seen, log_odds = seat.seen, RULED_OUT
+                turn = row(packed.turns, t)
+                opener = openers[s, t]
+                pack = holed[pod, round_, opener, position:-1]
+                seat = row(buffers.seats, s)
+                seen = seat.seen
+                log_odds = RULED_OUT
                 scoring.observe_pack(buffers, s, pack, packed, turn, traits)
                 if len(pack):
                     scoring.score_pack(buffers, s, pack, packed, turn, traits)

@@ -40,7 +40,8 @@ def unhuman(
     Cards that it does not know are left out, so a short or unfamiliar draft gives too little evidence.
     """
     rarity = np.array([RARITIES.index(card.rarity) if card.rarity in RARITIES else 0 for card in bot_cards])
-    by_name, cost = np.arange(len(bot_cards), dtype=float), np.array([card.mana_value for card in bot_cards])
+    by_name = np.arange(len(bot_cards), dtype=float)
+    cost = np.array([card.mana_value for card in bot_cards])
     rules = [np.zeros(len(cost)), *(sign * key for key in (by_name, rarity, cost) for sign in (1, -1))]
     lead = LEAD_A_PICK * min(fitted_on / WELL_FITTED, 1)
     labels = np.full(len(drafts), "", object)
@@ -63,7 +64,8 @@ def originals(drafts: Drafts, is_new: Flags) -> NDArray[np.int64]:
 
     An older draft is the original, and among new ones the first.
     """
-    shape, original = drafts.shape, np.full(len(drafts), -1)
+    shape = drafts.shape
+    original = np.full(len(drafts), -1)
     if shape.pack_size < SMALLEST_PACK or shape.cards_per_round < COPIED_TURNS:
         return original
     order = np.argsort(is_new, kind="stable")

@@ -66,7 +66,8 @@ def choose_forgetting(drafts: Drafts, days: Floats, cards: int) -> Forgetting:
     order = np.argsort(days, kind="stable")[: np.count_nonzero(~np.isnan(days))]
     if len(order) < FEWEST_DRAFTS or not (span := np.ptp(np.quantile(days[order], [0.02, 0.98]))):
         return Forgetting()
-    periods, starts = np.array_split(order, PERIODS), range(PERIODS // 2, PERIODS - FORECAST_PERIODS + 1)
+    periods = np.array_split(order, PERIODS)
+    starts = range(PERIODS // 2, PERIODS - FORECAST_PERIODS + 1)
     times = np.array([np.median(days[rows]) for rows in periods])
     sums = np.array([_pick_sums(drafts, rows, cards) for rows in periods])
 
@@ -78,15 +79,18 @@ def choose_forgetting(drafts: Drafts, days: Floats, cards: int) -> Forgetting:
     ahead = np.arange(PERIODS) - np.array(starts)[:, None]
     season, _ = apn(1.0 * (ahead < 0))
     later, picks = apn(1.0 * ((ahead >= 0) & (ahead < FORECAST_PERIODS)))
-    moved, ages = np.nan_to_num(later - season), np.maximum(times[np.array(starts) - 1, None] - times, 0)
-    best, most = Forgetting(), 0.0
+    moved = np.nan_to_num(later - season)
+    ages = np.maximum(times[np.array(starts) - 1, None] - times, 0)
+    best = Forgetting()
+    most = 0.0
     for half_life in span * HALF_LIVES:
         expected = _recent_move(season, *apn((ahead < 0) * 0.5 ** (ages / half_life)))
         slope = (picks * expected * moved).sum() / max((picks * expected**2).sum(), 1e-9)
         trend = float(np.clip(slope, 1, MOST_TREND))
         gains = (picks * (moved**2 - (moved - trend * expected) ** 2)).sum(0)
         if gains.mean() > max(most, SIGNIFICANCE * gains.std() / np.sqrt(cards)):
-            best, most = Forgetting(float(half_life), trend), gains.mean()
+            best = Forgetting(float(half_life), trend)
+            most = gains.mean()
     return best
 
 

@@ -38,7 +38,8 @@ def alsa_gap(seat: PickStats, humans: PickNumbers, human_alsa: Floats) -> Gap:
 
     The cards in view are as many whatever the others take, so a gap that all cards share is left out, as a surplus is.
     """
-    picks, seats = seat.shape.picks_per_round, seat.shape.pod_size
+    picks = seat.shape.picks_per_round
+    seats = seat.shape.pod_size
     if_never_taken = picks - (min(seats, picks) - 1) / 2
     room = (human_alsa - 1) * (if_never_taken - human_alsa)
     shared = np.nansum(seat.times_seen * (human_alsa - seat.alsa)) / max(
@@ -118,7 +119,9 @@ class PairShareAdjuster:
     """
 
     def __init__(self, fitted: Bot, drafts: Drafts, threads: int | None) -> None:
-        self.fitted, self.sample, self.threads = fitted, drafts[:: -(-len(drafts) // PAIR_SAMPLE)], threads
+        self.fitted = fitted
+        self.sample = drafts[:: -(-len(drafts) // PAIR_SAMPLE)]
+        self.threads = threads
         self.human_shares = np.average(pool_pairs(drafts.picks, fitted.features), 0, drafts.weights)
         self.trust = drafts.weights.sum() / (drafts.weights.sum() + HALF_TRUST_DRAFTS)
         self.max_log_loss = self._log_loss(fitted) + LOG_LOSS_BUDGET + overfit_allowance(fitted, drafts)

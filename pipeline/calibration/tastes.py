@@ -23,7 +23,8 @@ NEWTON_STEPS = 3
 # The unknowns are the variance of tastes and that of a pick's noise, both on the mean bot's scale, where they about
 # add up; and the duplicate's weight.
 PROBES = np.array([0.3, 0.15, 0.8])  # the finite differences in them
-LOWEST, HIGHEST = np.array([0, 0.1, -5]), np.array([3, 1.5, 1])
+LOWEST = np.array([0, 0.1, -5])
+HIGHEST = np.array([3, 1.5, 1])
 RIDGE = 0.03  # on a step, for a cube, where duplicates say nothing
 
 

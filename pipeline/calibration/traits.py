@@ -28,7 +28,8 @@ def estimate_population(bot: Bot, drafts: Drafts, threads: int | None = None) ->
         return ASSUMED_POPULATION
     chosen = drafts[np.argsort(-drafts.weights, kind="stable")[:MOST_DRAFTS]]
     covariance, se = _covariance(_gradients(replace(bot, tiers=None), chosen, threads), chosen.weights)
-    variance, variance_se = np.diag(covariance), np.diag(se)
+    variance = np.diag(covariance)
+    variance_se = np.diag(se)
     is_measured = variance > SIGNIFICANCE * variance_se + 1e-9
     allowed = np.clip(np.maximum(variance, 0) + 2 * variance_se, LEAST_ASSUMED**2, 1)
     sd = np.sqrt(np.where(is_measured, variance, np.where(variance_se > 1e-9, allowed, 1)))

@@ -30,7 +30,8 @@ def carried_ratings(old: Bot, old_cards: Sequence[Card], blank: Bot, cards: Sequ
 
 def with_ratings_of(prior: Prior, cards: Sequence[Card], donor: Bot, donor_cards: Sequence[Card]) -> Prior:
     """Centre a prior on another calibration for the cards that both have, and bring the others to that level."""
-    (rows, donor_rows), own = shared_cards(cards, donor_cards), prior.mean.ratings
+    (rows, donor_rows) = shared_cards(cards, donor_cards)
+    own = prior.mean.ratings
     blank = prior.mean.shifted(donor.ratings.rating[donor_rows].mean() - own.rating[rows].mean())
     carried = replace(carried_ratings(donor, donor_cards, blank, cards), preference=own.preference)
     is_free = {name: sd > 0 for name, sd in prior.rating_sd.arrays().items()}

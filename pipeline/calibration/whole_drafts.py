@@ -49,14 +49,18 @@ class WholeDrafts:
     def measure(self, drafts: Drafts) -> dict[str, tuple[float, float]]:
         """Give each statistic's mean and standard error. Drafts with a missing pick are left out."""
         drafts = drafts[(drafts.picks != NO_CARD).all(1)]
-        features, shape, ones = self.bot.features, drafts.shape, np.ones(len(drafts))
+        features = self.bot.features
+        shape = drafts.shape
+        ones = np.ones(len(drafts))
         seen = replace(drafts, packs=np.where(self.is_unseen[:, None], NO_CARD, drafts.packs))
         on_offer = pools.look_up(self.strength.astype(np.float32), seen.packs)
         rares = pools.rares_left(seen, features)
-        best, total = on_offer.max(2), on_offer.sum(2, dtype=float)
+        best = on_offer.max(2)
+        total = on_offer.sum(2, dtype=float)
         taken = pools.look_up(self.strength, drafts.picks)
         third = 3 * (shape.pick_numbers - 1) // shape.picks_per_round
-        is_first, is_last = shape.pack_numbers == 1, shape.pack_numbers == shape.rounds
+        is_first = shape.pack_numbers == 1
+        is_last = shape.pack_numbers == shape.rounds
         sums = {
             "rares_passed": (rares.sum(1), ones),
             "best_cards_passed": pools.best_cards_taken(drafts, self.is_top_ten),
@@ -79,13 +83,15 @@ class WholeDraftAdjuster:
     """
 
     def __init__(self, bot: Bot, humans: Drafts, numbers: PickNumbers, is_field: bool) -> None:
-        self.statistics, self.is_field = WholeDrafts.of(bot, humans, numbers), is_field
+        self.statistics = WholeDrafts.of(bot, humans, numbers)
+        self.is_field = is_field
         self.humans = self.statistics.measure(humans)
 
     def steps(self, pods: Pods) -> dict[str, float]:
         """Give the step for each statistic, which is 0 if its gap is within the simulation's noise."""
         if self.is_field:
-            drafts, gains = pods.first(MOST_SEATS).drafts(slice(1)), SEAT_GAINS | FIELD_GAINS
+            drafts = pods.first(MOST_SEATS).drafts(slice(1))
+            gains = SEAT_GAINS | FIELD_GAINS
         else:  # among equals, a seat is offered less than the humans were, so only these two compare
             drafts = pods.first(MOST_SEATS // pods.shape.pod_size).drafts()
             gains = {name: SEAT_GAINS[name] for name in ("duplicates", "straying")}
@@ -108,7 +114,8 @@ class WholeDraftAdjuster:
     def moved_field(self, bot: Bot, steps: dict[str, float]) -> Bot:
         """Move what the field gives for rares and for strong cards, late in a pack and late in the draft."""
         is_rare = bot.features.is_rare
-        strength, old = self.statistics.strength - np.median(self.statistics.strength), bot.ratings
+        strength = self.statistics.strength - np.median(self.statistics.strength)
+        old = bot.ratings
         late_pack = steps["rares_passed"] * is_rare + steps["strength_seen_late"] * strength
         late_draft = steps["strength_seen_trend"] * strength + steps["rares_seen_trend"] * is_rare
         # A card's value at the pick where it usually goes stays the same, which about keeps its ALSA

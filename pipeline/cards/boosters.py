@@ -49,7 +49,8 @@ def read_open_rates(path: Path) -> tuple[dict[str, float], float]:
         with path.open("rb") as stream:
             data = _File.model_validate_json(read_text(stream, MAX_BYTES)).data
         booster = data.booster[next(kind for kind in KINDS if kind in data.booster)]
-        names, rates = {card.uuid: card.name for card in data.cards}, Counter[str]()
+        names = {card.uuid: card.name for card in data.cards}
+        rates = Counter[str]()
         total = sum(pack.weight for pack in booster.boosters)
         for pack in booster.boosters:
             for sheet, count in pack.contents.items():

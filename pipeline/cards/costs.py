@@ -29,7 +29,8 @@ def in_order(colors: str) -> str:
 @cache
 def parse_cost(text: str) -> Cost:
     """Read a cost such as `{1}{W/U}{B}`. Phyrexian and `{2/R}` symbols need no colour."""
-    mana_value, pips = 0.0, []
+    mana_value = 0.0
+    pips = []
     for symbol in re.findall(r"\{([^}]*)\}", text.upper()):
         options = symbol.split("/")
         if options[0].isdecimal():

@@ -65,7 +65,8 @@ def read_cube_list(text: str) -> ListFile:
 
 
 def _entry(line: PoolEntry, grade: float | None = None) -> ListEntry:
-    name, copies = bare_name(line.name), parse_whole(line.count or "1")
+    name = bare_name(line.name)
+    copies = parse_whole(line.count or "1")
     if len(name) > LONGEST_NAME or _NOT_A_NAME.search(name):
         raise RefusedFileError(
             f"it is no log or card file, and line {line.line} is not a card's name, as in a cube's list. "
@@ -85,12 +86,16 @@ def _left_out(cards: int) -> tuple[str, ...]:
 
 def _from_lines(text: str) -> ListFile:
     """Read a list of names. CubeCobra heads each board with `# name`."""
-    lines, is_main, left_out = text.split("\n"), True, 0
+    lines = text.split("\n")
+    is_main = True
+    left_out = 0
     for number, line in enumerate(lines):
-        if board := _BOARD.fullmatch(line.strip(' \t,;"')):
+        board = _BOARD.fullmatch(line.strip(' \t,;"'))
+        if board:
             is_main = board[1].lower().startswith("main")
         if board or not is_main:
-            lines[number], left_out = "", left_out + bool(not board and line.strip())
+            lines[number] = ""
+            left_out = left_out + bool(not board and line.strip())
     return ListFile(
         tuple(map(_entry, pool_entries("\n".join(lines), CardIndex()))), notes=_left_out(left_out)
     )
@@ -148,7 +153,8 @@ def _standardised(columns: list[np.ndarray], rows: int) -> list[float | None]:
     """Put each column of ratings on one scale, and take each row's mean."""
     total, count = np.zeros((2, rows))
     for column in columns:
-        if len(given := column[is_given := ~np.isnan(column)]) and given.std() > 0:
+        given = column[is_given := ~np.isnan(column)]
+        if len(given) and given.std() > 0:
             total[is_given] += (given - given.mean()) / given.std()
             count[is_given] += 1
     return [float(each / n) if n else None for each, n in zip(total, count, strict=True)]
@@ -156,7 +162,8 @@ def _standardised(columns: list[np.ndarray], rows: int) -> list[float | None]:
 
 def _from_draftmancer(listed: draftmancer_list.CardList) -> ListFile:
     copies = sum(listed.sheets.values(), Counter[str]())
-    customs, rates = [listed.dealt[name] for name in copies], _open_rates(listed, copies)
+    customs = [listed.dealt[name] for name in copies]
+    rates = _open_rates(listed, copies)
     ratings = [card.rating if card and "rating" in card.model_fields_set else np.nan for card in customs]
     if not rates and (most := copies.most_common(1)) and most[0][1] > MOST_COPIES:
         raise RefusedFileError(f"it has over {MOST_COPIES} copies of {most[0][0][:60]!r}. Check its count.")

@@ -131,7 +131,8 @@ class _AnyName(set[str]):
 
 def parse(text: str, real_names: Collection[str] | None) -> CardList:
     """Read a list. `real_names` stand for Draftmancer's card database, which we lack. With None, any card is real."""
-    listed, sizes = CardList(), {}
+    listed = CardList()
+    sizes = {}
     real = _AnyName() if real_names is None else {*real_names, *LAND_TYPES.values()}
     for title, lines in _sections(text):
         if title.lower() == "customcards":
@@ -170,15 +171,18 @@ def _sections(text: str) -> Iterator[tuple[str, list[_Line]]]:
             "its lines end in CR alone, which Draftmancer cannot read. Save it with LF or CRLF."
         )
     numbered = (_Line(number, line.strip()) for number, line in enumerate(text.split("\n"), 1))
-    lines, start = [line for line in numbered if line.text and not line.text.startswith("#")], 0
+    lines = [line for line in numbered if line.text and not line.text.startswith("#")]
+    start = 0
     if lines and not lines[0].text.startswith("["):
         yield "default", lines
         return
     while start < len(lines):
         if not (lines[start].text.startswith("[") and lines[start].text.endswith("]")):
             raise RefusedFileError(f"{lines[start]} is in no section. Put a title such as [Common] above it.")
-        title, end = lines[start].text[1:-1].strip(), start + 1
-        if brackets := _BRACKETS.get(title.lower()):
+        title = lines[start].text[1:-1].strip()
+        end = start + 1
+        brackets = _BRACKETS.get(title.lower())
+        if brackets:
             end = _end_of_json(title, lines, end, *brackets)
         else:
             while end < len(lines) and not lines[end].text.startswith("["):
@@ -200,7 +204,8 @@ def _end_of_json(title: str, lines: list[_Line], start: int, opening: str, closi
 
 
 def _json_of(title: str, lines: list[_Line]) -> Any:
-    check_depth(text := "\n".join(line.text for line in lines))
+    text = "\n".join(line.text for line in lines)
+    check_depth(text)
     try:
         return json.JSONDecoder().raw_decode(_TRAILING_COMMA.sub(r"\1", text))[0]
     except json.JSONDecodeError as error:
@@ -249,7 +254,8 @@ def _sheet(listed: CardList, lines: list[_Line], real: Collection[str]) -> Count
         name = parts["name"]
         printings = listed.cards.get(name, [])
         if parts["number"]:  # an entry that gives no printing has that of a real card, which may be this one
-            set_code, number = parts["set"].lower(), parts["number"]
+            set_code = parts["set"].lower()
+            number = parts["number"]
             wanted = {(set_code, number), (set_code, ""), ("", "")} if name in real else {(set_code, number)}
             printings = [card for card in printings if card.printing in wanted]
         if not printings and (name not in real or parts["whole"] in listed.cards):
@@ -274,7 +280,8 @@ def _plain_layouts(lines: list[_Line]) -> dict[str, Layout]:
     found: dict[str, dict[str, Any]] = {}
     layout = None
     for line in lines:
-        if title := re.match(r"-\s*([a-zA-Z]+)\s*\((\d{1,9})\)", line.text):
+        title = re.match(r"-\s*([a-zA-Z]+)\s*\((\d{1,9})\)", line.text)
+        if title:
             layout = found[title[1]] = {"weight": int(title[2]), "slots": {}}
         elif layout and (slot := re.match(r"(\d{1,9})\s+([a-zA-Z]+)", line.text)):
             layout["slots"][slot[2]] = int(slot[1])
@@ -300,5 +307,6 @@ def _check_packs(listed: CardList) -> None:
                 )
     for choices in listed.settings.predetermined_layouts:
         for choice in [choices] if isinstance(choices, str) else choices:
-            if (name := choice if isinstance(choice, str) else choice.name) not in listed.layouts:
+            name = choice if isinstance(choice, str) else choice.name
+            if name not in listed.layouts:
                 raise RefusedFileError(f"predeterminedLayouts names {name!r}, which is not a layout. Add it.")

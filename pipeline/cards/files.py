@@ -39,7 +39,8 @@ def read_arena_ids(stream: BinaryIO) -> Iterator[Printing | None]:
 
 
 def _arena_ids_printing(cells: dict[str, str]) -> Printing | None:
-    arena_id, name = parse_whole(cells["id"]), cells["name"]
+    arena_id = parse_whole(cells["id"])
+    name = cells["name"]
     mana_value = parse_number(cells.get("mana_value") or "0")
     if arena_id is None or not 0 <= arena_id < 2**53 or not 0 < len(name) <= MAX_NAME or mana_value is None:
         return None

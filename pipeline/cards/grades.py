@@ -41,9 +41,11 @@ def parse_grade(text: str) -> float | None:
     if len(text) > _MAX_LENGTH or _DATE.fullmatch(text):
         return None
     text = re.sub(r"\s*/\s*(5|10|100)$", "", _REMARK.sub(" ", text).strip() or text.strip("()[]"))
-    if (number := parse_number(text)) is not None:
+    number = parse_number(text)
+    if number is not None:
         return number
-    if letter := re.fullmatch(r"([SA-F]) ?([+-]?)", text):
+    letter = re.fullmatch(r"([SA-F]) ?([+-]?)", text)
+    if letter:
         return LETTERS[letter[1]] + {"+": 1, "-": -1, "": 0}[letter[2]] / 3
     parts = re.split(r"\s*/+\s*|(?<=\d)\s*-\s*(?=\d)", text)
     grades = [grade for part in parts if len(parts) > 1 and (grade := parse_grade(part)) is not None]
@@ -82,13 +84,17 @@ def read_column(table: CsvTable, key: str) -> Column:
     """Read a column of grades, with NaN for none. A cell that is no grade, or is off the scale, is refused."""
     found = []
     for row in table.rows:
-        is_open = is_missing(cell := row.cells[key]) or _NO_GRADE_YET.fullmatch(cell.lower())
-        if (grade := np.nan if is_open else parse_grade(cell)) is None:
+        cell = row.cells[key]
+        is_open = is_missing(cell) or _NO_GRADE_YET.fullmatch(cell.lower())
+        grade = np.nan if is_open else parse_grade(cell)
+        if grade is None:
             raise _bad_cell(table, row, key, ". Write a number or a letter such as B+, or nothing.")
         found.append(grade)
     grades = np.array(found, float)
-    rows, sizes = _graded(table, grades), abs(grades[~np.isnan(grades)])
-    if (top := _top_of_scale(sizes)) is not None:
+    rows = _graded(table, grades)
+    sizes = abs(grades[~np.isnan(grades)])
+    top = _top_of_scale(sizes)
+    if top is not None:
         fault = f", but other grades go up to {top:g}. Mend it: it may have lost its decimal point, or become a date."
         raise _bad_cell(table, rows[int(np.argmax(sizes > top))], key, fault)
     is_letter = np.array([bool(re.fullmatch(r"[SA-F] ?[+-]?", row.cells[key].upper())) for row in rows], bool)
@@ -105,7 +111,8 @@ def _top_of_scale(sizes: Column) -> float | None:
     The more grades there are below a gap, the narrower it can be: twice the grade below, for a whole review.
     """
     values, counts = np.unique(sizes[sizes > 0], return_counts=True)
-    shares, ratios = counts.cumsum()[:-1] / counts.sum(), values[1:] / values[:-1]
+    shares = counts.cumsum()[:-1] / counts.sum()
+    ratios = values[1:] / values[:-1]
     is_scale = (np.arange(len(ratios)) >= 4) & (shares >= 0.25)
     is_gap = (ratios > 1000) | ((ratios > 5) & (shares >= 0.6)) | ((ratios > 2) & is_scale)
     tops = values[:-1][is_gap & (values[1:] > USUAL_TOP)]
@@ -114,7 +121,8 @@ def _top_of_scale(sizes: Column) -> float | None:
 
 def _agree(one: Column, other: Column) -> bool:
     has_both = ~np.isnan(one + other)
-    one, other = one[has_both], other[has_both]
+    one = one[has_both]
+    other = other[has_both]
     if len(one) < ENOUGH_CARDS or not one.std() or not other.std():
         return True
     return bool(np.corrcoef(one, other)[0, 1] >= LEAST_AGREEMENT)

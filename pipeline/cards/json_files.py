@@ -101,7 +101,8 @@ class Face:
 
 def card_of(faces: Sequence[Face], layout: str, mana_value: float | None, **printing: str) -> Card:
     """Build the card as it is drafted: by its front, unless it is a split card or a room."""
-    front, is_split = faces[0], layout in ("split", "aftermath")
+    front = faces[0]
+    is_split = layout in ("split", "aftermath")
     named = faces if is_split else faces[:1]
     cast_alone = [face for face in named if face is front or not face.oracle_text.startswith("Aftermath")]
     return Card(
@@ -143,7 +144,8 @@ def read_scryfall(stream: BinaryIO) -> Iterator[Printing | None]:
                     yield _scryfall_printing(CardFields(entry))
                 spare_junk -= 1
             except BadFieldError:
-                if (spare_junk := spare_junk + 1) > MAX_SPARE_JUNK:
+                spare_junk = spare_junk + 1
+                if spare_junk > MAX_SPARE_JUNK:
                     raise RefusedFileError(
                         f"over {MAX_SPARE_JUNK:,} entries are not cards. Download it again."
                     ) from None
@@ -151,7 +153,8 @@ def read_scryfall(stream: BinaryIO) -> Iterator[Printing | None]:
 
 
 def _scryfall_printing(card: CardFields) -> Printing:
-    layout, sides = card.word("layout"), card.objects("card_faces")
+    layout = card.word("layout")
+    sides = card.objects("card_faces")
     if layout == "reversible_card" and sides:  # one card, printed on both sides
         card = CardFields({**card.values, **sides[0].values})
         sides = []
@@ -208,8 +211,12 @@ def _joined_faces(card: Face) -> list[Face]:
 
 def _objects(stream: BinaryIO) -> Iterator[dict[str, Any]]:
     """Yield the outermost JSON objects, whether they stand in an array or one after another."""
-    decoder, source = json.JSONDecoder(strict=False), open_text(stream)
-    text, start, open_arrays, count = "", 0, 0, 0
+    decoder = json.JSONDecoder(strict=False)
+    source = open_text(stream)
+    text = ""
+    start = 0
+    open_arrays = 0
+    count = 0
     while True:
         gap = _BETWEEN_OBJECTS.match(text, start)
         assert gap
@@ -225,10 +232,12 @@ def _objects(stream: BinaryIO) -> Iterator[dict[str, Any]]:
         except ValueError as error:
             if isinstance(error, json.JSONDecodeError) and not error.msg.startswith("Unterminated"):
                 refuse_loose_json(text, error.pos)
-            text, start = text[start:], 0
+            text = text[start:]
+            start = 0
             if len(text) > MAX_OBJECT:
                 raise _damaged(count, f"has an object of over {size_in_words(MAX_OBJECT)}") from None
-            if more := source.read(max(len(text), _READ_CHARACTERS)):
+            more = source.read(max(len(text), _READ_CHARACTERS))
+            if more:
                 text += more
                 continue
             if text or open_arrays:
@@ -269,7 +278,8 @@ def read_mtgjson(stream: BinaryIO) -> Iterator[Printing | None]:
 
 def _mtgjson_printing(entries: list[CardFields], set_code: str) -> Printing:
     sides = [side for _, side in sorted({entry.word("side"): entry for entry in entries}.items())]
-    front, layout = sides[0], sides[0].word("layout")
+    front = sides[0]
+    layout = sides[0].word("layout")
     ids = front.object("identifiers")
     return Printing(
         card_of(

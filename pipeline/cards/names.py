@@ -110,7 +110,8 @@ class CardIndex:
         return self.find_whole(bare.split(FACES)[0]) if FACES in bare else None
 
     def require(self, name: str) -> int:
-        if (place := self.find(name)) is not None:
+        place = self.find(name)
+        if place is not None:
             return place
         near = difflib.get_close_matches(name_key(name), self._by_key, n=1, cutoff=0.5)
         remedy = f"Did you mean '{self.names[self._by_key[near[0]]]}'?" if near else "Check its spelling."

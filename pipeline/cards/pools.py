@@ -69,7 +69,8 @@ def read_pool(text: str, index: CardIndex) -> list[int]:
         name = entry.name if index.find(entry.name) is not None else bare_name(entry.name)
         if not count or name_key(bare_name(name)) in _BASICS:
             continue
-        if (place := index.find(name)) is None:
+        place = index.find(name)
+        if place is None:
             unknown.setdefault(name, entry.line)
         else:
             pool[place] += count
@@ -92,7 +93,8 @@ def pool_entries(text: str, index: CardIndex) -> Iterator[PoolEntry]:
         raise RefusedFileError("it is a workbook or an archive. Save it as CSV or text.")
     if text.lstrip().startswith("<"):
         return _dek_entries(text)
-    if (text := text.rstrip()).count("\n") > MAX_LINES:
+    text = text.rstrip()
+    if text.count("\n") > MAX_LINES:
         raise RefusedFileError(f"it has over {MAX_LINES:,} lines, the limit for a pool. Remove stray lines.")
     table = read_table(text, has_names)
     if table:
@@ -115,9 +117,11 @@ def _refuse_row_numbers(text: str) -> None:
 
 def _dek_entries(text: str) -> Iterator[PoolEntry]:
     """Yield the cards of MTGO's .dek file, which is XML with one flat element a card."""
-    line, counted = 1, 0
+    line = 1
+    counted = 0
     for card in _DEK_CARD.finditer(text):
-        line, counted = line + text.count("\n", counted, card.start()), card.start()
+        line = line + text.count("\n", counted, card.start())
+        counted = card.start()
         facts = {key: text for key, _, text in _ATTRIBUTE.findall(card[0])}
         yield PoolEntry(line, html.unescape(facts.get("Name", ""))[:MAX_LINE], facts.get("Quantity", "1"))
 

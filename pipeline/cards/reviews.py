@@ -87,7 +87,8 @@ def read_priors(paths: Sequence[Path], index: CardIndex, has_list: bool = False)
     """
     cards = len(index.names)
     total, count, games, wins = np.zeros((4, cards))
-    matches, tables = [], []
+    matches = []
+    tables = []
     for path in paths:
         review = read_review(path)
         places = [index.find(name) for name in review.names]
@@ -99,7 +100,8 @@ def read_priors(paths: Sequence[Path], index: CardIndex, has_list: bool = False)
         matches.append(ReviewMatches(path, int(has_grade.sum()), int(has_grade[rows].sum())))
         for grades in table[rows].T:
             is_graded = ~np.isnan(grades)
-            if len(given := grades[is_graded]) and given.std() > 0:
+            given = grades[is_graded]
+            if len(given) and given.std() > 0:
                 np.add.at(total, matched[is_graded], (given - given.mean()) / given.std())
                 np.add.at(count, matched[is_graded], 1)
         if review.table:
@@ -115,7 +117,8 @@ def read_priors(paths: Sequence[Path], index: CardIndex, has_list: bool = False)
 
 
 def _parse(table: CsvTable) -> Review:
-    keys, name = table.header.keys, table.header.name_column
+    keys = table.header.keys
+    name = table.header.name_column
     if keys.count(name) > 1:
         raise RefusedFileError("it has two columns of names. Put its tables one below the other.")
     table = replace(table, rows=tuple(row for row in table.rows if row.cells[name]))
@@ -157,7 +160,8 @@ def _table_columns(table: CsvTable, exported: Columns) -> Columns:
 def _fill_gaps(better: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.float64]:
     """Fill a column's gaps from another, scaled to the same mean and spread on the cards that have both."""
     has_both = ~np.isnan(better + other)
-    ours, theirs = better[has_both], other[has_both]
+    ours = better[has_both]
+    theirs = other[has_both]
     if has_both.sum() < 3 or not ours.std() or not theirs.std():
         return min(better, other, key=lambda column: int(np.isnan(column).sum()))
     return np.where(

@@ -31,7 +31,8 @@ from pipeline.decks.values import DeckValues
 
 MISSING_SPELL = 8.0  # what a deck loses for each land that stands in for a spell
 CUTS = 5
-FEWEST_LANDS, MOST_LANDS = 15, 18
+FEWEST_LANDS = 15
+MOST_LANDS = 18
 USUAL_MANA_VALUE = 3.2
 LANDS_PER_MANA = 0.7  # for each unit by which the mean mana value is above the usual
 CHEAP_RAMP = 0.1  # the part of a land that each such spell stands in for
@@ -77,7 +78,8 @@ class DeckTargets:
 
     @classmethod
     def of(cls, spells: DeckValues, options: DeckOptions) -> Self:
-        creature, mana_value = spells.has_role("creature"), spells.mana_value
+        creature = spells.has_role("creature")
+        mana_value = spells.mana_value
         rows = [
             (creature, 14, options.roles),
             (creature & (mana_value <= 2), 4, options.curve),
@@ -98,7 +100,8 @@ def best_spells(worth: Floats, is_castable: Flags, count: int, targets: DeckTarg
     greedy = is_best(worth, is_castable, count)
     if is_castable.sum() <= count or not targets.cost(greedy):
         return greedy
-    spells, shortfalls = is_castable.sum(), len(targets.least)
+    spells = is_castable.sum()
+    shortfalls = len(targets.least)
     is_spell = np.arange(spells + shortfalls) < spells
     program = partial(
         milp,
@@ -138,7 +141,8 @@ def sorted_pool(pool: Pool) -> Ints:
 
 class _DeckSearch:
     def __init__(self, table: DeckValues, cards: Ints, options: DeckOptions) -> None:
-        self.cards, self.pool = cards, table[cards]
+        self.cards = cards
+        self.pool = table[cards]
         self.spell_cards = cards[self.pool.is_spell]
         self.spells = table[self.spell_cards]
         self.castable = self.spells.needs.castable
@@ -148,7 +152,8 @@ class _DeckSearch:
 
     def best(self, count: int) -> list[_SolvedPlan]:
         """Solve plans in the order of a bound on their score, until no other can reach the list."""
-        bounds, ranked = self._bounds(), list[_SolvedPlan]()
+        bounds = self._bounds()
+        ranked = list[_SolvedPlan]()
         by_colors: dict[int, _SolvedPlan] = {}
         for plan in np.argsort(-bounds, kind="stable")[: self.plans.is_allowed.sum()].tolist():
             if len(ranked) == count and bounds[plan] <= ranked[-1].score:
@@ -162,12 +167,14 @@ class _DeckSearch:
         return ranked
 
     def deck(self, solved: _SolvedPlan) -> Deck:
-        plan, chosen = solved.plan, solved.chosen
+        plan = solved.plan
+        chosen = solved.chosen
         missing = self.size - int(chosen.sum())
         if self.chooses_size and not missing:
             size = DECK_SIZE - land_count(self.spells[chosen])
             chosen = chosen if size == self.size else self._solve(plan, size)
-        colors, slots = self._colors(plan, chosen), DECK_SIZE - int(chosen.sum())
+        colors = self._colors(plan, chosen)
+        slots = DECK_SIZE - int(chosen.sum())
         main = int(self.plans.main[plan]) & colors or colors
         in_deck = np.zeros(len(self.cards), bool)
         in_deck[self.pool.is_spell] = chosen
@@ -175,7 +182,8 @@ class _DeckSearch:
         is_land = drafted_lands(self.pool, value, colors, value[in_deck].min(initial=np.inf), slots)
         basics = basic_lands(self.pool[in_deck | is_land], colors, slots - int(is_land.sum()))
         order = np.argsort(-self.plans.worth[plan], kind="stable")
-        ranked, is_cut = self.spell_cards[order], self.castable[colors] & ~chosen
+        ranked = self.spell_cards[order]
+        is_cut = self.castable[colors] & ~chosen
         return Deck(
             main_colors=colors_of(main),
             splash=colors_of(colors & ~main),
@@ -190,7 +198,8 @@ class _DeckSearch:
 
     def _bounds(self) -> Floats:
         """Bound each plan's score by its best spells, less the targets that all of its spells together cannot meet."""
-        plans, targets = self.plans, self.targets
+        plans = self.plans
+        targets = self.targets
         greedy = is_best(plans.worth, plans.is_castable, self.size)
         unmet = np.maximum(targets.least - plans.is_castable @ np.maximum(targets.counts, 0).T, 0)
         return np.where(plans.is_allowed, self._totals(greedy) - unmet @ targets.penalty, -np.inf)

@@ -14,7 +14,9 @@ from pipeline.decks.values import DeckValues
 FEWEST_DECKS = 30
 MOST_DECKS = 8000  # more than these hardly change the values
 # The priors' standard deviations, in log-odds of being played
-CARD_SD, PAIR_SD, MARGIN_SD = 0.5, 0.25, 10.0
+CARD_SD = 0.5
+PAIR_SD = 0.25
+MARGIN_SD = 10.0
 LEAST_SLOPE = 0.1  # below this, the decks do not follow the ratings, and give no scale to learn on
 
 
@@ -50,7 +52,8 @@ def learn_values(table: DeckValues, pools: Cards, decks: Cards) -> Floats | None
 
 def _choices(table: DeckValues, pool: Cards, deck: Cards) -> tuple[Ints, Ints, Floats, Flags] | None:
     """List the spells that the deck could have played: the card, the pair, its margin, and whether it was."""
-    cards, played = sorted_pool(pool), sorted_pool(deck)
+    cards = sorted_pool(pool)
+    played = sorted_pool(deck)
     spells = cards[table.is_spell[cards]]
     earlier_copies = np.arange(len(spells)) - np.searchsorted(spells, spells)
     is_played = earlier_copies < (spells[:, None] == played).sum(1)
@@ -58,7 +61,8 @@ def _choices(table: DeckValues, pool: Cards, deck: Cards) -> tuple[Ints, Ints, F
     plans = ColorPlans.of(table, cards, DeckOptions(colors=colors_of(colors)))
     plan = np.argmax(plans.worth @ is_played + plans.bonus)
     # A splash is chosen for its cards, so that they were played says nothing.
-    worth, is_castable = plans.worth[plan], table.needs[spells].castable[plans.main[plan]]
+    worth = plans.worth[plan]
+    is_castable = table.needs[spells].castable[plans.main[plan]]
     is_played &= is_castable
     if not 0 < is_played.sum() < is_castable.sum():
         return None

@@ -54,8 +54,10 @@ class ColorPlans:
     def of(cls, table: DeckValues, cards: Ints, options: DeckOptions) -> Self:
         """Score the spells of `cards`, a sorted pool, in every plan."""
         main, colors = _all_plans(mask_of(options.colors))
-        pool, spell_cards = table[cards], cards[table.is_spell[cards]]
-        spells, castable = table[spell_cards], pool.needs.castable
+        pool = table[cards]
+        spell_cards = cards[table.is_spell[cards]]
+        spells = table[spell_cards]
+        castable = pool.needs.castable
         is_on_main, is_castable = (castable[:, pool.is_spell][each] for each in (main, colors))
         sources, splash_basics = _sources(pool, castable[main], main, colors)
         earlier_copies = np.arange(len(spell_cards)) - np.searchsorted(spell_cards, spell_cards)

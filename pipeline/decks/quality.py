@@ -37,7 +37,8 @@ def deck_effects(table: DeckValues, played: PlayedDecks) -> list[DeckEffect]:
     is_rated = (played.pilot_games >= FEWEST_PILOT_GAMES) & ~np.isnan(played.pilot_win_rate)
     skill = np.where(is_rated, logit(np.clip(played.pilot_win_rate, 0.2, 0.8)), 0)
     terms = _independent({"is_rated": 1.0 * is_rated, "skill": skill} | deck_terms(table, played.cards))
-    if not (names := [name for name in terms if name != "is_rated"]):
+    names = [name for name in terms if name != "is_rated"]
+    if not names:
         return []
     threshold = ndtri(1 - FAMILY_ERROR_RATE / 2 / len(names))
     estimates, errors = _regress(np.column_stack(list(terms.values())), played)
@@ -62,7 +63,8 @@ def _terms(table: DeckValues, decks: Cards) -> dict[str, Floats]:
     np.add.at(copies, (rows, decks[rows, positions]), 1)
     copies *= table.is_spell
     cast = copies @ table.needs.castable.T  # (decks, masks)
-    pair, own = cast[:, PAIR_MASKS].argmax(1), (table.synergy_source * table.synergy_target).sum(1)
+    pair = cast[:, PAIR_MASKS].argmax(1)
+    own = (table.synergy_source * table.synergy_target).sum(1)
     synergy = ((copies @ table.synergy_source) * (copies @ table.synergy_target)).sum(1) - copies @ own
     return {
         "card_values": (copies @ table.value)[np.arange(len(decks)), pair] / USUAL_SPELLS,

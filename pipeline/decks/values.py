@@ -39,7 +39,8 @@ class DeckValues:
     @classmethod
     def of(cls, cards: Sequence[Card], bot: Bot, learned: Floats | None = None) -> Self:
         """Take the values from a bot. `learned` is (cards, PAIRS): what real decks add to them."""
-        ratings, strategies = bot.ratings, bot.features.strategies
+        ratings = bot.ratings
+        strategies = bot.features.strategies
         is_spell = np.array([card.is_known and not card.is_land for card in cards])
         is_land = np.array([card.is_land and not card.is_basic_land for card in cards])
         value = ratings.value - (np.median(ratings.rating[is_spell]) if is_spell.any() else 0)

@@ -24,7 +24,8 @@ def write_logs(
 ) -> None:
     """Write that many drafts of each kind. Everyone sits among the crowd; only skill columns tell them apart."""
     folder.mkdir(parents=True, exist_ok=True)
-    code, rng = world.set_code, np.random.default_rng(seed)
+    code = world.set_code
+    rng = np.random.default_rng(seed)
     write_cards(folder / f"{code}-cards.json", world.cards)
     kinds = ((skilled, world.skilled), (crowd, world.crowd), (mtgo, world.crowd))
     *arena, online = (
@@ -54,7 +55,8 @@ def write_mtgo_logs(folder: Path, drafts: Drafts, names: Sequence[str], set_code
     codes = set_code.split("-") if "-" in set_code else [set_code] * drafts.shape.rounds
     paths = []
     for row in range(len(drafts)):
-        time, event = FIRST_MTGO_DRAFT + dt.timedelta(minutes=row), 7000 + row
+        time = FIRST_MTGO_DRAFT + dt.timedelta(minutes=row)
+        event = 7000 + row
         stamp = f"{time.month}/{time.day}/{time.year} {int(f'{time:%I}')}:{time:%M:%S %p}"
         players = [f"    Drafter{seat}" for seat in range(1, drafts.shape.pod_size)]
         lines = [f"Event #: {event}", f"Time:    {stamp}", "Players:", "--> Drafter0", *players, ""]
@@ -66,7 +68,8 @@ def write_mtgo_logs(folder: Path, drafts: Drafts, names: Sequence[str], set_code
 
 def _mtgo_picks(drafts: Drafts, row: int, names: Sequence[str], codes: Sequence[str]) -> Iterator[str]:
     """Yield the lines of one seat's picks. A pick whose pack was not seen is left out."""
-    shape, last_round = drafts.shape, 0
+    shape = drafts.shape
+    last_round = 0
     places = list(zip(shape.pack_numbers.tolist(), shape.pick_numbers.tolist(), strict=True))
     for (round_, number), group in groupby(range(shape.turns), places.__getitem__):
         turns = [turn for turn in group if drafts.picks[row, turn] != NO_CARD]
@@ -75,7 +78,8 @@ def _mtgo_picks(drafts: Drafts, row: int, names: Sequence[str], codes: Sequence[
             continue
         if round_ != last_round:
             yield from (f"------ {codes[round_ - 1]} ------ ", "")
-        last_round, taken = round_, drafts.picks[row, turns].tolist()
+        last_round = round_
+        taken = drafts.picks[row, turns].tolist()
         yield from (f"--: {names[pack[-1]]}", "", f"Pack {round_} pick {number}:")
         for card in pack:
             yield f"{'-->' if card in taken else '   '} {names[card].replace(' // ', '/')}"

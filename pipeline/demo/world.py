@@ -84,7 +84,8 @@ def invent_cards(set_code: str, per_color: int, rng: np.random.Generator) -> tup
     cards = [card for color in COLORS for card in _spells(color, per_color, rng)]
     for pair in PAIRS:
         words = " ".join(_WORDS[color].split()[0] for color in pair)
-        gold, land = f"{{1}}{{{pair[0]}}}{{{pair[1]}}}", f"{{T}}: Add {{{pair[0]}}} or {{{pair[1]}}}."
+        gold = f"{{1}}{{{pair[0]}}}{{{pair[1]}}}"
+        land = f"{{T}}: Add {{{pair[0]}}} or {{{pair[1]}}}."
         cards.append(_creature(f"{words} Envoy", "uncommon", pair, gold, 3))
         cards.append(
             Card(

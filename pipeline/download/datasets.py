@@ -43,7 +43,8 @@ def dataset(kind: str, set_code: str, event: str) -> Dataset:
 
 def fetch_dataset(service: Service, dataset: Dataset, folder: Path) -> bool:
     """Bring the local copy up to date, and say whether it changed. Only a whole file replaces it."""
-    path, partial = folder / dataset.name, folder / f".{dataset.name}.partial"
+    path = folder / dataset.name
+    partial = folder / f".{dataset.name}.partial"
     known = read_json(receipt_of(path), dict) if path.exists() else {}
     try:
         validators = service.save(f"/{dataset.folder}/{dataset.name}", partial, known)
@@ -81,9 +82,8 @@ def card_names(paths: Iterable[Path]) -> set[str]:
     for path in paths:
         try:
             for entry in entries(path):
-                if kind := next(
-                    (kind for kind in _KINDS.values() if kind.recognises(decode(entry.head))), None
-                ):
+                kind = next((kind for kind in _KINDS.values() if kind.recognises(decode(entry.head))), None)
+                if kind:
                     names.update(read_layout(entry.document, kind).spellings)
                     break
         except RefusedFileError:

@@ -63,7 +63,9 @@ class Service:
     """One host. `interval` is the least time from an answer to the next request."""
 
     def __init__(self, name: str, base_url: str, clock: Clock, interval: float = 0) -> None:
-        self.name, self.clock, self._interval = name, clock, interval
+        self.name = name
+        self.clock = clock
+        self._interval = interval
         self._base_url = base_url.rstrip("/")
         self._ready_at = 0.0
         self._failure: UnreachableError | None = None
@@ -143,7 +145,8 @@ class Service:
                 fault = UnreachableError(f"{self.name}'s address is not a URL. Mend it in draftcal.toml")
                 break
             except (httpx.RequestError, SOCKSError) as error:
-                pause, fault = 2**attempt, self._describe_error(error)
+                pause = 2**attempt
+                fault = self._describe_error(error)
             finally:
                 self._ready_at = self.clock.now() + max(pause, self._interval)
             if pause > MAX_WAIT_SECONDS:

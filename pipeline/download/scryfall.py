@@ -49,7 +49,8 @@ def fetch_cards(
     """Add the named cards to the file at `path`; with no names, the cards printed in the set."""
     held = _lasting(read_json(path, list))
     asked = read_json(receipt_of(path), dict) if held else {}
-    now, wanted = service.clock.now(), _real_names(names, arena_table)
+    now = service.clock.now()
+    wanted = _real_names(names, arena_table)
     due = [key for key in wanted or [set_code] if not 0 <= now - asked.get(key, 0) < CACHE_SECONDS]
     found: list[CardObject] = []
     if due:
@@ -124,7 +125,8 @@ def _by_name(
     ask(dict.fromkeys(_missing(spelt, found)))
     others = Counter(guests[name] for name in _missing(spelt, found) if name in guests)
     for code in dict.fromkeys([*codes, *(code for code, _ in others.most_common(MAX_GUEST_SEARCHES))]):
-        if missing := _missing(names, found):
+        missing = _missing(names, found)
+        if missing:
             cards = list(_by_set(service, code))
             found += (cards[place] for place in map(_index(cards).find, missing) if place is not None)
     return found
@@ -187,6 +189,7 @@ def _lasting(objects: list[Any]) -> list[CardObject]:
         and str(card.get("layout")) not in NOT_IN_DECKS
     ]
     for card in cards:
-        if isinstance(faces := card.pop("card_faces", None), list):
+        faces = card.pop("card_faces", None)
+        if isinstance(faces, list):
             card["card_faces"] = _lasting(faces)
     return cards

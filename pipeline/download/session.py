@@ -65,7 +65,9 @@ def download_cards(
 
 class _Downloader:
     def __init__(self, folder: Path, seventeenlands: Service, cards: Service) -> None:
-        self.folder, self._seventeenlands, self._scryfall = folder, seventeenlands, cards
+        self.folder = folder
+        self._seventeenlands = seventeenlands
+        self._scryfall = cards
         self._arena_table = cache(partial(datasets.arena_printings, folder))
         self._changed: list[Path] = []
         self._messages: list[str] = []
@@ -83,7 +85,8 @@ class _Downloader:
         drafted = [event for event in events if self._fetch(drafts(event))]
         if not drafted and tuple(events) == DownloadSettings().events:
             others = (event for event in datasets.DRAFT_EVENTS if event not in events)
-            if other := next((event for event in others if self._fetch(drafts(event))), None):
+            other = next((event for event in others if self._fetch(drafts(event))), None)
+            if other:
                 self._messages.append(f"17Lands has no {events[0]} file of {set_code}, so {other} is used.")
                 events = drafted = [other]
         played = [event for event in events if options.games and self._fetch(games(event))]
@@ -123,7 +126,8 @@ class _Downloader:
                 self._report(path, fetched.has_changed)
             elif not names:
                 self._messages.append(f"Scryfall has no cards of {set_code} yet. Check the set code.")
-            if missing := fetched.not_found:
+            missing = fetched.not_found
+            if missing:
                 listed = "; ".join(missing[:5]) + ("; ..." if missing[5:] else "")
                 self._warnings.append(
                     f"Scryfall does not know {len(missing)} of {set_code}'s cards ({listed}). "

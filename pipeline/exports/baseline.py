@@ -50,7 +50,8 @@ class HumanBaseline:
         holdout: Drafts,
         fingerprints: NDArray[np.uint64] | None = None,
     ) -> Self:
-        weights, pairs = fitted.sample.weights, pool_pairs(fitted.sample.picks, fitted.bot.features)
+        weights = fitted.sample.weights
+        pairs = pool_pairs(fitted.sample.picks, fitted.bot.features)
         shares = ratio(weights @ pairs, np.full(pairs.shape[1], weights.sum()))
         return cls(fitted.targets.apn, fitted.targets.times_picked, shares, sample, holdout, fingerprints)
 
@@ -62,7 +63,8 @@ class HumanBaseline:
         """Score a drafter by its own pods, and by the card that it wants at each turn of human drafts."""
         apn = PickStats.of_pods(pods, len(bot.features)).apn
         held_out = PickStats.of_drafts(self.holdout, len(bot.features))
-        shares, wanted = pair_shares(pods, bot), wants(self.holdout)
+        shares = pair_shares(pods, bot)
+        wanted = wants(self.holdout)
         return ExportMetrics(
             apn=apn,
             training_error=rms(self.misses(apn)),

@@ -51,7 +51,8 @@ class ExportCalibrator:
         return format_.write(self.exported, evenly_spaced(self.human_apn))
 
     def grade(self, format_: SimulatorFormat, text: str) -> GradedFile:
-        parsed, external = format_.read(self.exported, text), self._external(format_)
+        parsed = format_.read(self.exported, text)
+        external = self._external(format_)
         if len(parsed.unrated) == sum(not card.is_basic_land for card in self.exported.cards):
             name, reason = next(iter(parsed.unrated.items()), ("", ""))
             raise RefusedFileError(
@@ -92,7 +93,8 @@ class ExportCalibrator:
     def _apn_of(self, bot: Bot) -> Floats:
         """Simulate each card's APN. One that is never opened gets that of cards rated like it."""
         pods = self.simulator.draft(bot, Stream.EXPORT_TARGET, pods=self._scoring_pods // 2)
-        apn, rating = PickStats.of_pods(pods, len(bot.features)).apn, bot.ratings.rating
+        apn = PickStats.of_pods(pods, len(bot.features)).apn
+        rating = bot.ratings.rating
         is_taken = ~np.isnan(apn)
         return np.where(is_taken, apn, np.interp(-rating, np.sort(-rating[is_taken]), np.sort(apn[is_taken])))
 

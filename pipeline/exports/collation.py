@@ -43,7 +43,8 @@ def collation_of(cards: Sequence[Card], boosters: Boosters, is_listed: Sequence[
     groups = pack_groups(boosters, len(cards))
     firsts = [int(np.bincount(groups[packs.ravel()]).argmax()) for packs in boosters.by_round]
     sheets: dict[str, dict[int, int]] = {}
-    layouts, by_group = {}, {}
+    layouts = {}
+    by_group = {}
     for group in dict.fromkeys(firsts):
         packs = boosters.by_round[group]
         prefix = f"Round{group + 1}" if len(set(firsts)) > 1 else ""

@@ -40,7 +40,8 @@ def draftmancer_rule(cards: Sequence[Card]) -> PickRule:
 
 class _DraftmancerSeats:
     def __init__(self, colors: Masks, native_ratings: Floats, count: int) -> None:
-        self.colors, self.native_ratings = colors, native_ratings
+        self.colors = colors
+        self.native_ratings = native_ratings
         # The colours that a card of each set of colours would share with the pool.
         self.shared = np.zeros((count, len(COLOR_SETS)), np.int16)
 
@@ -63,7 +64,8 @@ def _choose(
             if card != NO_CARD:
                 score = native_ratings[card] + COLOR_BONUS * shared[s, colors[card]]
                 if score > top:
-                    top, positions[s] = score, i
+                    top = score
+                    positions[s] = i
 
 
 TOP_RATING = 5
@@ -84,12 +86,15 @@ def write(exported: ExportedSet, unit_ratings: Floats) -> str:
 def read(exported: ExportedSet, text: str) -> ParsedRatings:
     real_names = {name for card in exported.cards for name in (card.name, card.full_name)}
     listed = parse(text, real_names)
-    native_ratings, unrated = np.zeros(len(exported.cards)), {}
+    native_ratings = np.zeros(len(exported.cards))
+    unrated = {}
     for c, card in enumerate(exported.cards):
-        if not isinstance(rating := _rating_or_cause(listed, card), str):
+        rating = _rating_or_cause(listed, card)
+        if not isinstance(rating, str):
             native_ratings[c] = rating
         elif not card.is_basic_land:
-            native_ratings[c], unrated[card.name] = BY_RARITY.get(card.rarity, BY_RARITY["common"]), rating
+            native_ratings[c] = BY_RARITY.get(card.rarity, BY_RARITY["common"])
+            unrated[card.name] = rating
     return ParsedRatings(
         native_ratings, unrated, tuple(name for name in listed.cards if name not in real_names)
     )
@@ -101,7 +106,8 @@ def _rating_or_cause(listed: CardList, card: Card) -> float | str:
     entry = next((listed.cards[name][0] for name in names if name in listed.cards), None)
     if entry is None:
         return "[CustomCards] has no entry for it" if _is_listed(card) else "a sheet cannot hold its name"
-    if (entry := next((listed.dealt[name] for name in names if name in listed.dealt), entry)) is None:
+    entry = next((listed.dealt[name] for name in names if name in listed.dealt), entry)
+    if entry is None:
         return "its sheet gives another name or printing than its entry in [CustomCards]"
     return entry.rating if "rating" in entry.model_fields_set else "its entry in [CustomCards] has no rating"
 
@@ -129,7 +135,8 @@ def _entry(card: Card, rating: float) -> dict[str, Any]:
 
 @lru_cache(1)  # a calibration writes one subject many times
 def _boosters(exported: ExportedSet) -> str:
-    cards, is_cube = exported.cards, exported.boosters.is_cube
+    cards = exported.cards
+    is_cube = exported.boosters.is_cube
     collation = collation_of(cards, exported.boosters, [_is_listed(card) for card in cards])
     settings: dict[str, Any] = {
         "name": " ".join(exported.comments) or exported.set_code,

@@ -115,7 +115,9 @@ def read(exported: ExportedSet, text: str) -> ParsedRatings:
     ranks, largest, notes = _ranks(text)
     is_custom = exported.boosters.is_cube and CUBE_EDITION in largest
     editions = {name: edition for name, edition in ranks}  # noqa: C416  the keys are pairs
-    native_ratings, unrated, matched = np.full(len(exported.cards), UNRANKED), {}, set()
+    native_ratings = np.full(len(exported.cards), UNRANKED)
+    unrated = {}
+    matched = set()
     for c, (card, edition) in enumerate(zip(exported.cards, _printings(exported), strict=True)):
         name = _name(card)
         if is_custom and (name, CUBE_EDITION) in ranks:
@@ -156,7 +158,8 @@ def _ranks(text: str) -> tuple[Ranks, dict[str, int], tuple[str, ...]]:
     """Read the ranks and each edition's largest, and note the lines that Forge would skip."""
     ranks: Ranks = {}
     largest: dict[str, int] = {}
-    notes, lines = [], java_lines(text)
+    notes = []
+    lines = java_lines(text)
     for number, line in enumerate(lines, 1):
         if not line:
             if any(lines[number:]):
@@ -164,7 +167,8 @@ def _ranks(text: str) -> tuple[Ranks, dict[str, int], tuple[str, ...]]:
             break
         if line.startswith("//"):
             continue
-        if len(fields := java_split(line, "|")) < 4:
+        fields = java_split(line, "|")
+        if len(fields) < 4:
             raise RefusedFileError(
                 f"line {number} ({line[:60]!r}) would crash Forge. A row is #rank|Name|Rarity|EDITION, "
                 "and a comment begins with //."

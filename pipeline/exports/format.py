@@ -55,7 +55,8 @@ def simulate_rule(
     threads: int | None = None,
 ) -> Pods:
     """Draft `pods` pods. Ties fall to pack order, which logs do not keep, so packs are shuffled."""
-    shape, openers = boosters.shape, passing_order(boosters.shape)
+    shape = boosters.shape
+    openers = passing_order(boosters.shape)
 
     def draft(batch: slice) -> Cards:
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[batch.start]))
@@ -75,7 +76,8 @@ def simulate_rule(
 
 def predict_rule(rule: PickRule, native_ratings: Floats, drafts: Drafts) -> Cards:
     """Give the card that the bot would take at each turn, had it made the human's earlier picks."""
-    seats, rng = rule(native_ratings, len(drafts)), np.random.default_rng(0)
+    seats = rule(native_ratings, len(drafts))
+    rng = np.random.default_rng(0)
     wanted = np.empty_like(drafts.picks)
     for turn in range(drafts.shape.turns):
         packs = rng.permuted(drafts.packs[:, turn], axis=1).astype(np.int16)
@@ -97,7 +99,8 @@ def _first_best(packs: NDArray, scores: NDArray, rows: NDArray, positions: NDArr
         top = -1e30
         for i in range(packs.shape[1]):
             if packs[s, i] != NO_CARD and scores[rows[s], packs[s, i]] > top:
-                top, positions[s] = scores[rows[s], packs[s, i]], i
+                top = scores[rows[s], packs[s, i]]
+                positions[s] = i
 
 
 @kernel
@@ -114,7 +117,8 @@ def _swap_to_front(
 ) -> None:
     for pod in range(len(packs)):
         for seat, opener in enumerate(openers):
-            s, pack = pod * len(openers) + seat, packs[pod, round_, opener, position:]
+            s = pod * len(openers) + seat
+            pack = packs[pod, round_, opener, position:]
             pack[0], pack[chosen[s]] = pack[chosen[s]], pack[0]
             taken[s] = pack[0]
 

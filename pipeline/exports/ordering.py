@@ -28,7 +28,8 @@ KNOTS = (-5.0, -1.5, 2.0, 5.0)
 SPREADS = ((0, 0.02, 0.3, 1), (0, 0.04, 0.5, 1), (0, 0.05, 0.7, 1), (0, 0.1, 0.9, 1))
 TRENDS = (0.0, 0.15)  # the share of the trend that is chased
 MAX_SHIFTS = (1.0, 1.5, 2.2)  # the most that a card's logit rank may move
-TRIAL_ROUNDS, FINAL_ROUNDS = 25, 12
+TRIAL_ROUNDS = 25
+FINAL_ROUNDS = 12
 FINAL_GAINS = (0.3, 0.2, 0.1, 0.05)  # a small step can flip a bot's colours, so the last steps are gentle
 TOP1_SLACK = 0.01  # the most top-1 that an order may lose against plain APN order
 BLUNDER_PICKS = 3  # a blunder is a first pick of a card that goes this much later than one left behind
@@ -95,8 +96,11 @@ def calibrate_order(
     plain order is the answer. `on_trial` is told each share of the work as it is done.
     """
     full = bot.simulator.pods
-    few, many, last = max(full // 80, 50), max(full // 10, 100), bot.simulator.boosters.shape.picks_per_round
-    logit_rank, plain = _logit_rank(start, last), evenly_spaced(start)
+    few = max(full // 80, 50)
+    many = max(full // 10, 100)
+    last = bot.simulator.boosters.shape.picks_per_round
+    logit_rank = _logit_rank(start, last)
+    plain = evenly_spaced(start)
     bonus = bot.bonus - np.median(bot.bonus)
     trials = [
         CardOrder(logit_rank, logit_rank, bonus, *options) for options in product(SPREADS, TRENDS, MAX_SHIFTS)
@@ -144,7 +148,8 @@ def blunder_step(pods: Pods, apn: Floats, allowed: float) -> Floats:
     There is none while the pods' share of blunders is within `allowed`.
     """
     packs = pods.packs[:, 0].reshape(-1, pods.shape.pack_size)
-    taken, earliest = packs[:, 0], packs[np.arange(len(packs)), apn[packs].argmin(1)]
+    taken = packs[:, 0]
+    earliest = packs[np.arange(len(packs)), apn[packs].argmin(1)]
     is_blunder = apn[taken] - apn[earliest] > BLUNDER_PICKS
     if is_blunder.mean() <= allowed:
         return np.zeros(len(apn))
@@ -157,7 +162,8 @@ def blunder_step(pods: Pods, apn: Floats, allowed: float) -> Floats:
 
 def in_order_of(target_apn: Floats, apn: Floats) -> Floats:
     """Deal the values of `apn` to the cards in the order of `target_apn`. NaN stays NaN."""
-    taken, dealt = np.flatnonzero(~np.isnan(apn)), apn.copy()
+    taken = np.flatnonzero(~np.isnan(apn))
+    dealt = apn.copy()
     dealt[taken[np.argsort(target_apn[taken], kind="stable")]] = np.sort(apn[taken])
     return dealt
 
@@ -166,7 +172,8 @@ def _adjusted(
     bot: ExternalBot, order: CardOrder, target_apn: Floats, allowed_blunders: float, iteration: Iteration
 ) -> CardOrder:
     """Adjust the order for all the rounds: some cards are beyond any rating's reach, so the gap never closes."""
-    stepper, (lowest, highest) = Stepper(iteration), order.limits
+    stepper = Stepper(iteration)
+    (lowest, highest) = order.limits
     for round_ in range(iteration.max_rounds - 1):
         pods = bot.draft(
             bot.to_native(order.unit_ratings), iteration.pods, Stream.EXPORT_LOOP, iteration.pods, round_

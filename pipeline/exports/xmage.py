@@ -73,7 +73,8 @@ def xmage_rule(cards: Sequence[Card], is_removal: Callable[[Card], bool] = is_re
 class _Seats:
     def __init__(self, facts: _Facts, native_ratings: Floats, count: int) -> None:
         self.bases = np.where(native_ratings == UNRATED, facts.rarity_bases, native_ratings)
-        self.scores, self.colors = self.bases + facts.points, facts.colors
+        self.scores = self.bases + facts.points
+        self.colors = facts.colors
         self.standing = np.append(self.scores[0] + facts.symbols / 100, 0)  # symbols only break ties
         self.held = np.zeros(count, np.int64)
         self.picks: list[Cards] = []
@@ -90,7 +91,9 @@ class _Seats:
 
     def _colors_of(self, pools: Cards) -> Masks:
         """Give the colours of the best pick, joined if need be by the best that adds to them; 0 if none does."""
-        colors, standing, rows = self.colors[pools], self.standing[pools], np.arange(len(pools))
+        colors = self.colors[pools]
+        standing = self.standing[pools]
+        rows = np.arange(len(pools))
         first = colors[rows, np.where(colors > 0, standing, -1).argmax(1)]
         second = colors[rows, np.where(colors & ~first[:, None] > 0, standing, -1).argmax(1)]
         held = np.where(np.bitwise_count(first) == 2, first, first | second)
@@ -103,7 +106,8 @@ def _symbols(card: Card) -> str:
 
 
 def _cost_points(card: Card, held: str) -> float:
-    symbols, mana_value = Counter(_symbols(card)), sum(cost.mana_value for cost in printed_costs(card))
+    symbols = Counter(_symbols(card))
+    mana_value = sum(cost.mana_value for cost in printed_costs(card))
     if not held:
         return 2 * (mana_value - symbols.total() + 1)
     if is_free_land(card) or not set(symbols) <= set(held):

@@ -42,9 +42,11 @@ def write_rows(exported: ExportedSet, ratings: Floats, *more: tuple[str, int]) -
 
 def read_rows(lines: Iterable[str]) -> tuple[Rows, tuple[str, ...]]:
     """Read the rows, and note the lines that XMage would skip."""
-    rows, notes = [], []
+    rows = []
+    notes = []
     for number, line in enumerate(lines, 1):
-        if len(fields := java_split(line, ":")) != 2:
+        fields = java_split(line, ":")
+        if len(fields) != 2:
             if line.strip() and not line.startswith("#"):
                 notes.append(
                     f"line {number} ({line[:60]!r}) is skipped, as it does not have exactly one colon"
@@ -62,7 +64,8 @@ def read_rows(lines: Iterable[str]) -> tuple[Rows, tuple[str, ...]]:
 def scaled(rows: Rows, base_of: Callable[[int, int], int]) -> dict[str, int]:
     """Give each name's base rating, from its height above the lowest row and the height of the highest."""
     ratings = [rating for _, rating in rows]
-    low, high = min(ratings, default=0), max([0, *ratings])
+    low = min(ratings, default=0)
+    high = max([0, *ratings])
     return {name: base_of(rating - low, high - low) for name, rating in rows}
 
 

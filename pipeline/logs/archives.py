@@ -109,7 +109,10 @@ class _Guarded(io.RawIOBase):
     """An unpacking stream whose every failure is a refusal. `check` is given its position and what it just read."""
 
     def __init__(self, kind: str, stream: IO[bytes], owned: ExitStack, check: Check | None = None) -> None:
-        self._kind, self._stream, self._owned, self._check = kind, stream, owned, check
+        self._kind = kind
+        self._stream = stream
+        self._owned = owned
+        self._check = check
         self._position = 0
 
     def readable(self) -> bool:
@@ -200,7 +203,8 @@ class _Unpacker:
         def check(position: int, block: memoryview) -> None:
             nonlocal charged
             if position > charged:
-                fresh, charged = np.frombuffer(block[charged - position :], np.uint8), position
+                fresh = np.frombuffer(block[charged - position :], np.uint8)
+                charged = position
                 self.lines_left -= int(
                     np.count_nonzero(fresh == ord("\n")) or np.count_nonzero(fresh == ord("\r"))
                 )

@@ -95,7 +95,8 @@ def read(document: Document) -> Iterator[Batch]:
     names = {key: card.front(card.name) for key, card in log.carddata.items()}
     humans = [user for user in log.users.values() if not user.is_bot]
     own = [_before_bot_took_over(user.picks, log.boosters) for user in humans]
-    if by_bots := sum(len(user.picks) for user in humans) - sum(map(len, own)):
+    by_bots = sum(len(user.picks) for user in humans) - sum(map(len, own))
+    if by_bots:
         rows.note("Picks were set aside because a bot made them for a player who had left.", by_bots)
     placed = [_picks(logged, names) for logged in own]
     seats = [_one_card_each(picks) for picks in placed if picks]
@@ -116,7 +117,8 @@ def read(document: Document) -> Iterator[Batch]:
         add_draft(rows, draft, picks, **pod, **rounds)
     for name, card in {names[key]: card for key, card in log.carddata.items()}.items():
         _add_facts(rows, name, card)
-    if set_aside := sum(map(len, own)) - sum(map(len, placed)):
+    set_aside = sum(map(len, own)) - sum(map(len, placed))
+    if set_aside:
         rows.note(
             "Picks were set aside because they are repeated or name cards that the log lacks.", set_aside
         )
@@ -136,7 +138,8 @@ def _validated(data: object) -> _DraftmancerLog:
         return _DraftmancerLog.model_validate(data)
     except ValidationError as error:
         fault = error.errors(include_input=False)[0]
-        place, limits = fault["loc"], fault.get("ctx", {})
+        place = fault["loc"]
+        limits = fault.get("ctx", {})
         steps = map(str, place[:1] + place[2:])  # the second is a key, which could name a user
         fields = ".".join(filter(str.isidentifier, steps))
         limit = limits.get("max_length") or limits.get("lt")
@@ -166,9 +169,11 @@ def _picks(logged: Sequence[_DraftmancerPick], names: Mapping[str, str]) -> list
     pack_number = pick_number = size = 0
     for entry in logged:
         if entry.pack_num is not None and entry.pick_num is not None:
-            pack_number, pick_number = entry.pack_num + 1, entry.pick_num + 1
+            pack_number = entry.pack_num + 1
+            pick_number = entry.pick_num + 1
         elif len(entry.booster) >= size or not pack_number:
-            pack_number, pick_number = pack_number + 1, 1
+            pack_number = pack_number + 1
+            pick_number = 1
         else:
             pick_number += 1
         size = len(entry.booster)

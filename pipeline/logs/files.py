@@ -45,7 +45,8 @@ def _walk(root: Path) -> Iterator[Path]:
     entered = set()
     unlisted: list[OSError] = []
     for folder, folders, names in os.walk(root, onerror=unlisted.append, followlinks=True):
-        if (real := os.path.realpath(folder)) in entered:
+        real = os.path.realpath(folder)
+        if real in entered:
             folders.clear()
             continue
         entered.add(real)

@@ -81,7 +81,8 @@ class MtgoDraft:
 
 def _logged_drafts(lines: Iterable[str]) -> Iterator[MtgoDraft]:
     """Gather blocks into drafts, which end where the numbering starts afresh. A repeated block is kept once."""
-    header, last = MtgoHeader(), None
+    header = MtgoHeader()
+    last = None
     kept: dict[tuple[int, tuple[str, ...]], PackBlock] = {}
     for block_header, block in _blocks(lines):
         key = (block.pack_number, tuple(sorted(block.cards)))
@@ -160,7 +161,8 @@ class _MtgoParser:
             self._item(text, is_marked=False)
 
     def finish_block(self) -> None:
-        if (block := self._block) and block.cards:
+        block = self._block
+        if block and block.cards:
             block.marked = block.marked or [card for card in block.confirmed if card in block.cards]
             self.finished.append((self._header, block))
         self._block = None
@@ -328,7 +330,8 @@ def read(document: Document) -> Iterator[Batch]:
 
 def _time(text: str, file_name: str) -> datetime | None:
     """Read a draft's time. The file name, where the client's is kept, tells the day from the month."""
-    if named := _DATE_IN_FILE_NAME.search(file_name):
+    named = _DATE_IN_FILE_NAME.search(file_name)
+    if named:
         for day_first in (False, True):
             time = parse_time(text, day_first)
             if time and (time.year, time.month, time.day) == tuple(map(int, named.groups())):
@@ -338,7 +341,8 @@ def _time(text: str, file_name: str) -> datetime | None:
 
 def _pod_id(event: str) -> str | None:
     """Make a pod's id from a look-alike's event. MTGO's own number is shared by every draft of a league."""
-    if exported := _DRAFTMANCER_EVENT.fullmatch(event):
+    exported = _DRAFTMANCER_EVENT.fullmatch(event)
+    if exported:
         return draftmancer_pod_id(*exported.groups())
     return opaque(event.lower()) if _UUID.fullmatch(event) else None
 
@@ -349,7 +353,8 @@ def _set_code(logged: MtgoDraft, file_name: str) -> str | None:
     if banners and all(map(_SET_CODE.fullmatch, banners)):
         has_gaps = len(set(banners)) > 1 and len(banners) < logged.blocks[-1].pack_number
         return None if has_gaps else joined_set_code([banner.upper() for banner in banners])
-    if named := _CODES_IN_FILE_NAME.search(file_name):
+    named = _CODES_IN_FILE_NAME.search(file_name)
+    if named:
         return joined_set_code(re.findall("...", named[1]))
     return "CUBE" if any("cube" in banner.lower().split() for banner in banners) else None
 

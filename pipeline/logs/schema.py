@@ -194,7 +194,8 @@ def is_arena_placeholder(name: str) -> bool:
 
 def batch_of(table: TableSpec, **columns: Any) -> Batch:
     """Make a batch from whole columns. Those left out are null."""
-    if unknown := columns.keys() - set(table.schema.names):
+    unknown = columns.keys() - set(table.schema.names)
+    if unknown:
         raise TypeError(f"{table.name} has no column {', '.join(sorted(unknown))}")
     length = len(next(iter(columns.values())))
     arrays = [
@@ -236,7 +237,8 @@ class Rows:
 
     def flush(self) -> Iterator[Batch]:
         """Yield the rows added since the last flush."""
-        pending, self._rows = self._rows, defaultdict(list)
+        pending = self._rows
+        self._rows = defaultdict(list)
         for table, rows in pending.items():
             names = set[str]().union(*rows)
             yield batch_of(table, **{name: [row.get(name) for row in rows] for name in names})

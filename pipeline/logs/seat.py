@@ -71,7 +71,8 @@ def wheel(picks: Sequence[Pick]) -> int | None:
     for lag in range(1, POD_SIZES.stop):
         seen = returned = 0
         for (pack_number, pick_number), pack in packs.items():
-            if later := packs.get((pack_number, pick_number + lag)):
+            later = packs.get((pack_number, pick_number + lag))
+            if later:
                 seen += len(later)
                 returned += len(later) * holds(pack, later)
         if returned >= max(3, 0.7 * seen):

@@ -83,7 +83,8 @@ def best_decks(
     """Build the best deck, and then its runners-up."""
     members = {c for tribe in tribes for c in tribe_cards(rated.cards, tribe)}
     decks = build_decks(deck_values_of(rated, pod), pool, replace(options, tribe=tuple(members)), count)
-    if unknown := sorted({rated.cards[c].name for c in pool if not rated.cards[c].is_known}):
+    unknown = sorted({rated.cards[c].name for c in pool if not rated.cards[c].is_known})
+    if unknown:
         log.warning("No card file describes these, so they stay in the sideboard: %s", "; ".join(unknown))
     best = decks[0]
     if not best.spells:

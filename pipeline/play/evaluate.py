@@ -60,13 +60,16 @@ def evaluate(home: Home, set_code: str, pod: str, logs: Sequence[Path], out: Pat
             marks = (
                 np.full(len(group.drafts), "") if is_fitted is None else np.where(is_fitted, "true", "false")
             )
-            ids, shape = np.array([safe_cell(each) for each in group.draft_ids], object), group.drafts.shape
+            ids = np.array([safe_cell(each) for each in group.draft_ids], object)
+            shape = group.drafts.shape
             for first in range(0, len(ids), DRAFTS_AT_ONCE):
                 drafts = group.drafts[first : first + DRAFTS_AT_ONCE]
                 d, t = np.nonzero(drafts.is_choice)
                 predicted = predict(bot, drafts)
-                human, best = drafts.picks[d, t], predicted.best_cards[d, t]
-                packs, chances = drafts.packs[d, t], predicted.probabilities[d, t]
+                human = drafts.picks[d, t]
+                best = predicted.best_cards[d, t]
+                packs = drafts.packs[d, t]
+                chances = predicted.probabilities[d, t]
                 columns = (
                     ids[first + d],
                     shape.pack_numbers[t],
@@ -77,7 +80,8 @@ def evaluate(home: Home, set_code: str, pod: str, logs: Sequence[Path], out: Pat
                     marks[first + d],
                 )
                 writer.writerows(zip(*columns, strict=True))
-                choices, hits = choices + len(d), hits + int((human == best).sum())
+                choices = choices + len(d)
+                hits = hits + int((human == best).sum())
     return Evaluation(sum(len(group.drafts) for group in groups), choices, hits)
 
 

@@ -60,8 +60,10 @@ def explain_pick(
     scorer: PickScorer, state: PickState, cards: Sequence[Card], shape: DraftShape
 ) -> Explanation:
     """Score a pack, term by term."""
-    scores, terms = scorer.score(state), against_pack(scorer.explain(state))
-    paired, turn = partners(scorer, state, terms["synergy"]), min(len(state.pool), shape.turns - 1)
+    scores = scorer.score(state)
+    terms = against_pack(scorer.explain(state))
+    paired = partners(scorer, state, terms["synergy"])
+    turn = min(len(state.pool), shape.turns - 1)
     scored = [
         ScoredCard(
             card=cards[c].name,

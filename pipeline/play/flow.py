@@ -16,11 +16,13 @@ def color_flows(draft: Drafts, usual: Pods, colors: Flags) -> dict[int, list[Col
     A card is good if those pods take it in the first half of a pack. The expected counts are the seat's own total,
     shared among the colours as in those pods, so a table that passes everything late opens no colour.
     """
-    shape, apn = draft.shape, PickStats.of_pods(usual, len(colors)).apn
+    shape = draft.shape
+    apn = PickStats.of_pods(usual, len(colors)).apn
     late_from = np.where(apn <= (shape.picks_per_round + 1) / 2, apn + LEAST_LATENESS, np.inf)
     starts_pick = np.arange(shape.turns) % shape.cards_per_round % shape.cards_per_pick == 0
     is_seen = starts_pick & (draft.packs[0, :, 0] != NO_CARD)
-    seats, flows = usual.drafts(), {}
+    seats = usual.drafts()
+    flows = {}
     for pack in np.unique(shape.pack_numbers[is_seen]).tolist():
         turns = np.flatnonzero(is_seen & (shape.pack_numbers == pack))
         cards, picks = _late_cards(draft, turns, late_from)

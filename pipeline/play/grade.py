@@ -21,7 +21,9 @@ def live_calibrator(
     home: Home, settings: Settings, set_code: str, pod: str, has_basic_lands: bool = True
 ) -> ExportCalibrator:
     published = published_ratings(home, set_code)
-    if damaged := damage_in_run(run := Run.named(home, published.run_id)):
+    run = Run.named(home, published.run_id)
+    damaged = damage_in_run(run)
+    if damaged:
         raise NotPublishedError(
             f"{run.folder / damaged[0]} is damaged or missing, so there are no humans to score against. "
             f"Run `draftcal calibrate --set {set_code}`."

@@ -46,10 +46,12 @@ class OwnDraft:
     @property
     def cautions(self) -> list[str]:
         """Say what the log or the ratings lack."""
-        cautions, turns = [], self.drafts.shape.turns
+        cautions = []
+        turns = self.drafts.shape.turns
         if len(self.pool) < turns:
             cautions.append(f"The log has only {len(self.pool)} of the draft's {turns} cards.")
-        if unrated := [card.name for card in self.unrated if not card.is_basic_land]:
+        unrated = [card.name for card in self.unrated if not card.is_basic_land]
+        if unrated:
             cautions.append(
                 f"{self.rated.set_code} has no rating for {len(unrated)} of the cards seen, such as {unrated[0]}. "
                 "They count as weak, and stay out of the deck."
@@ -80,7 +82,8 @@ def own_draft(home: Home, path: Path, set_code: str | None, wanted: str | None) 
     if wanted is None:
         _mention_others(entries, entry)
     first_turn = int(np.argmax(drafts.picks[0] != NO_CARD))
-    picks, earlier = drafts.picks.copy(), earlier[:first_turn]
+    picks = drafts.picks.copy()
+    earlier = earlier[:first_turn]
     picks[0, : len(earlier)] = earlier
     return OwnDraft(entry, rated, replace(drafts, picks=picks), unrated, first_turn)
 

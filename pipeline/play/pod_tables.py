@@ -35,7 +35,8 @@ class TableFile:
     """An open .parquet or .csv file. In a CSV, no card's name is a formula."""
 
     def __init__(self, writer: Any, is_csv: bool) -> None:
-        self._writer, self._is_csv = writer, is_csv
+        self._writer = writer
+        self._is_csv = is_csv
 
     def write(self, rows: pa.Table) -> None:
         if self._is_csv:
@@ -66,7 +67,8 @@ def table_file(path: Path, schema: pa.Schema) -> Iterator[TableFile]:
 
 def pick_rows(drafted: Pods, done: int, names: pa.Array) -> pa.Table:
     """Tabulate each card taken, numbering the pods after those that are `done`."""
-    picks, shape = drafted.picks, drafted.shape
+    picks = drafted.picks
+    shape = drafted.shape
     pod, seat, turn = np.indices(picks.shape, np.int32).reshape(3, -1)
     cards = pa.DictionaryArray.from_arrays(picks.ravel(), names)
     return pa.table(

@@ -67,7 +67,8 @@ def resized(boosters: Boosters, cards: Sequence[Card], shape: DraftShape) -> Boo
 
     A pack that must shrink loses its basic lands first, then commons, then uncommons.
     """
-    rng, size = np.random.default_rng(0), shape.pack_size
+    rng = np.random.default_rng(0)
+    size = shape.pack_size
     opened = boosters.open(PACKS // boosters.shape.pod_size, rng)
     ranks = np.array([0 if boosters.is_cube else _rank(card) for card in cards])
     by_round = []

@@ -23,7 +23,9 @@ SOURCES = {"17lands": "17Lands", "mtgo": "MTGO"}
 
 def review(home: Home, own: OwnDraft, pod: str) -> DraftReview:
     """Score the draft as `evaluate` does, and find its differences, its colours' flow and its best deck."""
-    rated, draft, entry = own.rated, own.drafts, own.entry
+    rated = own.rated
+    draft = own.drafts
+    entry = own.entry
     bot = with_unrated(rated.bot(pod), [card.name for card in own.unrated])
     shown = replace(rated, cards=(*rated.cards, *own.unrated))
     predicted = predict(bot, draft)

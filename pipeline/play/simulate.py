@@ -57,7 +57,8 @@ def pod_config(
     settings = load_settings(home.settings_file)
     rated, boosters = published_pods(home, set_code)
     shape = change.applied_to(boosters.shape) if change else boosters.shape
-    bot, seats = at_difficulty(rated.bot(pod), difficulty), shape.pod_size
+    bot = at_difficulty(rated.bot(pod), difficulty)
+    seats = shape.pod_size
     names = _by_seat(personalities, seats)
     traits = np.full((seats, len(MEAN_PERSONALITY)), np.nan)
     for seat, name in names.items():
@@ -104,7 +105,8 @@ def personality_named(name: str | None, bot: Bot, settings: Settings) -> Floats:
     if name is None:
         return MEAN_PERSONALITY
     population = bot.population or ASSUMED_POPULATION
-    if written := settings.personalities.get(name):
+    written = settings.personalities.get(name)
+    if written:
         deviations = written.model_dump(exclude={"forces", "colors"})
         for colors, liking in written.colors.items():
             for color in colors:

@@ -17,7 +17,8 @@ def with_unrated(bot: Bot, names: Sequence[str]) -> Bot:
     """Give the bot further cards that it knows nothing about."""
     if not names:
         return bot
-    old, strategies = bot.features, bot.features.strategies
+    old = bot.features
+    strategies = bot.features.strategies
     new = features_of([Card(name) for name in names], strategies)
     grown: dict[str, Any] = {
         name: np.concatenate([array, vars(new)[name]])

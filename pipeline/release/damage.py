@@ -40,7 +40,8 @@ Checksums = Mapping[str, str | None]  # None for a file that was written without
 
 def damage_in_release(folder: Path) -> list[str]:
     """List the files of a release that are damaged or missing."""
-    if not (manifest := read_model(folder / MANIFEST, Manifest)):
+    manifest = read_model(folder / MANIFEST, Manifest)
+    if not manifest:
         return [MANIFEST]
     return [name for name in manifest.files if not is_intact(folder / name, manifest.checksums.get(name))]
 
@@ -87,7 +88,8 @@ def find_damage(home: Home, ledger: Ledger) -> Iterator[Path]:
     if home.current.exists():
         yield from (home.current / name for name in damage_in_release(home.current))
     for _, entry in ledger.entries:
-        run, copy = Run.named(home, entry.run_id), Run.in_history(home, entry.run_id)
+        run = Run.named(home, entry.run_id)
+        copy = Run.in_history(home, entry.run_id)
         yield from (copy.folder / name for name in damage_in_run(copy, _IN_HISTORY))
         if entry.run_id in ledger.live_runs.values():
             yield from (run.folder / name for name in damage_in_run(run))
@@ -104,7 +106,8 @@ def mend(home: Home) -> None:
     if ledger.sets and not read_model(home.processed / LEDGER, Ledger):
         write_model(home.processed / LEDGER, ledger)
     for set_code, entry in ledger.entries:
-        run, is_live = Run.named(home, entry.run_id), entry.run_id in ledger.live_runs.values()
+        run = Run.named(home, entry.run_id)
+        is_live = entry.run_id in ledger.live_runs.values()
         if not _mend_history(home, entry.run_id):
             log.warning("No copy of the record of %s is intact, so the run is forgotten.", entry.run_id)
             with update_ledger(home, set_code) as state:
@@ -117,9 +120,11 @@ def mend(home: Home) -> None:
 
 def _mend_history(home: Home, run_id: str) -> bool:
     """Restore a run's record and tables from its folder or from a release, and tell whether its record is intact."""
-    run, copy = Run.named(home, run_id), Run.in_history(home, run_id)
+    run = Run.named(home, run_id)
+    copy = Run.in_history(home, run_id)
     tables = [path.name for path in run.folder.glob("*.parquet")]
-    if not (damaged := damage_in_run(copy, [*_IN_HISTORY, *tables])):
+    damaged = damage_in_run(copy, [*_IN_HISTORY, *tables])
+    if not damaged:
         return True
     originals = _checksums(run, ())
     for name in damaged:
@@ -135,7 +140,8 @@ def _mend_history(home: Home, run_id: str) -> bool:
 
 
 def _mend_run(home: Home, set_code: str, run: Run) -> None:
-    expected, copy = _checksums(run, _IN_RUN + _IN_PUBLISHED), Run.in_history(home, run.folder.name)
+    expected = _checksums(run, _IN_RUN + _IN_PUBLISHED)
+    copy = Run.in_history(home, run.folder.name)
     copies = {name: [(copy.folder / name, digest)] for name, digest in _checksums(copy, ()).items()}
     for release in home.releases.glob("*"):
         manifest = read_model(release / MANIFEST, Manifest)
@@ -148,7 +154,8 @@ def _mend_run(home: Home, set_code: str, run: Run) -> None:
                     )
     for name in damage_in_run(run):
         intact = (path for path, digest in copies.get(name, ()) if is_intact(path, expected[name] or digest))
-        if source := next(intact, None):
+        source = next(intact, None)
+        if source:
             _restore(run.folder / name, source)
 
 

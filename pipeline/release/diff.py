@@ -41,7 +41,8 @@ class Version:
         """Read a run by its id, or a ratings.json by its path or its folder's."""
         run_ids = [entry.run_id for _, entry in read_ledger(home).entries]
         if name in run_ids:
-            run, copy = Run.named(home, name), Run.in_history(home, name)
+            run = Run.named(home, name)
+            copy = Run.in_history(home, name)
             cards = read_ratings(run.published / RATINGS).cards if can_be_published(run) else ()
             try:
                 return cls._of_table(name, copy.record, copy.read_table("ratings"), cards, pod)
@@ -68,7 +69,8 @@ class Version:
     def _of_table(
         cls, label: str, record: RunRecord, table: pl.DataFrame, cards: tuple[Card, ...], pod: str
     ) -> Self:
-        if not len(rows := table.filter(pod_type=pod).fill_nan(None)):
+        rows = table.filter(pod_type=pod).fill_nan(None)
+        if not len(rows):
             raise NotPublishedError(f"{label} has no ratings for the {pod} pod.")
         return cls(label, record.set_code, rows, {card.name: card for card in cards}, record)
 
@@ -109,7 +111,8 @@ class Diff:
 def previous_and_live(home: Home, set_code: str) -> tuple[str, str]:
     """Give the ids of the set's run that was live before its live one, and of that one."""
     live = read_ledger(home).live_runs[set_code]
-    if not (parent := Run.in_history(home, live).record.parent_run_id):
+    parent = Run.in_history(home, live).record.parent_run_id
+    if not parent:
         raise DraftcalError(f"{set_code} had no ratings before {live}. Name two runs or files to compare.")
     return parent, live
 
@@ -132,15 +135,18 @@ def diff(old: Version, new: Version) -> Diff:
     by_policy = change("rating") - change("calibrated_rating") if has_runs else np.zeros(len(both))
     noise = _noise(calibrated, _telling_picks(both, ""), _telling_picks(both, "_old"))
     is_real = (abs(calibrated) > noise) | (abs(by_policy) > SMALLEST_MOVE)
-    changes, moves = list(_changes(old, new, both)), []
+    changes = list(_changes(old, new, both))
+    moves = []
     for c in np.flatnonzero(is_real & (abs(change("rating")) > SMALLEST_MOVE)).tolist():
         row = both.row(c, named=True)
         is_policy = abs(by_policy[c]) > abs(calibrated[c]) or abs(calibrated[c]) <= noise[c]
         cause = _policy_cause(row) if is_policy else _cause(row, old, new, changes)
         moves.append(Move(row["card"], row["rating_old"], row["rating"], float(noise[c]), cause))
-    names, old_names = set(new.ratings["card"]), set(old.ratings["card"])
+    names = set(new.ratings["card"])
+    old_names = set(old.ratings["card"])
     moves.sort(key=lambda move: -abs(move.new - move.old))
-    added, removed = sorted(names - old_names), sorted(old_names - names)
+    added = sorted(names - old_names)
+    removed = sorted(old_names - names)
     return Diff(old.label, new.label, changes, moves, len(both) - len(moves), added, removed)
 
 
@@ -180,7 +186,8 @@ def _changes(old: Version, new: Version, both: pl.DataFrame) -> Iterator[str]:
     ):
         if old.record.inputs[name] != new.record.inputs[name]:
             yield words
-    if keys := list(_changed_keys(old.record.settings, new.record.settings)):
+    keys = list(_changed_keys(old.record.settings, new.record.settings))
+    if keys:
         yield f"settings ({', '.join(keys)})"
 
 
@@ -199,7 +206,8 @@ def _policy_cause(row: dict[str, Any]) -> str:
 
 
 def _cause(row: dict[str, Any], old: Version, new: Version, changes: list[str]) -> str:
-    name, move = row["card"], row["rating"] - row["rating_old"]
+    name = row["card"]
+    move = row["rating"] - row["rating_old"]
     if name in old.cards and name in new.cards and old.cards[name] != new.cards[name]:
         return "its card facts changed"
     if not (old.record and new.record):
@@ -209,7 +217,8 @@ def _cause(row: dict[str, Any], old: Version, new: Version, changes: list[str]) 
             if is_in_fit
             else "after the fit: an override, a blend or the loop"
         )
-    before, after = row["human_apn_old"], row["human_apn"]
+    before = row["human_apn_old"]
+    after = row["human_apn"]
     if before and after and (before - after) * move > 1e-6:
         return f"the drafts: humans take it {'earlier' if move > 0 else 'later'}, at {after:.2f} and not {before:.2f}"
     return "; ".join(changes) or "a new fit of the same inputs"

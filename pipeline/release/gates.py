@@ -58,7 +58,8 @@ def converged(has_fit_converged: bool, loops: Mapping[Pod, bool], has_targets: b
         return _failed(
             "converged", "The fit did not converge. Set calibration.warm_start = false, and run again."
         )
-    if pods := " and ".join(pod for pod, has_converged in loops.items() if not has_converged):
+    pods = " and ".join(pod for pod, has_converged in loops.items() if not has_converged)
+    if pods:
         message = (
             f"The loop of the {pods} pod ran out of rounds before it converged. Raise calibration.max_rounds."
         )

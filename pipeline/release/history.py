@@ -26,8 +26,10 @@ def add_runs(release: Connection, home: Home, ledger: Ledger) -> None:
     """Fill the tables of sql/runs/tables.sql."""
 
     def add(table: str, parts: list[pl.DataFrame]) -> None:
-        if parts := [part for part in parts if len(part)]:
-            rows, columns = pl.concat(parts, how="diagonal_relaxed"), release.sql(f"FROM {table}").columns
+        parts = [part for part in parts if len(part)]
+        if parts:
+            rows = pl.concat(parts, how="diagonal_relaxed")
+            columns = release.sql(f"FROM {table}").columns
             insert(release, table, rows.select(c for c in columns if c in rows.columns).to_arrow())
 
     every = [(code, entry.run_id) for code, entry in ledger.entries]

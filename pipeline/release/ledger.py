@@ -95,7 +95,8 @@ def read_model(path: Path, kind: type[Model]) -> Model | None:
     newest = kind.model_fields["format_version"].default
     try:
         text = path.read_bytes()
-        if (version := json.loads(text)["format_version"]) > newest:
+        version = json.loads(text)["format_version"]
+        if version > newest:
             raise NewerFormatError(
                 f"{path} has format version {version}, and this draftcal reads up to {newest}. "
                 "It was left untouched. Upgrade draftcal."
@@ -117,9 +118,11 @@ def current_manifest(home: Home) -> Manifest | None:
 def read_ledger(home: Home) -> Ledger:
     """Read the ledger. If it is lost or damaged, the current release's copy stands in."""
     path = home.processed / LEDGER
-    if ledger := read_model(path, Ledger):
+    ledger = read_model(path, Ledger)
+    if ledger:
         return ledger
-    if manifest := current_manifest(home):
+    manifest = current_manifest(home)
+    if manifest:
         return manifest.ledger
     if path.exists():
         raise DraftcalError(f"{path} is damaged, and no release has a copy. Restore it, or move it away.")

@@ -40,12 +40,15 @@ def roll_back(home: Home, set_code: str, run_id: str | None = None) -> str:
         target = kept[run_id] if run_id else earlier[-1]
         state.runs[index].status = "rolled_back"
         target.status = "forced" if target.faults else "published"
-        state.live_run_id, state.is_held, state.failure = target.run_id, True, None
+        state.live_run_id = target.run_id
+        state.is_held = True
+        state.failure = None
     return target.run_id
 
 
 def lift(home: Home, set_code: str) -> bool:
     """End the hold, and tell whether there was one."""
     with update_ledger(home, set_code) as state:
-        was_held, state.is_held = state.is_held, False
+        was_held = state.is_held
+        state.is_held = False
     return was_held

@@ -1,6 +1,5 @@
 """A run: one set's ratings as a night made them, in a folder that nothing changes afterwards."""
 
-import csv
 import datetime as dt
 import hashlib
 import json
@@ -16,19 +15,21 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 from pipeline.atomic import atomic_write
 from pipeline.bots.drafts import Boosters
-from pipeline.cards.card import PAIRS
 from pipeline.errors import DraftcalError, NotPublishedError
 from pipeline.exports.baseline import HumanBaseline, read_baseline, write_baseline
 from pipeline.home import Home, folder_name
 from pipeline.ratings_file import RatedSet, read_boosters, read_ratings, write_boosters, write_ratings
-from pipeline.text.table import safe_cell
+from pipeline.release.spreadsheet import write_spreadsheet
 
 RECORD = "run.json"
 CALIBRATED = "calibrated.json"  # the bots before overrides and blends, in the format of ratings.json
 BASELINE = "yardstick.npz"
 CHECKSUMS = "checksums.json"
 PUBLISHED = "published"  # the folder that becomes the set's folder in a release, and holds these:
-RATINGS, RATINGS_TABLE, BOOSTERS, EXPORTS = "ratings.json", "ratings.csv", "boosters.npz", "exports"
+RATINGS = "ratings.json"
+RATINGS_TABLE = "ratings.csv"
+BOOSTERS = "boosters.npz"
+EXPORTS = "exports"
 
 
 class Frozen(BaseModel):
@@ -169,7 +170,7 @@ def write_run(home: Home, contents: RunContents) -> None:
             run.published.mkdir()
             write_ratings(run.published / RATINGS, contents.published)
             write_boosters(run.published / BOOSTERS, contents.boosters)
-            _write_spreadsheet(run.published / RATINGS_TABLE, contents.published, contents.tables["ratings"])
+            write_spreadsheet(run.published / RATINGS_TABLE, contents.published, contents.tables["ratings"])
         for name, text in contents.exports.items():
             (run.published / EXPORTS).mkdir(exist_ok=True)
             (run.published / EXPORTS / name).write_bytes(text.encode())
@@ -191,28 +192,6 @@ def write_checksums(folder: Path) -> None:
     text = json.dumps(checksums(folder), indent=2)
     with atomic_write(folder / CHECKSUMS) as path:
         path.write_text(text, encoding="utf-8")
-
-
-def _write_spreadsheet(path: Path, rated: RatedSet, ratings: pl.DataFrame) -> None:
-    """Write the skilled pod's ratings, in pick order."""
-    values = rated.bot().ratings.value
-    sheet = (
-        ratings.filter(pod_type="skilled")
-        .select(
-            "card",
-            "rating",
-            pl.Series("rarity", [card.rarity for card in rated.cards]),
-            pl.Series("colors", [card.colors for card in rated.cards]),
-            *("human_apn", "target_apn", "bot_apn", "origin"),
-            *(pl.Series(f"value_{pair}", values[:, k]) for k, pair in enumerate(PAIRS)),
-            *("pick_score", pl.col("^pick_score_se$"), pl.col("human_picks").alias("times_picked")),
-            *("human_apn_se", pl.col("^rating_se$")),  # an older run has no errors on its ratings
-        )
-        .sort("pick_score", descending=True, maintain_order=True)
-        .with_columns(pl.col(pl.Float64).round(3).fill_nan(None))
-    )
-    with path.open("w", newline="", encoding="utf-8") as stream:
-        csv.writer(stream).writerows([sheet.columns, *(map(safe_cell, row) for row in sheet.rows())])
 
 
 def published_folder(home: Home, set_code: str) -> Path:

@@ -63,8 +63,10 @@ class Status(Frozen):
 
 def read_status(home: Home, settings: Settings) -> Status:
     """Gather the state of a home, and a sentence for each of its problems."""
-    is_running, stale_hours = home.processed.exists() and is_locked(home), settings.release.stale_after_hours
-    manifest, ledger = current_manifest(home), read_ledger(home)
+    is_running = home.processed.exists() and is_locked(home)
+    stale_hours = settings.release.stale_after_hours
+    manifest = current_manifest(home)
+    ledger = read_ledger(home)
     last_run = read_model(home.processed / LAST_RUN, LastRun)
     live = manifest.live_runs if manifest else {}
     sets = [
@@ -104,13 +106,16 @@ def read_status(home: Home, settings: Settings) -> Status:
 
 def release_problems(home: Home, settings: Settings) -> Iterator[str]:
     """Yield the current release's missing reports, and its sets whose logs have stopped arriving."""
-    if not (manifest := current_manifest(home)):
+    manifest = current_manifest(home)
+    if not manifest:
         return
     yield from manifest.faults
     for code in manifest.live_runs:
-        if not (days := settings.for_set(code).max_draft_age_days or settings.release.max_draft_age_days):
+        days = settings.for_set(code).max_draft_age_days or settings.release.max_draft_age_days
+        if not days:
             continue
-        if not (newest := manifest.newest_drafts.get(code)):
+        newest = manifest.newest_drafts.get(code)
+        if not newest:
             yield f"{code} has no draft with a date, so max_draft_age_days cannot be checked."
         elif _hours_since(newest.replace(tzinfo=dt.UTC)) > 24 * days:
             yield (
@@ -122,7 +127,8 @@ def release_problems(home: Home, settings: Settings) -> Iterator[str]:
 @contextmanager
 def recording_last_run(home: Home) -> Iterator[list[str]]:
     """Record a run's start and its end, so that one that was killed shows too. The block can add faults."""
-    path, started_at = home.processed / LAST_RUN, _now()
+    path = home.processed / LAST_RUN
+    started_at = _now()
     faults: list[str] = []
     write_model(path, LastRun(started_at=started_at))
     try:
@@ -165,7 +171,8 @@ def _notify(number: int, url: str, title: str, body: str) -> None:
 def _of_set(
     home: Home, code: str, state: SetState, manifest: Manifest | None, stale_hours: float
 ) -> SetStatus:
-    run_id, record = manifest.live_runs.get(code) if manifest else None, None
+    run_id = manifest.live_runs.get(code) if manifest else None
+    record = None
     with suppress(DraftcalError):  # damage is a problem of its own
         record = Run.in_history(home, run_id).record if run_id else None
     checked_at = state.checked_at or (record.finished_at if record else None)

@@ -106,7 +106,8 @@ def checks_by_pod(findings: ReportData) -> list[PodChecks]:
 
 
 def _comparison(row: CheckRow) -> CheckLine:
-    spec, gap = _spec(row), None if row.human is None or row.bot is None else row.bot - row.human
+    spec = _spec(row)
+    gap = None if row.human is None or row.bot is None else row.bot - row.human
     noise = None if row.se is None else 1.96 * row.se
     is_off = gap is not None and noise is not None and abs(gap) > noise
     is_large = abs(gap or 0) > LARGE_GAP * abs(row.human or 0)
@@ -133,7 +134,8 @@ def _policy(row: CheckRow, played: CheckRow | None) -> tuple[CheckLine, str]:
 
 def _distance(row: CheckRow) -> CheckLine:
     """Judge a distance. Where other humans were measured too, the bots need only be as near as they are."""
-    spec, yardstick = _spec(row), max(row.se or 0, row.human or 0)
+    spec = _spec(row)
+    yardstick = max(row.se or 0, row.human or 0)
     if row.name == "target_apn_rmse":
         # There is noise both in the pods that set the ratings and in those that check them.
         yardstick = math.sqrt(2) * math.hypot(yardstick, NOISE_FLOOR)

@@ -120,7 +120,8 @@ def _convergence(findings: ReportData, figure: str, label: str) -> Curves | None
     """Return a line for each pod, of one figure of its rounds."""
     lines: dict[str, list[tuple[int, float]]] = {}
     for each in findings.rounds:
-        if value := each[figure]:
+        value = each[figure]
+        if value:
             lines.setdefault(each["pod_type"], []).append((each["round"], value))
     if not lines:
         return None
@@ -137,7 +138,8 @@ def _rarity_charts(findings: ReportData) -> list[Scatter]:
     if not dots:
         return []
     picks = [1, *(value for dot in dots for value in (dot.x, dot.y))]
-    raw, shifts = Axis.over("Raw APN", picks, 1), [Dot(dot.card, dot.x, dot.y - dot.x) for dot in dots]
+    raw = Axis.over("Raw APN", picks, 1)
+    shifts = [Dot(dot.card, dot.x, dot.y - dot.x) for dot in dots]
     return [
         Scatter(Frame(raw, Axis.over("Adjusted APN", picks, 1)), dots),
         Scatter(Frame(raw, Axis.over("Adjusted less raw", [0, *(dot.y for dot in shifts)], 0.05)), shifts),
@@ -167,7 +169,8 @@ def _win_chart(findings: ReportData) -> Scatter | None:
         for each in findings.cards
         if (each.games_in_hand or 0) >= WELL_KNOWN
     ]
-    ratings, rates = (dot.x for dot in dots), (dot.y for dot in dots)
+    ratings = (dot.x for dot in dots)
+    rates = (dot.y for dot in dots)
     frame = Frame(Axis.over("Calibrated rating", ratings, 0.5), Axis.over("GIH win rate", rates, spec=".0%"))
     return Scatter(frame, dots) if dots else None
 

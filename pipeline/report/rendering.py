@@ -100,17 +100,20 @@ class Axis:
     ) -> Self:
         """Return a linear axis that holds all the values, with round ticks."""
         known = [value for value in values if value is not None] or [0]
-        low, high = min(known), max(known)
+        low = min(known)
+        high = max(known)
         rough = max((high - low) / MOST_TICKS, least_step)
         power = 10 ** math.floor(math.log10(rough))
         step = next(power * multiple for multiple in (1, 2, 5, 10) if power * multiple >= rough)
-        low, high = low - 0.3 * step, high + 0.3 * step
+        low = low - 0.3 * step
+        high = high + 0.3 * step
         ticks = tuple(i * step for i in range(math.ceil(low / step), math.floor(high / step) + 1))
         return cls(label, low, high, ticks, spec)
 
     @classmethod
     def logarithmic(cls, label: str, values: list[float]) -> Self:
-        low, high = min(values) / 1.8, max(values) * 1.8
+        low = min(values) / 1.8
+        high = max(values) * 1.8
         powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
         ticks = (multiple * 10.0**power for power in powers for multiple in (1, 3))
         return cls(label, low, high, tuple(tick for tick in ticks if low <= tick <= high), is_log=True)
@@ -140,5 +143,6 @@ class Frame:
 
     def cross(self, x: float, y: float, x_se: float | None, y_se: float | None) -> str:
         """Return a path for the 95% intervals around a point."""
-        dx, dy = 1.96 * (x_se or 0), 1.96 * (y_se or 0)
+        dx = 1.96 * (x_se or 0)
+        dy = 1.96 * (y_se or 0)
         return f"M{self.x(x - dx)} {self.y(y)}H{self.x(x + dx)}M{self.x(x)} {self.y(y - dy)}V{self.y(y + dy)}"

@@ -72,7 +72,8 @@ class SeatStory:
 
 def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: str, cohort: str) -> str:
     """Return the page for the first of `pod`'s pods."""
-    shape, drafts = pod.shape, pod.first(1).drafts()
+    shape = pod.shape
+    drafts = pod.first(1).drafts()
     traits = (
         np.tile(MEAN_PERSONALITY, (shape.pod_size, 1)) if pod.personalities is None else pod.personalities[0]
     )
@@ -125,9 +126,13 @@ def seat_story(
 ) -> SeatStory:
     """Explain each pick of one seat's draft. With no `personality`, the bot learns its tastes from its picks."""
     traits = MEAN_PERSONALITY if personality is None else personality
-    scorer, predicted = PickScorer(player.bot, draft.shape), predict(player.bot, draft, personality)
-    pool, seen = draft.picks[0].tolist(), [pack[pack != NO_CARD].tolist() for pack in draft.packs[0]]
-    features, chances, probabilities = player.bot.features, predicted.chances[0], predicted.probabilities[0]
+    scorer = PickScorer(player.bot, draft.shape)
+    predicted = predict(player.bot, draft, personality)
+    pool = draft.picks[0].tolist()
+    seen = [pack[pack != NO_CARD].tolist() for pack in draft.packs[0]]
+    features = player.bot.features
+    chances = predicted.chances[0]
+    probabilities = predicted.probabilities[0]
     turns = [
         Turn(
             t,
@@ -177,8 +182,11 @@ def _options(scorer: PickScorer, state: PickState, scores: NDArray, chances: NDA
     """List a pack's cards, best first. What `scores` add to the explained terms is the tastes learned."""
     if not state.pack:
         return []
-    explained, pack = scorer.explain(state), np.array(state.pack)
-    scores, chances, total = scores[: len(pack)], chances[: len(pack)], sum(explained.values())
+    explained = scorer.explain(state)
+    pack = np.array(state.pack)
+    scores = scores[: len(pack)]
+    chances = chances[: len(pack)]
+    total = sum(explained.values())
     is_allowed = scores > RULED_OUT
     scores = np.where(is_allowed, scores, total)
     explained["taste"] = explained["taste"] + scores - total

@@ -101,9 +101,11 @@ def differences(story: SeatStory, draft: Drafts, rated_cards: int) -> list[Diffe
     for step, turn in enumerate(story.turns):
         if not draft.is_choice[0, turn.number] or turn.taken >= rated_cards:
             continue
-        pack, pick = int(shape.pack_numbers[turn.number]), int(shape.pick_numbers[turn.number])
+        pack = int(shape.pack_numbers[turn.number])
+        pick = int(shape.pick_numbers[turn.number])
         together = draft.picks[0, (shape.pack_numbers == pack) & (shape.pick_numbers == pick)]
-        best, taken = turn.options[0], next(each for each in turn.options if each.card == turn.taken)
+        best = turn.options[0]
+        taken = next(each for each in turn.options if each.card == turn.taken)
         is_repeat = any((d.pack_number, d.pick_number, d.best.card) == (pack, pick, best.card) for d in found)
         if best.card < rated_cards and best.card not in together and not is_repeat:
             found.append(Difference(step, pack, pick, taken, best, len(turn.options) / shape.pack_size))

@@ -52,11 +52,12 @@ def marked_checks(findings: ReportData) -> str:
         for line in pod.comparisons + pod.distances
         if line.is_off
     ]
-    if serious := [
+    serious = [
         f"{line.label} in the {pod} pod ({line.bot}{f', against {line.human}' if line.gap else ''})"
         for pod, line in marked
         if line.matters
-    ]:
+    ]
+    if serious:
         return f"Marked checks: {len(marked)}. A player could notice these: {'; '.join(serious)}."
     if marked:
         return (
@@ -79,12 +80,14 @@ def cautions(findings: ReportData) -> list[str]:
             "A small APN error says little about them."
         )
     moved = {"win rates": findings.blended, "overrides": findings.overridden}
-    if changes := [cause for cause, cards in moved.items() if cards]:
+    changes = [cause for cause, cards in moved.items() if cards]
+    if changes:
         notes.append(
             f"{' and '.join(changes).capitalize()} changed the ratings after calibration. "
             "The verdict and the checks are of the ratings before that."
         )
-    if unknown := sum(not each.card.is_known for each in findings.cards):
+    unknown = sum(not each.card.is_known for each in findings.cards)
+    if unknown:
         notes.append(f"No card file describes {unknown} of the cards, so the bots take them for colourless.")
     elif not any(each.card.oracle_text for each in findings.cards):
         notes.append(
@@ -94,7 +97,9 @@ def cautions(findings: ReportData) -> list[str]:
 
 
 def headlines(findings: ReportData) -> list[Headline]:
-    run, held_out, lines = findings.run, findings.check("holdout_apn_rmse"), []
+    run = findings.run
+    held_out = findings.check("holdout_apn_rmse")
+    lines = []
     if run.forward_top1 is not None:
         margin = f"±{percent(1.96 * run.forward_top1_se)}; " if run.forward_top1_se else ""
         lines.append(
@@ -129,7 +134,8 @@ def headlines(findings: ReportData) -> list[Headline]:
 
 
 def blend_sentence(findings: ReportData) -> str:
-    if not (cost := findings.blend_cost):
+    cost = findings.blend_cost
+    if not cost:
         return ""
     shifts = [abs(each.blend_shift) for each in findings.cards]
     return (
@@ -140,7 +146,8 @@ def blend_sentence(findings: ReportData) -> str:
 
 def blend_costs(findings: ReportData) -> list[Headline]:
     """Return what the blend cost in human likeness, where there are humans to measure it by."""
-    if not (cost := findings.blend_cost):
+    cost = findings.blend_cost
+    if not cost:
         return []
     figures = (("APN error", "apn_rmse", ".2f"), ("Held-out top-1", "top1", ".1%"))
     return [
@@ -155,7 +162,8 @@ def blend_costs(findings: ReportData) -> list[Headline]:
 
 
 def summary_markdown(findings: ReportData) -> str:
-    run, pods = findings.run, checks_by_pod(findings)
+    run = findings.run
+    pods = checks_by_pod(findings)
     blocks = [
         f"# {_text(run.set_code)}",
         f"**{_text(verdict(findings))}**",

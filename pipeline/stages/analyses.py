@@ -59,11 +59,13 @@ def rarity(job: SetJob, fit: Cached[FitResult], pods: PodResults) -> Cached[Anal
     """Find how much later each card would go in a common's place."""
 
     def compute() -> Analysis:
-        found, options = fit.load(), job.settings.calibration
+        found = fit.load()
+        options = job.settings.calibration
         kinds = [(card.printing_set, card.rarity, card.is_basic_land) for card in found.cards]
         slots = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
         with progress(f"{job.set_code}: adjusting for rarity"):
-            bot, boosters = pods[0].load().loop.bot, found.fitted.boosters
+            bot = pods[0].load().loop.bot
+            boosters = found.fitted.boosters
             count = min(RARITY_PODS, options.pods // PODS_A_RARITY_POD)
             return Analysis(rarity_adjustment(bot, boosters, slots, options.seed, options.threads, count))
 
@@ -88,9 +90,11 @@ def decks(job: SetJob, fit: Cached[FitResult], pods: PodResults) -> Cached[Analy
     """Set the bots' decks beside the humans', and learn what game files say of decks."""
 
     def compute() -> Analysis:
-        snapshot, results = job.cohort.snapshot.load(), [pod.load() for pod in pods]
+        snapshot = job.cohort.snapshot.load()
+        results = [pod.load() for pod in pods]
         with progress(f"{job.set_code}: building decks"):
-            values, played = DeckValues.of(snapshot.cards, results[0].loop.bot), snapshot.played
+            values = DeckValues.of(snapshot.cards, results[0].loop.bot)
+            played = snapshot.played
             sizes = {"games": int(played.games.sum()), "decks": len(played)}
             effects = [asdict(effect) | sizes for effect in deck_effects(values, played)]
             learned = _learned_values(values, snapshot)
@@ -105,7 +109,8 @@ def decks(job: SetJob, fit: Cached[FitResult], pods: PodResults) -> Cached[Analy
 
 def _learned_values(values: DeckValues, snapshot: Snapshot) -> Floats | None:
     """Learn from the most played build of each whole training draft."""
-    picks, played = snapshot.drafts.picks, snapshot.played
+    picks = snapshot.drafts.picks
+    played = snapshot.played
     is_usable = (picks != NO_CARD).all(1) & ~snapshot.is_holdout
     played = played[played.draft != NO_DRAFT]
     played = played[is_usable[played.draft]]
@@ -117,8 +122,10 @@ def _learned_values(values: DeckValues, snapshot: Snapshot) -> Floats | None:
 def _deck_checks(
     job: SetJob, values: DeckValues, fit: FitResult, pods: list[PodResult]
 ) -> list[tuple[str, Check]]:
-    simulator, humans = simulator_for(fit.fitted.boosters, job.settings.calibration), fit.fitted.sample
-    humans, count = humans[(humans.picks != NO_CARD).all(1)], min(MOST_DECKS, simulator.pods // PODS_A_DECK)
+    simulator = simulator_for(fit.fitted.boosters, job.settings.calibration)
+    humans = fit.fitted.sample
+    humans = humans[(humans.picks != NO_CARD).all(1)]
+    count = min(MOST_DECKS, simulator.pods // PODS_A_DECK)
     if len(humans) < 2:
         return []
 

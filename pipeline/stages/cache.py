@@ -38,7 +38,8 @@ def cached(
     path: Path, inputs: object, code: Iterable[str], compute: Callable[[], Result], *, redo: bool = False
 ) -> Cached[Result]:
     """Call `compute` and store its result, unless `path` holds an intact one for the same inputs and code."""
-    key, path = content_key(inputs, np.__version__, code=code), path.with_name(f"{path.name}.pickle")
+    key = content_key(inputs, np.__version__, code=code)
+    path = path.with_name(f"{path.name}.pickle")
     if not redo and (digest := _stored_digest(path, key)):
         return Cached(path, digest, is_reused=True)
     with atomic_write(path) as new, new.open("w+b") as stream:
@@ -66,7 +67,8 @@ def _stored_digest(path: Path, key: str) -> str | None:
     try:
         with path.open("rb") as stream:
             if stream.read(_HASH) == key.encode():
-                stated, digest = stream.read(_HASH), hashlib.file_digest(stream, "sha256").hexdigest()
+                stated = stream.read(_HASH)
+                digest = hashlib.file_digest(stream, "sha256").hexdigest()
                 return digest if stated == digest.encode() else None
     except FileNotFoundError:
         pass

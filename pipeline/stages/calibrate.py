@@ -22,7 +22,8 @@ class PodResult:
 
 def calibrate(job: SetJob, fit: Cached[FitResult], pod: Pod) -> Cached[PodResult]:
     """Move the fitted ratings until a pod of bots drafts as the humans did."""
-    options, commitment = job.settings.calibration, job.settings.cohort_of(job.set_code).commitment
+    options = job.settings.calibration
+    commitment = job.settings.cohort_of(job.set_code).commitment
 
     def compute() -> PodResult:
         found = fit.load()

@@ -36,8 +36,10 @@ class CandidateRun:
 
     @classmethod
     def from_live_run(cls, job: SetJob) -> "CandidateRun":
-        live, entry = job.live, job.state.entry(job.state.live_run_id)
-        assert live and entry
+        live = job.live
+        entry = job.state.entry(job.state.live_run_id)
+        assert live
+        assert entry
         return cls(new_run_id(job.set_code), live.fit_run_id, Run.named(job.home, live.run_id), entry.gates)
 
 
@@ -70,7 +72,9 @@ def check(job: SetJob, fit: Cached[FitResult], pods: Sequence[Cached[PodResult]]
 def _run_gates(
     job: SetJob, contents: RunContents, fit: Cached[FitResult], pods: Sequence[Cached[PodResult]]
 ) -> tuple[GateResult, ...]:
-    bots, drafts, live = contents.calibrated.bots, contents.record.training_drafts, job.live
+    bots = contents.calibrated.bots
+    drafts = contents.record.training_drafts
+    live = job.live
     loops = {result.pod: result.loop.has_converged for result in (pod.load() for pod in pods)}
     return (
         gates.converged(fit.load().has_converged, loops, drafts > 0 or contents.record.has_card_table),
@@ -83,7 +87,8 @@ def _run_gates(
 
 def _compare_with_live_run(job: SetJob, contents: RunContents, recency: Floats) -> GateResult:
     """Score both bots on the drafts that the live run trusted, which no new data can change."""
-    if not (record := job.live):
+    record = job.live
+    if not record:
         return gates.not_compared("There is no live run to compare with.")
     if not record.training_drafts:
         return gates.not_compared("The live ratings rest on no drafts, so none are trusted yet.")
@@ -91,16 +96,20 @@ def _compare_with_live_run(job: SetJob, contents: RunContents, recency: Floats) 
         return gates.not_compared(
             "The live ratings rest on no drafts of their own shape, so none are trusted yet."
         )
-    if not (live := live_bots(job.home, record.run_id)):
+    live = live_bots(job.home, record.run_id)
+    if not live:
         return gates.cannot_compare("No copy of the live run's bots is intact")
-    snapshot, new, threads = job.cohort.snapshot.load(), contents.calibrated, job.settings.calibration.threads
+    snapshot = job.cohort.snapshot.load()
+    new = contents.calibrated
+    threads = job.settings.calibration.threads
     shared = {card.name for card in new.cards} & {card.name for card in live.cards}
 
     def compare(drafts: Drafts, cards: Sequence[Card], allowance: float = 0) -> gates.Comparison:
         ours, theirs = (on_cards(drafts, cards, rated.cards, shared) for rated in (new, live))
         choices = ours.is_choice.sum(1)
         is_scored = choices > drafts.is_choice.sum(1) / 2
-        candidate, current = log_losses(new.bot(), ours, threads), log_losses(live.bot(), theirs, threads)
+        candidate = log_losses(new.bot(), ours, threads)
+        current = log_losses(live.bot(), theirs, threads)
         weights = drafts.weights[is_scored]
         return gates.Comparison(
             candidate[is_scored], current[is_scored], choices[is_scored], weights, allowance
@@ -137,7 +146,8 @@ def _trusted_drafts(job: SetJob, snapshot: Snapshot, live: RatedSet) -> tuple[li
         wanted = (set(ids or ()) for ids in lists.values())
         rows = (np.array([each in ids for each in snapshot.draft_ids], bool) for ids in wanted)
         return [snapshot.drafts[is_wanted] for is_wanted in rows], snapshot.cards
-    baseline, kept = read_baseline(run.folder / BASELINE, live.shape), []
+    baseline = read_baseline(run.folder / BASELINE, live.shape)
+    kept = []
     for name, ids in lists.items():
         is_kept = np.array([each not in job.cohort.withdrawn for each in ids or ()], bool)
         kept.append(getattr(baseline, name)[slice(None) if ids is None else is_kept])

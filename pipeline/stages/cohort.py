@@ -183,7 +183,8 @@ def _cohort_of(
     ).load()
     trusted = [each for name in TRUSTED_TABLES if run_id for each in trusted_ids(home, run_id, name) or ()]
     sql = "SELECT count(*) FROM screened_drafts WHERE set_code = ? AND NOT is_kept"
-    if screened := scalar(connection, sql, [settings.source_of(code)]):
+    screened = scalar(connection, sql, [settings.source_of(code)])
+    if screened:
         hints = [*hints, f"Drafts screened out: {screened:,}; the table screened_drafts lists them."]
     return SetCohort(
         snapshot=stored,
@@ -201,18 +202,23 @@ def _screen(
     """Judge the cohort's new drafts, and tell whether any were kept out. With no live bot, only copies are."""
     if not settings.screening.enabled:
         return False
-    if not (unscreened := screening.unscreened(connection, settings.source_of(code))):
+    unscreened = screening.unscreened(connection, settings.source_of(code))
+    if not unscreened:
         return False
-    snapshot, kept_out = _snapshot(connection, home, settings, code, priors).load(), set[str]()
+    snapshot = _snapshot(connection, home, settings, code, priors).load()
+    kept_out = set[str]()
     for group in snapshot.groups:
         ids = np.array(group.draft_ids, object)
         is_new = np.array([each in unscreened for each in ids], bool)
         if not is_new.any():
             continue
         reasons = np.full(is_new.sum(), "", object)
-        if live := live_bots(home, run_id):
+        live = live_bots(home, run_id)
+        if live:
             fitted_on = Run.in_history(home, live.run_id).record.training_drafts
-            new, bot, threads = group.drafts[is_new], live.bots["fitted"], settings.calibration.threads
+            new = group.drafts[is_new]
+            bot = live.bots["fitted"]
+            threads = settings.calibration.threads
             reasons = unhuman(new, snapshot.logged_cards, bot, live.cards, fitted_on, threads)
         original = originals(group.drafts, is_new)[is_new]
         reasons[original >= 0] = "copy"

@@ -47,20 +47,25 @@ def by_pair(names: Sequence[str], **columns: Floats) -> pl.DataFrame:
 
 def run_contents(job: SetJob, fit: FitResult, pods: Sequence[PodResult]) -> RunContents:
     """Put a calibration into the form of a run."""
-    snapshot, fitted, run_id = job.cohort.snapshot.load(), fit.fitted, new_run_id(job.set_code)
+    snapshot = job.cohort.snapshot.load()
+    fitted = fit.fitted
+    run_id = new_run_id(job.set_code)
     reviews = job.cohort.priors.read_for(snapshot).reviews
     bots = {each.pod: _as_stored(each.loop.bot) for each in pods} | {
         "fitted": _as_stored(pods[-1].loop.seat if pods[1:] else fitted.bot)
     }
-    ids, training = np.array(snapshot.draft_ids, object), np.flatnonzero(~snapshot.is_holdout)
+    ids = np.array(snapshot.draft_ids, object)
+    training = np.flatnonzero(~snapshot.is_holdout)
     keys = np.random.default_rng(0).exponential(size=len(training)) / fit.recency[training]
     sample = training[np.argsort(keys)[:SAMPLE_DRAFTS]]  # drawn in proportion to recency
     rounds = [{"pod_type": p.pod, "round": r.number} | asdict(r) for p in pods for r in p.loop.rounds]
     traits: list[tuple[str, float, bool]] = []
-    if population := fitted.bot.population:
+    population = fitted.bot.population
+    if population:
         traits += zip(TRAITS, population.sd.tolist(), population.is_measured.tolist(), strict=True)
         traits.append(("tastes", population.taste_sd, population.taste_sd != ASSUMED_POPULATION.taste_sd))
-    origins, also_fitted = _origins(job, snapshot, fit, reviews), _fitted_in_other_shapes(snapshot)
+    origins = _origins(job, snapshot, fit, reviews)
+    also_fitted = _fitted_in_other_shapes(snapshot)
     errors = fit.errors.with_loop(fitted.humans, bots["skilled"].ratings.rating)
     tables = {
         "ratings": pl.concat(_ratings(fit, each, bots, origins, errors) for each in pods),
@@ -108,8 +113,10 @@ def _origins(job: SetJob, snapshot: Snapshot, fit: FitResult, reviews: ReviewPri
         np.maximum(each.times_seen, each.times_picked)[: len(fit.cards)]
         for each in (fit.fitted.humans, *others)
     ]
-    has_prior, origins = ~np.isnan(reviews.grades), []
-    if donor := live_bots(job.home, job.ratings_run_id):
+    has_prior = ~np.isnan(reviews.grades)
+    origins = []
+    donor = live_bots(job.home, job.ratings_run_id)
+    if donor:
         has_prior[shared_cards(fit.cards, donor.cards)[0]] = True
     for sightings, prior in zip(np.sum(counts, 0), np.where(has_prior, "prior", "card facts"), strict=True):
         if sightings >= SIGHTINGS_THAT_DECIDE:
@@ -122,7 +129,8 @@ def _origins(job: SetJob, snapshot: Snapshot, fit: FitResult, reviews: ReviewPri
 def _ratings(
     fit: FitResult, result: PodResult, bots: dict[str, Bot], origins: list[str], errors: CardErrors
 ) -> pl.DataFrame:
-    humans, unknown = fit.fitted.humans, np.full(len(origins), np.nan)
+    humans = fit.fitted.humans
+    unknown = np.full(len(origins), np.nan)
     return pl.DataFrame(
         {
             "pod_type": result.pod,
@@ -154,7 +162,9 @@ def _record(
     pods: Sequence[PodResult],
     reviews: ReviewPriors,
 ) -> RunRecord:
-    skilled, threads, now = pods[0], job.settings.calibration.threads, dt.datetime.now(dt.UTC)
+    skilled = pods[0]
+    threads = job.settings.calibration.threads
+    now = dt.datetime.now(dt.UTC)
     recency = fit.recency[snapshot.is_holdout]
     before, after = (
         replace(accuracy(bot, fit.holdout, threads), weights=recency)
@@ -203,7 +213,8 @@ def _forward_figures(job: SetJob, snapshot: Snapshot) -> dict[str, float]:
     live = live_bots(job.home, job.state.live_run_id)
     if not live or BASELINE in damage_in_run(run := Run.named(job.home, live.run_id)):
         return {}
-    if (known := read_baseline(run.folder / BASELINE, live.shape).fingerprints) is None:
+    known = read_baseline(run.folder / BASELINE, live.shape).fingerprints
+    if known is None:
         return {}
     new = on_cards(
         snapshot.drafts[~np.isin(fingerprints(snapshot.draft_ids), known)], snapshot.cards, live.cards

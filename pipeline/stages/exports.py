@@ -25,9 +25,11 @@ def exports(
     name: str,
 ) -> tuple[str, str]:
     """Give the name and the text of the set's file in the named format."""
-    run, format_ = assemble(job, candidate, overridden, analyses), format_named(name)
+    run = assemble(job, candidate, overridden, analyses)
+    format_ = format_named(name)
     assert run.published
-    calibrator, code = export_calibrator(run, run.published, job.settings), (*MATHS, "pipeline/exports/*.py")
+    calibrator = export_calibrator(run, run.published, job.settings)
+    code = (*MATHS, "pipeline/exports/*.py")
     inputs = overridden.digest, calibrator.rarity_adjustment.tolist()
     ratings = job.cached(f"exports-{name}", inputs, code, lambda: calibrator.unit_ratings(format_)).load()
     text = format_.write(calibrator.exported, ratings)

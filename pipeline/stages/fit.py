@@ -55,8 +55,10 @@ def fit(job: SetJob) -> Cached[FitResult]:
     def maximise() -> tuple[Fit, CardErrors]:
         snapshot = job.cohort.snapshot.load()
         _require_known_cards(snapshot, job.settings.cards.max_unknown_share)
-        priors, is_cube = job.cohort.priors.read_for(snapshot, with_former_cards=True), snapshot.is_cube
-        training, listed = [group.training for group in snapshot.groups], len(snapshot.cards)
+        priors = job.cohort.priors.read_for(snapshot, with_former_cards=True)
+        is_cube = snapshot.is_cube
+        training = [group.training for group in snapshot.groups]
+        listed = len(snapshot.cards)
         del snapshot  # a large set's drafts are most of the memory
         donor = live_bots(job.home, job.weights_run_id)
         weights = donor.bot().weights if donor and donor.bot().is_core == (options.model == "core") else None
@@ -120,7 +122,8 @@ def measured(
     half_life: HalfLife,
 ) -> FitResult:
     """Bring a whole season's fit up to its recent drafts, and set it beside what the loop is to match."""
-    is_training, cards = ~snapshot.is_holdout, len(snapshot.cards)
+    is_training = ~snapshot.is_holdout
+    cards = len(snapshot.cards)
     training = snapshot.drafts[is_training]
     if half_life == "auto":
         forgetting = choose_forgetting(training, snapshot.days[is_training], cards)
@@ -128,7 +131,8 @@ def measured(
         forgetting = Forgetting(
             None if half_life == "none" or np.isnan(snapshot.days).all() else float(half_life)
         )
-    recency, targets = forgetting.recency(snapshot.days), PickNumbers.of(PickStats.of_drafts(training, cards))
+    recency = forgetting.recency(snapshot.days)
+    targets = PickNumbers.of(PickStats.of_drafts(training, cards))
     opened = [training, *(group.training for group in snapshot.other_shapes)]
     if snapshot.is_cube:  # whose cards are all dealt, even those that only the hold-out saw
         opened = [group.drafts for group in snapshot.groups]
@@ -170,7 +174,8 @@ def set_prior(
         raise SettingsError(
             f"draftcal.toml: a set can have {MOST_ARCHETYPES} archetypes at most. Remove some."
         )
-    index, is_core = CardIndex(cards, settings.cards.aliases), settings.calibration.model == "core"
+    index = CardIndex(cards, settings.cards.aliases)
+    is_core = settings.calibration.model == "core"
     archetypes = (
         Strategy(name, each.colors, tuple(card_named(index, card, "archetypes") for card in each.key_cards))
         for name, each in own.archetypes.items()
@@ -202,7 +207,8 @@ def _require_known_cards(snapshot: Snapshot, limit: float) -> None:
             text = "%s: no card file has %d of the list's names, such as %r. Check their spelling."
             log.warning(text, snapshot.set_code, len(names), names[0])
         return
-    unknown, wanted = snapshot.unknown_cards, "a Scryfall file that holds the cube's cards"
+    unknown = snapshot.unknown_cards
+    wanted = "a Scryfall file that holds the cube's cards"
     if not snapshot.is_cube:
         wanted = f"the Scryfall or MTGJSON file for {' and '.join(sets_in(snapshot.drafts_from or snapshot.set_code))}"
     if any(name.lower().startswith("arena") for name in unknown):

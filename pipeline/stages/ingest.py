@@ -162,9 +162,11 @@ def _warn_of_files(outcomes: Sequence[FileResult]) -> None:
         (outcome.name, outcome.message) for outcome in new if outcome.message and outcome.status == LOADED
     ]
     _warn_of_each("{}: {}", notes, "notes in the table source_files")
-    if old := sum(outcome.is_refused and not outcome.is_new for outcome in outcomes):
+    old = sum(outcome.is_refused and not outcome.is_new for outcome in outcomes)
+    if old:
         log.warning("Files that were refused before: %d. The table source_files says why.", old)
-    if unloaded := sorted({outcome.path for outcome in outcomes if outcome.status == UNLOADED}):
+    unloaded = sorted({outcome.path for outcome in outcomes if outcome.status == UNLOADED})
+    if unloaded:
         log.warning(
             "Files that were unloaded, and are passed over: %d, such as %s. `draftcal unload --undo` brings one back.",
             len(unloaded),
@@ -197,7 +199,8 @@ def _warn_of_gaps(connection: Connection, drafts_by_set: dict[str, int]) -> None
             ", ".join(map(repr, examples)),
             "17Lands' cards.csv" if has_arena_ids else "their Scryfall or MTGJSON file",
         )
-    if others := [set_code for set_code, *_ in gaps[MAX_SETS_NAMED:]]:
+    others = [set_code for set_code, *_ in gaps[MAX_SETS_NAMED:]]
+    if others:
         log.warning("There are unknown cards in these sets too: %s", printable(", ".join(others)))
     if UNKNOWN_SET in drafts_by_set:
         log.warning(

@@ -64,7 +64,8 @@ class SetJob:
     @property
     def needs_policy(self) -> bool:
         """Tell whether the live run lacks the overrides, blend or exports that the settings ask for."""
-        return not (live := self.live) or policy_in(live.settings) != self.policy or bool(live.failed_stages)
+        live = self.live
+        return not live or policy_in(live.settings) != self.policy or bool(live.failed_stages)
 
     def cached(
         self, stage: str, inputs: object, code: Iterable[str], compute: Callable[[], Result]
@@ -76,7 +77,8 @@ class SetJob:
 
 def plan(home: Home, settings: Settings, set_code: str, cohort: SetCohort, **options: Any) -> SetJob:
     """Gather what a set's stages need, and hash what its calibration depends on."""
-    ledger, own = read_ledger(home), settings.for_set(set_code)
+    ledger = read_ledger(home)
+    own = settings.for_set(set_code)
     weights_run = _donor_run(home, set_code, "weights", own.weights_from)
     ratings_run = _donor_run(home, set_code, "ratings", own.ratings_from)
     fits = [Run.in_history(home, run).record.fit_run_id if run else "" for run in (weights_run, ratings_run)]

@@ -79,16 +79,21 @@ class Blend:
 
 def overrides(job: SetJob, candidate: CandidateRun) -> Cached[Overridden]:
     """Apply the set's blend and overrides, and measure each pod's APN again if they change it."""
-    own, options = job.own, job.settings.calibration
+    own = job.own
+    options = job.settings.calibration
 
     def compute() -> Overridden:
         run = candidate.contents.load()
-        rated, simulator = run.calibrated, simulator_for(run.boosters, options)
+        rated = run.calibrated
+        simulator = simulator_for(run.boosters, options)
         index = CardIndex(rated.cards, job.cohort.priors.aliases)
         cards = {card_named(index, name, "cards"): override for name, override in own.cards.items()}
-        if wrong := [colors for colors in own.pairs if colors not in PAIRS]:
+        wrong = [colors for colors in own.pairs if colors not in PAIRS]
+        if wrong:
             raise SettingsError(f"draftcal.toml: {wrong[0]} is not a pair. Use one of {', '.join(PAIRS)}.")
-        blend, bots, parts = _blend(job, run, index), {}, []
+        blend = _blend(job, run, index)
+        bots = {}
+        parts = []
         for rows in run.tables["ratings"].partition_by("pod_type", maintain_order=True):
             pod = rows["pod_type"][0]
             bot = rated.bots[pod]
@@ -159,7 +164,8 @@ def _overridden(bot: Bot, cards: Mapping[int, Override], pairs: Mapping[str, Ove
     def applied(override: Override, value: float) -> float:
         return override.pin if override.pin is not None else value + (override.nudge or 0)
 
-    rating, preference = bot.ratings.rating.copy(), bot.ratings.preference.copy()
+    rating = bot.ratings.rating.copy()
+    preference = bot.ratings.preference.copy()
     for c, override in cards.items():
         rating[c] = applied(override, rating[c])
     for pair, override in pairs.items():
@@ -182,7 +188,8 @@ def _origins(rows: pl.DataFrame, cards: Mapping[int, Override], blend: Blend | N
         origin = row.get("calibrated_origin") or row["origin"].partition(",")[0].replace("override", "logs")
         if blend and blend.shift[c]:
             origin += ", blended with win rates"
-        if override := cards.get(c):
+        override = cards.get(c)
+        if override:
             origin = "override" if override.pin is not None else f"{origin}, with an override"
         origins.append(origin)
     return pl.Series(origins)
@@ -190,7 +197,8 @@ def _origins(rows: pl.DataFrame, cards: Mapping[int, Override], blend: Blend | N
 
 def _blend_tables(blend: Blend, run: RunContents, simulator: PodSimulator) -> dict[str, pl.DataFrame]:
     """Tabulate what the blend moved, and what it cost the skilled pod, overrides aside."""
-    rated, target = run.calibrated, run.tables["ratings"].filter(pod_type="skilled")["target_apn"].to_numpy()
+    rated = run.calibrated
+    target = run.tables["ratings"].filter(pod_type="skilled")["target_apn"].to_numpy()
     costs: dict[str, object] = {"pod_type": "skilled", "optimise": blend.optimise, "source": blend.source}
     for when, bot in (("before", rated.bot()), ("after", blend.apply(rated.bot()))):
         error = _measure(simulator, "skilled", bot, bot).apn - target

@@ -88,15 +88,19 @@ class PriorFiles:
 
     def read(self, cards: Sequence[Card], listed: CubeList | None = None) -> "Priors":
         index = CardIndex(cards, self.aliases)
-        reviews, rates, size = read_priors(self.paths, index, bool(listed)), np.full(len(cards), np.nan), None
+        reviews = read_priors(self.paths, index, bool(listed))
+        rates = np.full(len(cards), np.nan)
+        size = None
         if listed:
             reviews = replace(reviews, grades=_mean_grades(reviews.grades, listed.grades[: len(cards)]))
         if listed and listed.open_rates is not None and not self.boosters:
-            rates, size = listed.open_rates[: len(cards)].copy(), listed.open_rates.sum()
+            rates = listed.open_rates[: len(cards)].copy()
+            size = listed.open_rates.sum()
         if self.boosters:
             by_name, size = read_open_rates(self.boosters)
             for name, rate in by_name.items():
-                if (c := index.find(name)) is not None:
+                c = index.find(name)
+                if c is not None:
                     rates[c] = np.nan_to_num(rates[c]) + rate
         for name, rate in self.own.open_rates.items():
             rates[card_named(index, name, "open_rates")] = rate
@@ -134,7 +138,8 @@ class Priors:
         shape = replace(usual, **self.own.shape)
         if not self.listed or self.listed.open_rates is not None:
             return shape
-        size, each = int(self.listed.copies.sum()), shape.rounds * shape.pack_size
+        size = int(self.listed.copies.sum())
+        each = shape.rounds * shape.pack_size
         if size < (seats := self.own.seats or 2) * each:
             raise SettingsError(
                 f"The cube's list has {size:,} cards, and {seats} seats with {shape.rounds} packs of "
@@ -178,7 +183,8 @@ class Priors:
         else:
             return None
         rest = max(shape.pack_size - np.nansum(self.stated_rates), 0) / max(rates[~is_stated].sum(), 1e-9)
-        if not (rates := np.where(is_stated, self.stated_rates, rest * rates)).any():
+        rates = np.where(is_stated, self.stated_rates, rest * rates)
+        if not rates.any():
             raise SettingsError("draftcal.toml: the set's open_rates leave no card to be opened.")
         return Boosters.by_rates(self.cards, rates, shape, is_cube)
 

@@ -35,7 +35,9 @@ REPORT_CODE = ("pipeline/report/*.py", "pipeline/report/templates/*", "sql/repor
 
 def publish(home: Home, settings: Settings) -> Path | None:
     """Build a new release and give its folder, or None if the current one is whole and up to date."""
-    ledger, current, folder = read_ledger(home), current_manifest(home), None
+    ledger = read_ledger(home)
+    current = current_manifest(home)
+    folder = None
     damaged = damage_in_release(home.current)
     with open_warehouse(home.warehouse) as connection:
         wanted = Manifest(
@@ -67,10 +69,12 @@ def publish(home: Home, settings: Settings) -> Path | None:
 
 def _finish(home: Home, folder: Path, manifest: Manifest) -> None:
     """Add each set's files and its report to a release that has its database, and then the manifest."""
-    database, faults = folder / home.database.name, []
+    database = folder / home.database.name
+    faults = []
     with open_release_database(database) as release:
         for set_code, run_id in manifest.live_runs.items():
-            if not can_be_published(run := Run.named(home, run_id)):
+            run = Run.named(home, run_id)
+            if not can_be_published(run):
                 raise DraftcalError(
                     f"{run.folder}, the live run of {set_code}, is damaged or gone, so the current release stands. "
                     "Restore it, or fit the set afresh with `draftcal run`."

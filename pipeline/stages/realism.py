@@ -23,8 +23,10 @@ def realism(job: SetJob, fit: Cached[FitResult], pods: PodResults) -> Cached[Ana
     """Put each pod to the classifier, and the last, which is nearest the humans' own, to the players' policies."""
 
     def compute() -> Analysis:
-        fitted, results = fit.load().fitted, [pod.load() for pod in pods]
-        simulator, last = simulator_for(fitted.boosters, job.settings.calibration), results[-1]
+        fitted = fit.load().fitted
+        results = [pod.load() for pod in pods]
+        simulator = simulator_for(fitted.boosters, job.settings.calibration)
+        last = results[-1]
         with progress(f"{job.set_code}: checking how human the bots look"):
             checks = [
                 (each.pod, check)

@@ -29,7 +29,8 @@ def record(
 
     `exports` holds each file's text. A format that failed keeps the live run's file, so that pods still have one.
     """
-    run, live = assemble(job, candidate, overridden, analyses), job.live
+    run = assemble(job, candidate, overridden, analyses)
+    live = job.live
     old = Run.named(job.home, live.run_id) if live else None
     old = old if old and not damage_in_run(old) else None
     is_repeat = old and live and (live.inputs, live.settings) == (run.record.inputs, run.record.settings)
@@ -59,7 +60,8 @@ def assemble(
     job: SetJob, candidate: CandidateRun, overridden: Cached[Overridden], analyses: Iterable[Cached[Analysis]]
 ) -> RunContents:
     """Put a calibration, its overrides and its analyses together."""
-    run, policy = candidate.contents.load(), overridden.load()
+    run = candidate.contents.load()
+    policy = overridden.load()
     tables = {name: rows for name, rows in run.tables.items() if not name.startswith("blend")}
     tables["ratings"] = tables["ratings"].with_columns(policy.ratings.get_columns())
     run = replace(run, tables=tables | policy.tables)
@@ -71,7 +73,8 @@ def assemble(
 
 def _named(job: SetJob, candidate: CandidateRun, run: RunContents) -> RunContents:
     """Give a calibration the new run's id, times and policy."""
-    settings, policy = run.record.settings, job.policy
+    settings = run.record.settings
+    policy = job.policy
     best = run.tables["ratings"].filter(pod_type="skilled")
     order = "pick_score" if "pick_score" in best else "rating"  # a run that failed a gate has no pick scores
     best = best.sort(order, descending=True, maintain_order=True)

@@ -58,7 +58,8 @@ def read_text(stream: BinaryIO, limit: int = MAX_TEXT) -> str:
 
 
 def read_bytes(stream: BinaryIO, limit: int) -> bytes:
-    if len(data := stream.read(limit + 1)) > limit:
+    data = stream.read(limit + 1)
+    if len(data) > limit:
         raise RefusedFileError(
             f"it is larger than {size_in_words(limit)}, the limit for this kind of file. Split it."
         )
@@ -70,7 +71,8 @@ def lines(stream: BinaryIO, max_line: int = MAX_LINE) -> Iterator[str]:
     before = ""
     with open_text(stream) as text:
         for line in iter(partial(text.readline, max_line + 2), ""):
-            if len(bare := line.rstrip("\r\n")) > max_line:
+            bare = line.rstrip("\r\n")
+            if len(bare) > max_line:
                 raise line_too_long(max_line)
             if line != "\r\n" or not before.endswith("\r"):  # Arena writes CR CR LF
                 yield bare

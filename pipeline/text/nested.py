@@ -32,7 +32,8 @@ def load_json(text: str) -> Any:
 
 def refuse_loose_json(text: str, fault_at: int) -> None:
     """Refuse JSON by its cause if a parser stopped at a comment, a code fence or a trailing comma."""
-    before, after = text[:fault_at].rstrip(), text[fault_at : fault_at + 200].lstrip()
+    before = text[:fault_at].rstrip()
+    after = text[fault_at : fault_at + 200].lstrip()
     if after.startswith(("//", "/*", "#", "```")):
         raise RefusedFileError("it has a comment or a code fence, which JSON does not allow. Remove it.")
     if re.match(r",\s*[]}]", after) or (before.endswith(",") and after.startswith(("]", "}"))):

@@ -115,7 +115,9 @@ def read_table(text: str, is_header: IsHeader) -> CsvTable | None:
     A short row is filled with empty cells, since spreadsheets drop those. A long one is refused, unless the
     commas of a card's name explain it. Rows of totals and repeats of the header are left out.
     """
-    if not (header := find_header(text := text.rstrip(), is_header)):
+    text = text.rstrip()
+    header = find_header(text, is_header)
+    if not header:
         return None
     if text.count("\n") > MAX_LINES:
         raise RefusedFileError(
@@ -125,7 +127,8 @@ def read_table(text: str, is_header: IsHeader) -> CsvTable | None:
 
 
 def _rows(text: str, header: CsvHeader) -> Iterator[CsvRow]:
-    keys, has_odd_quote = header.keys, text.count('"') % 2
+    keys = header.keys
+    has_odd_quote = text.count('"') % 2
     body = io.StringIO("".join(text.split("\n", header.line)[header.line :]))
     reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True)
     line = header.line + 1

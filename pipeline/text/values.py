@@ -55,7 +55,8 @@ def parse_set_code(text: str) -> str:
 
 
 def parse_flag(text: str) -> bool | None:
-    if (word := text.strip().lower()) in _FLAGS:
+    word = text.strip().lower()
+    if word in _FLAGS:
         return _FLAGS[word]
     number = parse_number(word)
     return bool(number) if number in (0, 1) else None
@@ -98,7 +99,8 @@ def _parse_time(text: str, day_first: bool | None) -> dt.datetime | None:
         return dt.datetime.fromisoformat(text)
     except ValueError:
         text = unicodedata.normalize("NFKC", text)
-    if (days := parse_number(text)) is not None:
+    days = parse_number(text)
+    if days is not None:
         return _SPREADSHEET_EPOCH + dt.timedelta(seconds=round(days * 86_400))
     if is_ambiguous(text):
         if day_first is None:

@@ -51,10 +51,12 @@ def _sheets(data: bytes) -> dict[str, str]:
 
 
 def _as_csv(sheets: list[Any]) -> dict[str, str]:
-    texts, room = {}, MAX_CELLS
+    texts = {}
+    room = MAX_CELLS
     for sheet in sheets:
         sheet.reset_dimensions()  # some programs state them wrongly
-        rows, width = [], 1
+        rows = []
+        width = 1
         for row in sheet.iter_rows(values_only=True):
             rows.append(["" if value is None else " ".join(str(value).split()) for value in row])
             if len(rows) * (width := max(width, len(row))) > room:

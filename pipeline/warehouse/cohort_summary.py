@@ -58,7 +58,8 @@ class Cohort:
 def read_cohort(connection: Connection, set_code: str) -> Cohort:
     """Count a set's drafts, as of the last `select_cohort`."""
     sql = "SELECT skilled_drafts, other_drafts, other_weight, counted_drafts, sources FROM sets WHERE set_code = ?"
-    if not (rows := connection.execute(sql, [set_code]).fetchall()):
+    rows = connection.execute(sql, [set_code]).fetchall()
+    if not rows:
         return Cohort()
     ((skilled, other, other_weight, counted, sources),) = rows
     left_out = connection.execute(query("snapshot/left_out"), {"set_code": set_code}).fetchall()

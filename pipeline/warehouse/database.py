@@ -221,7 +221,8 @@ def insert(connection: Connection, table: str, new_rows: Any) -> None:
 
 def add_comments(connection: Connection) -> None:
     """Comment the current database's tables, views and columns from sql/glossary.toml."""
-    tables, columns = _glossary()["tables"], _glossary()["columns"]
+    tables = _glossary()["tables"]
+    columns = _glossary()["columns"]
     statements = []
     for kind, table, column, comment in connection.execute(query("comments")).fetchall():
         about = columns.get(f"{table}.{column}", columns.get(column)) if column else tables.get(table)

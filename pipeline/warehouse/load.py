@@ -100,7 +100,8 @@ def load_files(
         lists = connection.execute(query("load/edited_lists")).fetchall()
         lists = [row for row in lists if row[0] not in given]
         refused = _hashes(connection, _REFUSED_FILES)
-        if to_read := unread(connection, hashes) | {key: given[key] for key in given.keys() & refused}:
+        to_read = unread(connection, hashes) | {key: given[key] for key in given.keys() & refused}
+        if to_read:
             may_be_lists = {*given, *(row[0] for row in lists), *_hashes(connection, _LIST_FILES)}
             _stage_and_store(connection, to_read, staging, may_be_lists)
         shutil.rmtree(staging, ignore_errors=True)  # what killed runs left
@@ -133,7 +134,8 @@ def find_loaded(connection: Connection, path: Path, staging: Path, to_undo: bool
     rows = connection.sql(query("load/stored_files"), params=[_location(path, staging)])
     stored = rows.to_arrow_table().to_pylist()
     if path.exists():
-        if found := set(map(file_hash, find_files([path]))) & {file["sha256"] for file in stored}:
+        found = set(map(file_hash, find_files([path]))) & {file["sha256"] for file in stored}
+        if found:
             return found
         raise UsageError(
             f"{printable(str(path))} holds nothing that was loaded. If it has changed since, "
@@ -146,7 +148,8 @@ def find_loaded(connection: Connection, path: Path, staging: Path, to_undo: bool
     ]
     if to_undo:
         matches = [file for file in matches if file["is_unloaded"]] or matches
-    if len(found := {file["sha256"] for file in matches}) == 1:
+    found = {file["sha256"] for file in matches}
+    if len(found) == 1:
         return found
     if found:
         choices = ", ".join(dict.fromkeys(file["sha256"][:12] for file in matches))
@@ -180,7 +183,8 @@ def _hashes(connection: Connection, sql: str) -> set[str]:
 def _note_lists(connection: Connection, files: Sequence[tuple[str, ...]], given: dict[str, Path]) -> None:
     """Make each file that was read as a list its cube's newest. A file is its hash, its location and a cube."""
     lists = _hashes(connection, _LIST_FILES)
-    if len(names := [path.name for sha256, path in given.items() if sha256 in lists]) > 1:
+    names = [path.name for sha256, path in given.items() if sha256 in lists]
+    if len(names) > 1:
         raise UsageError(
             f"A cube has one list, and these were all given for it: {printable(', '.join(names))}. Run the command "
             "again with one of them. A card table or a review goes to `draftcal calibrate --prior`."
@@ -216,7 +220,8 @@ def _stage_and_store(
             picks += sum(document.picks for document in held[-1].documents)
             if len(held) == FILES_AT_ONCE or picks >= PICKS_AT_ONCE or count == len(paths):
                 store_files(connection, held, orders)
-                held, picks = [], 0
+                held = []
+                picks = 0
             advance(stats[sha256][0])
     pa.default_memory_pool().release_unused()
 

@@ -138,7 +138,8 @@ def _add_castability(release: Connection) -> None:
     release.execute(
         "CREATE TABLE castability (set_code VARCHAR, card VARCHAR, pair VARCHAR, is_castable BOOLEAN)"
     )
-    if len(rows := release.sql("FROM cards").to_arrow_table()):
+    rows = release.sql("FROM cards").to_arrow_table()
+    if len(rows):
         is_on = features_of(cards_from(rows)).castability == Castability.ON
         wide = pl.DataFrame(rows.select(["set_code", "card"])).hstack(
             pl.DataFrame(is_on, PAIRS, orient="row")

@@ -19,7 +19,9 @@ from pipeline.logs import schema
 from pipeline.warehouse.database import Connection, insert, query, registered, scalar, transaction
 from pipeline.warehouse.staging import PRINTINGS, StagedDocument, StagedFile
 
-LOADED, REFUSED, UNLOADED = "loaded", "refused", "unloaded"
+LOADED = "loaded"
+REFUSED = "refused"
+UNLOADED = "unloaded"
 ROWS_AT_ONCE = 250_000
 
 Ids = NDArray[np.int32]
@@ -56,7 +58,8 @@ class _Loader:
     """One transaction's work. A file that is already there is replaced, and keeps its id, cube and age."""
 
     def __init__(self, connection: Connection, files: Sequence[StagedFile]) -> None:
-        self._connection, self._files = connection, files
+        self._connection = connection
+        self._files = files
         self._inserts = Inserts(connection)
         self._spellings = SpellingIds(connection, self._inserts)
         self._pick_lists = PickListIds(connection)
@@ -64,7 +67,8 @@ class _Loader:
 
     def run(self, load_orders: Mapping[str, int]) -> None:
         first_new = next_id(self._connection, "files", "file_id")
-        former, first_record = self._forget_former_readings(), self._next_record
+        former = self._forget_former_readings()
+        first_record = self._next_record
         now = datetime.now(UTC).replace(tzinfo=None)
         for new_id, file in enumerate(self._files, first_new):
             new: dict[str, Any] = {
@@ -249,13 +253,15 @@ class PickListIds:
         stored = connection.execute(
             "SELECT digest, pick_list_id FROM pick_lists ORDER BY digest"
         ).fetchnumpy()
-        self._digests, self._ids = stored["digest"], stored["pick_list_id"]
+        self._digests = stored["digest"]
+        self._ids = stored["pick_list_id"]
         self._added: dict[int, int] = {}
         self._first_new = next_id(connection, "pick_lists", "pick_list_id")
 
     def ids(self, digests: NDArray[np.uint64]) -> tuple[Ids, NDArray[np.bool_]]:
         """Give each digest's id, and whether it is new."""
-        ids, is_new = np.zeros(len(digests), np.int32), np.zeros(len(digests), bool)
+        ids = np.zeros(len(digests), np.int32)
+        is_new = np.zeros(len(digests), bool)
         indices = np.searchsorted(self._digests, digests)
         is_stored = indices < len(self._digests)
         is_stored[is_stored] = self._digests[indices[is_stored]] == digests[is_stored]
@@ -287,9 +293,12 @@ def summarise(
 ) -> tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.int64]]:
     """Give each draft's digest, cards taken and packs seen, whatever the order of rows and within packs."""
     card_hashes = _mix(ids.astype(np.uint64))
-    digests, picks, packs_seen = np.zeros(drafts, np.uint64), np.zeros(drafts, int), np.zeros(drafts, int)
+    digests = np.zeros(drafts, np.uint64)
+    picks = np.zeros(drafts, int)
+    packs_seen = np.zeros(drafts, int)
     for batch in batches:
-        draft, packs = batch["draft"].to_numpy(), batch["pack"]
+        draft = batch["draft"].to_numpy()
+        packs = batch["pack"]
         running = np.zeros(len(packs.values) + 1, np.uint64)
         np.cumsum(card_hashes[packs.values.to_numpy()], out=running[1:])
         hashes = np.diff(running[packs.offsets.to_numpy()])

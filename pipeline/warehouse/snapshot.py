@@ -115,11 +115,13 @@ def set_codes(connection: Connection) -> list[str]:
 def snapshot_key(connection: Connection, set_code: str, settings: Settings, has_priors: bool = False) -> str:
     """Give a key that changes whenever the set's snapshot would, without reading its picks."""
     select_cohort(connection, settings)
-    source, include_auto_picks = settings.source_of(set_code), settings.cohort_of(set_code).include_auto_picks
+    source = settings.source_of(set_code)
+    include_auto_picks = settings.cohort_of(set_code).include_auto_picks
     hashes = connection.execute(
         query("snapshot/key"), {"set_code": set_code, "source": source, "has_priors": has_priors}
     ).fetchall()
-    newest, cohort = scalar(connection, _NEWEST_DRAFT, [source]), read_cohort(connection, set_code)
+    newest = scalar(connection, _NEWEST_DRAFT, [source])
+    cohort = read_cohort(connection, set_code)
     return content_key(set_code, source, hashes, newest, cohort, include_auto_picks, code=_CODE)
 
 
@@ -131,7 +133,8 @@ def load_snapshot(
     source = settings.source_of(set_code)
     rows, count, listed = _cards(connection, source, tabled, settings.cards.aliases)
     logged = tuple(cards_from(rows))
-    indices, cards = {card.name: index for index, card in enumerate(logged)}, logged[:count]
+    indices = {card.name: index for index, card in enumerate(logged)}
+    cards = logged[:count]
     own, days, others = _groups(
         connection, set_code, indices, settings.cohort_of(set_code).include_auto_picks
     )
@@ -162,7 +165,8 @@ def _cards(
 ) -> tuple[pa.Table, int, CubeList | None]:
     """Read a set's cards, with any that have left its list last. Count the others, and give the list."""
     rows = connection.sql(query("snapshot/cards"), params={"set_code": set_code}).to_arrow_table()
-    if count := int(np.count_nonzero(rows["copies"])):
+    count = int(np.count_nonzero(rows["copies"]))
+    if count:
         rows = rows.sort_by("card")
         rows = rows.take(np.argsort(np.array(rows["copies"]) == 0, kind="stable"))
         grades, rates = (np.array(rows[name], float) for name in ("grade", "open_rate"))
@@ -182,13 +186,16 @@ def _groups(
     connection: Connection, set_code: str, indices: Mapping[str, int], include_auto_picks: bool
 ) -> tuple[ShapeGroup, Floats, tuple[ShapeGroup, ...]]:
     """Read a cohort: its drafts of the set's own shape, their days, and its other drafts."""
-    own, days, others = ShapeGroup(Drafts.none(DraftShape()), (), np.zeros(0, bool)), np.zeros(0), []
+    own = ShapeGroup(Drafts.none(DraftShape()), (), np.zeros(0, bool))
+    days = np.zeros(0)
+    others = []
     rows = connection.execute(query("snapshot/cohort"), {"set_code": set_code}).fetchall()
     for is_usual, *shape, keys, ids, weights, is_holdout, dates in rows:
         drafts = drafts_as_arrays(connection, keys, DraftShape(*shape), indices, include_auto_picks)
         group = ShapeGroup(replace(drafts, weights=np.array(weights)), tuple(ids), np.array(is_holdout, bool))
         if is_usual:
-            own, days = group, np.array(dates, float)
+            own = group
+            days = np.array(dates, float)
         else:
             others.append(group)
     return own, days, tuple(others)
@@ -252,7 +259,8 @@ def decks_as_arrays(
 ) -> PlayedDecks:
     """Read the decks of the set's game files, each tied to its draft if that is among `draft_ids`."""
     rows = connection.sql(query("snapshot/decks"), params={"set_code": set_code}).to_arrow_table()
-    decks, row_of = rows["deck"].combine_chunks(), {draft_id: row for row, draft_id in enumerate(draft_ids)}
+    decks = rows["deck"].combine_chunks()
+    row_of = {draft_id: row for row, draft_id in enumerate(draft_ids)}
     width = min(integers(decks.value_lengths()).max(initial=0), LARGEST_DECK)
     played = PlayedDecks(
         cards=np.sort(_padded(decks, _index_of_spellings(connection, indices), width))[:, ::-1],

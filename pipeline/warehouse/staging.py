@@ -25,7 +25,8 @@ from pipeline.text.decode import read_text
 
 UNREADABLE = ""  # in place of the hash of a file that cannot be opened
 MAX_NOTES = 5
-LIST_FORMAT, LIST_VERSION = "cube-list", 1
+LIST_FORMAT = "cube-list"
+LIST_VERSION = 1
 
 PRINTINGS = TableSpec(
     "printings",
@@ -113,7 +114,8 @@ def stage(path: Path, staging: Path, sha256: str, may_be_list: bool = False) -> 
 
     Almost any text can be a cube's list, so a file that no reader recognises is read as one only if it `may_be_list`.
     """
-    folder, versions = _folder(staging, sha256), reader_versions()
+    folder = _folder(staging, sha256)
+    versions = reader_versions()
     if may_be_list or (documents := _read_manifest(folder)) is None:
         with _disk_errors(staging):
             documents = _stage_documents(path, folder, may_be_list)
@@ -161,12 +163,16 @@ def _stage_entry(
     document = StagedDocument(member=entry.member and _last_part(path / entry.member, b""))
     try:
         document = StagedDocument(member=entry.member and _last_part(path / entry.member, entry.head))
-        if card_reader := card_reader_for(entry.head):
-            document, batches = replace(document, format=card_reader.format), _cards(card_reader, entry)
+        card_reader = card_reader_for(entry.head)
+        if card_reader:
+            document = replace(document, format=card_reader.format)
+            batches = _cards(card_reader, entry)
         elif reader := reader_for(entry.head):
-            document, batches = replace(document, format=reader.format), reader.read(entry.document)
+            document = replace(document, format=reader.format)
+            batches = reader.read(entry.document)
         elif may_be_list and not entry.member:
-            document, batches = replace(document, format=LIST_FORMAT), _cube_list(entry)
+            document = replace(document, format=LIST_FORMAT)
+            batches = _cube_list(entry)
         else:
             raise unrecognised(entry.head)
         return _write(batches, document, folder, number)
@@ -180,7 +186,8 @@ def _stage_entry(
 
 
 def _write(batches: Iterable[Batch], document: StagedDocument, folder: Path, number: int) -> StagedDocument:
-    notes, picks = [], 0
+    notes = []
+    picks = 0
     writers: dict[str, pa.RecordBatchFileWriter] = {}
     with ExitStack() as stack:
         for batch in batches:
@@ -210,7 +217,8 @@ def _cards(reader: CardReader, entry: ArchiveEntry) -> Iterator[Batch]:
         found = reader.read(stream)
         while some := list(islice(found, 10_000)):
             rows = [_printing_row(printing) for printing in some if printing]
-            good, bad = good + len(rows), bad + len(some) - len(rows)
+            good = good + len(rows)
+            bad = bad + len(some) - len(rows)
             yield Batch(PRINTINGS, pa.RecordBatch.from_pylist(rows, PRINTINGS.schema))
     if bad > good:
         raise RefusedFileError(f"{bad:,} of its {good + bad:,} entries are not cards. Download it again.")
@@ -221,7 +229,8 @@ def _cards(reader: CardReader, entry: ArchiveEntry) -> Iterator[Batch]:
 
 def _cube_list(entry: ArchiveEntry) -> Iterator[Batch]:
     with entry.document.open() as stream:
-        listed, rows = read_cube_list(read_text(stream, MAX_BYTES)), Rows()
+        listed = read_cube_list(read_text(stream, MAX_BYTES))
+        rows = Rows()
     for each in listed.entries:
         rows.add(LIST_ENTRIES, **vars(each) | {"card": rows.card(each.card)})
     for card in listed.facts:

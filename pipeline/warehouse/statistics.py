@@ -43,7 +43,8 @@ def select_cohort(connection: Connection, settings: Settings) -> str:
     drafts = rebuild(connection, settings)
     store_keep_patterns(connection, settings)
     screened = scalar(connection, "SELECT sum(hash(hash(screened_drafts))) FROM screened_drafts")
-    if taken := scalar(connection, _NAME_IN_USE):
+    taken = scalar(connection, _NAME_IN_USE)
+    if taken:
         raise SettingsError(
             f"draftcal.toml: {printable(taken)} has drafts or a list of its own, so it cannot have drafts_from. "
             "Give the second calibration another name."

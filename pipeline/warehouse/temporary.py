@@ -57,7 +57,8 @@ def scratch_warehouse(
     ):
         is_cube = _borrow_cards(connection, home, set_code)
         outcomes = load_files(connection, files, Path(folder, "staging"), set_code if is_cube else None)
-        if refused := [outcome for outcome in outcomes if outcome.is_refused]:
+        refused = [outcome for outcome in outcomes if outcome.is_refused]
+        if refused:
             if hides_players:
                 refused = [replace(each, path=Path(recorded_name(each.path))) for each in refused]
             raise RefusedFileError("\n".join(f"{each.name}: {each.message}" for each in refused))

@@ -48,7 +48,8 @@ _GAME_INPUTS = """
 
 def rebuild(connection: Connection, settings: Settings) -> str:
     """Bring the tidy tables up to date, and give the key of the files, aliases and code that they come from."""
-    cohort, stated = _cohort_parameters(settings.cohort.model_dump()), stated_settings(settings)
+    cohort = _cohort_parameters(settings.cohort.model_dump())
+    stated = stated_settings(settings)
 
     def store_settings() -> None:
         connection.execute(query("tidy/cohort_settings"), cohort)

@@ -85,4 +85,5 @@ def test_a_review_alone_predicts_most_picks(real_data, tmp_path):
 def test_a_hundred_mtgo_logs_calibrate_and_are_called_thin(real_data, tmp_path):
     (tmp_path / "draftcal.toml").write_text("[calibration]\npods = 2000")
     result = run_draftcal("run", real_data / "soi", home=tmp_path)
-    assert "SOI: new ratings are live" in result.stdout and "thin" in result.stdout.lower()
+    assert "SOI: new ratings are live" in result.stdout
+    assert "thin" in result.stdout.lower()

@@ -47,7 +47,8 @@ def test_dsk_exports_beat_apn_order_and_the_shipped_files(
     graded = calibrator.grade(format_, calibrator.calibrated(format_))
     rivals = [grade_file(calibrator, format_, real_data / "ratings" / file) for file in shipped]
     ours = graded.metrics
-    assert (graded.parsed.unrated, graded.parsed.unmatched) == ({}, ())
+    assert graded.parsed.unrated == {}
+    assert graded.parsed.unmatched == ()
     assert ours.training_error <= largest_error
     assert ours.holdout_error <= 0.95
     humans = calibrator.baseline
@@ -65,9 +66,11 @@ def test_the_server_answers_every_request_that_draftmancer_sent(home, real_data,
         httpx.Client(trust_env=False, timeout=60) as client,
     ):
         assert client.get(f"{address}//version").json() == {"models": ["dsk", "dsk-easy", "dsk-hard"]}
-        bodies, url = list(lines), f"{address}//draft?auth_token={token}&model_type=dsk"
+        bodies = list(lines)
+        url = f"{address}//draft?auth_token={token}&model_type=dsk"
         replies = [client.post(url, content=body).raise_for_status().json() for body in bodies]
     assert len(bodies) == 315
     for body, reply in zip(bodies, replies, strict=True):
-        assert reply["success"] and min(reply["scores"]) > 0
+        assert reply["success"]
+        assert min(reply["scores"]) > 0
         assert len(reply["scores"]) == len(json.loads(body)["drafterState"]["cardsInPack"])

@@ -31,7 +31,8 @@ def test_a_review_grades_the_cards_that_it_should(real_data, dsk, start, graded)
 @pytest.mark.parametrize("start", ["6-", "7a", "8-"])
 def test_a_pool_has_its_four_cards(real_data, dsk, start):
     pool = read_pool(decode(fault(real_data, start).read_bytes()), dsk)
-    assert (len(pool), len(set(pool))) == (4, 3)
+    assert len(pool) == 4
+    assert len(set(pool)) == 3
 
 
 @pytest.mark.parametrize("start", ["review-with-count", "review-with-rank"])

@@ -30,7 +30,9 @@ def read_real(request, real_data):
 def test_real_excerpts_give_their_known_counts(read_real, name, drafts, picks, skilled, pack_size):
     result = read_real(name)
     found = result.drafts.values()
-    assert (len(found), len(result.picks), result.notes) == (drafts, picks, [])
+    assert len(found) == drafts
+    assert len(result.picks) == picks
+    assert result.notes == []
     assert sum(draft["games"] >= 10 and (draft["win_rate"] or 0) >= 0.6 for draft in found) == skilled
     assert {(draft["set_code"], draft["pack_size"]) for draft in found} == {(name[:3], pack_size)}
 
@@ -38,7 +40,8 @@ def test_real_excerpts_give_their_known_counts(read_real, name, drafts, picks, s
 @pytest.mark.parametrize(("name", "games"), [("WOE-games.csv.gz", 998), ("BLB-games.csv", 41)])
 def test_real_games_have_whole_decks_and_hands(read_real, name, games):
     result = read_real(name)
-    assert (len(result.games), result.notes) == (games, [])
+    assert len(result.games) == games
+    assert result.notes == []
     assert all(len(game["deck"]) >= 40 and 5 <= len(game["opening_hand"]) <= 7 for game in result.games)
 
 

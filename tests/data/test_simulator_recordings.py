@@ -70,16 +70,20 @@ def test_the_rule_makes_every_recorded_pick(folder, dsk, format_name, tie):
 
 def test_the_rule_of_xmage_1_4_61_makes_every_pick_given_what_only_xmage_knows(folder, dsk):
     """That is its removal flags, and the two reprints that its own files rate higher."""
-    cases, facts = recorded(folder, "xmage-1.4.61"), recorded(folder, "xmage-1.4.61-cards")
+    cases = recorded(folder, "xmage-1.4.61")
+    facts = recorded(folder, "xmage-1.4.61-cards")
     flagged = {card["name"] for card in facts if card["is_removal"]}
-    ratings, bases = ratings_of(folder, dsk, "xmage", cases), {card["name"]: card["base"] for card in facts}
+    ratings = ratings_of(folder, dsk, "xmage", cases)
+    bases = {card["name"]: card["base"] for card in facts}
     raised = [c for c, card in enumerate(dsk.cards) if ratings[c] and bases[card.name] != ratings[c]]
-    assert len(raised) == 2 and all(bases[dsk.cards[c].name] > ratings[c] for c in raised)
+    assert len(raised) == 2
+    assert all(bases[dsk.cards[c].name] > ratings[c] for c in raised)
     ratings[raised] = [bases[dsk.cards[c].name] for c in raised]
     rule = partial(xmage_rule, is_removal=lambda card: card.name in flagged)
     assert our_picks(rule, ratings, dsk, cases) == [case["pick"] for case in cases]
     found = {card.name for card in dsk.cards if is_removal(card)}
-    assert found <= flagged and len(flagged - found) <= 1
+    assert found <= flagged
+    assert len(flagged - found) <= 1
 
 
 def test_the_rule_of_xmage_1_4_61_makes_most_picks_from_the_file_and_the_cards_alone(folder, dsk):

@@ -65,7 +65,9 @@ def test_arena_ids_resolve_when_their_table_comes_later(everything):
 
 def test_four_seat_pods_count_in_the_fit_of_a_thin_cohort(everything):
     cohort = everything.snapshot("SOI").cohort
-    assert (cohort.other, cohort.other_shapes, cohort.is_thin) == (113, 7, True)
+    assert cohort.other == 113
+    assert cohort.other_shapes == 7
+    assert cohort.is_thin is True
 
 
 def test_games_are_stored_narrow(everything):

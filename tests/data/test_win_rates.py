@@ -5,7 +5,8 @@ from tests.warehouses import Warehouse
 
 
 def test_win_rates_equal_a_plain_count_of_the_game_file(real_data, tmp_path):
-    path, warehouse = real_data / "logs" / "17lands" / "WOE-games.csv.gz", Warehouse(tmp_path)
+    path = real_data / "logs" / "17lands" / "WOE-games.csv.gz"
+    warehouse = Warehouse(tmp_path)
     warehouse.ingest(path)
     with warehouse.release() as release:
         cards = release.execute("SELECT card, [games_in_hand, gih_wr] FROM card_win_rates WHERE gih_wr >= 0")

@@ -20,7 +20,8 @@ LARGEST_DISK = 200_000_000  # bytes
 
 @contextmanager
 def tmpfs(disk, room):
-    ballast, usage = disk / "ballast", shutil.disk_usage(disk)
+    ballast = disk / "ballast"
+    usage = shutil.disk_usage(disk)
     if usage.total > LARGEST_DISK or not disk.is_mount():
         sys.exit(f"{disk} is not a small file system of its own, so it will not be filled.")
     ballast.write_bytes(bytes(max(usage.free - room, 0)))
@@ -56,7 +57,8 @@ def until_it_fits(command, home, squeeze):
 
 if __name__ == "__main__":
     home = copy_home(Home(Path(sys.argv[1])), Path(sys.argv[2], "home"))
-    squeeze, old_run = {"tmpfs": tmpfs, "limit": limit}[sys.argv[3]], live_run(home)
+    squeeze = {"tmpfs": tmpfs, "limit": limit}[sys.argv[3]]
+    old_run = live_run(home)
     until_it_fits(load, home, squeeze)
     assert drafts_in_whole_release(home) == 250
     until_it_fits(update, home, squeeze)

@@ -7,8 +7,11 @@ import signal
 import sys
 
 if __name__ == "__main__":
-    module, name, number = importlib.import_module(sys.argv[1]), sys.argv[2], int(sys.argv[3])
-    function, calls = getattr(module, name), itertools.count(1)
+    module = importlib.import_module(sys.argv[1])
+    name = sys.argv[2]
+    number = int(sys.argv[3])
+    function = getattr(module, name)
+    calls = itertools.count(1)
 
     def doomed(*args, **options):
         if next(calls) == number:

@@ -21,7 +21,8 @@ def summary(values):
 def answer(query):
     try:
         with duckdb.connect() if query.startswith("ATTACH") else duckdb.connect(sys.argv[1], True) as release:
-            rows, names = release.execute(query).fetchall(), [column[0] for column in release.description]
+            rows = release.execute(query).fetchall()
+            names = [column[0] for column in release.description]
     except duckdb.Error as error:
         return {"error": str(error)}
     return {"rows": len(rows)} | {

@@ -50,7 +50,8 @@ class Services(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        server, path = self.server, urlsplit(self.path).path
+        server = self.server
+        path = urlsplit(self.path).path
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         faults = next((faults for end, faults in server.faults.items() if path.endswith(end)), [])
         self.fault = faults.pop(0) if faults else None
@@ -100,7 +101,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def search(self):
         query = parse_qs(urlsplit(self.path).query)
-        (words,), page = query["q"], int(query.get("page", ["1"])[0])
+        (words,) = query["q"]
+        page = int(query.get("page", ["1"])[0])
         cards = [card for card in self.server.cards if words == f"set:{card['set']}"]
         if not cards:
             return self.answer(404)

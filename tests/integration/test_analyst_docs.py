@@ -118,5 +118,6 @@ def test_the_tutorial_runs_from_an_empty_folder(tmp_path):
         ["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr
-    assert "pick_score" in result.stdout and re.search("Brass Kettle.*an override", result.stdout)
+    assert "pick_score" in result.stdout
+    assert re.search("Brass Kettle.*an override", result.stdout)
     assert {"picks.csv", "pod.html", "demo.rnk"} <= {path.name for path in (tmp_path / "drafts").iterdir()}

@@ -33,7 +33,8 @@ def test_every_list_of_cards_is_in_the_order_of_first_picks(calibrated_home):
 
 
 def test_a_card_that_was_taken_once_does_not_come_first():
-    scores, picks = np.array([[8.0], [6.0], [0.0], [0.0], [-3.0]]), np.array([1, 90, 90, 90, 90])
+    scores = np.array([[8.0], [6.0], [0.0], [0.0], [-3.0]])
+    picks = np.array([1, 90, 90, 90, 90])
     assert pick_scores(scores, picks, np.zeros(5, bool)).argmax() == 1
     assert pick_scores(scores, picks, np.ones(5, bool)).argmax() == 0
 
@@ -42,7 +43,8 @@ def test_a_pair_s_order_has_just_the_cards_that_it_can_cast(calibrated_home):
     order = ask(calibrated_home, "FROM pick_order('DEMO', 'bw')")
     assert order.equals(ask(calibrated_home, "FROM pick_order('DEMO', pair := 'WB')"))
     usable = {c.name for c in WORLD.cards if c.is_basic_land or set(c.color_identity) <= {"W", "B"}}
-    assert set(order["card"]) == usable and order["pick_score"].is_sorted(descending=True)
+    assert set(order["card"]) == usable
+    assert order["pick_score"].is_sorted(descending=True)
 
 
 def test_a_nudge_moves_its_card_alone_up_the_order(calibrated_home, own_home):
@@ -61,7 +63,8 @@ def test_a_gain_is_over_the_card_s_other_pairs(calibrated_home):
 
 
 def test_intervals_hold_the_planted_values_and_stay_in_the_pack(tmp_path):
-    covered = coverage(home := Home(tmp_path), drafts=500, seed=7)
+    home = Home(tmp_path)
+    covered = coverage(home, drafts=500, seed=7)
     assert covered.pop("pair share").sum() >= 8
     assert {name: each.mean() for name, each in covered.items()} == pytest.approx(
         dict.fromkeys(covered, 0.93), abs=0.06
@@ -104,9 +107,8 @@ def test_the_platforms_are_compared_on_one_scale_whatever_their_packs(platforms)
 
 def test_a_pair_s_demand_is_set_against_its_depth_and_its_win_rate(eventful_home):
     found = ask(eventful_home, "FROM pair_demand ORDER BY win_rate_rank")
-    assert sorted(found["pair"]) == sorted(PAIRS) and found["game_win_rate"].is_sorted(
-        descending=True, nulls_last=True
-    )
+    assert sorted(found["pair"]) == sorted(PAIRS)
+    assert found["game_win_rate"].is_sorted(descending=True, nulls_last=True)
     assert (found["share"] / found["share_for_depth"]).to_list() == pytest.approx(
         found["depth"] / found["depth"].sum()
     )
@@ -122,10 +124,12 @@ def test_a_pair_s_demand_is_set_against_its_depth_and_its_win_rate(eventful_home
     ],
 )
 def test_a_question_that_the_data_cannot_answer_says_why(tmp_path, query, cause):
-    write_logs((home := Home(tmp_path)).raw, WORLD, skilled=0, crowd=0, mtgo=2)
+    home = Home(tmp_path)
+    write_logs(home.raw, WORLD, skilled=0, crowd=0, mtgo=2)
     load(home)
     result = run_draftcal("sql", f"FROM {query}", home=tmp_path, check=False)
-    assert result.returncode == 1 and cause in result.stderr
+    assert result.returncode == 1
+    assert cause in result.stderr
 
 
 def test_a_wrong_pair_is_named(calibrated_home):

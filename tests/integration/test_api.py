@@ -24,7 +24,8 @@ from tests.warehouses import named
 
 pytestmark = pytest.mark.slow
 
-PACK, POOL = WORLD.names[:40:4], WORLD.names[50:53]
+PACK = WORLD.names[:40:4]
+POOL = WORLD.names[50:53]
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +72,8 @@ def test_simulate_gives_the_commands_rows(project, tmp_path):
 def test_a_bot_scores_a_pack_in_its_order_and_a_loaded_one_agrees(project, tmp_path):
     bot = project.bot(SET)
     scores = bot.score([name.upper() for name in PACK], pool=POOL)
-    assert (scores.columns, scores["card"].to_list()) == (["card", "score", "chance"], PACK)
+    assert scores.columns == ["card", "score", "chance"]
+    assert scores["card"].to_list() == PACK
     assert scores["chance"].sum() == pytest.approx(1)
     terms = bot.explain(PACK, POOL).drop("card", "score", "chance")
     assert terms.sum_horizontal().to_list() == pytest.approx(scores["score"].to_list(), abs=1e-4)
@@ -100,7 +102,8 @@ def test_the_fit_and_the_loop_work_on_tables(picks, calibrated_home):
 
 @pytest.mark.parametrize("shape", [DraftShape(15), DraftShape(14, 4, cards_per_pick=2)])
 def test_a_table_of_picks_gives_the_drafts_that_were_logged(shape, tmp_path):
-    world, home = invent_world(shape=shape), Home(tmp_path)
+    world = invent_world(shape=shape)
+    home = Home(tmp_path)
     write_logs(home.raw, world, skilled=5, crowd=0, mtgo=0)
     load(home)
     project = draftcal.Project(tmp_path)

@@ -26,7 +26,8 @@ UNSCREENED = "[screening]\nenabled = false"
 
 def add(home, name, drafts, when=DAY):
     seats = [Seat(f"{name}{row}", when, games=100, win_rate=0.7) for row in range(len(drafts))]
-    write_drafts(path := home.raw / f"{name}.csv", drafts, WORLD.names, seats, SET)
+    path = home.raw / f"{name}.csv"
+    write_drafts(path, drafts, WORLD.names, seats, SET)
     return path
 
 
@@ -46,7 +47,8 @@ def truth_recovered(home):
 
 
 def test_random_mechanical_and_copied_drafts_are_screened_out_and_weak_ones_stay(own_home):
-    home, fresh = own_home, WORLD.drafts(460, seed=1)
+    home = own_home
+    fresh = WORLD.drafts(460, seed=1)
     add(home, "honest", fresh[:20])
     assert update(home).outcome == "published"
     good = truth_recovered(home)
@@ -58,8 +60,10 @@ def test_random_mechanical_and_copied_drafts_are_screened_out_and_weak_ones_stay
     found = dict(rows(home, "SELECT path || ' ' || reason, count(*) FROM screened_drafts GROUP BY ALL"))
     assert found.pop("dice.csv random") + found.pop("dice.csv mechanical", 0) >= 285
     assert found == {"robot.csv mechanical": 60, "echo.csv copy": 60}
-    assert "screened out of robot.csv: 60 mechanical" in printed and "screening.keep" in printed
-    assert (code, truth_recovered(home) > good - 0.01) == (0, True)
+    assert "screened out of robot.csv: 60 mechanical" in printed
+    assert "screening.keep" in printed
+    assert code == 0
+    assert (truth_recovered(home) > good - 0.01) is True
     add(home, "novice", at_random(WORLD.drafts(40, 2, WORLD.crowd), share=0.1))
     update(home)
     assert rows(home, "SELECT count(*) FROM cohort WHERE draft_id LIKE 'novice%'") >= [(39,)]
@@ -71,12 +75,14 @@ def test_random_mechanical_and_copied_drafts_are_screened_out_and_weak_ones_stay
     ids=["random", "first card"],
 )
 def test_bad_drafts_that_the_user_keeps_still_fail_the_gate(own_home, spoil, count, overrule):
-    home, old = own_home, live_run(own_home)
+    home = own_home
+    old = live_run(own_home)
     configure(home, rest=overrule)
     add(home, "bad", spoil(WORLD.drafts(count, seed=1)))
     code, printed = night(home)
     assert rows(home, "SELECT count(*) FROM cohort") == [(200 + count,)]
-    assert (code, live_run(home)) == (1, old)
+    assert code == 1
+    assert live_run(home) == old
     assert "worse than the live run's" in printed
 
 
@@ -125,14 +131,17 @@ def test_an_empty_cohort_replaces_nothing(own_home, setting, named):
     old = live_run(own_home)
     configure(own_home, rest=f"[cohort]\n{setting}")
     code, printed = night(own_home)
-    assert (code, live_run(own_home)) == (1, old)
-    assert "No drafts are left" in printed and named in status(own_home).problems[0]
+    assert code == 1
+    assert live_run(own_home) == old
+    assert "No drafts are left" in printed
+    assert named in status(own_home).problems[0]
 
 
 def test_a_cohort_of_a_few_drafts_replaces_nothing(own_home):
     old = live_run(own_home)
     configure(own_home, rest="[cohort]\nlast_days = 1")
-    assert (night(own_home)[0], live_run(own_home)) == (1, old)
+    assert night(own_home)[0] == 1
+    assert live_run(own_home) == old
 
 
 def test_a_live_set_stays_when_none_of_its_drafts_are_left_to_compare_on(own_home):
@@ -140,7 +149,9 @@ def test_a_live_set_stays_when_none_of_its_drafts_are_left_to_compare_on(own_hom
     run_draftcal("unload", *own_home.raw.glob("*.gz"), home=own_home.root)
     add_logs(own_home, seed=1)
     code, printed = night(own_home)
-    assert (code, live_run(own_home), "cannot be compared" in printed) == (1, old, True)
+    assert code == 1
+    assert live_run(own_home) == old
+    assert ("cannot be compared" in printed) is True
 
 
 def test_settings_for_no_known_set_are_named(own_home):
@@ -152,7 +163,8 @@ def test_a_draft_from_the_future_does_not_move_the_window(own_home):
     configure(own_home, rest="[cohort]\nlast_days = 60")
     add(own_home, "future", WORLD.drafts(1, seed=1), dt.datetime(2062, 1, 1))
     code, printed = night(own_home)
-    assert (code, "future.csv: Drafts with an impossible date" in printed) == (0, True)
+    assert code == 0
+    assert ("future.csv: Drafts with an impossible date" in printed) is True
     assert rows(own_home, "SELECT count(*) FROM cohort") == [(200,)]
 
 
@@ -166,24 +178,32 @@ def test_a_wrong_card_file_is_corrected_by_the_right_one(own_home):
     update(own_home, force=True)
     assert cost() == "{9}{R}"
     write_cards(own_home.raw / "right.json", WORLD.cards[::-1])
-    assert (night(own_home)[0], cost()) == (0, WORLD.cards[0].mana_cost)
+    assert night(own_home)[0] == 0
+    assert cost() == WORLD.cards[0].mana_cost
 
 
 def test_a_good_file_that_is_restored_undoes_its_bad_version(own_home):
-    (path,), picks = own_home.raw.glob("*.gz"), "SELECT sum(hash(picks)) FROM picks"
-    good, before, old = path.read_bytes(), rows(own_home, picks), live_run(own_home)
+    (path,) = own_home.raw.glob("*.gz")
+    picks = "SELECT sum(hash(picks)) FROM picks"
+    good = path.read_bytes()
+    before = rows(own_home, picks)
+    old = live_run(own_home)
     seats = [
         Seat(*row) for row in rows(own_home, "SELECT draft_id, drafted_at, rank, games, win_rate FROM drafts")
     ]
     write_drafts(path, at_random(WORLD.drafts(200, seed=1)), WORLD.names, seats, SET)
-    assert (night(own_home)[0], live_run(own_home)) == (1, old)
+    assert night(own_home)[0] == 1
+    assert live_run(own_home) == old
     path.write_bytes(good)
-    assert (night(own_home)[0], live_run(own_home), rows(own_home, picks)) == (0, old, before)
+    assert night(own_home)[0] == 0
+    assert live_run(own_home) == old
+    assert rows(own_home, picks) == before
     assert status(own_home).is_ok
 
 
 def test_a_draft_can_be_corrected_to_be_shorter_and_to_have_no_date(own_home):
-    draft, query = WORLD.drafts(1, seed=1), "SELECT picks, drafted_at FROM drafts WHERE draft_id = 'one0'"
+    draft = WORLD.drafts(1, seed=1)
+    query = "SELECT picks, drafted_at FROM drafts WHERE draft_id = 'one0'"
     for drafts, when, picks in ((draft, DAY, 42), (without(draft, slice(30, None)), None, 30)):
         add(own_home, "one", drafts, when)
         run_draftcal("ingest", home=own_home.root)
@@ -194,7 +214,8 @@ def test_logs_that_stop_arriving_are_noticed(own_home):
     assert "Newest draft: 2026-02-01" in run_draftcal("status", home=own_home.root).stdout
     configure(own_home, rest="[release]\nmax_draft_age_days = 7")
     result = run_draftcal("status", home=own_home.root, check=False)
-    assert (result.returncode, "logs are still arriving" in result.stdout) == (1, True)
+    assert result.returncode == 1
+    assert ("logs are still arriving" in result.stdout) is True
     add(own_home, "today", WORLD.drafts(1, seed=1), dt.datetime.now() - dt.timedelta(1))
     run_draftcal("ingest", home=own_home.root)
     assert status(own_home).is_ok
@@ -205,4 +226,5 @@ def test_logs_that_stop_arriving_are_noticed(own_home):
 def test_a_files_name_cannot_steer_the_terminal(own_home):
     (own_home.raw / "a\x1b[2J\nwarning: b.gz").write_bytes(gzip.compress(b"milk, eggs"))
     printed = run_draftcal("ingest", home=own_home.root, check=False).stderr
-    assert r"a\x1b[2J\nwarning: b.gz" in printed and "\x1b" not in printed
+    assert r"a\x1b[2J\nwarning: b.gz" in printed
+    assert "\x1b" not in printed

@@ -63,17 +63,22 @@ def test_overrides_survive_recalibration_and_do_not_pile_up(own_home):
         rated = publish(own_home)
         found = rows(own_home, "SELECT card, [rating, calibrated_rating, bot_apn] FROM ratings")
         (pinned, _, apn), (nudged, calibrated, _) = (dict(found)[name] for name in (PINNED, NUDGED))
-        assert pinned == 9.5 and apn < 3
+        assert pinned == 9.5
+        assert apn < 3
         assert nudged == pytest.approx(calibrated - 2)
         lean = rated.bot().ratings.preference - rated.bots["fitted"].ratings.preference
-        assert rated.bot().features.strategies[lean.argmax()].name == "WG" and lean.max() < 1.6
-    assert (origins(own_home)[PINNED], origins(own_home)[NUDGED]) == ("override", "logs, with an override")
+        assert rated.bot().features.strategies[lean.argmax()].name == "WG"
+        assert lean.max() < 1.6
+    assert origins(own_home)[PINNED] == "override"
+    assert origins(own_home)[NUDGED] == "logs, with an override"
 
 
 def test_an_unknown_name_in_an_override_gets_the_nearest_match(own_home):
     configure(own_home, rest=f'[sets.DEMO.cards]\n"{PINNED[:-1]}xx" = {{ pin = 1 }}')
-    before, result = live_run(own_home), update(own_home)
-    assert result.outcome == "failed" and PINNED in result.message
+    before = live_run(own_home)
+    result = update(own_home)
+    assert result.outcome == "failed"
+    assert PINNED in result.message
     assert live_run(own_home) == before
 
 
@@ -88,9 +93,11 @@ def test_corrected_roles_and_declared_archetypes_reach_the_bots(own_home):
     configure(own_home, rest=tailoring)
     features = publish(own_home).bot().features
     jobs = np.array(DECK_ROLES)[features.deck_roles[WORLD.names.index(CORRECTED)]]
-    assert "ramp" in jobs and not {"creature", "removal"} & set(jobs)
+    assert "ramp" in jobs
+    assert not {"creature", "removal"} & set(jobs)
     skies = features.strategies[-1]
-    assert (skies.name, skies.colors) == ("skies", "WU")
+    assert skies.name == "skies"
+    assert skies.colors == "WU"
     assert [WORLD.names[c] for c in skies.key_cards] == [PINNED, NUDGED]
 
 
@@ -102,7 +109,8 @@ def test_suggested_archetypes_are_printed_as_settings(own_home):
     )
     printed = run_draftcal("archetypes", "--set", SET, home=own_home.root).stdout
     (archetype,) = Settings.model_validate(tomllib.loads(printed)).for_set(SET).archetypes.values()
-    assert (archetype.colors, archetype.key_cards) == ("WU", ('Say "Hi"',))
+    assert archetype.colors == "WU"
+    assert archetype.key_cards == ('Say "Hi"',)
 
 
 def test_day_one_runs_on_card_facts_then_on_a_review_and_then_the_logs_take_over(home, tmp_path):
@@ -127,14 +135,16 @@ def test_day_one_runs_on_card_facts_then_on_a_review_and_then_the_logs_take_over
 def test_a_new_set_can_borrow_an_earlier_set_s_weights(own_home):
     write_cards(own_home.raw / "next.json", invent_world("NEXT", seed=1).cards)
     configure(own_home, rest='[sets.NEXT]\nweights_from = "DEMO"')
-    borrowed, own = publish(own_home, "NEXT").bot(), published_ratings(own_home, SET).bot()
+    borrowed = publish(own_home, "NEXT").bot()
+    own = published_ratings(own_home, SET).bot()
     np.testing.assert_allclose(borrowed.weights.to_vector(), own.weights.to_vector())
 
 
 def test_too_many_unknown_cards_stop_a_calibration_until_their_file_is_loaded(home):
     write_mtgo_logs(home.raw, WORLD.drafts(20), WORLD.names, SET)
     result = update(home)
-    assert result.outcome == "failed" and "Scryfall or MTGJSON file for DEMO" in result.message
+    assert result.outcome == "failed"
+    assert "Scryfall or MTGJSON file for DEMO" in result.message
     write_cards(home.raw / "cards.json", WORLD.cards)
     assert len(publish(home).cards) == len(WORLD.cards)
 

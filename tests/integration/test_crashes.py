@@ -114,7 +114,8 @@ def test_calibrate_survives_kill_9(point, loaded, fitted, tmp_path):
 def test_after_a_kill_in_the_loop_the_fit_is_not_repeated(fitted, tmp_path):
     home = copy_home(fitted, tmp_path)
     log = run_draftcal("calibrate", "--set", SET, home=home.root).stderr
-    assert "calibrating the skilled pod" in log and "fitting" not in log
+    assert "calibrating the skilled pod" in log
+    assert "fitting" not in log
     assert rows(home, "SELECT count(*) FROM runs WHERE status = 'published'") == [(2,)]
 
 

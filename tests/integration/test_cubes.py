@@ -23,7 +23,8 @@ pytestmark = pytest.mark.slow
 
 TRUTH = dict(zip(WORLD.names, WORLD.skilled.ratings.rating.tolist(), strict=True))
 SPELLS = [card.name for card in WORLD.cards if not card.is_land]
-LISTED, SPARE = SPELLS[:120], SPELLS[120:]
+LISTED = SPELLS[:120]
+SPARE = SPELLS[120:]
 SHAPE = "[sets.MINE]\nseats = 4\npack_size = 10"
 
 
@@ -54,14 +55,16 @@ def cube(tmp_path_factory):
 
 def test_each_pod_is_dealt_the_whole_list_once(cube):
     picks = dealt(cube)
-    assert (picks["seat"].max(), picks["pick_number"].max()) == (4, 10)
+    assert picks["seat"].max() == 4
+    assert picks["pick_number"].max() == 10
     assert all(sorted(pod["card"]) == LISTED for pod in picks.partition_by("pod"))
 
 
 def test_ratings_follow_the_list_s_own_and_not_the_rarities(cube, tmp_path):
     found = ratings(cube)
     assert np.corrcoef([*found.values()], [*map(TRUTH.get, found)])[0, 1] > 0.99
-    configure(other := Home(tmp_path), rest=SHAPE)
+    other = Home(tmp_path)
+    configure(other, rest=SHAPE)
     write_cards(other.raw / "cards.json", [replace(card, rarity="mythic") for card in WORLD.cards])
     draftcal.Project(tmp_path).ingest(cube.root / "list.csv", other.raw, cube="MINE")
     update(other, "MINE")
@@ -69,7 +72,8 @@ def test_ratings_follow_the_list_s_own_and_not_the_rarities(cube, tmp_path):
 
 
 def test_a_new_list_is_dealt_while_old_logs_of_any_shape_still_count(cube, tmp_path):
-    project, home = draftcal.Project(tmp_path), copy_home(cube, tmp_path)
+    project = draftcal.Project(tmp_path)
+    home = copy_home(cube, tmp_path)
     for seats in (3, 4):
         boosters = Boosters.of_cube(np.isin(WORLD.names, LISTED).astype(int), DraftShape(10, seats))
         pod = simulate(WORLD.skilled, boosters, 1, seats).drafts()
@@ -91,20 +95,23 @@ def test_a_cube_can_start_from_another_s_ratings(cube, tmp_path):
     (tmp_path / "yours.txt").write_text("\n".join(LISTED[20:] + SPARE))
     draftcal.Project(tmp_path).ingest(tmp_path / "yours.txt", cube="YOURS")
     assert update(home, "YOURS").outcome == "published"
-    mine, yours = ratings(home), ratings(home, "YOURS")
+    mine = ratings(home)
+    yours = ratings(home, "YOURS")
     assert np.corrcoef([(mine[name], yours[name]) for name in LISTED[20:]], rowvar=False)[0, 1] > 0.95
 
 
 def test_a_list_too_short_for_its_seats_is_refused_with_both_counts(cube, tmp_path):
     configure(copy_home(cube, tmp_path), rest="[sets.MINE]\nseats = 8")
     result = run_draftcal("calibrate", "--set", "MINE", home=tmp_path, check=False)
-    assert result.returncode == 1 and "has 120 cards, and 8 seats" in result.stderr
+    assert result.returncode == 1
+    assert "has 120 cards, and 8 seats" in result.stderr
 
 
 @pytest.fixture(scope="module")
 def formats(tmp_path_factory):
     """A set with many Premier drafts and a few of Pick-Two, calibrated three ways."""
-    home, two = Home(tmp_path_factory.mktemp("formats")), DraftShape(14, 4, cards_per_pick=2)
+    home = Home(tmp_path_factory.mktemp("formats"))
+    two = DraftShape(14, 4, cards_per_pick=2)
     world = replace(WORLD, boosters=Boosters.by_rarity(WORLD.cards, two))
     write_logs(home.raw, WORLD, skilled=150, crowd=100, mtgo=0)
     seats = [Seat(f"two{row}") for row in range(20)]
@@ -131,7 +138,8 @@ def test_each_calibration_has_its_own_cohort_and_shape_and_no_draft_is_repeated(
         in rows(home, "SELECT cohort FROM runs WHERE set_code = 'TOP'")[0][0]
     )
     picks = draftcal.Project(home.root).simulate("TWO", pods=1)
-    assert (picks["seat"].max(), picks["pick_number"].max()) == (4, 7)
+    assert picks["seat"].max() == 4
+    assert picks["pick_number"].max() == 7
 
 
 def test_the_smaller_format_gains_from_the_larger(formats, tmp_path):

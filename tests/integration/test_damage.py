@@ -61,12 +61,16 @@ def ratings_of(home):
 )
 def test_the_commands_find_and_mend_a_truncated_file(home, name):
     good = ratings_of(home)
-    truncate(path := file_of(home, name))
+    path = file_of(home, name)
+    truncate(path)
     found = run_draftcal("status", home=home.root, check=False)
-    assert (found.returncode, str(path) in found.stdout) == (1, True)
+    assert found.returncode == 1
+    assert (str(path) in found.stdout) is True
     add_logs(home, drafts=5, seed=1)
     run_draftcal("ingest", home=home.root)
-    assert (ratings_of(home), drafts_in_whole_release(home), status(home).is_ok) == (good, 205, True)
+    assert ratings_of(home) == good
+    assert drafts_in_whole_release(home) == 205
+    assert status(home).is_ok is True
 
 
 @pytest.mark.parametrize(
@@ -87,7 +91,8 @@ def test_the_commands_find_and_mend_a_truncated_file(home, name):
 )
 def test_a_file_with_a_copy_is_restored_and_nothing_is_lost(home, name):
     before = ratings_of(home), rows(home, HISTORY)
-    truncate(path := file_of(home, name))
+    path = file_of(home, name)
+    truncate(path)
     assert any(path.name in problem for problem in status(home).problems)
     add_logs(home, drafts=5, seed=1)
     load(home)
@@ -96,7 +101,8 @@ def test_a_file_with_a_copy_is_restored_and_nothing_is_lost(home, name):
 
 
 def test_one_changed_digit_is_damage(home):
-    good, path = ratings_of(home), home.published(SET) / "ratings.json"
+    good = ratings_of(home)
+    path = home.published(SET) / "ratings.json"
     path.write_bytes(good.replace(b"0.1", b"0.2", 1))
     assert not status(home).is_ok
     load(home)
@@ -107,7 +113,9 @@ def test_one_changed_digit_is_damage(home):
 def test_a_live_run_that_cannot_be_mended_is_fitted_again_and_still_compared(home, name):
     truncate(file_of(home, f"runs/{{live}}/{name}"))
     result = update(home)
-    assert (result.outcome, result.gates[-1].status, status(home).is_ok) == ("published", "passed", True)
+    assert result.outcome == "published"
+    assert result.gates[-1].status == "passed"
+    assert status(home).is_ok is True
 
 
 def test_a_run_with_no_intact_copy_is_neither_published_nor_rolled_back_to(home):

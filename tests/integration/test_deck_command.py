@@ -30,7 +30,8 @@ def drafted(built):
 
 @pytest.fixture
 def pool(tmp_path):
-    (path := tmp_path / "pool.txt").write_text(listed(POOL))
+    path = tmp_path / "pool.txt"
+    path.write_text(listed(POOL))
     return path
 
 
@@ -52,11 +53,13 @@ def test_json_has_forty_cards_from_the_pool_and_the_runners_up(calibrated_home):
         "deck", "-", "--set", "demo", "--json", home=calibrated_home.root, input=listed(POOL)
     )
     best = json.loads(result.stdout)
-    assert len(best["runners_up"]) == 3 and not result.stderr
+    assert len(best["runners_up"]) == 3
+    assert not result.stderr
     for built in (best, *best["runners_up"]):
         assert sum(built["main"].values()) == 40
         assert drafted(built) + Counter(built["sideboard"]) == POOL
-        assert set(built["cuts"]) <= set(built["sideboard"]) and built["score"] <= best["score"]
+        assert set(built["cuts"]) <= set(built["sideboard"])
+        assert built["score"] <= best["score"]
 
 
 def test_the_summary_shows_the_deck_its_cuts_and_the_runners_up(deck, pool):
@@ -65,13 +68,16 @@ def test_the_summary_shows_the_deck_its_cuts_and_the_runners_up(deck, pool):
     cuts, others = rest.split("Runners-up")
     assert main.startswith(f"{SET} {built['colors']}")
     assert all(f"{copies} {name}" in main for name, copies in built["main"].items())
-    assert built["cuts"] and all(name in cuts for name in built["cuts"])
+    assert built["cuts"]
+    assert all(name in cuts for name in built["cuts"])
     assert others.splitlines()[1].split()[0].startswith(built["runners_up"][0]["colors"])
 
 
 @pytest.mark.parametrize(("program", "file"), [("arena", "deck.txt"), ("mtgo", None), ("forge", "deck.DCK")])
 def test_a_written_list_gives_the_same_deck_again(deck, pool, program, file):
-    built, text, out = deck(pool, "--json"), deck(pool, "--format", program), pool.with_name(file or "list")
+    built = deck(pool, "--json")
+    text = deck(pool, "--format", program)
+    out = pool.with_name(file or "list")
     assert listed(built["main"]) in text
     deck(pool, "--out", out, *(() if file else ("--format", program)))
     assert out.read_text() == text
@@ -85,8 +91,10 @@ def test_colours_lands_penalties_and_tribes_can_be_set(deck):
     def count(built, test):
         return sum(n for name, n in built["main"].items() if test(CARDS[name]))
 
-    usual, forced = sealed(), sealed("--colors", "gw", "--lands", 15)
-    assert forced["colors"] == "WG" and count(forced, lambda card: is_castable(card, "WG")) == 40
+    usual = sealed()
+    forced = sealed("--colors", "gw", "--lands", 15)
+    assert forced["colors"] == "WG"
+    assert count(forced, lambda card: is_castable(card, "WG")) == 40
     assert count(forced, lambda card: card.is_land) == 15
     assert sealed("--splash-penalty", 0, "--casting-penalty", 0)["splash"]
     assert not sealed("--splash-penalty", 100)["splash"]
@@ -106,15 +114,19 @@ def test_a_thin_pool_gives_a_deck_and_a_warning(calibrated_home, pool):
     pool.write_text(listed(thin := Counter(list(POOL.elements())[:12])))
     result = run_draftcal("deck", pool, "--set", SET, "--json", home=calibrated_home.root)
     built = json.loads(result.stdout)
-    assert drafted(built) == thin and sum(built["main"].values()) == 40
-    assert "thin" in result.stderr and "12 of the 23" in result.stderr
+    assert drafted(built) == thin
+    assert sum(built["main"].values()) == 40
+    assert "thin" in result.stderr
+    assert "12 of the 23" in result.stderr
 
 
 def test_an_unknown_name_gives_the_nearest_match(calibrated_home, pool):
     pool.write_text(f"1 Brass Compass\n2 Bras Ketle\n{listed(POOL)}")
     result = run_draftcal("deck", pool, "--set", SET, home=calibrated_home.root, check=False)
-    assert (result.returncode, result.stdout) == (1, "")
-    assert "line 2" in result.stderr and "Did you mean 'Brass Kettle'?" in result.stderr
+    assert result.returncode == 1
+    assert result.stdout == ""
+    assert "line 2" in result.stderr
+    assert "Did you mean 'Brass Kettle'?" in result.stderr
 
 
 def test_a_wrong_call_names_its_remedy_and_leaves_the_pool(deck, pool):

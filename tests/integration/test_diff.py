@@ -43,7 +43,8 @@ def test_real_moves_stand_apart_from_noise_with_their_causes(changed):
         RISER: "the drafts: humans take it earlier",
         NUDGED: "an override",
     }
-    assert (found["new"], found["within_noise"]) == (live_run(changed), len(WORLD.cards) - 2)
+    assert found["new"] == live_run(changed)
+    assert found["within_noise"] == len(WORLD.cards) - 2
     assert [change.split()[0] for change in found["changes"]] == ["drafts", "settings"]
     assert diff(changed, changed.root / "old.json")["moves"] == found["moves"]
     assert f"{RISER}  " in run_draftcal("diff", home=changed.root).stdout
@@ -53,19 +54,22 @@ def test_files_are_compared_without_their_home(changed, tmp_path):
     result = run_draftcal("diff", changed.root / "old.json", changed.published(SET), "--json", home=tmp_path)
     move, *others = json.loads(result.stdout)["moves"]
     assert len(others) <= 1  # a file has no counts, so its noise is a guess
-    assert (move["card"], move["cause"].partition(":")[0]) == (RISER, "the fit")
+    assert move["card"] == RISER
+    assert move["cause"].partition(":")[0] == "the fit"
 
 
 def test_another_seed_moves_nothing(own_home):
     configure(own_home, "seed = 1")
     update(own_home)
     found = diff(own_home)
-    assert (found["moves"], found["changes"]) == ([], ["settings (calibration.seed)"])
+    assert found["moves"] == []
+    assert found["changes"] == ["settings (calibration.seed)"]
 
 
 def test_a_mistyped_run_gets_the_nearest_match(changed):
     result = run_draftcal("diff", live_run(changed)[:-1], home=changed.root, check=False)
-    assert (result.returncode, live_run(changed) in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert (live_run(changed) in result.stderr) is True
 
 
 def test_a_dry_run_shows_the_verdict_and_changes_nothing_and_the_real_run_reuses_it(own_home, tmp_path):
@@ -83,10 +87,12 @@ def test_a_dry_run_shows_the_verdict_and_changes_nothing_and_the_real_run_reuses
     review.write_text(
         "Name,Grade\n" + "".join(map("{},{:.1f}\n".format, WORLD.names, WORLD.skilled.ratings.rating))
     )
-    before, call = kept(), ("calibrate", "--set", SET, "--prior", review)
+    before = kept()
+    call = ("calibrate", "--set", SET, "--prior", review)
     configure(own_home, "max_rounds = 1\nwarm_start = false")
     failed = run_draftcal(*call, "--dry-run", home=own_home.root, check=False)
-    assert (failed.returncode, "it would FAIL" in failed.stdout) == (1, True)
+    assert failed.returncode == 1
+    assert ("it would FAIL" in failed.stdout) is True
     configure(own_home)
     passed = run_draftcal(*call, "--dry-run", home=own_home.root).stdout
     assert all(words in passed for words in ("it would go live", "holdout_log_loss passed", "Real moves: "))

@@ -116,7 +116,9 @@ def test_what_is_downloaded_loads_and_a_newer_copy_adds_only_its_new_drafts(run,
     )
     run()
     first = ingest(home, Settings())
-    assert (first.files_loaded, first.refusals, first.drafts_by_set) == (4, (), {"GEN": 2})
+    assert first.files_loaded == 4
+    assert first.refusals == ()
+    assert first.drafts_by_set == {"GEN": 2}
     services.files[f"draft_data/{DRAFTS}"] = draft_file(tmp_path, 3)
     run()
     assert ingest(home, Settings()).drafts_by_set == {"GEN": 3}
@@ -133,7 +135,8 @@ def test_a_second_run_fetches_nothing(run, services, has_etags):
     run()
     services.requests.clear()
     result = run()
-    assert result.changed == () and f"{DRAFTS} is up to date." in result.messages
+    assert result.changed == ()
+    assert f"{DRAFTS} is up to date." in result.messages
     assert services.statuses("") == [304] * 3
 
 
@@ -155,12 +158,15 @@ def test_a_replaced_or_deleted_file_is_fetched_again(run, home, services, tmp_pa
 
 
 def test_before_the_drafts_are_published_cards_come_by_set_code(run, home, services):
-    published, services.files = services.files, {}
+    published = services.files
+    services.files = {}
     result = run()
     (warning,) = result.warnings
-    assert "no PremierDraft file of GEN" in warning and "rest on card facts" in warning
+    assert "no PremierDraft file of GEN" in warning
+    assert "rest on card facts" in warning
     assert saved_sets(home) == dict.fromkeys(OWN, "gen")
-    assert (services.statuses(DRAFTS), services.statuses("/cards/search")) == ([403], [200, 200])
+    assert services.statuses(DRAFTS) == [403]
+    assert services.statuses("/cards/search") == [200, 200]
     services.files = published
     run()
     assert saved_sets(home).keys() == set(NAMES)
@@ -215,11 +221,14 @@ def test_a_lasting_fault_keeps_the_old_copy_and_stops_nothing_else(
     run()
     before = saved(home)
     services.files[f"draft_data/{DRAFTS}"] = draft_file(tmp_path, 3)
-    services.faults[DRAFTS], services.requests = list(faults), []
+    services.faults[DRAFTS] = list(faults)
+    services.requests = []
     result = run()
     (warning,) = result.warnings
-    assert DRAFTS in warning and cause in warning
-    assert len(services.statuses(DRAFTS)) <= http.ATTEMPTS and services.statuses(GAMES) == [304]
+    assert DRAFTS in warning
+    assert cause in warning
+    assert len(services.statuses(DRAFTS)) <= http.ATTEMPTS
+    assert services.statuses(GAMES) == [304]
     assert saved(home) == before
     services.faults.clear()
     assert [path.name for path in run().changed] == [DRAFTS]
@@ -283,7 +292,8 @@ def test_a_code_that_scryfall_would_refuse_is_not_sent(home, services, code, fou
     services.mtgo_codes = {"gn": "gen"}
     services.files["cards/cards.csv"] = b"id,expansion,name\n1,ARENASUP,Card 1\n"
     result = download_cards(home, settings_for(services.url), {code: ["Card 1"]}, clock=services.clock)
-    assert (result.warnings, 400 in services.statuses("")) == ((), False)
+    assert result.warnings == ()
+    assert (400 in services.statuses("")) is False
     assert saved_sets(home, result.changed[-1].name) == {"Card 1": found_in}
 
 
@@ -314,14 +324,16 @@ def test_a_set_with_only_pick_two_files_brings_those_unless_the_settings_name_ev
     assert [path.name for path in result.changed[:2]] == [
         name.replace("Premier", "PickTwo") for name in (DRAFTS, GAMES)
     ]
-    assert result.warnings == () and saved_sets(home).keys() == set(NAMES)
+    assert result.warnings == ()
+    assert saved_sets(home).keys() == set(NAMES)
 
 
 @pytest.mark.parametrize("code", ["cube - powered", "Cube_-_Powered"])
 def test_arenas_cube_is_asked_for_as_17lands_spells_it(run, home, services, code):
     rename(services, ".GEN.", ".Cube_-_Powered.")
     result = run(code)
-    assert result.warnings == () and DRAFTS.replace("GEN", "Cube_-_Powered") in saved(home)
+    assert result.warnings == ()
+    assert DRAFTS.replace("GEN", "Cube_-_Powered") in saved(home)
     assert saved_sets(home, result.changed[-1].name).keys() == set(NAMES)
 
 
@@ -341,13 +353,18 @@ def test_a_mistyped_event_stops_the_run_unless_another_has_drafts(run):
 @pytest.mark.parametrize("has_etags", [True, False])
 def test_a_download_goes_on_from_where_it_broke_off_even_in_a_later_run(run, home, services, has_etags):
     run()
-    whole, services.has_etags = saved(home)[DRAFTS], has_etags
+    whole = saved(home)[DRAFTS]
+    services.has_etags = has_etags
     (home.raw / "downloads" / DRAFTS).unlink()
-    services.faults[DRAFTS], services.requests, services.bytes_sent = ["cut"] * http.ATTEMPTS, [], 0
-    assert "broke off" in run().warnings[0] and DRAFTS not in saved(home)
+    services.faults[DRAFTS] = ["cut"] * http.ATTEMPTS
+    services.requests = []
+    services.bytes_sent = 0
+    assert "broke off" in run().warnings[0]
+    assert DRAFTS not in saved(home)
     assert run().warnings == ()
     assert services.statuses(DRAFTS) == [200, 206, 206, 206, 206]
-    assert (saved(home)[DRAFTS], services.bytes_sent) == (whole, len(whole))
+    assert saved(home)[DRAFTS] == whole
+    assert services.bytes_sent == len(whole)
     assert not list(home.raw.rglob("*.partial*"))
 
 
@@ -360,9 +377,11 @@ def test_a_download_that_cannot_be_resumed_starts_again(
     services.faults[DRAFTS] = ["cut"] * http.ATTEMPTS
     run()
     newer = services.files[f"draft_data/{DRAFTS}"] = draft_file(tmp_path, drafts)
-    services.requests, services.has_ranges = [], has_ranges
+    services.requests = []
+    services.has_ranges = has_ranges
     assert run().warnings == ()
-    assert (saved(home)[DRAFTS], services.statuses(DRAFTS)) == (newer, statuses)
+    assert saved(home)[DRAFTS] == newer
+    assert services.statuses(DRAFTS) == statuses
 
 
 @pytest.mark.parametrize(("scheme", "cause"), [("socks5", "No network"), ("socks4", "must begin with")])
@@ -375,12 +394,15 @@ def test_a_proxy_that_cannot_be_used_is_a_warning_and_is_not_passed_by(
         closed.bind(("127.0.0.1", 0))
         monkeypatch.setenv("ALL_PROXY", f"{scheme}://me:secret@127.0.0.1:{closed.getsockname()[1]}")
         warnings = " ".join(run().warnings)
-    assert cause in warnings and "secret" not in warnings and services.requests == []
+    assert cause in warnings
+    assert "secret" not in warnings
+    assert services.requests == []
 
 
 @pytest.mark.slow
 def test_a_night_on_arena_logs_alone_ends_with_every_cards_cost_and_rules(home, services):
-    services.files, services.has_rate_limit = {"cards/cards.csv": ARENA_TABLE.encode()}, False
+    services.files = {"cards/cards.csv": ARENA_TABLE.encode()}
+    services.has_rate_limit = False
     services.cards = [card_object(replace(card, oracle_text="Flying")) for card in warehouses.CARDS]
     home.raw.mkdir(parents=True)
     (home.raw / "Player.log").write_text(arena_log(draft_lines(random_pod(), 0, IDS, Event())))

@@ -82,7 +82,8 @@ def typed(monkeypatch, capsys):
 
 
 def test_a_whole_draft_in_a_terminal_ends_with_a_deck_and_a_replay(home, browser):
-    child, taken = terminal(home, "--seed", "5", "--pod", "field", "--personality", "2=7"), []
+    child = terminal(home, "--seed", "5", "--pod", "field", "--personality", "2=7")
+    taken = []
     for turn in range(42):
         child.expect(f"Pack {turn // 14 + 1}, pick {turn % 14 + 1}")
         child.expect("pick> ")
@@ -197,7 +198,8 @@ def test_pick_two_takes_two_cards_before_the_pack_is_passed(typed):
 @pytest.mark.parametrize("shape", [DraftShape(), PICK_TWO, DraftShape(pack_size=5, pod_size=6, rounds=4)])
 def test_the_finished_pod_is_the_draft_that_was_played(shape):
     world = hostile_world(shape)
-    pod, seen = live_pod(world), []
+    pod = live_pod(world)
+    seen = []
     while not pod.is_over:
         seen.append(sorted(pod.pack))
         pod.take(seen[-1][-1])
@@ -210,7 +212,8 @@ def test_the_finished_pod_is_the_draft_that_was_played(shape):
 
 def test_the_replay_shows_each_bots_picks_reasons_personality_colours_and_deck(home, browser):
     home.settings_file.write_text('[personalities."<i>gruul"]\nforces = "RG"\nrare_drafting = 2\n')
-    out, replay = home.root / "picks.csv", home.root / "replay.html"
+    out = home.root / "picks.csv"
+    replay = home.root / "replay.html"
     options = ["--pods", 2, "--out", out, "--replay", replay, "--personality", "3=<i>gruul"]
     run_draftcal("simulate", "--set", "DEMO", *options, home=home.root)
     picks = [
@@ -281,4 +284,5 @@ def test_a_pick_two_replay_keeps_its_place_in_its_address_and_says_when_luck_cho
             lucky.append("That was luck" in page.locator("#why").inner_text())
             assert lucky[-1] != is_best
             page.keyboard.press("Enter")
-        assert any(lucky) and page.evaluate("document.activeElement.id") == "next"
+        assert any(lucky)
+        assert page.evaluate("document.activeElement.id") == "next"

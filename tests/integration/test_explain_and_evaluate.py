@@ -30,15 +30,15 @@ def test_explain_gives_terms_that_add_up_and_follows_the_pool(calibrated_home):
     found = json.loads(explain(calibrated_home, *words).stdout)
     assert [card["card"] for card in found["cards"]] == [BLUE[0], RED[0]]
     assert all(sum(c["terms"].values()) == pytest.approx(c["score"], abs=1e-4) for c in found["cards"])
-    assert (found["pack_number"], found["pick_number"]) == (1, 12)
+    assert found["pack_number"] == 1
+    assert found["pick_number"] == 12
     assert "U" in next(iter(found["strategies"]))
 
 
 def test_explain_names_each_term_in_its_text(calibrated_home):
     text = explain(calibrated_home, "--pack", RED[0], BLUE[0]).stdout
-    assert (
-        all(part in text for part in ("Pack 1, pick 1", RED[0], "card value")) and "speculation" not in text
-    )
+    assert all(part in text for part in ("Pack 1, pick 1", RED[0], "card value"))
+    assert "speculation" not in text
 
 
 @pytest.mark.parametrize(
@@ -52,14 +52,16 @@ def test_explain_names_each_term_in_its_text(calibrated_home):
 )
 def test_a_wrong_call_of_explain_names_its_cause(calibrated_home, words, cause):
     result = explain(calibrated_home, *words, check=False)
-    assert result.returncode == 2 and cause in result.stderr
+    assert result.returncode == 2
+    assert cause in result.stderr
 
 
 def test_a_misspelt_card_gets_the_nearest_match(calibrated_home):
     result = run_draftcal(
         "explain", "--set", SET, "--pack", RED[0][:-1] + "xx", home=calibrated_home.root, check=False
     )
-    assert (result.returncode, RED[0] in result.stderr) == (1, True)
+    assert result.returncode == 1
+    assert (RED[0] in result.stderr) is True
 
 
 def test_a_personality_can_be_seeded_or_written_by_hand(own_home):
@@ -76,7 +78,8 @@ def test_a_personality_can_be_seeded_or_written_by_hand(own_home):
     mean, pyro, seven = (
         json.loads(explain(*o).stdout) for o in ((), ("--personality", "pyro"), ("--personality", 7))
     )
-    assert (mean["cards"][0]["card"], pyro["cards"][0]["card"]) == (green, RED[0])
+    assert mean["cards"][0]["card"] == green
+    assert pyro["cards"][0]["card"] == RED[0]
     assert sum(p for name, p in pyro["strategies"].items() if "R" in name) > 0.999
     assert json.loads(explain("--personality", 7).stdout) == seven != mean
     assert "Did you mean 'pyro'" in explain("--personality", "piro").stderr
@@ -88,7 +91,9 @@ def read(path):
 
 
 def test_evaluate_scores_every_pick_and_loads_nothing(calibrated_home, tmp_path):
-    drafts, log, out = WORLD.drafts(12, seed=77), tmp_path / "new.csv", tmp_path / "picks.csv"
+    drafts = WORLD.drafts(12, seed=77)
+    log = tmp_path / "new.csv"
+    out = tmp_path / "picks.csv"
     write_drafts(log, drafts, WORLD.names, [Seat(f"d{n:02}") for n in range(12)], SET)
     result = run_draftcal("evaluate", log, "--set", SET, "--out", out, home=calibrated_home.root)
 
@@ -102,7 +107,8 @@ def test_evaluate_scores_every_pick_and_loads_nothing(calibrated_home, tmp_path)
     assert all(
         c == b for c, b, row in zip(chances, best, picks, strict=True) if row["human_pick"] == row["bot_pick"]
     )
-    assert {row["is_fitted"] for row in picks} == {"false"} and "fitted on" not in result.stderr
+    assert {row["is_fitted"] for row in picks} == {"false"}
+    assert "fitted on" not in result.stderr
     assert np.mean([row["human_pick"] == row["bot_pick"] for row in picks]) == pytest.approx(expected)
     assert f"{expected:.1%}" in result.stdout
     assert rows(calibrated_home, "SELECT count(*) FROM drafts") == [(200,)]
@@ -135,7 +141,8 @@ def test_evaluate_keeps_a_card_without_a_rating_as_text(calibrated_home, tmp_pat
     write_mtgo_logs(tmp_path / "logs", drafts, names, SET)
     result = evaluate(calibrated_home, SET, "skilled", [tmp_path / "logs"], tmp_path / "out.csv")
     picks = read(tmp_path / "out.csv")
-    assert (result.drafts, len(picks)) == (3, 126)
+    assert result.drafts == 3
+    assert len(picks) == 126
     assert "'=Stranger()" in {row["human_pick"] for row in picks}
     assert "'=Stranger()" not in {row["bot_pick"] for row in picks if row["pick_number"] == "1"}
 

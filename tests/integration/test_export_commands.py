@@ -39,15 +39,19 @@ def released(home, format_):
 @pytest.mark.parametrize("format_", [*map(format_named, FORMAT_NAMES)], ids=FORMAT_NAMES)
 def test_the_release_holds_files_that_draft_closer_to_the_humans_than_apn_order(home, calibrator, format_):
     graded = grade_file(calibrator, format_, released(home, format_))
-    ours, plain = graded.metrics, calibrator.grade(format_, calibrator.in_apn_order(format_)).metrics
-    assert (graded.parsed.unrated, graded.parsed.unmatched, graded.parsed.notes) == ({}, (), ())
+    ours = graded.metrics
+    plain = calibrator.grade(format_, calibrator.in_apn_order(format_)).metrics
+    assert graded.parsed.unrated == {}
+    assert graded.parsed.unmatched == ()
+    assert graded.parsed.notes == ()
     assert ours.training_error < 0.8 * plain.training_error
     assert ours.top1 > plain.top1 - 0.03  # on twenty drafts
     assert ours.blunder_rate < 0.1
 
 
 def test_export_writes_the_releases_file_and_grade_gives_it_the_same_scores(home, tmp_path):
-    out, options = tmp_path / "new" / "my.rnk", ("--set", "demo", "--format", "forge", "--json")
+    out = tmp_path / "new" / "my.rnk"
+    options = ("--set", "demo", "--format", "forge", "--json")
     exported = json.loads(run_draftcal("export", *options, "--out", out, home=home.root).stdout)
     graded = json.loads(run_draftcal("grade", out, *options, home=home.root).stdout)
     assert out.read_bytes() == released(home, FORGE).read_bytes()
@@ -85,10 +89,13 @@ def test_if_every_order_loses_top1_the_plain_one_is_written(calibrator, monkeypa
 
 
 def test_a_blunder_is_a_first_pick_that_leaves_a_much_earlier_card_behind(calibrator):
-    drafts, apn = calibrator.baseline.sample[:4], np.full(len(calibrator.exported.cards), np.nan)
+    drafts = calibrator.baseline.sample[:4]
+    apn = np.full(len(calibrator.exported.cards), np.nan)
     apn[:3] = 2, 4.9, 5.1
-    packs, wanted = np.full_like(drafts.packs, -1), np.zeros_like(drafts.picks)
-    packs[:, 0, :4], wanted[:, 0] = range(4), range(4)
+    packs = np.full_like(drafts.packs, -1)
+    wanted = np.zeros_like(drafts.picks)
+    packs[:, 0, :4] = range(4)
+    wanted[:, 0] = range(4)
     assert blunder_rate(wanted, replace(drafts, packs=packs), apn) == 1 / 4
 
 
@@ -105,7 +112,8 @@ def test_a_round_lowers_the_card_of_a_blunder_and_raises_the_one_left_behind():
 @pytest.mark.parametrize("format_", [*map(format_named, FORMAT_NAMES)], ids=FORMAT_NAMES)
 def test_a_file_saved_on_windows_has_the_same_ratings(home, calibrator, tmp_path, format_, saved):
     text = released(home, format_).read_text()
-    (path := tmp_path / "saved").write_bytes(saved(text))
+    path = tmp_path / "saved"
+    path.write_bytes(saved(text))
     assert (
         grade_file(calibrator, format_, path).parsed.native_ratings
         == format_.read(calibrator.exported, text).native_ratings
@@ -122,7 +130,8 @@ def test_a_file_saved_on_windows_has_the_same_ratings(home, calibrator, tmp_path
     ],
 )
 def test_a_file_that_cannot_be_graded_is_refused_by_name(calibrator, tmp_path, content, cause):
-    (path := tmp_path / "mine.rnk").write_bytes(content)
+    path = tmp_path / "mine.rnk"
+    path.write_bytes(content)
     with pytest.raises(RefusedFileError, match=f"mine.rnk: .*{cause}"):
         grade_file(calibrator, FORGE, path)
 
@@ -133,19 +142,20 @@ def test_a_missing_file_is_a_wrong_call(calibrator, tmp_path):
 
 
 def test_ratings_from_a_newer_draftcal_stop_an_export_and_leave_the_old_file(own_home, tmp_path):
-    ratings, out = own_home.published(SET) / "ratings.json", tmp_path / "demo.rnk"
+    ratings = own_home.published(SET) / "ratings.json"
+    out = tmp_path / "demo.rnk"
     ratings.write_text(json.dumps(json.loads(ratings.read_bytes()) | {"format_version": 2}))
     out.write_text("old")
     options = ("--set", SET, "--format", "forge", "--out", out)
     result = run_draftcal("export", *options, home=own_home.root, check=False)
-    assert (result.returncode, out.read_text()) == (1, "old")
+    assert result.returncode == 1
+    assert out.read_text() == "old"
     assert result.stderr.strip().endswith("reads up to 1. Upgrade draftcal.")
 
 
 def test_grade_refuses_a_list_that_draftmancer_would_refuse(home, tmp_path):
-    (path := tmp_path / "mine.txt").write_text(
-        released(home, format_named("draftmancer")).read_text() + "Brass Ketle"
-    )
+    path = tmp_path / "mine.txt"
+    path.write_text(released(home, format_named("draftmancer")).read_text() + "Brass Ketle")
     result = run_draftcal("grade", path, "--set", SET, "--format", "draftmancer", home=home.root, check=False)
     assert result.returncode == 1
     assert "Did you mean 'Brass Kettle'?" in result.stderr

@@ -282,10 +282,13 @@ def test_an_impossible_date_is_set_aside_with_a_warning_and_the_draft_loads(home
 
 
 def test_a_pool_or_a_review_of_endless_lines_is_refused_with_the_cause(own_home, tmp_path):
-    (pool := tmp_path / "pool.txt").write_text("1 Brass Compass\n" + "junk\n" * 150_000)
-    (review := tmp_path / "review.csv").write_text("Name,Grade\nBrass Compass,A\n" + ",\n" * 5_000_000)
+    pool = tmp_path / "pool.txt"
+    pool.write_text("1 Brass Compass\n" + "junk\n" * 150_000)
+    review = tmp_path / "review.csv"
+    review.write_text("Name,Grade\nBrass Compass,A\n" + ",\n" * 5_000_000)
     deck = run_draftcal("deck", pool, "--set", "DEMO", home=own_home.root, check=False)
     prior = run_draftcal("calibrate", "--set", "DEMO", "--prior", review, home=own_home.root, check=False)
-    assert (deck.returncode, prior.returncode) == (1, 1)
+    assert deck.returncode == 1
+    assert prior.returncode == 1
     assert "over 10,000 lines" in deck.stderr
     assert "over 250,000 lines" in prior.stdout + prior.stderr

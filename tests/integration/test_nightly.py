@@ -140,7 +140,8 @@ def running(command):
 
 
 def test_one_sets_failure_stops_no_other_and_shows_everywhere(api, tmp_path):
-    home, logs = Home(tmp_path / "home"), Home(tmp_path / "Alice")
+    home = Home(tmp_path / "home")
+    logs = Home(tmp_path / "Alice")
     configure(home)
     for code, drafts in (("GOOD", 200), ("BAD", 20), ("STRAY", 2)):
         add_logs(logs, code, drafts, seed=drafts)
@@ -163,7 +164,8 @@ def test_one_sets_failure_stops_no_other_and_shows_everywhere(api, tmp_path):
     assert "BAD failed" in flow_run["state"]["message"]
     assert "Alice" not in json.dumps(flow_run)
     artifact = api("artifacts", artifacts={"type": {"any_": ["markdown"]}})[0]
-    assert (artifact["key"], artifact["flow_run_id"]) == ("draftcal-good", flow_run["id"])
+    assert artifact["key"] == "draftcal-good"
+    assert artifact["flow_run_id"] == flow_run["id"]
     assert artifact["data"].startswith("# GOOD")
 
     states = {run["name"]: run["state_type"] for run in api("flow_runs") if run["parent_task_run_id"]}
@@ -178,10 +180,12 @@ def test_one_sets_failure_stops_no_other_and_shows_everywhere(api, tmp_path):
     assert {f"{stage} GOOD" for stage in of_a_set} < set(tasks)
     lines = [line["message"] for line in api("logs")]
     assert any(line.startswith("Refused cut.csv.gz: ") for line in lines)
-    assert any("GOOD: fitting" in line for line in lines) and "Alice" not in json.dumps(lines)
+    assert any("GOOD: fitting" in line for line in lines)
+    assert "Alice" not in json.dumps(lines)
     (table,) = api("artifacts", artifacts={"key": {"any_": ["draftcal-good-skilled-convergence"]}})
     rounds = [f"Round {each['number']}: " for each in json.loads(table["data"])]
-    assert len(rounds) > 1 and all(any(line.startswith(start) for line in lines) for start in rounds)
+    assert len(rounds) > 1
+    assert all(any(line.startswith(start) for line in lines) for start in rounds)
 
 
 def test_a_failed_gate_fails_its_task_and_sends_a_notice_and_a_nudge_runs_no_fit(api, own_home):
@@ -193,7 +197,9 @@ def test_a_failed_gate_fails_its_task_and_sends_a_notice_and_a_nudge_runs_no_fit
         tasks = {
             run["name"]: run["state_type"] for run in until(lambda: finished_tasks(api, last_night(api)))
         }
-        assert (failed.returncode, tasks["check DEMO"], tasks["publish"]) == (1, "FAILED", "COMPLETED")
+        assert failed.returncode == 1
+        assert tasks["check DEMO"] == "FAILED"
+        assert tasks["publish"] == "COMPLETED"
         assert "Notice 2 was not sent" in failed.stderr
 
         configure(
@@ -201,9 +207,11 @@ def test_a_failed_gate_fails_its_task_and_sends_a_notice_and_a_nudge_runs_no_fit
         )
         run_draftcal("run", home=own_home.root)
         tasks = {run["name"].split()[0] for run in until(lambda: finished_tasks(api, last_night(api)))}
-    assert "overrides" in tasks and not {"fit", "calibrate", "check"} & tasks
+    assert "overrides" in tasks
+    assert not {"fit", "calibrate", "check"} & tasks
     (notice,) = received
-    assert "DEMO failed" in notice["message"] and notice["type"] == "failure"
+    assert "DEMO failed" in notice["message"]
+    assert notice["type"] == "failure"
     assert "token" not in json.dumps([api("flow_runs"), api("logs"), failed.stderr])
 
 
@@ -234,7 +242,8 @@ def without_cards(home, code):
 
 
 def test_a_named_set_is_downloaded_unless_offline(api, tmp_path, monkeypatch):
-    home, bucket = Home(tmp_path / "home"), Home(tmp_path / "bucket")
+    home = Home(tmp_path / "home")
+    bucket = Home(tmp_path / "bucket")
     add_logs(bucket)
     (drafts,) = bucket.raw.glob("*.gz")
     monkeypatch.delenv("DRAFTCAL_OFFLINE", raising=False)
@@ -246,7 +255,8 @@ def test_a_named_set_is_downloaded_unless_offline(api, tmp_path, monkeypatch):
         configure(home, rest=f"[download]\n{urls}")
 
         offline = run_draftcal("run", "--set", SET, home=home.root, check=False)
-        assert (offline.returncode, services.requests) == (1, [])
+        assert offline.returncode == 1
+        assert services.requests == []
         assert "There are no logs" in offline.stderr
 
         online = subprocess.run(draftcal("run", "--set", "demo", home=home), capture_output=True, text=True)
@@ -304,7 +314,8 @@ def test_a_schedule_fires_on_its_own_server_and_a_quiet_night_refits_nothing(own
     hour = dt.datetime.now(ZoneInfo("Asia/Kathmandu")).hour
     cron = f"* {hour},{(hour + 1) % 24} * * *"
     load(own_home)  # which records the copied logs' new paths
-    release, run_id = own_home.current.resolve(), live_run(own_home)
+    release = own_home.current.resolve()
+    run_id = live_run(own_home)
     command = draftcal("schedule", "--cron", cron, "--timezone", "Asia/Kathmandu", "--offline", home=own_home)
     with running(command) as process:
 
@@ -317,7 +328,8 @@ def test_a_schedule_fires_on_its_own_server_and_a_quiet_night_refits_nothing(own
         assert "nothing was refitted" in "".join(process.stdout.readline() for _ in range(3))
         process.send_signal(signal.SIGTERM)
         process.wait(PATIENCE)
-    assert (own_home.current.resolve(), live_run(own_home)) == (release, run_id)
+    assert own_home.current.resolve() == release
+    assert live_run(own_home) == run_id
     assert status(own_home).is_ok
 
 
@@ -326,10 +338,8 @@ def test_a_schedule_uses_the_users_server_and_is_paused_when_stopped(api, own_ho
     with running(draftcal("schedule", "--timezone", "Europe/Paris", "--offline", home=own_home)) as process:
         until(lambda: [run for run in api("flow_runs") if run["state_type"] == "SCHEDULED"])
         (schedule,) = api("deployments")[0]["schedules"]
-        assert (schedule["schedule"]["cron"], schedule["schedule"]["timezone"]) == (
-            "0 3 * * *",
-            "Europe/Paris",
-        )
+        assert schedule["schedule"]["cron"] == "0 3 * * *"
+        assert schedule["schedule"]["timezone"] == "Europe/Paris"
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=PATIENCE)[1]
     deployment = api("deployments")[0]
@@ -357,7 +367,8 @@ def test_sigterm_ends_a_schedule_and_the_run_that_it_has_under_way(own_home, is_
                 not any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children)
             )
         )
-    assert (live_run(own_home), status(own_home).is_running) == (old, False)
+    assert live_run(own_home) == old
+    assert status(own_home).is_running is False
 
 
 @pytest.mark.parametrize(
@@ -371,9 +382,11 @@ def test_a_wrong_schedule_is_a_wrong_call(wrong, tmp_path):
 
 def test_a_run_with_nothing_to_read_is_refused_before_prefect_starts(tmp_path):
     empty = run_draftcal("run", home=tmp_path, check=False)
-    assert (empty.returncode, "draftcal demo" in empty.stderr) == (1, True)
+    assert empty.returncode == 1
+    assert ("draftcal demo" in empty.stderr) is True
     mistyped = run_draftcal("run", tmp_path / "lgos", home=tmp_path, check=False)
-    assert (mistyped.returncode, "lgos" in mistyped.stderr) == (2, True)
+    assert mistyped.returncode == 2
+    assert ("lgos" in mistyped.stderr) is True
     assert not list(tmp_path.iterdir())
 
 
@@ -393,7 +406,8 @@ def test_a_server_that_does_not_answer_is_named_and_shows_in_the_status(own_home
 
 
 def test_the_demo_keeps_to_its_own_home_and_can_be_run_again(api, own_home):
-    demo, release = Home(own_home.root / FOLDER), own_home.current.resolve()
+    demo = Home(own_home.root / FOLDER)
+    release = own_home.current.resolve()
     configure(demo)
     demo.demo_notice.touch()
     first, second = (run_draftcal("demo", home=own_home.root).stdout for _ in range(2))

@@ -78,7 +78,9 @@ def expected(queries, eventful_home, folder):
 
 def test_the_queries_cover_every_macro_and_run_in_our_own_duckdb(eventful_home, queries, expected):
     macros = rows(eventful_home, "SELECT DISTINCT function_name FROM duckdb_functions() WHERE NOT internal")
-    assert len(macros) >= 5 and len(documented_queries()) >= 15 and expected["FROM card_stats"]["rows"]
+    assert len(macros) >= 5
+    assert len(documented_queries()) >= 15
+    assert expected["FROM card_stats"]["rows"]
     assert [name for (name,) in macros if not any(f"{name}(" in query for query in queries)] == []
     assert {query: answer for query, answer in expected.items() if "error" in answer} == {}
 
@@ -96,7 +98,8 @@ def test_an_old_client_gives_the_same_answers(
     assert {query: answer for query, answer in found.items() if "error" in answer} == {}
     for query, answer in expected.items():
         if re.search("LIMIT|QUALIFY", query):  # where rows tie, a client may keep any of them
-            assert (found[query]["rows"], found[query].keys()) == (answer["rows"], answer.keys()), query
+            assert found[query]["rows"] == answer["rows"], query
+            assert found[query].keys() == answer.keys(), query
         else:
             sums = {
                 key: pytest.approx(value, rel=1e-6, abs=1e-6)

@@ -78,17 +78,16 @@ def test_it_answers_as_it_did_before_and_after_it_is_published_again(home, capsy
 def test_it_is_refitted_with_its_prior_overrides_and_export_and_rolls_back_to_each_old_run(home):
     old = [run_id for (run_id,) in rows(home, "SELECT run_id FROM runs ORDER BY started_at")]
     result = update(home)
-    assert (result.outcome, result.record.parent_run_id, result.gates[-1].status) == (
-        "published",
-        old[1],
-        "passed",
-    )
+    assert result.outcome == "published"
+    assert result.record.parent_run_id == old[1]
+    assert result.gates[-1].status == "passed"
     assert rows(home, "SELECT count(DISTINCT inputs ->> 'priors') FROM runs") == [(1,)]
     assert rows(home, "SELECT DISTINCT rating FROM ratings WHERE card = 'Brass Kettle'") == [(-2,)]
     assert result.record.run_id in (home.published(SET) / "exports" / "demo.rnk").read_text()
     for run_id in reversed(old):
         run_draftcal("rollback", home=home.root)
-        assert (update(home).outcome, live_run(home)) == ("held", run_id)
+        assert update(home).outcome == "held"
+        assert live_run(home) == run_id
         assert rows(home, RATINGS) == rows(
             home, RATINGS.replace("ratings", f"rating_history WHERE run_id = '{run_id}'")
         )
@@ -110,4 +109,5 @@ def test_a_damaged_file_of_an_old_run_is_found_though_it_has_no_checksum(home, n
     path.write_bytes(path.read_bytes()[:500])
     assert name in problems(home)[0]
     home.settings_file.write_text("[calibration]\npods = 300")
-    assert (update(home).outcome, problems(home)) == ("published", [])
+    assert update(home).outcome == "published"
+    assert problems(home) == []

@@ -93,7 +93,8 @@ def test_a_nudge_changes_only_its_card_and_fits_nothing(own_home, no_fitting):
     no_fitting()
     shutil.rmtree(own_home.stages)
     query = "SELECT card, rating, list(value ORDER BY pair) FROM ratings JOIN pair_values USING (card) GROUP BY ALL"
-    before, first = rows(own_home, query), live_run(own_home)
+    before = rows(own_home, query)
+    first = live_run(own_home)
     another_run(own_home, 0.1)
     changed = {
         card: rating for card, rating, values in rows(own_home, query) if (card, rating, values) not in before
@@ -137,7 +138,9 @@ def test_a_held_set_stays_as_restored_until_its_overrides_are_edited(own_home, n
     another_run(own_home, 5)
     run_draftcal("rollback", home=own_home.root)
     add_logs(own_home, drafts=20, seed=1)
-    assert (update(own_home).outcome, live_run(own_home), compass()) == ("held", first, 0)
+    assert update(own_home).outcome == "held"
+    assert live_run(own_home) == first
+    assert compass() == 0
     another_run(own_home, -1)
     assert compass() == pytest.approx(-1)
     assert rows(own_home, "SELECT is_held, fit_run_id FROM live_runs JOIN runs USING (run_id)") == [
@@ -156,12 +159,15 @@ def test_a_stage_that_is_free_to_fail_costs_no_ratings_and_is_tried_again(own_ho
     with monkeypatch.context() as patch:
         patch.setattr(f"{module}.{function}", lambda *_: 1 / 0)
         result = update(own_home)
-        assert (result.outcome, live_run(own_home)) == ("published", result.record.run_id)
+        assert result.outcome == "published"
+        assert live_run(own_home) == result.record.run_id
         assert drafts_in_whole_release(own_home) == 220
         assert "stage failed (ZeroDivisionError" in status(own_home).problems[0]
-        assert (update(own_home).outcome, live_run(own_home)) == ("unchanged", result.record.run_id)
+        assert update(own_home).outcome == "unchanged"
+        assert live_run(own_home) == result.record.run_id
         assert not status(own_home).is_ok
-    assert (update(own_home).failure, status(own_home).is_ok) == (None, True)
+    assert update(own_home).failure is None
+    assert status(own_home).is_ok is True
     assert rows(own_home, "SELECT count(apn_adjusted) > 0 FROM card_stats") == [(True,)]
 
 
@@ -171,13 +177,15 @@ def test_a_report_that_fails_is_a_problem_until_it_is_drawn(own_home, monkeypatc
         run_id = another_run(own_home, 1)
     assert live_run(own_home) == run_id
     assert "DEMO has no report" in status(own_home).problems[0]
-    assert load(own_home) and status(own_home).is_ok
+    assert load(own_home)
+    assert status(own_home).is_ok
     assert drafts_in_whole_release(own_home) == 200
 
 
 def test_the_same_inputs_and_parent_give_the_same_ratings(own_home, tmp_path):
     add_logs(own_home, drafts=50, seed=1)
-    twin, parent = copy_home(own_home, tmp_path / "twin"), live_run(own_home)
+    twin = copy_home(own_home, tmp_path / "twin")
+    parent = live_run(own_home)
     for home in (own_home, twin):
         assert update(home).record.parent_run_id == parent
     assert rows(own_home, "FROM ratings ORDER BY ALL") == rows(twin, "FROM ratings ORDER BY ALL")
@@ -185,7 +193,8 @@ def test_the_same_inputs_and_parent_give_the_same_ratings(own_home, tmp_path):
 
 
 def test_a_failed_gate_keeps_the_old_ratings_until_it_is_forced(own_home, no_fitting):
-    home, old = own_home, live_run(own_home)
+    home = own_home
+    old = live_run(own_home)
     configure(home, "max_rounds = 1\nwarm_start = false")
     assert update(home).outcome == "failed"
     assert live_run(home) == old
@@ -214,25 +223,31 @@ def test_ratings_that_are_not_finite_fail_their_gate_and_cannot_be_forced(own_ho
         return replace(found, bot=found.bot.shifted(np.where(np.arange(len(found.bot.features)), 0, np.nan)))
 
     monkeypatch.setattr(module, name, spoilt)
-    old, result = live_run(own_home), update(own_home, refit=True, force=True)
-    assert (result.outcome, live_run(own_home)) == ("failed", old)
-    assert "not finite" in result.message and "--force" not in result.message
+    old = live_run(own_home)
+    result = update(own_home, refit=True, force=True)
+    assert result.outcome == "failed"
+    assert live_run(own_home) == old
+    assert "not finite" in result.message
+    assert "--force" not in result.message
     failed = "SELECT run_id FROM gates WHERE name = 'finite' AND status = 'failed'"
     assert rows(own_home, failed) == [(result.record.run_id,)]
     assert (own_home.runs / result.record.run_id / "calibrated.json").exists()
 
 
 def test_a_rollback_holds_until_it_is_lifted(own_home):
-    home, first = own_home, live_run(own_home)
+    home = own_home
+    first = live_run(own_home)
     with pytest.raises(DraftcalError, match="no earlier ratings"):
         roll_back(home, SET)
     second = another_run(home, 1)
     assert first in run_draftcal("rollback", home=home.root).stdout
-    assert (live_run(home), drafts_in_whole_release(home)) == (first, 200)
+    assert live_run(home) == first
+    assert drafts_in_whole_release(home) == 200
 
     add_logs(home, drafts=50, seed=1)
     assert update(home, force=True).outcome == "held"
-    assert (live_run(home), drafts_in_whole_release(home)) == (first, 250)
+    assert live_run(home) == first
+    assert drafts_in_whole_release(home) == 250
     assert read_status(home, Settings(release={"stale_after_hours": 1e-9})).is_ok
 
     run_draftcal("rollback", "--set", "demo", "--lift", home=home.root)
@@ -261,10 +276,12 @@ def test_a_release_is_published_while_an_analyst_writes_to_the_old_one(own_home)
 
         assert drafts_seen() == 200
         configure(own_home, rest="[release]\nkeep = 2")
-        old, old_run = own_home.current.resolve(), live_run(own_home)
+        old = own_home.current.resolve()
+        old_run = live_run(own_home)
         add_logs(own_home, drafts=50, seed=1)
         load(own_home)
-        assert (drafts_seen(), drafts_in_whole_release(own_home)) == (200, 250)
+        assert drafts_seen() == 200
+        assert drafts_in_whole_release(own_home) == 250
         another_run(own_home, 1, "[release]\nkeep = 2")
         assert live_run(own_home) != old_run
         assert not old.exists()
@@ -273,10 +290,12 @@ def test_a_release_is_published_while_an_analyst_writes_to_the_old_one(own_home)
 
 @pytest.mark.parametrize("lost", ["ledger.json", "releases", "current", f"current/{SET}/ratings.csv"])
 def test_what_is_deleted_by_mistake_is_built_again(own_home, lost):
-    old, path = live_run(own_home), own_home.processed / lost
+    old = live_run(own_home)
+    path = own_home.processed / lost
     shutil.rmtree(path) if lost == "releases" else path.unlink()
     load(own_home)
-    assert (live_run(own_home), drafts_in_whole_release(own_home)) == (old, 200)
+    assert live_run(own_home) == old
+    assert drafts_in_whole_release(own_home) == 200
 
 
 def test_a_set_whose_live_run_was_deleted_stays_live_until_it_is_fitted_afresh(own_home):
@@ -284,10 +303,13 @@ def test_a_set_whose_live_run_was_deleted_stays_live_until_it_is_fitted_afresh(o
     shutil.rmtree(own_home.runs)
     add_logs(own_home, drafts=5, seed=1)
     load(own_home)
-    assert (live_run(own_home), drafts_in_whole_release(own_home)) == (old, 205)
+    assert live_run(own_home) == old
+    assert drafts_in_whole_release(own_home) == 205
     assert not status(own_home).is_ok
     result = update(own_home)
-    assert (result.outcome, result.gates[-1].status, status(own_home).is_ok) == ("published", "passed", True)
+    assert result.outcome == "published"
+    assert result.gates[-1].status == "passed"
+    assert status(own_home).is_ok is True
     assert drafts_in_whole_release(own_home) == 205
     assert rows(own_home, "SELECT count(DISTINCT run_id) FROM rating_history") == [(2,)]
 
@@ -296,7 +318,8 @@ def test_a_home_whose_link_was_copied_as_a_folder_still_publishes(calibrated_hom
     home = Home(shutil.copytree(calibrated_home.root, tmp_path / "a [copy] of 'it'"))
     run_id = another_run(home, 1)
     assert home.current.is_symlink()
-    assert (live_run(home), drafts_in_whole_release(home)) == (run_id, 200)
+    assert live_run(home) == run_id
+    assert drafts_in_whole_release(home) == 200
 
 
 @pytest.mark.parametrize("name", ["ledger.json", "current/manifest.json"])
@@ -349,13 +372,15 @@ def test_status_shows_a_run_that_failed_or_never_ended(own_home):
 
 def test_a_mistyped_set_is_an_error_that_leaves_no_failure_behind(own_home):
     result = run_draftcal("calibrate", "--set", "DEMI", home=own_home.root, check=False)
-    assert (result.returncode, result.stdout) == (1, "")
+    assert result.returncode == 1
+    assert result.stdout == ""
     assert re.search("DEMI.*sets with drafts: DEMO", result.stderr)
     assert status(own_home).is_ok
 
 
 def test_priors_are_remembered_for_later_runs(own_home, tmp_path):
-    names, options = [name for (name,) in rows(own_home, "SELECT card FROM ratings ORDER BY rating")], []
+    names = [name for (name,) in rows(own_home, "SELECT card FROM ratings ORDER BY rating")]
+    options = []
     for grades in (5, 9):
         path = tmp_path / f"review-{grades}.csv"
         path.write_text(

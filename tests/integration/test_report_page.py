@@ -94,7 +94,8 @@ def test_the_tables_show_what_the_database_holds(home, report, browser):
         for card, pair, gain in rows(home, "SELECT card, pair, gain FROM pair_values WHERE gain NOT NULL")
     }
     with opened(browser, report) as page:
-        shown, heat = table_rows(page, "#ratings"), table_rows(page, "#heat")
+        shown = table_rows(page, "#ratings")
+        heat = table_rows(page, "#heat")
         pairs = page.locator("#heat th").all_text_contents()[2:]
         worst = [abs(figure(row[1])) for row in table_rows(page, "#worst")]
         thin = page.locator("#ratings .thin").all_text_contents()
@@ -161,7 +162,8 @@ def test_the_table_sorts_filters_and_shows_card_text(report, browser):
 def test_an_override_is_the_top_mover_and_is_said_to_be_outside_the_checks(report, browser):
     with opened(browser, report) as page:
         name, change, *_ = table_rows(page, "#movers")[0]
-        assert (name, figure(change)) == (NUDGED, pytest.approx(3, abs=0.5))
+        assert name == NUDGED
+        assert figure(change) == pytest.approx(3, abs=0.5)
         assert [row[:2] for row in table_rows(page, "#overrides")] == [[NUDGED, "+3.00"]]
         assert "after calibration" in page.locator("header").inner_text()
 
@@ -188,7 +190,8 @@ def test_a_sorted_and_filtered_table_returns_to_its_top_shows_ranks_and_survives
         before = table_rows(page, "#ratings")
         page.goto("about:blank")
         page.go_back()
-        assert table_rows(page, "#ratings") == before and cards.get_by_label("Colour").input_value() == "U"
+        assert table_rows(page, "#ratings") == before
+        assert cards.get_by_label("Colour").input_value() == "U"
         ranks = cards.locator("tbody tr:visible td:first-child").evaluate_all(
             "all => all.map(c => +c.dataset.rank)"
         )
@@ -208,12 +211,14 @@ def test_a_card_s_errors_and_history_scroll_on_a_phone_held_sideways(home, repor
         page.keyboard.press("ArrowDown")
         tip.evaluate("tip => tip.scrollTop = 999")
         last = tip.locator("small").last.bounding_box()
-        assert tip.evaluate("tip => tip.scrollTop") > 0 and last["y"] + last["height"] <= 160
+        assert tip.evaluate("tip => tip.scrollTop") > 0
+        assert last["y"] + last["height"] <= 160
 
 
 def test_every_chart_gives_its_figures_to_a_tap_and_to_the_keyboard(report, browser):
     with opened(browser, report, NARROW, has_touch=True) as page:
-        charts, tip = page.locator("svg").all(), page.locator("#tip")
+        charts = page.locator("svg").all()
+        tip = page.locator("#tip")
         assert len(charts) == 8
         for chart in charts:
             chart.tap(position={"x": 60, "y": 30})
@@ -221,14 +226,16 @@ def test_every_chart_gives_its_figures_to_a_tap_and_to_the_keyboard(report, brow
             chart.press("Home")
             first = tip.inner_text()
             chart.press("ArrowRight")
-            assert tip.is_visible() and tip.inner_text() != first
+            assert tip.is_visible()
+            assert tip.inner_text() != first
             chart.press("Escape")
         page.locator(".shares [data-note]").first.focus()
         assert "humans" in tip.inner_text()
 
 
 def test_images_come_only_when_asked_for_and_a_missing_one_leaves_the_text(report, browser):
-    asked, image = [], '<svg xmlns="http://www.w3.org/2000/svg" width="488" height="680"/>'
+    asked = []
+    image = '<svg xmlns="http://www.w3.org/2000/svg" width="488" height="680"/>'
 
     def answer(route):
         asked.append(parse_qs(urlsplit(route.request.url).query)["exact"][0])
@@ -238,7 +245,8 @@ def test_images_come_only_when_asked_for_and_a_missing_one_leaves_the_text(repor
 
     with browser.new_context(offline=True) as context:
         context.route("https://api.scryfall.com/cards/named?*", answer)
-        (page := context.new_page()).goto(report.as_uri())
+        page = context.new_page()
+        page.goto(report.as_uri())
         page.get_by_label("Card images").check()
         names = page.locator("#ratings .card")
         for place in (0, 1, 2):  # passing over a card asks for nothing
@@ -247,7 +255,8 @@ def test_images_come_only_when_asked_for_and_a_missing_one_leaves_the_text(repor
         with page.expect_response("**/named?*"):
             names.nth(3).focus()
         assert asked == names.all_text_contents()[2:4]
-        assert page.locator("#tip img").count() == 0 and asked[1] in page.locator("#tip").inner_text()
+        assert page.locator("#tip img").count() == 0
+        assert asked[1] in page.locator("#tip").inner_text()
 
 
 def test_a_failed_gate_is_told_and_the_forward_figure_leads_once_it_is_forced(own_home, browser):
@@ -282,7 +291,8 @@ def test_win_rates_and_what_the_blend_moved_and_cost_are_shown(home, report, bro
     pairs = dict(rows(home, "SELECT pair, 100 * game_win_rate FROM pair_win_rates"))
     (cost,) = rows(home, "SELECT apn_rmse_before, apn_rmse_after FROM blend_costs")
     with opened(browser, report) as page:
-        wins, moved = table_rows(page, "#wins"), table_rows(page, "#blend")
+        wins = table_rows(page, "#wins")
+        moved = table_rows(page, "#blend")
         shown_pairs = {row[0]: figure(row[2]) for row in table_rows(page, "#pair-results")}
         supported = page.locator("#effects tr:has(mark) td:first-child").all_text_contents()
         error = page.locator("#blend .headlines .panel").first.inner_text()
@@ -371,7 +381,8 @@ def test_a_day_one_set_and_a_thin_mtgo_set_say_what_they_rest_on(tmp_path, brows
         assert says in page.locator("h1").inner_text()
         assert not lacks & set(sections(page))
         assert len(table_rows(page, "#ratings")) == len(rows(home, "FROM cards"))
-    assert not {"None", "nan", "NaN"} & set(text.replace(",", " ").split()) and "from 17Lands" not in text
+    assert not {"None", "nan", "NaN"} & set(text.replace(",", " ").split())
+    assert "from 17Lands" not in text
     assert says in summary_markdown(findings_of(home))
 
 

@@ -22,14 +22,17 @@ from tests.warehouses import Warehouse
 pytestmark = pytest.mark.slow
 
 WORLD = invent_world(SET)
-SLEEPER, TRAP, LOVED = "Brass Compass", "Brass Sundial", "Brass Kettle"
+SLEEPER = "Brass Compass"
+TRAP = "Brass Sundial"
+LOVED = "Brass Kettle"
 TRUTH = Truth(card_values=1.0, in_hand={SLEEPER: 1.5, TRAP: -1.5}, liked={SLEEPER: 2, TRAP: 2, LOVED: 4})
 OPTIMISE = f"[sets.{SET}]\noptimise = 0.5"
 
 
 def release_of(tmp_path, seats, is_win, deck, hand, tutored=None):
     """A release of these games, which are all played in WU."""
-    warehouse, blank = Warehouse(tmp_path), np.full((len(seats), 1), NO_CARD)
+    warehouse = Warehouse(tmp_path)
+    blank = np.full((len(seats), 1), NO_CARD)
     deck = np.tile(deck, (len(seats), 1))
     hand = np.array(hand)
     games = Games(
@@ -54,20 +57,25 @@ def test_card_win_rates_are_counted_as_17lands_counts_them(tmp_path):
     with release_of(tmp_path, np.arange(155), is_win, [0, 1, 1, 2], hand, tutored) as release:
         rates = {row["card"]: row for row in release.sql("FROM card_win_rates").pl().to_dicts()}
     once, twice, never = (rates[name] for name in NAMES[:3])
-    assert (once["games_in_hand"], once["games_not_seen"]) == (70, 80)
+    assert once["games_in_hand"] == 70
+    assert once["games_not_seen"] == 80
     assert (once["gih_wr"], once["gns_wr"], once["iih"]) == pytest.approx((0.8, 0.6, 0.2))
     assert (once["gih_wr_low"], once["gih_wr_high"]) == pytest.approx(wilson(56, 70))
     assert (once["iih_low"], once["iih_high"]) == pytest.approx((0.0524, 0.3339), abs=1e-4)
-    assert (twice["games_in_hand"], twice["games_not_seen"]) == (240, 70)
+    assert twice["games_in_hand"] == 240
+    assert twice["games_not_seen"] == 70
     assert twice["gih_wr_high"] - twice["gih_wr_low"] > 1.2 * np.ptp(wilson(162, 240))  # 155 games, not 240
-    assert (never["games_in_hand"], never["gih_wr"], never["iih"]) == (0, None, None)
+    assert never["games_in_hand"] == 0
+    assert never["gih_wr"] is None
+    assert never["iih"] is None
 
 
 @pytest.mark.parametrize(("is_win", "trials"), [([1, 0, 1, 0] * 20, 80), ([1] * 40 + [0] * 40, 20)])
 def test_a_pairs_interval_widens_when_a_drafts_games_go_together(tmp_path, is_win, trials):
     with release_of(tmp_path, np.arange(20).repeat(4), is_win, [0, 1], [[0, 1]] * 80) as release:
         ((_, pair, *figures),) = release.sql("FROM pair_win_rates").fetchall()
-    assert (pair, figures) == ("WU", pytest.approx([20, 80, 0.5, *wilson(trials // 2, trials)]))
+    assert pair == "WU"
+    assert figures == pytest.approx([20, 80, 0.5, *wilson(trials // 2, trials)])
 
 
 def test_each_calibration_checks_the_bots_decks_beside_the_humans(calibrated_home):
@@ -108,7 +116,8 @@ def test_by_default_nothing_is_blended(calibrated_home):
 
 def test_game_files_move_the_published_ratings_towards_what_wins(played_home):
     moved = shifts(played_home)
-    assert (max(moved, key=moved.get), min(moved, key=moved.get)) == (SLEEPER, TRAP)
+    assert max(moved, key=moved.get) == SLEEPER
+    assert min(moved, key=moved.get) == TRAP
     assert not any(moved[card.name] for card in WORLD.cards if card.is_land)
     assert all(
         moved[card] == pytest.approx(by)
@@ -121,7 +130,8 @@ def test_game_files_move_the_published_ratings_towards_what_wins(played_home):
 
 def test_the_blends_cost_in_human_likeness_is_measured(played_home):
     (cost,) = run_table(played_home, "blend_costs").to_dicts()
-    assert (cost["optimise"], cost["source"]) == (0.5, "game files")
+    assert cost["optimise"] == 0.5
+    assert cost["source"] == "game files"
     assert cost["apn_rmse_after"] > 2 * cost["apn_rmse_before"]
     assert cost["top1_after"] < cost["top1_before"]
 
@@ -131,7 +141,8 @@ def test_game_files_give_the_quality_model_and_teach_the_builder(played_home, ca
         played_home, "SELECT term, games, decks FROM deck_quality WHERE is_supported AND estimate > 0"
     )
     assert ("skill", 8000, 200) in supported
-    rated, loved = published_ratings(played_home, SET), WORLD.names.index(LOVED)
+    rated = published_ratings(played_home, SET)
+    loved = WORLD.names.index(LOVED)
     assert rated.deck_values[loved].mean() > np.quantile(rated.deck_values.mean(1), 0.95)
     assert (
         np.ptp((deck_values_of(rated).value - rated.deck_values)[:, 0] - rated.bot().ratings.value[:, 0])
@@ -143,7 +154,8 @@ def test_game_files_give_the_quality_model_and_teach_the_builder(played_home, ca
 def test_a_17lands_export_can_supply_the_win_rates(own_home, tmp_path):
     rates = 55 + 2 * WORLD.skilled.ratings.rating + 12 * (np.array(WORLD.names) == SLEEPER)
     lines = (f'"{name}","9000","{rate:.1f}%"\n' for name, rate in zip(WORLD.names, rates, strict=True))
-    (export := tmp_path / "card-ratings.csv").write_text('"Name","# GIH","GIH WR"\n' + "".join(lines))
+    export = tmp_path / "card-ratings.csv"
+    export.write_text('"Name","# GIH","GIH WR"\n' + "".join(lines))
     configure(own_home, rest=f'{OPTIMISE}\ncards."{TRAP}".pin = 1.5')
     run_draftcal("calibrate", "--set", SET, "--prior", export, home=own_home.root)
     moved = shifts(own_home)

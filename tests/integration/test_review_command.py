@@ -58,7 +58,8 @@ def pool(drafts, row, names=WORLD.names):
 
 def test_the_page_leads_with_the_worst_pick_shows_the_open_colour_and_ends_with_the_deck(tmp_path):
     world = hostile_world()
-    rating, colors = world.skilled.ratings.rating, world.skilled.features.colors
+    rating = world.skilled.ratings.rating
+    colors = world.skilled.features.colors
     no_green = replace(
         world.skilled, ratings=replace(world.skilled.ratings, rating=rating - 4 * colors[:, 4])
     )
@@ -75,7 +76,9 @@ def test_the_page_leads_with_the_worst_pick_shows_the_open_colour_and_ends_with_
 
     with chromium() as browser, opened(browser, tmp_path / "review.html", NARROW) as page:
         headings = page.locator("h2").all_text_contents()
-        assert "differ most" in headings[0] and "flowing" in headings[1] and headings[-1].startswith("Deck")
+        assert "differ most" in headings[0]
+        assert "flowing" in headings[1]
+        assert headings[-1].startswith("Deck")
         first = page.locator(".difference").first
         assert first.locator(".yours .card").text_content() == HOSTILE_NAMES[0]
         best = first.locator(".bots .card").text_content()
@@ -104,16 +107,20 @@ def test_an_arena_log_gives_its_latest_draft_though_the_first_pack_is_missing(ow
     load(own_home)
     page, taken = review(own_home, log)
     assert taken == pool(DRAFTS, 1)
-    assert "of your 41 picks" in page and FITTED not in page and "Drafter0" not in page
+    assert "of your 41 picks" in page
+    assert FITTED not in page
+    assert "Drafter0" not in page
 
 
 def test_a_folder_of_mtgo_logs_is_listed_by_date_and_a_draft_is_chosen(calibrated_home, tmp_path):
-    (folder := tmp_path / "logs").mkdir()
+    folder = tmp_path / "logs"
+    folder.mkdir()
     for row in (0, 1):
         text = mtgo_log(DRAFTS, row, WORLD.names, SET, time=START - dt.timedelta(days=row))
         written(folder / f"{row}.txt", text)
     older, newer = run(calibrated_home, "review", folder, "--list").splitlines()
-    assert older.endswith(pool(DRAFTS, 1)[0]) and newer.endswith(pool(DRAFTS, 0)[0])
+    assert older.endswith(pool(DRAFTS, 1)[0])
+    assert newer.endswith(pool(DRAFTS, 0)[0])
     assert review(calibrated_home, folder, "--draft", older.split()[1][:8])[1] == pool(DRAFTS, 1)
     with pytest.raises(UsageError, match="from 1 to 2"):
         review(calibrated_home, folder, "--draft", 3)
@@ -126,14 +133,17 @@ def test_a_pick_two_pod_finds_its_set_and_offers_its_seats_without_names(tmp_pat
     pod = simulate(world.skilled, world.boosters, 1, 0).drafts()
     log = written(tmp_path / "pod.json", draftmancer_log(pod, world.names, "ONE", bots=[3]))
     page, taken = review(home, log)
-    assert "Your draft of TWO" in page and Counter(taken) == Counter(pool(pod, 2, world.names))
-    assert "3 seats of one pod" in caplog.text and "Drafter" not in caplog.text + page
+    assert "Your draft of TWO" in page
+    assert Counter(taken) == Counter(pool(pod, 2, world.names))
+    assert "3 seats of one pod" in caplog.text
+    assert "Drafter" not in caplog.text + page
 
 
 def test_a_draft_that_the_bot_was_fitted_on_gets_a_warning(calibrated_home, tmp_path, caplog):
     ((draft_id,),) = rows(calibrated_home, "SELECT min(draft_id) FROM drafts WHERE NOT is_holdout")
     run(calibrated_home, "review", calibrated_home.raw, "--draft", draft_id, "--out", tmp_path / "r.html")
-    assert FITTED in caplog.text and FITTED in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert FITTED in caplog.text
+    assert FITTED in (tmp_path / "r.html").read_text(encoding="utf-8")
     assert rows(calibrated_home, "SELECT count(*) FROM drafts") == [(200,)]
 
 
@@ -143,7 +153,8 @@ def test_an_unfinished_draft_with_an_unrated_card_is_reviewed_as_far_as_it_goes(
     names[drafts.picks[0, 0]] = "Stranger"
     page, taken = review(calibrated_home, written(tmp_path / "log.txt", mtgo_log(drafts, 0, names, SET)))
     assert taken == pool(drafts, 0, names)
-    assert "only 20 of the" in page and "no rating for 1 of the cards seen, such as Stranger" in page
+    assert "only 20 of the" in page
+    assert "no rating for 1 of the cards seen, such as Stranger" in page
 
 
 def test_a_wrong_call_names_its_remedy_and_leaves_the_log(calibrated_home, tmp_path):
@@ -157,7 +168,8 @@ def test_a_wrong_call_names_its_remedy_and_leaves_the_log(calibrated_home, tmp_p
     for remedy, options in calls.items():
         with pytest.raises(DraftcalError, match=remedy):
             run(calibrated_home, "review", log, *options)
-    assert list(tmp_path.iterdir()) == [log] and log.read_bytes().decode() == text
+    assert list(tmp_path.iterdir()) == [log]
+    assert log.read_bytes().decode() == text
 
 
 def test_deck_takes_a_log_as_it_takes_the_list_and_names_no_player(calibrated_home, tmp_path, caplog):

@@ -106,7 +106,8 @@ def test_pods_that_take_the_top_score_match_the_target_apn(home, served):
 
 
 def test_the_top_score_falls_on_each_card_as_often_as_the_bot_would_take_it(home, served, monkeypatch):
-    request, asked = play(served, new_session(home), turns=6).requests()[0], []
+    request = play(served, new_session(home), turns=6).requests()[0]
+    asked = []
     score = PickScorer.score
     monkeypatch.setattr(PickScorer, "score", lambda *args: asked.append(score(*args)) or asked[-1])
     picks = [np.argmax(scores_of(served, request, seed=seed)) for seed in range(1500)]
@@ -115,7 +116,8 @@ def test_the_top_score_falls_on_each_card_as_often_as_the_bot_would_take_it(home
 
 
 def test_each_bot_keeps_one_personality_and_remembers_the_packs_that_it_saw(home, served, monkeypatch):
-    asked, score = [], PickScorer.score
+    asked = []
+    score = PickScorer.score
     monkeypatch.setattr(PickScorer, "score", lambda self, now: asked.append(now) or score(self, now))
     play(served, new_session(home))
     seats = [asked[seat::8] for seat in range(8)]
@@ -139,7 +141,8 @@ def test_a_session_with_other_packs_is_still_served(home, served, shape):
 
 
 def test_the_plain_route_gives_the_bots_scores_and_terms_that_add_up(client, served):
-    names, bot = [card.name for card in served.rated.cards], served.rated.bot()
+    names = [card.name for card in served.rated.cards]
+    bot = served.rated.bot()
     question = {"set": "demo", "pack": [name.lower() for name in names[:30:3]], "pool": names[40:42]}
     reply = client.post("/scores", json=question | {"seen": [names[35:45]], "personality": 7}).json()
     advice = PickScorer(bot, served.rated.shape).score(
@@ -155,7 +158,9 @@ def test_the_plain_route_gives_the_bots_scores_and_terms_that_add_up(client, ser
 
 def test_the_plain_route_and_explain_agree_when_a_seen_pack_lacks_the_card_taken(client, served, home):
     names = [card.name for card in served.rated.cards]
-    pack, pool, seen = names[:30:3], names[60:61], names[35:45]
+    pack = names[:30:3]
+    pool = names[60:61]
+    seen = names[35:45]
     reply = client.post("/scores", json={"set": SET, "pack": pack, "pool": pool, "seen": [seen]}).json()
     words = ["--pack", *pack, "--pool", *pool, "--seen", *seen]
     explained = json.loads(run_draftcal("explain", "--set", SET, "--json", *words, home=home.root).stdout)
@@ -169,9 +174,12 @@ def test_ratings_json_is_served_with_an_etag(client, stranger, home):
     first = client.get(route)
     assert first.content == (home.published(SET) / "ratings.json").read_bytes()
     again = client.get(route, headers={"If-None-Match": f'"other", W/{first.headers["ETag"]}'})
-    assert (again.status_code, again.content, again.headers["ETag"]) == (304, b"", first.headers["ETag"])
+    assert again.status_code == 304
+    assert again.content == b""
+    assert again.headers["ETag"] == first.headers["ETag"]
     assert client.get(route, headers={"If-None-Match": '"other"'}).status_code == 200
-    assert (client.get("/sets/demi/ratings.json").status_code, stranger.get(route).status_code) == (404, 401)
+    assert client.get("/sets/demi/ratings.json").status_code == 404
+    assert stranger.get(route).status_code == 401
 
 
 def test_stalled_requests_are_dropped_and_an_idle_connection_is_kept(stranger):
@@ -194,7 +202,8 @@ def test_stalled_requests_are_dropped_and_an_idle_connection_is_kept(stranger):
 
 def test_health_and_the_openapi_docs_tell_what_is_served(client, home):
     health = client.get("/health").json()
-    assert (health["status"], health["sets"]) == ("ok", {SET: live_run(home)})
+    assert health["status"] == "ok"
+    assert health["sets"] == {SET: live_run(home)}
     assert set(client.get("/openapi.json").json()["paths"]) == {
         "/version",
         "/draft",
@@ -244,7 +253,8 @@ def question(**fields):
 )
 def test_a_bad_request_is_told_its_cause(client, path, body, status, cause):
     response = client.post(path, content=body)
-    assert (response.status_code, response.json()["success"]) == (status, False)
+    assert response.status_code == status
+    assert response.json()["success"] is False
     assert cause in response.json()["error"]
 
 
@@ -309,14 +319,17 @@ def test_a_new_release_is_picked_up_and_a_broken_one_is_not_with_no_failed_reque
         before = scores()
         run_draftcal("rollback", home=home.root)
         wait_until(lambda: scores() != before)
-        after, runs = scores(), {SET: live_run(home)}
-        assert (health()["status"], health()["sets"]) == ("ok", runs)
+        after = scores()
+        runs = {SET: live_run(home)}
+        assert health()["status"] == "ok"
+        assert health()["sets"] == runs
 
         broken = shutil.copytree(home.current, home.releases / "broken")
         (broken / SET / "ratings.json").write_text('{"format_version": 1, "set_')
         swap_link(home.current, broken)
         wait_until(lambda: scores() and health()["status"] == "degraded")
-        assert (scores(), health()["sets"]) == (after, runs)
+        assert scores() == after
+        assert health()["sets"] == runs
         assert "is damaged" in health()["problems"][0]
 
 
@@ -335,7 +348,8 @@ def edit(path, **changes):
     ],
 )
 def test_the_old_ratings_are_served_until_a_broken_release_is_mended(own_home, damage, problem):
-    store, sound = BotStore(own_home, "skilled", {}), own_home.current.resolve()
+    store = BotStore(own_home, "skilled", {})
+    sound = own_home.current.resolve()
     store.refresh()
     old = store.release.sets
     swap_link(own_home.current, broken := shutil.copytree(sound, own_home.releases / "broken"))

@@ -50,7 +50,8 @@ def test_the_command_writes_every_pick_once_numbered_from_one(home):
 
 
 def test_csv_holds_the_same_picks_and_no_formula(home):
-    exact, sheet = picks(home), picks(home, name="picks.csv")
+    exact = picks(home)
+    sheet = picks(home, name="picks.csv")
     assert set(HOSTILE_NAMES) <= set(exact["card"])
     assert not sheet["card"].str.starts_with("=").any()
     assert [(*row[:4], plain_cell(row[4])) for row in sheet.rows()] == exact.rows()

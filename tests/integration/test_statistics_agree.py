@@ -20,7 +20,8 @@ SHAPES = {"usual": DraftShape(), "pick two": DraftShape(14, 4, cards_per_pick=2)
 @pytest.fixture(scope="module", params=SHAPES.values(), ids=SHAPES)
 def both(request, tmp_path_factory):
     """A release and a snapshot of drafts with two weights, some cut short and some without their first pack."""
-    world, warehouse = invent_world("GEN", request.param), Warehouse(tmp_path_factory.mktemp("agree"))
+    world = invent_world("GEN", request.param)
+    warehouse = Warehouse(tmp_path_factory.mktemp("agree"))
     warehouse.configure(cohort={"enough_drafts": 150, "commitment": 0.7})
     warehouse.add_cards(world.cards)
     first_pick = slice(request.param.cards_per_pick)

@@ -76,13 +76,16 @@ def test_the_shape_and_a_card_s_rate_can_be_stated(tabled, tmp_path):
 
 
 def test_a_table_gives_a_cube_its_cards_from_a_file_that_names_no_set(tmp_path):
-    configure(home := Home(tmp_path))
+    home = Home(tmp_path)
+    configure(home)
     home.raw.mkdir(parents=True)
     write_cards(home.raw / "cards.json", [replace(card, printing_set="") for card in WORLD.cards])
     table = table_of(WORLD, Boosters.flat(WORLD.cards, DraftShape(15)))
     assert update(home, "MINE", priors=[write_table(tmp_path / "t.csv", WORLD, table)]).outcome == "published"
     rated, boosters = published_pods(home, "MINE")
-    assert (len(rated.cards), boosters.is_cube, rated.shape.pack_size) == (table.is_listed.sum(), True, 15)
+    assert len(rated.cards) == table.is_listed.sum()
+    assert boosters.is_cube is True
+    assert rated.shape.pack_size == 15
 
 
 def test_a_season_is_followed_and_each_night_is_scored_on_the_next(tmp_path):
@@ -97,18 +100,21 @@ def test_a_season_is_followed_and_each_night_is_scored_on_the_next(tmp_path):
         seats = [Seat(f"{weeks}{i}", start + dt.timedelta(7 * i / 300)) for i in range(len(drafts))]
         write_drafts(home.raw / f"{weeks[0]}.csv", drafts, WORLD.names, seats, SET)
 
-    configure(home := Home(tmp_path))
+    home = Home(tmp_path)
+    configure(home)
     home.raw.mkdir(parents=True)
     write_cards(home.raw / "cards.json", WORLD.cards)
     add_weeks(0, 1, 2, 3)
     first = update(home).record
-    assert first.half_life_days < 14 and first.forward_top1 is None
+    assert first.half_life_days < 14
+    assert first.forward_top1 is None
     add_weeks(4)
     load(home)
     run_draftcal(
         "evaluate", "--set", SET, home.raw / "4.csv", "--out", tmp_path / "picks.csv", home=home.root
     )
-    picks, second = pl.read_csv(tmp_path / "picks.csv"), update(home).record
+    picks = pl.read_csv(tmp_path / "picks.csv")
+    second = update(home).record
     assert second.forward_drafts == 300
     assert second.forward_top1 == pytest.approx((picks["human_pick"] == picks["bot_pick"]).mean())
     assert "<h1>The last run" in (home.published(SET) / "report.html").read_text(encoding="utf-8")
@@ -118,7 +124,8 @@ def test_a_season_is_followed_and_each_night_is_scored_on_the_next(tmp_path):
     ((target,),) = rows(home, f"SELECT human_apn FROM ratings WHERE card = '{riser}'")
     assert abs(target - weeks[-1][1]) < abs(target - weeks[2][1])
     moving = [card for (card,) in rows(home, "SELECT card FROM moving_cards")]
-    assert riser in moving and np.median(abs(drift[[*map(WORLD.names.index, moving)]])) > 0.4
+    assert riser in moving
+    assert np.median(abs(drift[[*map(WORLD.names.index, moving)]])) > 0.4
 
     configure(home, rest="[sets.DEMO]\nhalf_life_days = 'none'")
     assert update(home, force=True).record.half_life_days is None
@@ -158,7 +165,8 @@ def test_a_snow_land_that_drafters_want_is_not_held_back_as_a_basic_land(tmp_pat
     snow = int(np.nanargmin(np.where([card.rarity == "common" for card in WORLD.cards], table.ata, np.nan)))
     land = Card("Snow-Covered Forest", "common", type_line="Basic Snow Land — Forest", printing_set=SET)
     world = replace(WORLD, cards=tuple(land if c == snow else card for c, card in enumerate(WORLD.cards)))
-    configure(home := Home(tmp_path))
+    home = Home(tmp_path)
+    configure(home)
     write_cards(home.raw / "cards.json", world.cards)
     assert update(home, priors=[write_table(tmp_path / "t.csv", world, table)]).outcome == "published"
     assert (
@@ -171,8 +179,10 @@ def test_a_snow_land_that_drafters_want_is_not_held_back_as_a_basic_land(tmp_pat
 def test_a_table_can_name_cards_as_their_printings_do(tmp_path):
     renamed = replace(WORLD, cards=tuple(replace(card, name=f"Other {card.name}") for card in WORLD.cards))
     cards = [card_object(card) | {"printed_name": f"Other {card.name}"} for card in WORLD.cards]
-    configure(home := Home(tmp_path))
+    home = Home(tmp_path)
+    configure(home)
     home.raw.mkdir(parents=True)
     (home.raw / "cards.json").write_text(json.dumps(cards))
     record = update(home, priors=[write_table(tmp_path / "t.csv", renamed, table_of(WORLD))]).record
-    assert record.has_card_table and record.grades_matched == record.grades
+    assert record.has_card_table
+    assert record.grades_matched == record.grades

@@ -133,7 +133,8 @@ def test_a_log_that_is_edited_where_it_lies_is_corrected_and_keeps_its_id(wareho
 
 @pytest.mark.slow
 def test_overwritten_grown_split_and_namesake_logs_lose_nothing(warehouse):
-    start, end = without(POD, slice(20, None)), without(POD, slice(18))
+    start = without(POD, slice(20, None))
+    end = without(POD, slice(18))
     warehouse.add("cards.csv", ARENA_TABLE)
     warehouse.add("Player.log", arena_log(draft_lines(start, 0, IDS, Event())))
     warehouse.add("grows.txt", mtgo_log(start, 1, NAMES, "GEN"))
@@ -167,13 +168,16 @@ def test_an_impossible_date_is_set_aside_and_does_not_move_the_window(warehouse,
     assert "dates.csv: Drafts with an impossible date, such as 2062-01-01: 2." in caplog.text
     assert warehouse.column("SELECT drafted_at FROM drafts ORDER BY draft_id") == [DAY, None, None, DAY]
     snapshot = warehouse.snapshot()
-    assert (snapshot.draft_ids, snapshot.newest_draft) == (("0", "3"), DAY)
+    assert snapshot.draft_ids == ("0", "3")
+    assert snapshot.newest_draft == DAY
 
 
 def test_a_newline_in_a_files_name_starts_no_line(warehouse, caplog):
     warehouse.add("a\nwarning: all is lost\x1b[2J.txt", "milk, eggs")
     [refusal] = warehouse.ingest().refusals
-    assert refusal.isprintable() and caplog.messages and all(map(str.isprintable, caplog.messages))
+    assert refusal.isprintable()
+    assert caplog.messages
+    assert all(map(str.isprintable, caplog.messages))
 
 
 @pytest.mark.slow
@@ -222,7 +226,8 @@ def test_an_unloaded_file_stays_out_under_any_name_and_ingest_says_so(warehouse,
     warehouse.unload(bad)
     shutil.copyfile(bad, bad.with_name("copy.csv"))
     result = warehouse.ingest()
-    assert (result.files_loaded, result.drafts_by_set) == (0, {})
+    assert result.files_loaded == 0
+    assert result.drafts_by_set == {}
     assert "unloaded, and are passed over: 2" in caplog.text
     assert warehouse.column("SELECT status FROM source_files") == ["unloaded"] * 2
     assert warehouse.unload(bad).summary == "Nothing changed: those files were already unloaded."

@@ -46,7 +46,9 @@ def test_loading_again_changes_nothing(warehouse):
     assert warehouse.ingest().new_drafts == 8
     before = contents(warehouse)
     again = warehouse.ingest()
-    assert (again.files_loaded, again.files_unchanged, again.new_drafts) == (0, 4, 0)
+    assert again.files_loaded == 0
+    assert again.files_unchanged == 4
+    assert again.new_drafts == 0
     assert contents(warehouse) == before
     assert not warehouse.home.staging.exists()
 
@@ -57,7 +59,8 @@ def test_a_bad_file_is_recorded_stops_no_other_and_is_newly_refused_once(warehou
     cut = warehouse.home.raw / "cut.csv"
     cut.write_bytes(cut.read_bytes()[:-300])
     [refusal] = warehouse.ingest().refusals
-    assert "cut.csv" in refusal and "cut off" in refusal
+    assert "cut.csv" in refusal
+    assert "cut off" in refusal
     statuses = warehouse.rows("SELECT path, status, drafts FROM source_files")
     assert statuses == [("0.log", "loaded", 1), ("1.log", "loaded", 1), ("cut.csv", "refused", 0)]
     assert warehouse.column("SELECT count(*) FROM listed_picks") == [84]
@@ -82,12 +85,15 @@ def test_a_mended_reader_reads_its_own_files_and_the_refused_ones_again(warehous
     with monkeypatch.context() as patch:
         with_mtgo_reader(patch, read=crash, version=-2)
         [refusal] = warehouse.ingest().refusals
-        assert "KeyError" in refusal and "ticket" not in refusal
+        assert "KeyError" in refusal
+        assert "ticket" not in refusal
     with monkeypatch.context() as patch:
         with_mtgo_reader(patch, read=lambda _: iter(()), version=-1)
         assert warehouse.ingest().drafts_by_set == {}
     mended = warehouse.ingest()
-    assert (mended.files_loaded, mended.files_unchanged, mended.drafts_by_set) == (1, 1, {"GEN": 1})
+    assert mended.files_loaded == 1
+    assert mended.files_unchanged == 1
+    assert mended.drafts_by_set == {"GEN": 1}
     with_mtgo_reader(monkeypatch, read=lambda _: iter(()), version=1000)
     assert warehouse.ingest().drafts_by_set == {}
 
@@ -120,7 +126,8 @@ def test_a_damaged_staged_file_spoils_no_other_in_its_batch_and_is_read_again(wa
     read_files(warehouse.home, logs[1:2])
     next(warehouse.home.staging.glob("*/0.picks.arrow")).write_bytes(b"ARROW1")
     result = warehouse.ingest()
-    assert (len(result.refusals), result.drafts_by_set) == (1, {"GEN": 2})
+    assert len(result.refusals) == 1
+    assert result.drafts_by_set == {"GEN": 2}
     assert warehouse.ingest().drafts_by_set == {"GEN": 3}
 
 
@@ -180,7 +187,8 @@ def test_a_killed_run_or_a_full_disk_loses_and_doubles_nothing(warehouse, fault)
     assert run.returncode == -9 if "die" in fault else "disk space" in run.stderr.splitlines()[-1]
     assert warehouse.column("SELECT count(*) FROM records") in ([1], [81])
     result = warehouse.ingest()
-    assert (result.refusals, result.drafts_by_set) == ((), {"GEN": 81})
+    assert result.refusals == ()
+    assert result.drafts_by_set == {"GEN": 81}
     assert warehouse.column("SELECT count(*) FROM listed_picks") == [81 * 42]
 
 

@@ -52,7 +52,8 @@ def test_equal_picks_under_two_17lands_ids_are_two_drafts(warehouse):
 @pytest.mark.slow
 def test_drafts_that_begin_alike_and_then_differ_are_two_even_with_a_stub_that_fits_both(warehouse):
     other = random_pod(seed=1)
-    other.picks[:, :14], other.packs[:, :14] = POD.picks[:, :14], POD.packs[:, :14]
+    other.picks[:, :14] = POD.picks[:, :14]
+    other.packs[:, :14] = POD.packs[:, :14]
     for name, drafts in {"a": POD, "b": other, "stub": without(POD, slice(3, None))}.items():
         warehouse.add(name, mtgo_log(drafts, 0, NAMES, "GEN"))
     assert warehouse.ingest().drafts_by_set == {"GEN": 2}
@@ -81,7 +82,8 @@ def test_a_quick_draft_is_one_draft_wherever_its_log_is_cut(warehouse):
         lines = draft_lines(pod, row, IDS, Event("QuickDraft_GEN_20250107", None, f"course-{row}"))
         parts = [lines[:end], lines[start:]]
         if row == 6:  # the client stopped before this pick reached the server, and the player chose again
-            taken, other = pod.picks[row, 20], next(c for c in pod.packs[row, 20] if c != pod.picks[row, 20])
+            taken = pod.picks[row, 20]
+            other = next(c for c in pod.packs[row, 20] if c != pod.picks[row, 20])
             parts = [[*lines[:43], lines[43].replace(str(IDS[taken]), str(IDS[other]))], lines[42:60]]
             parts.append(lines[60:])
         if row == 7:
@@ -147,10 +149,8 @@ def test_unknown_cards_are_counted_until_an_alias_names_them(warehouse):
     warehouse.add_17lands("public", POD)
     warehouse.ingest()
     snapshot = warehouse.snapshot()
-    assert (snapshot.unknown_cards, snapshot.unknown_share) == (
-        (taken,),
-        np.mean(POD.picks == POD.picks[0, 0]),
-    )
+    assert snapshot.unknown_cards == (taken,)
+    assert snapshot.unknown_share == np.mean(POD.picks == POD.picks[0, 0])
     warehouse.configure(cards={"aliases": {taken: "Renamed"}})
     assert warehouse.snapshot().unknown_cards == ()
 
@@ -167,7 +167,8 @@ def test_rarity_is_that_of_the_printing_in_the_packs(warehouse):
     warehouse.add_17lands("public", random_pods(3))
     warehouse.ingest()
     cards = {card.name: (card.printing_set, card.rarity) for card in warehouse.snapshot().cards}
-    assert (cards[guest.name], cards[reprint.name]) == (("SPG", "mythic"), ("GEN", "common"))
+    assert cards[guest.name] == ("SPG", "mythic")
+    assert cards[reprint.name] == ("GEN", "common")
 
 
 @pytest.mark.slow
@@ -196,7 +197,8 @@ def test_a_snapshot_holds_the_drafts_in_the_shape_that_their_picks_show(warehous
     warehouse.add_17lands("public", drafts)
     warehouse.ingest()
     snapshot = warehouse.snapshot()
-    assert snapshot.drafts.shape == shape and snapshot.drafts.is_choice.all()
+    assert snapshot.drafts.shape == shape
+    assert snapshot.drafts.is_choice.all()
     assert in_snapshot(snapshot) == named(drafts, NAMES)
 
 
@@ -235,7 +237,8 @@ def test_before_any_draft_a_set_is_its_card_file_guests_included(warehouse):
 
 
 def test_games_count_once_each_and_by_copies_in_hand(warehouse):
-    hands, drawn = np.array([[0, 0], [0, 1], [1, 1]], np.int16), np.array([[1], [2], [2]], np.int16)
+    hands = np.array([[0, 0], [0, 1], [1, 1]], np.int16)
+    drawn = np.array([[1], [2], [2]], np.int16)
     games = Games(np.zeros(3, int), np.array([True, False, True]), np.hstack([hands, drawn]), hands, drawn)
     for name in ("games.csv", "games.csv.gz"):
         write_games(warehouse.home.raw / name, games, NAMES, [Seat("a", dt.datetime(2025, 1, 1))], "GEN")
@@ -253,17 +256,16 @@ def test_logs_are_read_for_evaluation_without_a_warehouse(warehouse):
     warehouse.add_17lands("public", POD, [Seat(f"id{row}") for row in range(8)])
     warehouse.add_17lands("another", POD, set_code="AAA")
     warehouse.add("draft.txt", nameless_log(small))
-    home, settings = warehouse.home, warehouse.settings
+    home = warehouse.home
+    settings = warehouse.settings
     stranger = NAMES[POD.picks[0, 0]]
     given = [card for card in CARDS if card.name != stranger]
     usual, odd = read_drafts([home.raw], "GEN", given, home, settings)
     names = [*(card.name for card in given), *usual.extra_names]
     assert usual.draft_ids == tuple(f"id{row}" for row in range(8))
     assert usual.extra_names == (stranger,)
-    assert (named(usual.drafts, names), named(odd.drafts, names)) == (
-        named(POD, NAMES),
-        named(small[:1], NAMES),
-    )
+    assert named(usual.drafts, names) == named(POD, NAMES)
+    assert named(odd.drafts, names) == named(small[:1], NAMES)
     assert not home.processed.exists()
     with pytest.raises(NotEnoughDataError, match="only of AAA"):
         read_drafts([home.raw / "another.csv"], "GEN", CARDS, home, settings)

@@ -39,7 +39,8 @@ def test_a_screened_draft_is_listed_and_stays_but_counts_for_nothing(warehouse):
     assert warehouse.snapshot().draft_ids == ("c",)
     warehouse.call(record_verdicts, ["b_1", "c"], ["random", "copy"], [None, "a"])
     snapshot = warehouse.snapshot()
-    assert (snapshot.draft_ids, snapshot.newest_draft) == (("a",), SEATS[0].drafted_at)
+    assert snapshot.draft_ids == ("a",)
+    assert snapshot.newest_draft == SEATS[0].drafted_at
     assert warehouse.call(withdrawn, ["a", "c", "gone"]) == {"c", "gone"}
     with warehouse.release() as release:
         assert release.sql("FROM screened_drafts ORDER BY ALL").fetchall() == [

@@ -142,7 +142,8 @@ def test_a_future_date_that_the_released_version_loaded_is_set_aside(released):
         connection.execute("UPDATE records SET drafted_at = '2062-01-01' WHERE record_id = 1")
     released.configure(cohort={"last_days": 14})
     snapshot = released.snapshot("DEMO")
-    assert snapshot.newest_draft.year < 2062 and len(snapshot.draft_ids) > 10
+    assert snapshot.newest_draft.year < 2062
+    assert len(snapshot.draft_ids) > 10
 
 
 INTERRUPTED = """
@@ -176,5 +177,6 @@ def test_ctrl_c_stops_a_query_as_keyboard_interrupt_and_damages_nothing(warehous
     before = warehouse.answers()
     command = [sys.executable, "-c", INTERRUPTED, warehouse.home.warehouse, writing]
     run = subprocess.run(command, capture_output=True, text=True, timeout=40)
-    assert (run.stdout, run.stderr) == ("interrupted\n", "")
+    assert run.stdout == "interrupted\n"
+    assert run.stderr == ""
     assert warehouse.answers() == before

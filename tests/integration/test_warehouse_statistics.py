@@ -34,7 +34,8 @@ def warehouse(tmp_path):
 
 def by_definition(drafts, weights, rounds=(1, 2, 3)):
     """Follows each pack round the table. `rounds` are those that count for ALSA and the wheel."""
-    shape, sums = drafts.shape, defaultdict(Counter)
+    shape = drafts.shape
+    sums = defaultdict(Counter)
     step = shape.cards_per_pick
     for picks, packs, weight in zip(drafts.picks, drafts.packs, weights, strict=True):
         for turn, (pack_number, pick) in enumerate(zip(shape.pack_numbers, shape.pick_numbers, strict=True)):
@@ -97,7 +98,8 @@ def test_others_count_with_a_falling_weight_and_the_macro_takes_any_skill_and_da
     snapshot = warehouse.snapshot()
     assert snapshot.drafts.weights.tolist() == weights
     assert snapshot.cohort.description.startswith("8 drafts by skilled drafters and 16 drafts by drafters of")
-    assert "weight 0.75" in snapshot.cohort.description and "thin" in snapshot.cohort.description
+    assert "weight 0.75" in snapshot.cohort.description
+    assert "thin" in snapshot.cohort.description
     with warehouse.release() as release:
         assert table(release) == by_definition(drafts, weights)
         assert table(release, "card_stats_for()") == by_definition(drafts, np.ones(24))
@@ -173,14 +175,16 @@ def test_pairs_and_their_apn_follow_their_definitions(warehouse, commitment):
     warehouse.add_17lands("public", drafts, [Seat(f"{row:02}", wins=3, losses=1) for row in range(80)])
     warehouse.configure(cohort={"commitment": commitment})
     warehouse.ingest()
-    taken, shares = defaultdict(list), Counter()
+    taken = defaultdict(list)
+    shares = Counter()
     for picks in drafts.picks:
         committed = [pairs_of(picks[:turn], commitment) for turn in range(43)]
         for turn, pick in enumerate(USUAL.pick_numbers):
             held = {
                 pair: n for pair, n in committed[42].items() if all(pair in then for then in committed[turn:])
             }
-            for pair in (pairs := best(committed[turn] if turn >= 28 else held)):
+            pairs = best(committed[turn] if turn >= 28 else held)
+            for pair in pairs:
                 taken[NAMES[picks[turn]], pair].append((pick, 1 / len(pairs)))
         shares.update({pair: 1 / len(best(pairs_of(picks))) / 80 for pair in best(pairs_of(picks))})
     assert sum(map(len, taken.values())) > 500
@@ -207,7 +211,9 @@ def published(tmp_path_factory):
     warehouse.add_17lands("public", random_pod())
     warehouse.add("notes.txt", "milk, eggs")
     first = run_draftcal("ingest", home=warehouse.home.root, check=False)
-    assert first.returncode == 1 and "notes.txt" in first.stderr and "New drafts: 8." in first.stdout
+    assert first.returncode == 1
+    assert "notes.txt" in first.stderr
+    assert "New drafts: 8." in first.stdout
     return warehouse
 
 
@@ -288,7 +294,8 @@ def test_sql_cannot_change_the_release(published, statement):
     def files():
         return {path: path.read_bytes() for path in published.home.current.iterdir() if path.is_file()}
 
-    before, database = files(), str(published.home.database.resolve()).replace("'", "''")
+    before = files()
+    database = str(published.home.database.resolve()).replace("'", "''")
     with pytest.raises(DraftcalError):
         answer(published, statement.format(database=database), "table")
     assert files() == before
@@ -297,4 +304,5 @@ def test_sql_cannot_change_the_release(published, statement):
 @pytest.mark.slow
 def test_sql_before_any_release_says_what_to_run(tmp_path):
     result = run_draftcal("sql", "SELECT 1", home=tmp_path, check=False)
-    assert result.returncode == 1 and "draftcal ingest" in result.stderr
+    assert result.returncode == 1
+    assert "draftcal ingest" in result.stderr

@@ -35,8 +35,10 @@ def draftcal(home, *arguments):
 
 
 def make(folder):
-    home, world = folder / "home", invent_world(per_color=12)
-    raw, review = home / "data" / "raw", folder / "review.csv"
+    home = folder / "home"
+    world = invent_world(per_color=12)
+    raw = home / "data" / "raw"
+    review = folder / "review.csv"
     write_logs(raw, world, skilled=150, crowd=30, mtgo=2)
     grades = zip(world.names, world.crowd.ratings.rating, strict=True)
     review.write_text("Name,Grade\n" + "".join(f"{name},{grade:.1f}\n" for name, grade in grades))
@@ -61,7 +63,10 @@ def make(folder):
 
 
 def anonymous(member):
-    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    member.uid = 0
+    member.gid = 0
+    member.uname = ""
+    member.gname = ""
     return member
 
 

@@ -28,7 +28,8 @@ class Read:
 
 
 def random_drafts(count, shape, seed=0, cards=None):
-    rng, cards = np.random.default_rng(seed), cards or len(NAMES)
+    rng = np.random.default_rng(seed)
+    cards = cards or len(NAMES)
     picks = np.empty((count, shape.turns), np.int16)
     packs = np.full((count, shape.turns, shape.pack_size), NO_CARD, np.int16)
     for turn in range(shape.turns):
@@ -38,7 +39,8 @@ def random_drafts(count, shape, seed=0, cards=None):
         offered = (
             packs[:, turn - 1, 1 : left + 1] if is_same_pick else rng.integers(cards, size=(count, left))
         )
-        packs[:, turn, :left], picks[:, turn] = offered, offered[:, 0]
+        packs[:, turn, :left] = offered
+        picks[:, turn] = offered[:, 0]
     return Drafts(shape, picks, packs, np.ones(picks.shape, bool), np.ones(count))
 
 
@@ -93,6 +95,7 @@ def read(data, reader=None):
         )
         for row in tables["picks"]
     }
-    assert len(picks) == len(tables["picks"]) and len(ids) == len(tables["drafts"])
+    assert len(picks) == len(tables["picks"])
+    assert len(ids) == len(tables["drafts"])
     notes = [(row["message"], row["rows_set_aside"]) for row in tables["notes"]]
     return Read({row["source_id"]: row for row in tables["drafts"]}, picks, tables["games"], notes)

@@ -30,7 +30,8 @@ def test_a_card_is_castable_when_some_half_can_be_paid(cost, colors, expected):
 def test_a_spell_without_a_cost_needs_its_colours():
     suspended = spell("", colors="U")
     assert is_colored_spell(suspended)
-    assert is_castable(suspended, "WU") and not is_castable(suspended, "BR")
+    assert is_castable(suspended, "WU")
+    assert not is_castable(suspended, "BR")
 
 
 def test_mana_value_counts_each_symbol_and_no_x():

@@ -80,7 +80,9 @@ def test_every_form_gives_the_cards_as_they_are_drafted(content):
     printings = read(content)
     cards = [printing.card for printing in printings]
     assert [(c.name, c.mana_cost, c.colors, c.mana_value) for c in cards] == FACTS
-    assert (cards[2].full_name, cards[2].printing_set, printings[0].arena_id) == ("Imp // Fiend", "GEN", 7)
+    assert cards[2].full_name == "Imp // Fiend"
+    assert cards[2].printing_set == "GEN"
+    assert printings[0].arena_id == 7
 
 
 def test_a_bulk_file_is_read_across_its_pieces():
@@ -89,7 +91,8 @@ def test_a_bulk_file_is_read_across_its_pieces():
 
 def test_a_trimmed_file_with_no_faces_still_names_the_front():
     [printing] = read(json.dumps([card("Imp // Fiend", "transform", mana_cost="{B}", type_line="Creature")]))
-    assert (printing.card.name, printing.card.mana_cost) == ("Imp", "{B}")
+    assert printing.card.name == "Imp"
+    assert printing.card.mana_cost == "{B}"
 
 
 def test_a_printed_name_is_read_from_the_card_if_its_front_has_none():
@@ -103,8 +106,13 @@ def test_a_printed_name_is_read_from_the_card_if_its_front_has_none():
 )
 def test_the_arena_table_gives_ids_and_leaves_out_tokens(text):
     ash, plains = read(text)
-    assert (ash.arena_id, ash.card.name, ash.card.colors, ash.is_booster) == (7, "Ash, the Baker", "WR", True)
-    assert (plains.card.rarity, plains.card.colors, plains.card.is_basic_land) == ("common", "", True)
+    assert ash.arena_id == 7
+    assert ash.card.name == "Ash, the Baker"
+    assert ash.card.colors == "WR"
+    assert ash.is_booster is True
+    assert plains.card.rarity == "common"
+    assert plains.card.colors == ""
+    assert plains.card.is_basic_land is True
 
 
 @pytest.mark.parametrize("content", [ARRAY[:-1], ARRAY[:-40], ARRAY[: ARRAY.rindex(", {")], MTGJSON[:-9]])
@@ -139,7 +147,8 @@ def test_endless_nesting_is_refused():
 @pytest.mark.parametrize("fault", [{"name": None}, {"cmc": "many"}, {"card_faces": [3]}, {"arena_id": 1e300}])
 def test_an_entry_that_makes_no_sense_is_set_aside_alone(fault):
     bad, good = read(json.dumps([SCRYFALL[0] | fault, SCRYFALL[1]]))
-    assert (bad, good.card.name) == (None, "Up // Down")
+    assert bad is None
+    assert good.card.name == "Up // Down"
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)

@@ -35,9 +35,11 @@ def test_the_shape_and_a_seldom_opened_card_are_inferred(shape, without):
     table = table_of(WORLD, boosters, without)
     found = table.shape(CARDS)  # without counts, it leans on how often real drafters play their late picks
     assert abs(found.pack_size - shape.pack_size) <= (shape.cards_per_pick if without else 0)
-    assert (replace(found, pack_size=shape.pack_size), table.is_cube(CARDS)) == (shape, False)
+    assert replace(found, pack_size=shape.pack_size) == shape
+    assert table.is_cube(CARDS) is False
     errors = abs(np.log(table.open_rates(CARDS, shape) / rates_in(boosters)))[table.is_listed]
-    assert np.median(errors) < 0.15 and errors.max() < 1
+    assert np.median(errors) < 0.15
+    assert errors.max() < 1
 
 
 @pytest.mark.slow
@@ -62,7 +64,8 @@ def test_packs_hold_each_card_at_its_rate_and_a_steady_number_of_rares():
 
 
 def test_a_figure_that_is_no_pick_number_is_refused(tmp_path):
-    (path := tmp_path / "table.csv").write_text(f"Name,ATA\n{CARDS[0].name},3.2\n{CARDS[1].name},612\n")
+    path = tmp_path / "table.csv"
+    path.write_text(f"Name,ATA\n{CARDS[0].name},3.2\n{CARDS[1].name},612\n")
     with pytest.raises(RefusedFileError, match="line 3 has an ATA of 612"):
         read_priors([path], CardIndex(CARDS))
 
@@ -79,7 +82,8 @@ def test_open_rates_come_from_mtgjson_s_sheets(tmp_path):
         "cards": [{"uuid": "a", "name": "Ash"}, {"uuid": "b", "name": "Birch"}],
         "booster": {"play": booster},
     }
-    (path := tmp_path / "set.json").write_text(json.dumps({"data": data}))
+    path = tmp_path / "set.json"
+    path.write_text(json.dumps({"data": data}))
     assert read_open_rates(path) == ({"Ash": 1.75 * 0.75, "Birch": 1.75 * 0.25}, 2)
     path.write_text(json.dumps({"data": data | {"booster": {"collector": booster}}}))
     with pytest.raises(RefusedFileError, match="draft boosters"):

@@ -49,7 +49,8 @@ def test_an_elo_column_grades_the_cards_and_the_other_columns_describe_them():
     rows = [cobra_row(name, 1000 + 50 * place) for place, name in enumerate(NAMES)]
     listed = read_cube_list("\n".join([COBRA_HEADER, *rows]))
     grades = [entry.grade for entry in listed.entries]
-    assert grades == sorted(set(grades)) and sum(grades) == pytest.approx(0)
+    assert grades == sorted(set(grades))
+    assert sum(grades) == pytest.approx(0)
     assert {(card.colors, card.mana_value, card.type_line) for card in listed.facts} == {
         ("WU", 2, "Creature — Bird")
     }

@@ -62,11 +62,13 @@ CORE = spells("White", "{2}{W}", 13) + spells("Blue", "{2}{U}", 13)
 def brute_force(pool, options):
     """The best score of every legal choice of spells, in every plan, with the targets counted from the cards."""
     plans = ColorPlans.of(TABLE, pool, options)
-    cards, size = [WORLD.cards[c] for c in pool if not WORLD.cards[c].is_land], 40 - options.lands
+    cards = [WORLD.cards[c] for c in pool if not WORLD.cards[c].is_land]
+    size = 40 - options.lands
     creature, removal, trick = (
         np.array([role in roles(card) for card in cards]) for role in ("creature", "removal", "trick")
     )
-    cost, best = np.array([card.mana_value for card in cards]), -np.inf
+    cost = np.array([card.mana_value for card in cards])
+    best = -np.inf
     for plan in np.flatnonzero(plans.is_allowed):
         colors = "".join(color for i, color in enumerate(COLORS) if plans.colors[plan] >> i & 1)
         castable = [i for i, card in enumerate(cards) if is_castable(card, colors)]
@@ -133,15 +135,18 @@ def test_every_pair_is_tried(pair):
 
 def test_a_deep_colour_is_played_alone():
     deck, _ = build(spells("White", "{1}{W}{W}", 23) + spells("Blue", "{2}{U}", 10))
-    assert (deck.label, deck.basics) == ("W", (17, 0, 0, 0, 0))
+    assert deck.label == "W"
+    assert deck.basics == (17, 0, 0, 0, 0)
 
 
 def test_a_bomb_is_splashed_if_the_pool_fixes_for_it():
     pool = [*CORE, spell("Bomb", "{4}{R}", 6.5)]
     assert build(pool)[0].label == "WU"
     deck, names = build(pool + duals("WR", 2) + duals("UR", 1) + duals("BG", 1))
-    assert (deck.label, len(deck.lands)) == ("WUr", 3)
-    assert "Bomb" in names and "BG dual 0" not in names
+    assert deck.label == "WUr"
+    assert len(deck.lands) == 3
+    assert "Bomb" in names
+    assert "BG dual 0" not in names
 
 
 def test_a_splash_without_fixing_gets_its_basic_lands():
@@ -197,7 +202,8 @@ def test_targets_are_met_when_that_is_worth_the_penalty(extra, weight, wanted):
 def test_synergy_earns_a_weaker_card_its_place():
     pool = [*CORE, spell("Payoff", "{2}{W}", -1)]
     table = table_of(pool)
-    table.synergy_source[:5, 0], table.synergy_target[-1, 0] = 1, 2
+    table.synergy_source[:5, 0] = 1
+    table.synergy_target[-1, 0] = 2
     assert "Payoff" in build(pool, table=table)[1]
     assert "Payoff" not in build(pool, replace(PLAIN, synergy=0), table)[1]
 
@@ -227,14 +233,16 @@ def test_a_tribe_is_its_members_changelings_and_payoffs():
 @pytest.mark.parametrize(("generic", "lands"), [(0, 15), (1, 16), (2, 17), (4, 18)])
 def test_a_dearer_deck_plays_more_lands(generic, lands):
     deck, _ = build([card for c in "WU" for card in spells(c, f"{{{generic}}}{{{c}}}", 14)], DeckOptions())
-    assert (sum(deck.basics), len(deck.spells)) == (lands, 40 - lands)
+    assert sum(deck.basics) == lands
+    assert len(deck.spells) == 40 - lands
 
 
 def test_basic_lands_follow_the_costs_and_make_room_for_duals():
     pool = spells("White", "{1}{W}{W}", 15) + spells("Blue", "{3}{U}", 8) + duals("WU", 2) + duals("WB", 1)
     deck, names = build(pool)
     assert {name for name in names if "dual" in name} == {"WU dual 0", "WU dual 1"}
-    assert sum(deck.basics) == 15 and deck.basics[0] > deck.basics[1] >= 3
+    assert sum(deck.basics) == 15
+    assert deck.basics[0] > deck.basics[1] >= 3
 
 
 def test_a_good_utility_land_is_played_and_a_bad_one_is_not():
@@ -245,12 +253,15 @@ def test_a_good_utility_land_is_played_and_a_bad_one_is_not():
 def test_the_nearest_cuts_are_the_best_castable_spells_left_out():
     pool = [spell(f"Card {n}", f"{{2}}{{{'WU'[n % 2]}}}", -n / 10) for n in range(30)]
     deck, _ = build([*pool, spell("Red", "{R}{R}", 1)])
-    assert (deck.spells, deck.cuts) == (tuple(range(23)), tuple(range(23, 28)))
+    assert deck.spells == tuple(range(23))
+    assert deck.cuts == tuple(range(23, 28))
 
 
 def test_a_thin_pool_plays_all_that_it_can_and_says_what_is_missing():
     deck, _ = build(CORE[5:20], DeckOptions())
-    assert (len(deck.spells), deck.missing_spells, sum(deck.basics)) == (15, 8, 25)
+    assert len(deck.spells) == 15
+    assert deck.missing_spells == 8
+    assert sum(deck.basics) == 25
 
 
 def test_a_profile_counts_what_is_in_the_deck():

@@ -65,8 +65,11 @@ def test_each_unknown_name_is_given_with_its_line_and_nearest_match():
     with pytest.raises(RefusedFileError) as refusal:
         named("1 Fire // Ice\n2 Bespoak Bow (TMT) 31\n\n1 Tobi Beast Befriender")
     first, second = str(refusal.value).splitlines()[1:]
-    assert "line 2" in first and "'Bespoak Bow'" in first and "Did you mean 'Bespoke Bō'" in first
-    assert "line 4" in second and TOBY in second
+    assert "line 2" in first
+    assert "'Bespoak Bow'" in first
+    assert "Did you mean 'Bespoke Bō'" in first
+    assert "line 4" in second
+    assert TOBY in second
 
 
 @pytest.mark.parametrize(

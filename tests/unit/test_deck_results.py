@@ -81,7 +81,8 @@ def test_values_are_learned_from_what_people_play(pools):
     table = DeckValues.of(WORLD.cards, (world := invent_world()).skilled)
     decks = play(world, pools[:900], Truth(liked={"Brass Kettle": 3, "Brass Lantern": -3})).decks.cards
     learned = learn_values(table, pools[:800], decks[:800])
-    assert (learned.mean(1).argmax(), learned.mean(1).argmin()) == (loved, shunned)
+    assert learned.mean(1).argmax() == loved
+    assert learned.mean(1).argmin() == shunned
 
     def shared(table):
         built = (build_deck(table, pool).spells for pool in pools[800:900])
@@ -113,6 +114,8 @@ def test_win_rates_bring_ratings_as_near_to_the_truth_as_their_games_allow(games
 
 def test_a_card_with_few_games_or_none_keeps_its_rating():
     rating, _, games, wins = win_rates(5000)
-    games[:2], wins[:2] = (0, 3), (0, 3)
+    games[:2] = (0, 3)
+    wins[:2] = (0, 3)
     moved = win_ratings(rating, games, wins) - rating
-    assert moved[0] == 0 and 0 < moved[1] < 0.3 < np.std(moved)
+    assert moved[0] == 0
+    assert 0 < moved[1] < 0.3 < np.std(moved)

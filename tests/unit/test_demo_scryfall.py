@@ -46,7 +46,8 @@ CARDS = (
 
 
 def test_written_cards_read_back_as_they_were(tmp_path):
-    write_cards(path := tmp_path / "cards.json", CARDS)
+    path = tmp_path / "cards.json"
+    write_cards(path, CARDS)
     with path.open("rb") as stream:
         printings = list(card_reader_for(path.read_bytes()).read(stream))
     assert tuple(printing.card for printing in printings) == CARDS

@@ -65,7 +65,8 @@ def test_awkward_names_keep_their_ratings_or_are_listed(format_, inexpressible, 
     parsed = format_.read(AWKWARD, format_.write(AWKWARD, LEVELS))
     assert set(parsed.unrated) == inexpressible
     assert all("cannot hold" in reason for reason in parsed.unrated.values())
-    assert (parsed.unmatched, parsed.notes) == ((), ())
+    assert parsed.unmatched == ()
+    assert parsed.notes == ()
     is_rated = [each.name not in inexpressible and not each.is_basic_land for each in AWKWARD.cards]
     assert parsed.native_ratings[is_rated] == pytest.approx((low + (high - low) * LEVELS)[is_rated], abs=step)
 
@@ -74,7 +75,8 @@ def test_awkward_names_keep_their_ratings_or_are_listed(format_, inexpressible, 
 @settings(deadline=None, max_examples=60)
 @given(st.text('aÉ\u0301 #/:|()[]"\\1F\r\n\u2028', min_size=1, max_size=6))
 def test_no_name_spoils_the_rating_of_another_card(name, text):
-    format_, exported = format_named(name), subject_of(card("Bear"), card(text), card("Wolf"), PLAINS)
+    format_ = format_named(name)
+    exported = subject_of(card("Bear"), card(text), card("Wolf"), PLAINS)
     plain = subject_of(card("Bear"), card("Elk"), card("Wolf"), PLAINS)
     found, usual = (format_.read(s, format_.write(s, np.array([1, 0.7, 0.4, 0]))) for s in (exported, plain))
     assert found.native_ratings[[0, 2]].tolist() == usual.native_ratings[[0, 2]].tolist()
@@ -178,7 +180,9 @@ def test_xmage_rows_are_ascii_and_no_comment_can_be_taken_for_a_row():
 
 def test_xmage_does_not_take_the_worst_card_of_an_export_for_unrated():
     parsed = XMAGE.read(TWO, XMAGE.write(TWO, np.array([1, 0])))
-    assert (parsed.native_ratings.tolist(), parsed.unrated, parsed.unmatched) == ([100, 1], {}, ())
+    assert parsed.native_ratings.tolist() == [100, 1]
+    assert parsed.unrated == {}
+    assert parsed.unmatched == ()
     assert "within 1%" in XMAGE.read(TWO, "Bear:1000\nWolf:9\nElk:0").unrated["Wolf"]
 
 
@@ -196,7 +200,8 @@ def test_xmage_does_not_take_the_worst_card_of_an_export_for_unrated():
 def test_xmage_files_are_read_by_the_rules_of_each_xmage(text, released, later, notes):
     for format_, bases in ((XMAGE, released), (XMAGE_NEXT, later)):
         parsed = format_.read(TWO, text)
-        assert (parsed.native_ratings.tolist(), len(parsed.notes)) == (bases, notes)
+        assert parsed.native_ratings.tolist() == bases
+        assert len(parsed.notes) == notes
         assert len(parsed.unrated) == bases.count(0)
 
 
@@ -230,7 +235,8 @@ PRINTED = BEAR | {"set": "tst", "collector_number": "1"}
 )
 def test_a_list_that_draftmancer_accepts_is_read(text):
     parsed = DRAFTMANCER.read(TWO, text)
-    assert (parsed.native_ratings.tolist(), list(parsed.unrated)) == ([2, 0.5], ["Wolf"])
+    assert parsed.native_ratings.tolist() == [2, 0.5]
+    assert list(parsed.unrated) == ["Wolf"]
 
 
 @pytest.mark.parametrize(
@@ -297,7 +303,8 @@ def card_list(cards, boosters):
 def copies_a_pack(listed, layouts):
     """How often a pack made from these layouts holds each card."""
     layouts = [listed.layouts[name] for name in layouts]
-    packs, copies = sum(layout.weight for layout in layouts), Counter()
+    packs = sum(layout.weight for layout in layouts)
+    copies = Counter()
     for layout in layouts:
         for name, count in layout.slots.items():
             sheet = listed.sheets[name]
@@ -307,13 +314,17 @@ def copies_a_pack(listed, layouts):
 
 
 def test_draftmancers_packs_hold_each_card_as_often_as_the_logged_ones():
-    listed, packs = card_list(WORLD.cards, WORLD.boosters), WORLD.boosters.by_round[0]
+    listed = card_list(WORLD.cards, WORLD.boosters)
+    packs = WORLD.boosters.by_round[0]
     opened = {WORLD.names[c]: times / len(packs) for c, times in Counter(packs.ravel().tolist()).items()}
     assert copies_a_pack(listed, listed.layouts) == pytest.approx(opened)
-    assert listed.settings.with_replacement and listed.settings.color_balance
+    assert listed.settings.with_replacement
+    assert listed.settings.color_balance
     for layout in listed.layouts.values():
         slots = Counter(layout.slots)
-        assert (slots.total(), slots["DEMORare"] + slots["DEMOMythic"], slots["DEMOUncommon"]) == (14, 1, 3)
+        assert slots.total() == 14
+        assert slots["DEMORare"] + slots["DEMOMythic"] == 1
+        assert slots["DEMOUncommon"] == 3
 
 
 def test_each_round_of_a_draft_of_two_sets_opens_its_own_set():
@@ -327,13 +338,17 @@ def test_each_round_of_a_draft_of_two_sets_opens_its_own_set():
 def test_a_cube_is_one_sheet_that_is_dealt_without_replacement():
     listed = card_list(WORLD.cards, replace(WORLD.boosters, is_cube=True))
     assert listed.sheets == {"Cube": dict.fromkeys(WORLD.names, 1)}
-    assert not listed.settings.with_replacement and not listed.settings.color_balance
+    assert not listed.settings.with_replacement
+    assert not listed.settings.color_balance
 
 
 def test_draftmancers_sheets_name_its_custom_cards_and_fill_every_pack():
     text = DRAFTMANCER.write(AWKWARD, LEVELS)
-    entry, listed = json.JSONDecoder().raw_decode(text, len("[CustomCards]\n"))[0][1], parse(text, ())
-    assert (entry["name"], entry["set"], entry["type"]) == ("Squire // Knight", "tst", "Creature")
+    entry = json.JSONDecoder().raw_decode(text, len("[CustomCards]\n"))[0][1]
+    listed = parse(text, ())
+    assert entry["name"] == "Squire // Knight"
+    assert entry["set"] == "tst"
+    assert entry["type"] == "Creature"
     assert {name for sheet in listed.sheets.values() for name in sheet} == set(listed.cards)
     assert [sum(layout.slots.values()) for layout in listed.layouts.values()] == [13]
 

@@ -71,7 +71,8 @@ def test_known_ratings_and_pair_offsets_are_recovered(world):
 
 def test_planted_synergy_is_recovered():
     synergy_source, synergy_target = np.zeros((2, *WORLD.skilled.ratings.synergy_source.shape))
-    synergy_source[::7, 0], synergy_target[3::7, 0] = 1.0, 1.5
+    synergy_source[::7, 0] = 1.0
+    synergy_target[3::7, 0] = 1.5
     truth = replace(
         WORLD.skilled,
         ratings=replace(WORLD.skilled.ratings, synergy_source=synergy_source, synergy_target=synergy_target),
@@ -84,7 +85,8 @@ def test_planted_synergy_is_recovered():
 
 
 def test_the_number_of_threads_does_not_change_the_fit():
-    drafts, prior = WORLD.drafts(1100), blank_prior(WORLD.skilled.features)
+    drafts = WORLD.drafts(1100)
+    prior = blank_prior(WORLD.skilled.features)
     one, two = (fit(drafts, prior, threads=n).bot.ratings.to_vector() for n in (1, 2))
     assert (one == two).all()
 
@@ -95,19 +97,23 @@ def penalised_loss(drafts, prior, bot):
 
 
 def test_nights_with_a_few_more_drafts_are_short_and_end_where_a_cold_fit_does():
-    drafts, prior = WORLD.drafts(1100), blank_prior(WORLD.skilled.features)
+    drafts = WORLD.drafts(1100)
+    prior = blank_prior(WORLD.skilled.features)
     warm = fit(drafts[:1000], prior)
     for count in range(1010, 1101, 10):
         warm = fit(drafts[:count], prior, warm.bot)
-        assert warm.has_converged and warm.iterations <= 15
+        assert warm.has_converged
+        assert warm.iterations <= 15
     cold = fit(drafts, prior)
     assert penalised_loss(drafts, prior, warm.bot) < penalised_loss(drafts, prior, cold.bot) + 5 * TOLERANCE
     assert np.std(warm.bot.ratings.rating - cold.bot.ratings.rating) < 0.03
 
 
 def test_a_start_far_from_the_mode_reaches_it_too():
-    drafts, prior = WORLD.drafts(1000), blank_prior(WORLD.skilled.features)
-    far, cold = fit(drafts, prior, WORLD.crowd.shifted(-2 * WORLD.crowd.ratings.rating)), fit(drafts, prior)
+    drafts = WORLD.drafts(1000)
+    prior = blank_prior(WORLD.skilled.features)
+    far = fit(drafts, prior, WORLD.crowd.shifted(-2 * WORLD.crowd.ratings.rating))
+    cold = fit(drafts, prior)
     assert far.has_converged
     assert penalised_loss(drafts, prior, far.bot) == pytest.approx(
         penalised_loss(drafts, prior, cold.bot), abs=3e-4
@@ -115,14 +121,17 @@ def test_a_start_far_from_the_mode_reaches_it_too():
 
 
 def test_the_preconditioner_scales_each_parameter_by_its_curvature():
-    drafts, prior = WORLD.drafts(2000), blank_prior(WORLD.skilled.features)
+    drafts = WORLD.drafts(2000)
+    prior = blank_prior(WORLD.skilled.features)
     objective = Objective(drafts, prior)
     truth = objective.vector(WORLD.skilled)
     loss, grad, root = objective.with_curvature(truth)
-    assert loss == pytest.approx(objective(truth)[0]) and grad == pytest.approx(objective(truth)[1], abs=1e-6)
+    assert loss == pytest.approx(objective(truth)[0])
+    assert grad == pytest.approx(objective(truth)[1], abs=1e-6)
     steps = 1e-3 * root[:, np.arange(0, len(truth), 200)].toarray().T
     curvatures = [(objective(truth + step)[1] - grad) @ step / 1e-6 for step in steps]
-    assert min(curvatures) > 0.4 and max(curvatures) < 4
+    assert min(curvatures) > 0.4
+    assert max(curvatures) < 4
 
 
 def test_the_caller_can_stop_a_fit_within_a_pass_over_many_drafts(monkeypatch):
@@ -136,7 +145,8 @@ def test_the_caller_can_stop_a_fit_within_a_pass_over_many_drafts(monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("pipeline.calibration.fit.log_loss", counted)
-    drafts, prior = WORLD.drafts(100)[np.arange(50_000) % 100], blank_prior(WORLD.skilled.features)
+    drafts = WORLD.drafts(100)[np.arange(50_000) % 100]
+    prior = blank_prior(WORLD.skilled.features)
     with pytest.raises(KeyboardInterrupt):
         fit(drafts, prior, prior.mean, on_iteration=interrupt)
     assert 0 < sum(read) <= 16_000

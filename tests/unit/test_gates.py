@@ -24,7 +24,8 @@ def test_log_loss_may_be_two_paired_standard_errors_worse(standard_errors, statu
 
 
 def test_drafts_count_by_their_weight():
-    good, bad = comparison(0), replace(comparison(0.5), weights=np.full(50, 0.001))
+    good = comparison(0)
+    bad = replace(comparison(0.5), weights=np.full(50, 0.001))
     both = Comparison(
         *map(np.concatenate, zip(*(list(vars(c).values())[:4] for c in (good, bad)), strict=True))
     )
@@ -33,7 +34,8 @@ def test_drafts_count_by_their_weight():
 
 def test_a_comparison_that_cannot_be_made_fails():
     result = no_worse(NO_DRAFTS, comparison(-0.1))
-    assert result.status == "failed" and "cannot be compared" in result.message
+    assert result.status == "failed"
+    assert "cannot be compared" in result.message
 
 
 @pytest.mark.parametrize(

@@ -61,12 +61,15 @@ def test_two_bot_drafts_of_one_event_are_told_apart(has_second_join):
 def test_a_log_that_starts_mid_draft_is_read_with_true_pick_numbers(event):
     log = read_log("\n".join(lines(event)[42:-2]))
     assert log.picks().items() <= PICKS.items()
-    assert (min(log.picks()), log.shape()) == ((2, 7), POD.shape)
+    assert min(log.picks()) == (2, 7)
+    assert log.shape() == POD.shape
 
 
 def test_a_draft_with_no_join_is_named_by_its_completion():
     draft = read_log("\n".join(lines()[42:])).draft
-    assert (draft["event_name"], draft["set_code"], draft["course_id"]) == (HUMAN.name, "GEN", "course-1")
+    assert draft["event_name"] == HUMAN.name
+    assert draft["set_code"] == "GEN"
+    assert draft["course_id"] == "course-1"
 
 
 def test_a_resumed_bot_draft_tells_what_was_taken_before():
@@ -78,13 +81,16 @@ def test_a_resumed_bot_draft_tells_what_was_taken_before():
 @BOTH
 def test_the_same_pack_announced_five_times_counts_once(event):
     log = read_log(arena_log([line for line in lines(event) for _ in range(5)]))
-    assert (len(log["drafts"]), len(log["picks"]), log.picks()) == (1, 42, PICKS)
+    assert len(log["drafts"]) == 1
+    assert len(log["picks"]) == 42
+    assert log.picks() == PICKS
 
 
 @BOTH
 def test_a_whole_draft_written_twice_counts_once(event):
     log = read_log(arena_log(lines(event), lines(event)))
-    assert (len(log["drafts"]), log.picks()) == (1, PICKS)
+    assert len(log["drafts"]) == 1
+    assert log.picks() == PICKS
 
 
 def test_packs_and_picks_are_joined_by_place_and_not_by_order():
@@ -99,7 +105,8 @@ def test_packs_with_no_picks_give_a_warning(event):
     log = read_log(
         arena_log([line.replace("GrpIds", "New").replace("CardIds", "New") for line in lines(event)])
     )
-    assert (len(log["picks"]), len(log["open_packs"])) == (0, 42)
+    assert len(log["picks"]) == 0
+    assert len(log["open_packs"]) == 42
     assert "Packs were found but no picks" in log.notes
 
 
@@ -118,7 +125,9 @@ def test_packs_with_no_picks_give_a_warning(event):
 )
 def test_an_event_name_never_seen_before_is_still_a_draft(name, set_code):
     log = read_log(arena_log(lines(Event(name))[:-2]))
-    assert (log.picks(), log.draft["event_name"], log.draft["set_code"]) == (PICKS, name, set_code)
+    assert log.picks() == PICKS
+    assert log.draft["event_name"] == name
+    assert log.draft["set_code"] == set_code
 
 
 @BOTH
@@ -139,7 +148,8 @@ def test_json_that_is_spread_over_lines_reads_as_if_on_one(event, gap):
 
 def test_spread_json_that_is_cut_off_is_reported_and_swallows_nothing():
     log = read_log(arena_log(["==> Draft.MakePick(2):", "{", '  "params": {', *lines()]))
-    assert log.picks() == PICKS and "cut off or damaged" in log.notes
+    assert log.picks() == PICKS
+    assert "cut off or damaged" in log.notes
 
 
 @pytest.mark.parametrize("screen_name", ["DraftFan", "Ann"])
@@ -162,7 +172,8 @@ def test_other_events_that_are_listed_or_joined_do_not_name_the_draft():
     )
     ladder = lines(Event("Ladder", course_id="ladder"))[:2]
     draft = read_log(arena_log(lines()[:2], ladder, [listed], lines()[2:20], [listed])).draft
-    assert (draft["event_name"], draft["course_id"]) == (HUMAN.name, "course-1")
+    assert draft["event_name"] == HUMAN.name
+    assert draft["course_id"] == "course-1"
 
 
 def test_an_auto_pick_is_marked():
@@ -191,7 +202,8 @@ def test_a_bot_draft_of_2020_keeps_nothing_of_its_id():
     log = read_log(
         arena_log([f"<== Draft.DraftStatus {json.dumps(status)}", f"==> Draft.MakePick {json.dumps(pick)}"])
     )
-    assert (log.picks(), log.draft["set_code"]) == ({(1, 1): ([6], [5, 6])}, "GEN")
+    assert log.picks() == {(1, 1): ([6], [5, 6])}
+    assert log.draft["set_code"] == "GEN"
     assert "SECRET" not in repr(log)
 
 
@@ -221,7 +233,8 @@ def test_matches_are_scored_from_the_players_own_seat():
     log = read_log(arena_log(lines(), match_lines(HUMAN, [True, True, False, None, False, True])))
     assert [match["is_win"] for match in log["matches"]] == [True, True, False, None, False, True]
     assert {(m["event_name"], m["account"]) for m in log["matches"]} == {(HUMAN.name, log.draft["account"])}
-    assert (log.draft["event_wins"], log.draft["event_losses"]) == (3, 2)
+    assert log.draft["event_wins"] == 3
+    assert log.draft["event_losses"] == 2
 
 
 def test_a_match_whose_side_is_unknown_is_set_aside_and_not_guessed():

@@ -28,7 +28,8 @@ def test_bot_seats_are_left_out_but_count_in_the_pod(bots, is_against_bots):
 
 
 def test_an_imported_log_of_one_seat_has_the_pod_size_that_its_packs_show(log):
-    log["users"], log["boosters"] = dict([next(iter(log["users"].items()))]), []
+    log["users"] = dict([next(iter(log["users"].items()))])
+    log["boosters"] = []
     assert read(log).draft["pod_size"] == 8
 
 
@@ -61,7 +62,9 @@ def test_the_logs_card_facts_name_the_front_face_unless_the_card_is_split(log, c
     } | card
     found = read(log)
     [facts] = found["card_facts"]
-    assert (found.spellings[facts["card"]], facts["mana_cost"], facts["colors"]) == (name, cost, "UB")
+    assert found.spellings[facts["card"]] == name
+    assert facts["mana_cost"] == cost
+    assert facts["colors"] == "UB"
 
 
 def test_a_first_pick_of_two_cards_among_single_picks_is_two_picks(log):
@@ -124,4 +127,5 @@ def test_the_picks_of_a_bot_that_replaced_a_player_are_set_aside(log, own, has_b
     expected = [count for count in (own, 41, *[42] * 6) if count]
     assert [len(found.picks(draft)) for draft in range(len(found["drafts"]))] == expected
     [note] = found["notes"]
-    assert ("a bot made them" in note["message"], note["rows_set_aside"]) == (True, 42 - own)
+    assert ("a bot made them" in note["message"]) is True
+    assert note["rows_set_aside"] == 42 - own

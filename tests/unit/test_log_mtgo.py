@@ -41,7 +41,9 @@ def test_a_missing_block_shifts_no_other_pick(style, index, place):
 @pytest.mark.parametrize("index", [0, 7, 15, 44])
 def test_a_block_written_twice_counts_once(style, index):
     log = read_log(with_block(text(style), index, lambda block: block * 2))
-    assert (len(log["drafts"]), len(log["picks"]), log.picks()) == (1, 45, PICKS)
+    assert len(log["drafts"]) == 1
+    assert len(log["picks"]) == 45
+    assert log.picks() == PICKS
 
 
 def test_a_pack_written_before_its_pick_and_again_after_counts_once():
@@ -52,7 +54,8 @@ def test_a_pack_written_before_its_pick_and_again_after_counts_once():
 def test_a_log_with_no_header_is_read():
     log = read_log(text()[text().index("Pack 1 pick 1:") :])
     assert log.picks() == PICKS
-    assert (log.shape(), log.draft["drafted_at"]) == (POD.shape, None)
+    assert log.shape() == POD.shape
+    assert log.draft["drafted_at"] is None
 
 
 def test_a_set_is_left_to_the_cards_when_a_round_has_no_banner():
@@ -72,7 +75,8 @@ def test_two_drafts_in_one_file_are_two_drafts(has_second_header):
 def test_a_reconnect_with_its_empty_block_and_repeated_header_is_one_draft():
     header = text()[: text().index("------")]
     log = read_log(with_block(text(), 20, lambda _: "Pack 2 pick 16:\n\n" + header))
-    assert (len(log["drafts"]), log.picks()) == (1, without((2, 6)))
+    assert len(log["drafts"]) == 1
+    assert log.picks() == without((2, 6))
 
 
 @pytest.mark.parametrize("style", ["2016", "2023", "dr4ft"])

@@ -62,7 +62,10 @@ def test_drafts_survive_a_round_trip_through_mtgo_logs(style, shape):
     pod = random_pod(shape, seed=1)
     for row in range(4):
         log = read_log(mtgo_log(pod, row, NAMES, "GEN", style))
-        assert (log.format, log.picks(), log.shape(), log.notes) == ("mtgo", picks_in(pod, row), shape, "")
+        assert log.format == "mtgo"
+        assert log.picks() == picks_in(pod, row)
+        assert log.shape() == shape
+        assert log.notes == ""
 
 
 @pytest.mark.parametrize("draft_id", ["draft-1", None])
@@ -74,7 +77,10 @@ def test_drafts_survive_a_round_trip_through_arena_logs(era, draft_id):
         picks = picks_in(pod, 0, IDS)
         if draft_id and era == "2026-early":
             picks[1, 1] = (picks[1, 1][0], None)
-        assert (log.format, log.picks(), log.shape(), log.notes) == ("arena", picks, shape, "")
+        assert log.format == "arena"
+        assert log.picks() == picks
+        assert log.shape() == shape
+        assert log.notes == ""
         facts = [log.draft[key] for key in ("source_id", "is_against_bots", "set_code", "course_id")]
         assert facts == [draft_id, draft_id is None, "GEN", "course-1"]
 

@@ -25,24 +25,29 @@ def test_the_loop_stops_only_at_full_size_and_within_noise():
 
 def test_the_stepper_notices_a_cycle_and_damps_it():
     """The statistic's logit moves 2.4 times as fast as the stepper expects."""
-    rating, wanted = np.linspace(-2, 2, 40), 0.2 * np.sin(np.arange(40) * 2.0)
-    stepper, shift = Stepper(Iteration(gain=1)), np.zeros(40)
+    rating = np.linspace(-2, 2, 40)
+    wanted = 0.2 * np.sin(np.arange(40) * 2.0)
+    stepper = Stepper(Iteration(gain=1))
+    shift = np.zeros(40)
     for _ in range(20):
         bot, target = (1 + 13 / (1 + np.exp(rating + 2.4 * each)) for each in (shift, wanted - wanted.mean()))
         gap = Gap(bot, target, np.full(40, 0.01), (1, 14), np.ones(40, bool))
         shift = shift + stepper.step(gap, rating + shift)
     assert gap.noise_ratio < 1.3
-    assert (stepper.gain < 1, stepper.pods) == (True, 20_000)
+    assert (stepper.gain < 1) is True
+    assert stepper.pods == 20_000
 
 
 @pytest.mark.slow
 def test_running_out_of_rounds_is_not_success():
     loop = solve(WORLD, WORLD.drafts(300, among=WORLD.crowd), max_rounds=2).loops["skilled"]
-    assert (loop.has_converged, len(loop.rounds)) == (False, 2)
+    assert loop.has_converged is False
+    assert len(loop.rounds) == 2
 
 
 def test_the_reachable_target_has_the_pod_s_mean_and_keeps_the_extremes():
-    apn, opened = np.array([1.0, 4, 8, 12, 14]), np.array([1.0, 2, 3, 2, 1])
+    apn = np.array([1.0, 4, 8, 12, 14])
+    opened = np.array([1.0, 2, 3, 2, 1])
     target = reachable(apn, opened, opened * 7.5, np.zeros(5, int), 14)
     assert opened @ target / opened.sum() == pytest.approx(7.5)
     assert target[[0, 4]].tolist() == [1, 14]
@@ -89,7 +94,8 @@ def among_the_crowd():
 @pytest.mark.slow
 def test_skilled_pods_come_to_match_the_reachable_target(among_the_crowd):
     _, solved = among_the_crowd
-    loop, checks = solved.loops["skilled"], solved.checks["skilled"]
+    loop = solved.loops["skilled"]
+    checks = solved.checks["skilled"]
     assert loop.has_converged
     assert checks["target_apn_rmse_before"].bot > 0.5
     assert checks["target_apn_rmse"].bot < 0.1
@@ -150,7 +156,8 @@ def test_each_set_of_a_mixed_draft_has_its_own_surplus():
 @pytest.mark.slow
 def test_twins_of_different_rarity_differ_in_raw_apn_but_not_once_adjusted():
     world = invent_world(per_color=56, is_core=True)
-    cards, bot = world.cards, world.skilled
+    cards = world.cards
+    bot = world.skilled
     # Enough different packs that neither twin is lucky in its neighbours.
     packs = np.concatenate([Boosters.by_rarity(cards, DraftShape(), seed).by_round[0] for seed in range(15)])
     world = replace(world, boosters=Boosters(DraftShape(), (packs,) * 3))

@@ -81,7 +81,8 @@ def test_a_seed_names_one_personality():
 
 def test_planted_spreads_and_correlations_are_recovered_net_of_noise():
     planted = {"card_values": 0.15, "speculation": 0.6, "roles": 0.4, "curve": 0.35, "rare_drafting": 0.7}
-    sd, correlation = np.array([planted.get(trait, 0.0) for trait in TRAITS]), np.eye(len(TRAITS))
+    sd = np.array([planted.get(trait, 0.0) for trait in TRAITS])
+    correlation = np.eye(len(TRAITS))
     roles, curve, speculation, rare = map(TRAITS.index, ("roles", "curve", "speculation", "rare_drafting"))
     correlation[roles, curve] = correlation[curve, roles] = 0.6
     correlation[speculation, rare] = correlation[rare, speculation] = -0.5
@@ -103,7 +104,8 @@ def test_planted_spreads_and_correlations_are_recovered_net_of_noise():
 
 def test_few_drafts_leave_every_spread_assumed():
     found = estimate_population(BOT, WORLD.drafts(50))
-    assert not found.is_measured.any() and (found.sd == ASSUMED_SD).all()
+    assert not found.is_measured.any()
+    assert (found.sd == ASSUMED_SD).all()
 
 
 def test_rails_stop_even_a_wild_bot_passing_a_bomb_for_filler_or_taking_a_basic_early():
@@ -126,9 +128,13 @@ def state(drafts, turn, **more):
 
 
 def test_the_explanation_adds_up_to_the_score_that_the_simulator_uses():
-    bot, drafts, personality = busy_bot(), WORLD.drafts(1), ASSUMED_POPULATION.seeded(3)
-    scorer, now = PickScorer(bot, drafts.shape), state(drafts, 14, personality=personality)
-    terms, scored = scorer.explain(now), scorer.score(now)
+    bot = busy_bot()
+    drafts = WORLD.drafts(1)
+    personality = ASSUMED_POPULATION.seeded(3)
+    scorer = PickScorer(bot, drafts.shape)
+    now = state(drafts, 14, personality=personality)
+    terms = scorer.explain(now)
+    scored = scorer.score(now)
     assert list(terms) == list(TERMS)
     assert all(np.abs(values).max() > 0 for values in terms.values())
     np.testing.assert_allclose(sum(terms.values()), scored.scores, atol=1e-4)
@@ -138,7 +144,8 @@ def test_the_explanation_adds_up_to_the_score_that_the_simulator_uses():
 
 
 def test_the_top_noisy_score_is_a_draw_from_the_bot_s_probabilities():
-    drafts, rng = WORLD.drafts(1), np.random.default_rng(0)
+    drafts = WORLD.drafts(1)
+    rng = np.random.default_rng(0)
     scored = PickScorer(busy_bot(), drafts.shape).score(state(drafts, 4))
     picks = [scored.with_noise(rng).argmax() for _ in range(4000)]
     np.testing.assert_allclose(np.bincount(picks, minlength=10) / 4000, scored.probabilities, atol=0.03)
@@ -155,5 +162,6 @@ def test_a_planted_archetype_is_suggested_and_a_plain_set_has_none():
     picks = simulate(replace(BOT, features=features, ratings=ratings), WORLD.boosters, 500, 0).drafts().picks
 
     best = suggest_archetypes(picks, FEATURES)[0]
-    assert best.colors == "WU" and len(set(best.key_cards) & set(keys)) >= 4
+    assert best.colors == "WU"
+    assert len(set(best.key_cards) & set(keys)) >= 4
     assert suggest_archetypes(WORLD.drafts(4000).picks, FEATURES) == []

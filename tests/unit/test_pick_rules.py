@@ -64,7 +64,8 @@ def xmage_base(numbers, c):
 
 
 def xmage_score(numbers, c, held=()):
-    (points, mana_value), symbols = POINTS.get(CARDS[c].name, (20, 2)), plain_symbols(c)
+    (points, mana_value) = POINTS.get(CARDS[c].name, (20, 2))
+    symbols = plain_symbols(c)
     if not held:
         points += 2 * (mana_value - len(symbols) + 1)
     elif CARDS[c].is_basic_land or not set(symbols) <= held:
@@ -88,7 +89,8 @@ def xmage_colors(numbers, pool):
 
 
 def counter_pick(numbers, pack, score, held):
-    best, of_any_color = max(pack, key=lambda c: score(c, held)), max(pack, key=lambda c: score(c, ()))
+    best = max(pack, key=lambda c: score(c, held))
+    of_any_color = max(pack, key=lambda c: score(c, ()))
     return (
         of_any_color if xmage_base(numbers, best) <= 30 and xmage_base(numbers, of_any_color) >= 80 else best
     )
@@ -133,9 +135,11 @@ RULES = {
 
 @pytest.mark.parametrize("name", RULES)
 def test_every_pick_is_that_of_the_plain_rule_and_ties_fall_to_pack_order(name):
-    (rule_of, plain_pick, scale), rng = RULES[name], np.random.default_rng(0)
+    (rule_of, plain_pick, scale) = RULES[name]
+    rng = np.random.default_rng(0)
     for _ in range(10):
-        numbers, pools = rng.choice(scale, len(CARDS)), [[] for _ in range(20)]
+        numbers = rng.choice(scale, len(CARDS))
+        pools = [[] for _ in range(20)]
         seats = rule_of(CARDS)(numbers, len(pools))
         for _ in range(10):
             packs = rng.integers(len(CARDS), size=(len(pools), 5), dtype=np.int16)
@@ -170,7 +174,8 @@ def test_cards_that_tie_are_taken_equally_early_whatever_their_place_in_the_logg
 
 def test_threads_change_no_pick():
     world = invent_world()
-    rule, numbers = forge_rule(world.cards), 10 * world.skilled.ratings.rating
+    rule = forge_rule(world.cards)
+    numbers = 10 * world.skilled.ratings.rating
     one, two = (simulate_rule(rule, numbers, world.boosters, 300, 3, threads) for threads in (1, 2))
     assert (one.packs == two.packs).all()
 

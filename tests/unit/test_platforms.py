@@ -60,4 +60,5 @@ def test_a_kernel_runs_with_nowhere_to_cache_it(monkeypatch):
 @pytest.mark.parametrize(("platform", "name"), [("win32", "%43ON"), ("linux", "CON")])
 def test_no_folder_has_the_name_of_a_windows_device(monkeypatch, platform, name):
     monkeypatch.setattr(sys, "platform", platform)
-    assert (folder_name("CON"), folder_name("CONE")) == (name, "CONE")
+    assert folder_name("CON") == name
+    assert folder_name("CONE") == "CONE"

@@ -32,14 +32,18 @@ def written(folder, bot, shape=WORLD.boosters.shape):
     ids=["full", "core without rails", "pick two"],
 )
 def test_a_bot_written_from_the_page_gives_our_scores(tmp_path, shape, changes):
-    bot, rng = replace(busy_bot(), **changes), np.random.default_rng(0)
+    bot = replace(busy_bot(), **changes)
+    rng = np.random.default_rng(0)
     weights = bot.weights.to_vector()
     weights += rng.normal(0, 0.01, len(weights))  # so that none is 0
     bot = replace(bot, weights=bot.weights.with_vector(weights))
-    file, scorer = json.loads(written(tmp_path, bot, shape).read_bytes()), PickScorer(bot, shape)
-    drafts, barred = simulate(bot, Boosters.by_rarity(WORLD.cards, shape), 1, seed=0).drafts()[:3], 0
+    file = json.loads(written(tmp_path, bot, shape).read_bytes())
+    scorer = PickScorer(bot, shape)
+    drafts = simulate(bot, Boosters.by_rarity(WORLD.cards, shape), 1, seed=0).drafts()[:3]
+    barred = 0
     for seat, (picks, padded) in enumerate(zip(drafts.picks.tolist(), drafts.packs, strict=True)):
-        traits, packs = bot.population.seeded(seat), [pack[pack >= 0].tolist() for pack in padded]
+        traits = bot.population.seeded(seat)
+        packs = [pack[pack >= 0].tolist() for pack in padded]
         picks, packs = picks + picks[:2], packs + packs[:2]  # longer than the set's own draft
         packs[5] = []  # not known
         plain = PlainBot(
@@ -136,13 +140,15 @@ def test_a_damaged_file_is_refused_with_the_field_at_fault(tmp_path, where, valu
     "content", [b"", b'{"format_version":1,"se', b"[]", b"\xff\xfe", b"[" * 100_000], ids=len
 )
 def test_what_is_no_json_object_is_refused(tmp_path, content):
-    (path := tmp_path / "ratings.json").write_bytes(content)
+    path = tmp_path / "ratings.json"
+    path.write_bytes(content)
     with pytest.raises(RefusedFileError, match="is damaged"):
         read_ratings(path)
 
 
 def test_a_newer_file_asks_for_an_upgrade_whatever_else_it_holds(tmp_path):
-    (path := tmp_path / "ratings.json").write_text('{"cards": 3, "format_version": 2}')
+    path = tmp_path / "ratings.json"
+    path.write_text('{"cards": 3, "format_version": 2}')
     with pytest.raises(NewerFormatError, match=r"version 2.*Upgrade"):
         read_ratings(path)
 
@@ -156,7 +162,8 @@ def test_a_newer_file_asks_for_an_upgrade_whatever_else_it_holds(tmp_path):
     ],
 )
 def test_a_parameter_that_the_file_lacks_is_zero(tmp_path, where, name):
-    bot, whole = read_ratings(edited(tmp_path, where, MISSING)).bot(), busy_bot()
+    bot = read_ratings(edited(tmp_path, where, MISSING)).bot()
+    whole = busy_bot()
     expected = whole.weights.arrays() | whole.ratings.arrays()
     expected[name] = np.zeros_like(expected[name])
     for each, array in (bot.weights.arrays() | bot.ratings.arrays()).items():
@@ -168,7 +175,8 @@ def test_a_parameter_that_the_file_lacks_is_zero(tmp_path, where, name):
 )
 def test_a_file_reads_back_as_it_was_written_and_unknown_fields_are_ignored(tmp_path, where):
     rated = read_ratings(edited(tmp_path, where, {"added": "by a later version"}))
-    write_ratings(again := tmp_path / "again.json", rated)
+    again = tmp_path / "again.json"
+    write_ratings(again, rated)
     assert rated.cards == WORLD.cards
     assert json.loads(again.read_bytes()) == json.loads(written(tmp_path, busy_bot()).read_bytes())
 

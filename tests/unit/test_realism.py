@@ -37,7 +37,8 @@ def fitted():
 
 
 def test_a_seed_names_tastes_that_last_through_the_draft_and_differ_between_bots():
-    scorer, cards = PickScorer(BOT, WORLD.boosters.shape), range(len(WORLD.cards))
+    scorer = PickScorer(BOT, WORLD.boosters.shape)
+    cards = range(len(WORLD.cards))
     first, later, other = (
         scorer.explain(PickState(cards, pool, personality=ASSUMED_POPULATION.seeded(seed)))["taste"]
         for seed, pool in ((1, []), (1, [3, 9, 40]), (2, []))
@@ -82,7 +83,8 @@ def test_the_classifier_tells_other_drafters_and_not_the_same_ones(fitted):
         classifier_check(fitted, LoopResult(BOT, seat), SIMULATOR, 1000)
         for seat in (BOT, with_population(sharpening=0))
     )
-    assert same.bot < 0.55 and other.bot > 0.7
+    assert same.bot < 0.55
+    assert other.bot > 0.7
 
 
 def test_bots_that_shun_a_pair_are_found_to_give_it_away(fitted):
@@ -97,8 +99,10 @@ def test_bots_that_shun_a_pair_are_found_to_give_it_away(fitted):
     assert all(
         abs(each.bot - each.human) < 4 * each.se for name, each in fair.items() if name.startswith("policy")
     )
-    red, other = unfair["policy_force_WR"], unfair["policy_force_UG"]
-    assert (red.bot > red.human + 4 * red.se, other.bot < other.human) == (True, True)
+    red = unfair["policy_force_WR"]
+    other = unfair["policy_force_UG"]
+    assert (red.bot > red.human + 4 * red.se) is True
+    assert (other.bot < other.human) is True
     assert unfair["played_force_WR"].bot > fair["played_force_WR"].bot
 
 
@@ -116,4 +120,5 @@ def test_a_hard_bot_gives_nothing_for_rarity():
     rares = np.flatnonzero(BOT.features.is_rare)
     state = PickState(rares, range(30), personality=at_difficulty(BOT, "hard").population.seeded(1))
     terms = PickScorer(at_difficulty(BOT, "hard"), WORLD.boosters.shape).explain(state)
-    assert not terms["rare_drafting"].any() and not terms["taste"].any()
+    assert not terms["rare_drafting"].any()
+    assert not terms["taste"].any()

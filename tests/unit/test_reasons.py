@@ -48,7 +48,8 @@ def test_speculation_is_for_a_colour_that_is_still_open():
 
 
 def test_synergy_names_its_partner():
-    pool, ratings = COMMONS["W"][1:5], WORLD.skilled.ratings
+    pool = COMMONS["W"][1:5]
+    ratings = WORLD.skilled.ratings
     source, target = np.zeros((2, *ratings.synergy_source.shape))
     source[pool[2], 0] = target[PACK[0], 0] = 2
     bot = replace(WORLD.skilled, ratings=replace(ratings, synergy_source=source, synergy_target=target))

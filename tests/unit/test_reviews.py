@@ -118,7 +118,8 @@ RANKS = (-GRADES).argsort().argsort() + 1
 
 def large_review(tmp_path, columns):
     rows = [("Name", *columns), *zip(LARGE.names, *columns.values(), strict=True)]
-    (path := tmp_path / "large.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    path = tmp_path / "large.csv"
+    path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
     return read_priors([path], LARGE).grades
 
 

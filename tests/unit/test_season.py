@@ -26,10 +26,8 @@ def test_a_set_that_drifts_is_followed():
     forgetting = choose_forgetting(drafts, DAYS, CARDS)
     assert 1 < forgetting.half_life < 10
     found = fit(recent(drafts, forgetting.recency(DAYS)), drift_prior(WORLD.skilled), WORLD.skilled)
-    assert (
-        found.has_converged
-        and correlation(found.bot.ratings.rating - WORLD.skilled.ratings.rating, DRIFT) > 0.8
-    )
+    assert found.has_converged
+    assert correlation(found.bot.ratings.rating - WORLD.skilled.ratings.rating, DRIFT) > 0.8
     assert (found.bot.ratings.offset == WORLD.skilled.ratings.offset).all()
 
 

@@ -6,7 +6,8 @@ from pipeline.settings import Settings, load_settings
 
 
 def load(tmp_path, text, encoding="utf-8"):
-    (path := tmp_path / "draftcal.toml").write_text(text, encoding=encoding)
+    path = tmp_path / "draftcal.toml"
+    path.write_text(text, encoding=encoding)
     return load_settings(path)
 
 

@@ -174,9 +174,11 @@ def test_a_missing_first_pick_is_recovered_from_the_pool(write, cards_per_pick):
 
 def test_a_pick_two_pool_that_leaves_out_second_cards_still_gives_the_first(write):
     drafts = random_drafts(1, replace(SHAPE, cards_per_pick=2))
-    drafts.picks[0, :2], drafts.packs[0, 0] = (0, 6), NO_CARD
+    drafts.picks[0, :2] = (0, 6)
+    drafts.packs[0, 0] = NO_CARD
     picks = read(edited(write(drafts), f"pool_{NAMES[6]}", lambda _: "0")).picks
-    assert (picks["id0", 1, 1, 1], ("id0", 1, 1, 2) in picks) == ((NAMES[0], None), False)
+    assert picks["id0", 1, 1, 1] == (NAMES[0], None)
+    assert (("id0", 1, 1, 2) in picks) is False
 
 
 def test_a_pack_with_no_cards_was_not_seen(clean):
@@ -205,10 +207,13 @@ def test_a_first_pack_that_holds_only_the_pick_was_not_seen(write):
     ],
 )
 def test_an_inconsistent_row_is_set_aside_and_counted(clean, column, cell, cause):
-    result, expected = read(edited(clean, column, lambda _: cell, rows=slice(57, 58))), read(clean)
+    result = read(edited(clean, column, lambda _: cell, rows=slice(57, 58)))
+    expected = read(clean)
     del expected.picks["id3", 1, 3, 1]
     ((message, count),) = result.notes
-    assert cause in message and "data row 57" in message and count == 1
+    assert cause in message
+    assert "data row 57" in message
+    assert count == 1
     assert replace(result, notes=[]) == expected
 
 
@@ -249,7 +254,8 @@ def batches_in(path, data):
 
 
 def tarred(data):
-    packed, member = io.BytesIO(), tarfile.TarInfo("draft_data.csv")
+    packed = io.BytesIO()
+    member = tarfile.TarInfo("draft_data.csv")
     member.size = len(data)
     with tarfile.open(fileobj=packed, mode="w") as archive:
         archive.addfile(member, io.BytesIO(data))
@@ -258,7 +264,8 @@ def tarred(data):
 
 @pytest.mark.parametrize("wrap", [bytes, tarred])
 def test_a_gzip_reads_as_the_plain_file_unless_it_is_cut_off_or_fails_its_checksum(clean, tmp_path, wrap):
-    path, packed = tmp_path / "file", gzip.compress(wrap(clean))
+    path = tmp_path / "file"
+    packed = gzip.compress(wrap(clean))
     assert batches_in(path, packed) == batches_in(path, clean)
     with pytest.raises(RefusedFileError, match="gzip file is cut off"):
         batches_in(path, packed[:-20])
@@ -280,7 +287,9 @@ def test_an_endless_line_is_refused_after_one_chunk(clean):
 
 def test_a_header_alone_is_a_file_with_no_drafts(clean):
     result = read(clean.splitlines()[0])
-    assert (result.drafts, result.picks, result.notes) == ({}, {}, [])
+    assert result.drafts == {}
+    assert result.picks == {}
+    assert result.notes == []
 
 
 @pytest.mark.parametrize(
@@ -299,10 +308,18 @@ def test_other_files_are_not_recognised(head):
 def test_a_game_is_one_narrow_row(game_file):
     first, second, third = read(game_file).games
     assert first["deck"] == [NAMES[1], *["Oak"] * 12, NAMES[2]]
-    assert (first["opening_hand"], first["drawn"], first["tutored"]) == (["Oak"] * 2, list(NAMES[1:3]), [])
-    assert (first["is_win"], first["is_on_play"], first["main_colors"]) == (True, True, "WU")
-    assert (second["source_id"], second["match_number"], second["is_win"]) == ("id0", 2, False)
-    assert (third["source_id"], third["win_rate"], third["games"]) == ("id1", 0.6, 100)
+    assert first["opening_hand"] == ["Oak"] * 2
+    assert first["drawn"] == list(NAMES[1:3])
+    assert first["tutored"] == []
+    assert first["is_win"] is True
+    assert first["is_on_play"] is True
+    assert first["main_colors"] == "WU"
+    assert second["source_id"] == "id0"
+    assert second["match_number"] == 2
+    assert second["is_win"] is False
+    assert third["source_id"] == "id1"
+    assert third["win_rate"] == 0.6
+    assert third["games"] == 100
     assert third["game_time"] == dt.datetime(2024, 6, 12, 15, 52, 57)
 
 

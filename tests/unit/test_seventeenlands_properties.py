@@ -72,7 +72,8 @@ def plain(cells):
     parser=st.sampled_from(["scanner", "strict"]),
 )
 def test_generated_drafts_survive_a_round_trip(tmp_path, shape, count, cards, seed, parser):
-    drafts, expected = random_drafts(count, shape, seed, cards), {}
+    drafts = random_drafts(count, shape, seed, cards)
+    expected = {}
     for draft, turn in np.ndindex(drafts.picks.shape):
         position = turn % shape.pack_size % shape.cards_per_pick
         pack = sorted(NAMES[card] for card in drafts.packs[draft, turn - position] if card >= 0)
@@ -80,7 +81,8 @@ def test_generated_drafts_survive_a_round_trip(tmp_path, shape, count, cards, se
         expected[at] = (NAMES[drafts.picks[draft, turn]], pack)
     write_drafts(tmp_path / "file.csv.gz", drafts, NAMES, seats(count), "GEN")
     result = outcome(gzip.decompress((tmp_path / "file.csv.gz").read_bytes()), DRAFT_READER, parser)
-    assert (result.picks, result.notes) == (expected, [])
+    assert result.picks == expected
+    assert result.notes == []
     shapes = {(draft["pack_size"], draft["cards_per_pick"]) for draft in result.drafts.values()}
     assert shapes == {(shape.pack_size, shape.cards_per_pick)}
 
@@ -123,7 +125,8 @@ def test_the_scanner_stays_within_its_buffers_and_agrees_or_declines(data, roles
     row = st.lists(cell, min_size=len(roles), max_size=len(roles)).map(b",".join)
     chunk = b"\n".join(data.draw(st.lists(row, max_size=3))) + b"\n"
     layout = ColumnLayout(",", roles, texts, (), {})
-    if (cells := scan(chunk, layout)) is not None:
+    cells = scan(chunk, layout)
+    if cells is not None:
         assert plain(cells) == plain(wide.parse_strictly(chunk, layout))
 
 

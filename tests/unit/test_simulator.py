@@ -60,7 +60,8 @@ def test_a_pack_wheels_with_only_the_cards_that_nobody_took(shape):
     lap = shape.pod_size * shape.cards_per_pick
     for picks, packs in zip(drafts.picks, drafts.packs, strict=True):
         first, again = (set(pack[pack != NO_CARD]) for pack in packs[[0, lap]])
-        assert again <= first - {picks[0]} and len(again) == shape.pack_size - lap
+        assert again <= first - {picks[0]}
+        assert len(again) == shape.pack_size - lap
 
 
 @pytest.mark.parametrize("shape", SHAPES)

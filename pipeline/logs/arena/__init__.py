@@ -54,11 +54,13 @@ class _ArenaLog:
         self._messages = self._damaged_lines = self._lines_past_limits = 0
 
     def read(self, line: str) -> None:
-        if stamp := stamp_in(line):
+        stamp = stamp_in(line)
+        if stamp:
             self._stamps.append(stamp)
         self._log_in(account_in(line))
         self._is_detail_off |= "DETAILED LOGS: DISABLED" in line
-        if message := message_in(line):
+        message = message_in(line)
+        if message:
             self._count_message()
             if message.fields.values:
                 self._message(message)
@@ -79,17 +81,22 @@ class _ArenaLog:
     def _log_in(self, account: str | None) -> None:
         if account and account != self._account:
             self._rank = None if self._account else self._rank
-            self._account, self._first_account = account, self._first_account or account
+            self._account = account
+            self._first_account = self._first_account or account
 
     def _message(self, message: ArenaMessage) -> None:
         fields = message.fields
         self._log_in(fields.within("authenticateresponse").text("clientid") or fields.text("playerid"))
-        if rank := fields.text("limitedclass"):
-            self._rank, self._first_rank = rank.lower(), self._first_rank or rank.lower()
+        rank = fields.text("limitedclass")
+        if rank:
+            self._rank = rank.lower()
+            self._first_rank = self._first_rank or rank.lower()
         self._results.read(fields, self._account)
         self._lines_past_limits += fields.is_past_limits()
-        if draft := self._drafts.read(message):
-            draft.account, draft.rank = draft.account or self._account, draft.rank or self._rank
+        draft = self._drafts.read(message)
+        if draft:
+            draft.account = draft.account or self._account
+            draft.rank = draft.rank or self._rank
             if not draft.drafted_at:
                 stamped = (time_of(stamp) for stamp in reversed(self._stamps))
                 draft.drafted_at = fields.time() or next(filter(None, stamped), None)
@@ -126,7 +133,8 @@ class _ArenaLog:
             )
         if self._has_bad_time or self._results.has_bad_time:
             rows.note_bad_time()
-        if unseated := len(self._results.unseated):
+        unseated = len(self._results.unseated)
+        if unseated:
             rows.note(
                 "Matches were set aside because the log does not say which side was the player's.", unseated
             )

@@ -117,18 +117,21 @@ def whole_lines(lines: Iterable[str]) -> Iterator[str]:
     held: list[str] = []  # a line, and the indented JSON that it opens
     size = 0
     for line in lines:
-        line = line[frame.end() :] if (frame := _FRAME.match(line)) else line
+        frame = _FRAME.match(line)
+        line = line[frame.end() :] if frame else line
         is_open = len(held) > 1 or (bool(held) and held[0].rstrip().endswith("{"))
         starts_json = line.rstrip() == "{" and len(held) == 1 and "==" in held[0] and "{" not in held[0]
         if starts_json or (is_open and line.startswith((" ", "\t", "}"))):
             held.append(line.strip())
-            if (size := size + len(line)) > MAX_LINE:
+            size = size + len(line)
+            if size > MAX_LINE:
                 raise line_too_long(MAX_LINE)
             if not line.startswith("}"):
                 continue
             line = ""
         yield "".join(held)
-        held, size = [line], 0
+        held = [line]
+        size = 0
     yield "".join(held)
 
 

@@ -57,7 +57,8 @@ class ArenaDraft:
 
         A request for a card that is not in the pack was rejected, and so replaces no pick.
         """
-        earlier, pack = self.taken.get(place, ()), self.packs.get(place, ())
+        earlier = self.taken.get(place, ())
+        pack = self.packs.get(place, ())
         is_rejected = earlier and holds(pack, earlier) and not holds(pack, cards)
         if not is_rejected and not holds(earlier, cards):
             self.taken[place] = cards
@@ -66,7 +67,8 @@ class ArenaDraft:
         """List the picks in order. A pack that lacks the card taken from it counts as unseen."""
         picks = []
         for place in sorted(self.packs.keys() | self.taken.keys()):
-            taken, pack = self.taken.get(place, ()), self.packs.get(place, ())
+            taken = self.taken.get(place, ())
+            pack = self.packs.get(place, ())
             picks.append(Pick(*place, taken, pack if holds(pack, taken) else (), self.auto_picks.get(place)))
         return picks
 
@@ -139,7 +141,8 @@ class DraftTracker:
                 draft.packs[place] = pack
             draft.take(place, taken)
             self._requested = place if taken and draft is self._latest else None
-            if (is_auto_pick := fields.flag("autopick")) is not None:
+            is_auto_pick = fields.flag("autopick")
+            if is_auto_pick is not None:
                 draft.auto_picks[place] = is_auto_pick
         return draft
 
@@ -159,7 +162,8 @@ class DraftTracker:
 
     def _course(self, course: MessageFields) -> None:
         """Tie a course to a draft by its event or its pool, since course lists cover every open event."""
-        event_name, course_id = course.text("internaleventname"), course.text("courseid", "id")
+        event_name = course.text("internaleventname")
+        course_id = course.text("courseid", "id")
         if not event_name or not course_id:
             return
         pool = course.ids("cardpool")
@@ -173,11 +177,13 @@ class DraftTracker:
                 and not draft.final_pool
                 and _is_course_of(draft, EventEntry(event_name, course_id), pool)
             ):
-                draft.entry, draft.final_pool = EventEntry(event_name, course_id), pool
+                draft.entry = EventEntry(event_name, course_id)
+                draft.final_pool = pool
 
     def _human_draft(self, draft_id: str, place: Place, fields: MessageFields) -> ArenaDraft:
         if draft_id not in self._by_id:
-            joined, self._joined = self._joined, None
+            joined = self._joined
+            self._joined = None
             is_plausible = place <= (1, 2) or "draft" in (joined or "").lower()
             self._by_id[draft_id] = self._start(draft_id, joined if is_plausible else None)
         self._latest = self._by_id[draft_id]
@@ -192,7 +198,8 @@ class DraftTracker:
         draft = self._against_bots.get(event_name)
         if not pack and not taken:
             if draft and "complete" in (fields.text("draftstatus") or "").lower():
-                draft.is_finished, draft.final_pool = True, fields.ids("pickedcards")
+                draft.is_finished = True
+                draft.final_pool = fields.ids("pickedcards")
                 draft.pools[MAX_ROUNDS, MAX_PACK] = draft.final_pool
             return None
         course_id = self._open_courses.get(event_name or "")
@@ -265,10 +272,12 @@ class ResultTracker:
             if message.text("type") == "GREMessageType_ConnectResp":
                 self._seat = next(iter(message.ids("systemseatids")), None)
         room = fields.within("matchgameroomstatechangedevent", "gameroominfo")
-        config, result = room.within("gameroomconfig"), room.within("finalmatchresult")
+        config = room.within("gameroomconfig")
+        result = room.within("finalmatchresult")
         if config.each("reservedplayers"):
             self._rooms = {config.text("matchid") or result.text("matchid"): config}
-        if match_id := result.text("matchid") or (result.values and config.text("matchid")):
+        match_id = result.text("matchid") or (result.values and config.text("matchid"))
+        if match_id:
             self._match(match_id, result, account, fields.time())
             self.has_bad_time |= fields.has_time() and not fields.time()
         for course in [fields, *fields.each("courses"), *fields.each("payload")]:
@@ -277,7 +286,8 @@ class ResultTracker:
     def _match(
         self, match_id: str, result: MessageFields, account: str | None, time: datetime | None
     ) -> None:
-        seat, self._seat = self._seat, None
+        seat = self._seat
+        self._seat = None
         config = self._rooms.get(match_id, MessageFields({}))
         players = config.each("reservedplayers")
         own = [player for player in players if account and player.text("userid") == account]
@@ -309,12 +319,14 @@ class ResultTracker:
 
     def _course(self, course: MessageFields, account: str | None) -> None:
         """Record a course's score. Since 2026 a zero is left out; up to 2021 the score sat in a module."""
-        event_name, course_id = course.text("internaleventname"), course.text("courseid", "id")
+        event_name = course.text("internaleventname")
+        course_id = course.text("courseid", "id")
         if not event_name or not course_id:
             return
         score = course.within("moduleinstancedata", "winlossgate")
         score = score if score.values else course
-        wins, losses = score.number("currentwins") or 0, score.number("currentlosses") or 0
+        wins = score.number("currentwins") or 0
+        losses = score.number("currentlosses") or 0
         known = self.courses.get(course_id)
         if known is None or wins + losses >= known.wins + known.losses:
             self.courses[course_id] = CourseScore(account, event_name, wins, losses)

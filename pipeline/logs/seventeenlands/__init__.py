@@ -77,7 +77,9 @@ class _DraftFile:
     """Reads a draft file. Rows come in any order, so a little is kept of every draft, and DRAFTS comes last."""
 
     def __init__(self, layout: ColumnLayout, values: ValueReader) -> None:
-        self._layout, self._values, self._names = layout, values, CardKeys(layout.spellings)
+        self._layout = layout
+        self._values = values
+        self._names = CardKeys(layout.spellings)
         self._keys: dict[str, int] = {}
         self._state = np.zeros(0, _STATE)
         self._first_rows: list[pa.RecordBatch] = []
@@ -90,7 +92,8 @@ class _DraftFile:
         pick = integers(cells, "pick_number", partial(whole, below=MAX_PACK_SIZE))
         first, second = (integers(cells, name, self._names.card) for name in ("pick", "pick_2"))
         offered = cells.lists(self._layout.cards["pack_card"])
-        sizes, has_second = offered.sizes(), second != ABSENT
+        sizes = offered.sizes()
+        has_second = second != ABSENT
         # A first pack that the client did not log is empty, or holds only what was taken.
         is_seen = sizes > np.where(pick == 0, 1 + has_second, 0)
         faults = {
@@ -220,7 +223,8 @@ def _holds(packs: CardLists, first: Ints, second: Ints) -> Mask:
 
 def _read_games(document: Document) -> Iterator[Batch]:
     with open_wide(document, GAME_FILE) as (layout, chunks):
-        values, names = ValueReader(document), CardKeys(layout.spellings)
+        values = ValueReader(document)
+        names = CardKeys(layout.spellings)
         for cells in chunks:
             yield _games(cells, layout, values, names)
     yield from values.notes()

@@ -75,7 +75,8 @@ def lay_out(header: CsvHeader, kind: WideFormat) -> ColumnLayout:
         if key in OLD_NAMES and OLD_NAMES[key] not in [*keys, *texts]:
             key = OLD_NAMES[key]
         if key in kind.required + kind.optional:
-            roles[column], name = len(texts), key
+            roles[column] = len(texts)
+            name = key
             texts.append(key)
         elif count := prefix.fullmatch(name):
             roles[column] = COUNT
@@ -86,7 +87,8 @@ def lay_out(header: CsvHeader, kind: WideFormat) -> ColumnLayout:
         if name in seen:
             raise RefusedFileError(f"it has two columns named {name[:80]!r}. Remove one.")
         seen.add(name)
-    if missing := [key for key in kind.required if key not in texts]:
+    missing = [key for key in kind.required if key not in texts]
+    if missing:
         raise RefusedFileError(
             f"it looks like a 17Lands {kind.name} file, but has no column {', '.join(missing)}. "
             "Restore the header, or download the file again."
@@ -117,10 +119,13 @@ class Cells:
 
     def lists(self, card_of_column: Ints, rows: Ints | None = None) -> "CardLists":
         """Return the cards that one group of columns counts, in all rows or in some."""
-        starts, columns, counts = self.starts, self.columns, self.counts
+        starts = self.starts
+        columns = self.columns
+        counts = self.counts
         if rows is not None:
             starts, entries = _gather(starts, rows)
-            columns, counts = columns[entries], counts[entries]
+            columns = columns[entries]
+            counts = counts[entries]
         cards = card_of_column.take(columns)
         entries = np.flatnonzero(cards >= 0)
         return CardLists(np.searchsorted(entries, starts), cards.take(entries), counts.take(entries))
@@ -148,7 +153,8 @@ class CardLists:
 
     def to_arrow(self, is_null: Mask | None = None) -> pa.ListArray:
         """Convert to Arrow lists with one entry a copy."""
-        starts, cards = _totals(self.counts)[self.starts], np.repeat(self.cards, self.counts)
+        starts = _totals(self.counts)[self.starts]
+        cards = np.repeat(self.cards, self.counts)
         if is_null is None or not is_null.any():
             return pa.ListArray.from_arrays(starts, cards)
         rows = pa.array(np.arange(len(is_null)), mask=is_null)

@@ -43,7 +43,8 @@ class Scanner:
         self._texts = np.empty((len(layout.texts), capacity), np.uint8)
 
     def parse(self, chunk: memoryview) -> Cells | None:
-        assert len(chunk) <= self._texts.shape[1] and chunk[-1] in (LF, CR)
+        assert len(chunk) <= self._texts.shape[1]
+        assert chunk[-1] in (LF, CR)
         data = np.frombuffer(chunk, np.uint8)
         words = np.ndarray(max(len(chunk) - 7, 0), np.uint64, chunk, strides=(1,))  # one at every byte
         rows = _scan(
@@ -92,7 +93,8 @@ def _is_line_end(byte: int) -> bool:
 @njit(inline="always")
 def _read_count(data: Bytes, at: int) -> tuple[int, int]:
     """Read up to two digits and perhaps `.0`, or nothing. Returns the count and where it ends."""
-    count, start = 0, at
+    count = 0
+    start = at
     while at < start + 2 and ZERO <= _byte(data, at) <= NINE:
         count = 10 * count + _byte(data, at) - ZERO
         at += 1
@@ -116,7 +118,8 @@ def _add_digits(digits: np.uint64, column: int, columns: Ints, counts: Bytes, en
     """Append one word's counts. A zero is written too, and then overwritten. Returns the next entry."""
     for cell in range(CELLS_A_WORD):
         count = np.uint8(digits >> np.uint64(16 * cell))
-        columns[np.uint64(entry)], counts[np.uint64(entry)] = column + cell, count
+        columns[np.uint64(entry)] = column + cell
+        counts[np.uint64(entry)] = count
         entry += 1 if count > 0 else 0
     return entry
 
@@ -199,16 +202,19 @@ def _scan(
         if _is_line_end(data[at]):
             at += 1
             continue
-        column, line = 0, at
+        column = 0
+        line = at
         while column <= last:
             length = runs[column]
             if length > 0:
                 read, entry = _read_run(words, at, length, four_zeros, busy, column, columns, counts, entry)
-                column, at = column + CELLS_A_WORD * read, at + 8 * read
+                column = column + CELLS_A_WORD * read
+                at = at + 8 * read
             role = roles[column]
             if role == COUNT:
                 count, at = _read_count(data, at)
-                columns[entry], counts[entry] = column, count
+                columns[entry] = column
+                counts[entry] = count
                 entry += count > 0
             else:
                 start, stop, at = _find_text(data, at, delimiter)
@@ -217,7 +223,8 @@ def _scan(
                     text_starts[role, row + 1] = _copy_text(data, start, stop, at > stop, texts[role], place)
             if not (_is_line_end(data[at]) if column == last else data[at] == delimiter):
                 return DECLINED
-            column, at = column + 1, at + 1
+            column = column + 1
+            at = at + 1
         if entry == starts[row] and not _has_digit(data, line, at):  # perhaps only separators
             return DECLINED
         row += 1

@@ -131,7 +131,8 @@ class ValueReader:
             "a card count is not a number": cells.has_unreadable_count(),
             **faults,
         }.items():
-            if len(rows := np.flatnonzero(has_fault & is_sound)):
+            rows = np.flatnonzero(has_fault & is_sound)
+            if len(rows):
                 self._set_aside[cause] += len(rows)
                 self._first_row.setdefault(cause, self._rows + rows[0] + 1)
                 is_sound[rows] = False
@@ -179,7 +180,8 @@ class CardKeys:
         """Return the key of a picked card. A header may have changed case, so the row's spelling wins."""
         if text in self._exact:
             return self._exact[text]
-        if not (spelling := label(plain_cell(text))):
+        spelling = label(plain_cell(text))
+        if not spelling:
             return None
         if len(self._exact) >= MAX_CARDS:
             raise RefusedFileError(f"it names more than {MAX_CARDS:,} cards. Check its pick column.")

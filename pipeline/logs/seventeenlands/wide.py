@@ -63,7 +63,8 @@ def _read_header(chunk: memoryview, kind: WideFormat) -> tuple[ColumnLayout, int
         if len(line[0]) > MAX_LINE:
             raise line_too_long(MAX_LINE)
         text = line[0].decode(UTF_8, AS_CP1252).rstrip("\r\n")
-        if header := find_header(text, kind.is_header):
+        header = find_header(text, kind.is_header)
+        if header:
             return lay_out(header, kind), line.end()
     raise RefusedFileError(f"it lacks the header of a 17Lands {kind.name} file. Download the file again.")
 
@@ -87,7 +88,8 @@ def _parse(chunks: Iterator[memoryview], layout: ColumnLayout, is_small: bool) -
 def _chunks(stream: Any) -> Iterator[memoryview]:
     """Yield chunks of whole lines, each time at the start of one reused buffer."""
     buffer = bytearray(CHUNK_BYTES)
-    view, size = memoryview(buffer), 0
+    view = memoryview(buffer)
+    size = 0
     while True:
         while size < CHUNK_BYTES and (read := stream.readinto(view[size : size + _READ_BYTES])):
             size += read

@@ -1,0 +1,32 @@
+"""ratings.csv: a set's ratings for a spreadsheet."""
+
+import csv
+from pathlib import Path
+
+import polars as pl
+
+from pipeline.cards.card import PAIRS
+from pipeline.ratings_file import RatedSet
+from pipeline.text.table import safe_cell
+
+
+def write_spreadsheet(path: Path, rated: RatedSet, ratings: pl.DataFrame) -> None:
+    """Write the skilled pod's ratings, in pick order."""
+    values = rated.bot().ratings.value
+    sheet = (
+        ratings.filter(pod_type="skilled")
+        .select(
+            "card",
+            "rating",
+            pl.Series("rarity", [card.rarity for card in rated.cards]),
+            pl.Series("colors", [card.colors for card in rated.cards]),
+            *("human_apn", "target_apn", "bot_apn", "origin"),
+            *(pl.Series(f"value_{pair}", values[:, k]) for k, pair in enumerate(PAIRS)),
+            *("pick_score", pl.col("^pick_score_se$"), pl.col("human_picks").alias("times_picked")),
+            *("human_apn_se", pl.col("^rating_se$")),  # an older run has no errors on its ratings
+        )
+        .sort("pick_score", descending=True, maintain_order=True)
+        .with_columns(pl.col(pl.Float64).round(3).fill_nan(None))
+    )
+    with path.open("w", newline="", encoding="utf-8") as stream:
+        csv.writer(stream).writerows([sheet.columns, *(map(safe_cell, row) for row in sheet.rows())])
