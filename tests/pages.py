@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
 from pipeline.demo.files import write_logs
@@ -100,6 +101,17 @@ def opened(browser, path, width=WIDE, height=900, **options):
         assert page.locator("img").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert faults == []
+
+
+def accessibility_faults(page):
+    """The serious and critical faults that axe-core finds in the page as it stands, a line for each element."""
+    violations = Axe().run(page).response["violations"]
+    return [
+        f"{violation['id']}: {node['html'][:200]}: {node['failureSummary']}"
+        for violation in violations
+        for node in violation["nodes"]
+        if node["impact"] in ("serious", "critical")
+    ]
 
 
 def table_rows(page, selector):
