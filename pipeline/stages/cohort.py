@@ -1,16 +1,13 @@
 """The stages in the warehouse: choosing each set's cohort, and its pick statistics overall and by pair."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 from polars.exceptions import PolarsError
 
 from pipeline.bots.drafts import Drafts
-from pipeline.calibration.screening import originals, unhuman
 from pipeline.errors import DraftcalError, RefusedFileError
 from pipeline.home import Home, folder_name
 from pipeline.progress import log
@@ -21,6 +18,7 @@ from pipeline.release.runs import CALIBRATED, RATINGS, Run
 from pipeline.settings import Settings, did_you_mean
 from pipeline.stages.cache import Cached, cached, digest_of
 from pipeline.stages.priors import PriorFiles
+from pipeline.stages.screening import screen
 from pipeline.text.terminal import printable
 from pipeline.warehouse import screening, statistics
 from pipeline.warehouse.cohort_summary import read_cohort
@@ -34,7 +32,6 @@ SNAPSHOT_CODE = (
     "pipeline/decks/values.py",
     "pipeline/stages/priors.py",
 )
-FILES_NAMED = 10
 TRUSTED_TABLES = ("holdout", "sample")  # a run's lists of the drafts that its successor must do as well on
 
 
@@ -65,6 +62,24 @@ def select_cohort(
         printed = connection.execute(query("snapshot/printed_names"), {"set_code": settings.source_of(code)})
         return replace(files, aliases={**dict(printed.fetchall()), **files.aliases})
 
+    def screen_set(code: str) -> None:
+        def read_snapshot() -> Snapshot:
+            return _snapshot(connection, home, settings, code, priors_of(code)).load()
+
+        def read_live() -> tuple[RatedSet, int] | None:
+            live = live_bots(home, ledger.live_runs.get(code))
+            return (live, Run.in_history(home, live.run_id).record.training_drafts) if live else None
+
+        if settings.screening.enabled:
+            screen(
+                connection,
+                code,
+                settings.source_of(code),
+                read_snapshot,
+                read_live,
+                settings.calibration.threads,
+            )
+
     with open_warehouse(home.warehouse) as connection:
         statistics.select_cohort(connection, settings)
         known = {*set_codes(connection), *(code for code, state in ledger.sets.items() if state.runs)}
@@ -73,8 +88,7 @@ def select_cohort(
             {*wanted, *ledger.live_runs}, key=lambda code: (settings.source_of(code) != code, code)
         ):
             with suppress(DraftcalError):  # which a wanted set meets again below
-                while _screen(connection, home, settings, code, ledger.live_runs.get(code), priors_of(code)):
-                    pass  # as skilled drafts go out, others can come into the cohort
+                screen_set(code)
         hints = statistics.unmatched_filters(connection, settings)
         for warning in (*hints, *_unknown_sets(connection, settings, known)):
             log.warning("%s", warning)
@@ -194,61 +208,6 @@ def _cohort_of(
         withdrawn=frozenset(screening.withdrawn(connection, trusted)),
         hints=tuple(hints),
     )
-
-
-def _screen(
-    connection: Connection, home: Home, settings: Settings, code: str, run_id: str | None, priors: PriorFiles
-) -> bool:
-    """Judge the cohort's new drafts, and tell whether any were kept out. With no live bot, only copies are."""
-    if not settings.screening.enabled:
-        return False
-    unscreened = screening.unscreened(connection, settings.source_of(code))
-    if not unscreened:
-        return False
-    snapshot = _snapshot(connection, home, settings, code, priors).load()
-    kept_out = set[str]()
-    for group in snapshot.groups:
-        ids = np.array(group.draft_ids, object)
-        is_new = np.array([each in unscreened for each in ids], bool)
-        if not is_new.any():
-            continue
-        reasons = np.full(is_new.sum(), "", object)
-        live = live_bots(home, run_id)
-        if live:
-            fitted_on = Run.in_history(home, live.run_id).record.training_drafts
-            new = group.drafts[is_new]
-            bot = live.bots["fitted"]
-            threads = settings.calibration.threads
-            reasons = unhuman(new, snapshot.logged_cards, bot, live.cards, fitted_on, threads)
-        original = originals(group.drafts, is_new)[is_new]
-        reasons[original >= 0] = "copy"
-        copies_of = [ids[row] if row >= 0 else None for row in original]
-        screening.record_verdicts(
-            connection, ids[is_new].tolist(), [each or None for each in reasons], copies_of
-        )
-        kept_out.update(ids[is_new][reasons.astype(bool)])
-    return bool(kept_out) and _warn_of_screened(connection, code, kept_out)
-
-
-def _warn_of_screened(connection: Connection, code: str, ids: set[str]) -> bool:
-    sql = "SELECT draft_id, path, reason FROM screened_drafts WHERE NOT is_kept"
-    by_file: dict[str, Counter[str]] = {}
-    for draft_id, path, reason in connection.execute(sql).fetchall():
-        if draft_id in ids:
-            by_file.setdefault(path, Counter())[reason] += 1
-    files = sorted(by_file, key=lambda path: (-by_file[path].total(), path))
-    for path in files[:FILES_NAMED]:
-        kinds = ", ".join(f"{count:,} {reason}" for reason, count in by_file[path].most_common())
-        log.warning("%s: drafts screened out of %s: %s.", code, printable(path), kinds)
-    if files:
-        log.warning(
-            "%s: %s new drafts in %s do not look human, and are kept out of the cohort. The table screened_drafts "
-            "lists them. To keep them, add their file's name or their ids to screening.keep in draftcal.toml.",
-            code,
-            f"{sum(kinds.total() for kinds in by_file.values()):,}",
-            f"{len(files):,} files" if files[1:] else "that file",
-        )
-    return bool(files)
 
 
 def _with_no_cohort(connection: Connection) -> list[str]:
