@@ -21,6 +21,7 @@ from pipeline.bots.scorer import PickScorer
 from pipeline.calibration.calibrate import FittedSet, calibrate_pod
 from pipeline.calibration.fit import fit as maximise_likelihood
 from pipeline.cards.names import CardIndex
+from pipeline.credit import GENERATED, credit_for
 from pipeline.errors import DraftcalError, UsageError
 from pipeline.play.explain import explain_pick, pick_state
 from pipeline.play.simulate import PodConfig, draft_in_batches, personality_named, pick_rows
@@ -76,6 +77,11 @@ class Bot:
         return self._rated.set_code
 
     @property
+    def credit(self) -> str:
+        """Give the text to show with the ratings, which has the terms of their sources."""
+        return self._rated.credit
+
+    @property
     def ratings(self) -> pl.DataFrame:
         """Give each card's baseline rating, in log-odds of being picked: card, rating."""
         return pl.DataFrame({"card": self._index.names, "rating": self._model.ratings.rating})
@@ -115,12 +121,21 @@ class Bot:
         )
 
 
-def fit(picks: pl.DataFrame, cards: pl.DataFrame | StrPath, *, set_code: str = "SET", **settings: Any) -> Bot:
+def fit(
+    picks: pl.DataFrame,
+    cards: pl.DataFrame | StrPath,
+    *,
+    set_code: str = "SET",
+    credit: str = "",
+    **settings: Any,
+) -> Bot:
     """Fit a bot to human picks, by penalised likelihood.
 
     `picks` has a row for each card taken: draft_id, pack_number, pick_number, card, and pack, the list of cards
-    on offer. `cards` is a card file, or a table like `cards`. `settings` are keys of [calibration], such as `model`.
+    on offer. `cards` is a card file, or a table like `cards`. `credit` is the text that the picks' source asks for,
+    which the bot carries. `settings` are keys of [calibration], such as `model`.
     """
+    _check_credit(credit)
     options = _settings(settings)
     listed = cards_from(cards)
     drafts, known = drafts_from(picks, listed)
@@ -129,19 +144,28 @@ def fit(picks: pl.DataFrame, cards: pl.DataFrame | StrPath, *, set_code: str = "
     if not found.has_converged:
         raise DraftcalError("The fit did not converge. Check that the picks are real drafts of these cards.")
     rated = RatedSet(
-        set_code, "fitted", "", drafts.shape, known, dict.fromkeys(("skilled", "fitted"), found.bot)
+        set_code, "fitted", credit, drafts.shape, known, dict.fromkeys(("skilled", "fitted"), found.bot)
     )
     return Bot(rated, boosters_in(drafts, set_code, False) or Boosters.by_rarity(known, drafts.shape))
 
 
 def calibrate(
-    bot: Bot, picks: pl.DataFrame, *, pod: str = "skilled", pod_size: int | None = None, **settings: Any
+    bot: Bot,
+    picks: pl.DataFrame,
+    *,
+    pod: str = "skilled",
+    pod_size: int | None = None,
+    credit: str = "",
+    **settings: Any,
 ) -> Bot:
     """Move a bot's fitted ratings until its pods draft as the humans in `picks` did.
 
-    `pod_size` is the number of seats, if it is not the bot's own. `settings` are keys of [calibration], such as
-    `pods` and `seed`. Running out of rounds raises.
+    `pod_size` is the number of seats, if it is not the bot's own. `credit` is added to the bot's. `settings` are keys
+    of [calibration], such as `pods` and `seed`. Running out of rounds raises. A ratings file always has a skilled
+    pod, so that is calibrated too when the field pod is asked for.
     """
+    _check_credit(credit)
+    pods = dict.fromkeys([check_pod("skilled"), check_pod(pod)])
     options = _settings(settings)
     rated = _checked(bot)._rated
     seats = rated.shape.pod_size if pod_size is None else check_count("pod_size", pod_size, 2, 64)
@@ -151,11 +175,17 @@ def calibrate(
     with threadpool_limits(1):
         boosters = boosters_in(drafts, rated.set_code, False) or Boosters.by_rarity(rated.cards, drafts.shape)
         fitted = FittedSet.of(start, drafts, boosters, options)
-        loop = calibrate_pod(fitted, check_pod(pod), options)
-    if not loop.has_converged:
-        raise DraftcalError(f"The loop did not converge in {len(loop.rounds)} rounds. Raise max_rounds.")
-    bots = {"skilled": fitted.bot, "fitted": loop.seat if pod == "field" else fitted.bot, pod: loop.bot}
-    return Bot(replace(rated, run_id="calibrated", shape=drafts.shape, bots=bots), fitted.boosters, pod)
+        loops = {each: calibrate_pod(fitted, each, options) for each in pods}
+    for loop in loops.values():
+        if not loop.has_converged:
+            raise DraftcalError(f"The loop did not converge in {len(loop.rounds)} rounds. Raise max_rounds.")
+    bots = {str(each): loop.bot for each, loop in loops.items()}
+    bots["fitted"] = loops["field"].seat if pod == "field" else fitted.bot
+    credit = credit_for(
+        is_generated=rated.credit == GENERATED and not credit, inherited=[rated.credit, credit]
+    )
+    calibrated = replace(rated, run_id="calibrated", credit=credit, shape=drafts.shape, bots=bots)
+    return Bot(calibrated, fitted.boosters, pod)
 
 
 def simulate(bot: Bot, pods: int = 1000, seed: int = 0) -> pl.DataFrame:
@@ -191,6 +221,11 @@ def check_difficulty(difficulty: object) -> Difficulty:
         if difficulty == each:
             return each
     raise UsageError(f"difficulty must be 'easy', 'normal' or 'hard', not {difficulty!r}.")
+
+
+def _check_credit(credit: object) -> None:
+    if not isinstance(credit, str):
+        raise UsageError(f"credit must be a text, not {credit!r}.")
 
 
 def _checked(bot: object) -> Bot:

@@ -8,12 +8,14 @@ import polars as pl
 
 from draftcal.bot import Bot, StrPath, check_count, check_difficulty, check_pod, picks_frame
 from draftcal.query_output import query_errors
+from pipeline.credit import CARD_TABLE
 from pipeline.errors import DraftcalError, RefusedFileError, UsageError
 from pipeline.home import Home
 from pipeline.night import NightOptions, run_night
 from pipeline.outcomes import NightResult, Outcome, SetResult
 from pipeline.play.reshape import ShapeChange
 from pipeline.play.simulate import pod_config
+from pipeline.progress import log
 from pipeline.release.runs import published_pods
 from pipeline.settings import load_settings
 from pipeline.stages.ingest import IngestResult
@@ -117,7 +119,14 @@ def calibrate_one(home: Home, options: NightOptions) -> NightResult:
     load_settings(home.settings_file)
     if not home.warehouse.exists():
         raise DraftcalError(f"Nothing is loaded in {home.root}. Run `draftcal ingest` first.")
-    return run_night(home, options)
+    night = run_night(home, options)
+    credits = [result.record.credit or "" for result in night.sets if result.record]
+    if options.priors and any(CARD_TABLE in credit for credit in credits):
+        log.warning(
+            "17Lands' card table has no open licence, unlike its public datasets. Its terms are yours to check "
+            "before you share the ratings, the report or an export."
+        )
+    return night
 
 
 def require_ratings(result: SetResult) -> None:

@@ -275,7 +275,3 @@ def read_boosters(path: Path) -> Boosters:
         return Boosters(
             DraftShape(*stored["shape"].tolist()), by_round, bool(stored["is_cube"]), stored.get("listed")
         )
-
-
-SEVENTEEN_LANDS = "Data from 17Lands (17lands.com), CC BY 4.0. 17Lands does not endorse these ratings."
-GENERATED = "The demo's cards, drafters and drafts are all generated. They say nothing about real Magic."

@@ -6,6 +6,7 @@ import typer
 
 from draftcal.options import HERE, HomeOption, NeverDownloads
 from pipeline.atomic import atomic_write
+from pipeline.credit import GENERATED
 from pipeline.errors import UsageError
 from pipeline.home import Home
 from pipeline.progress import progress
@@ -40,7 +41,6 @@ def demo(context: typer.Context, home: HomeOption = HERE, offline: NeverDownload
     from flows.launch import run_once
     from pipeline.demo.files import write_logs
     from pipeline.demo.world import invent_world
-    from pipeline.ratings_file import GENERATED
     from pipeline.release.ledger import locked
     from pipeline.release.runs import published_ratings
 

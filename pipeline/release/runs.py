@@ -82,6 +82,7 @@ class RunRecord(Frozen):
     grades: int | None = None  # in the prior files
     grades_matched: int | None = None
     has_card_table: bool = False
+    credit: str | None = None  # as in ratings.json
     top_cards: tuple[str, ...] = ()
     suggested_archetypes: tuple[SuggestedArchetype, ...] = ()
     failed_stages: dict[str, str] = {}  # those that are free to fail, each with its error

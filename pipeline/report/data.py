@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from pipeline.calibration.pick_stats import WELL_KNOWN
 from pipeline.cards.card import Card
-from pipeline.ratings_file import GENERATED, SEVENTEEN_LANDS
+from pipeline.credit import GENERATED, credit_for
 from pipeline.warehouse.database import Connection, query, scalar
 
 LISTED = 10  # cards in each short list
@@ -206,7 +206,7 @@ def read_report_data(connection: Connection, run_folder: Path) -> ReportData:
         moving_cards=answer("FROM moving_cards WHERE set_code = $set_code", set_code=run.set_code)[:LISTED],
         archetypes=stored.get("suggested_archetypes") or [],
         notes=tuple(row["note"].strip() for row in notes),
-        credit=credit or (SEVENTEEN_LANDS if uses_17lands else ""),
+        credit=credit_for(has_datasets=uses_17lands, is_generated=credit == GENERATED, inherited=[credit]),
     )
 
 

@@ -19,8 +19,9 @@ from pipeline.calibration.pick_stats import PickStats
 from pipeline.calibration.transfer import shared_cards
 from pipeline.cards.card import PAIRS
 from pipeline.cards.reviews import ReviewPriors
+from pipeline.credit import credit_for
 from pipeline.exports.baseline import HumanBaseline, read_baseline
-from pipeline.ratings_file import DECIMALS, GENERATED, SEVENTEEN_LANDS, RatedSet
+from pipeline.ratings_file import DECIMALS, RatedSet
 from pipeline.release.damage import damage_in_run
 from pipeline.release.runs import BASELINE, Run, RunContents, RunRecord, new_run_id
 from pipeline.stages.calibrate import PodResult
@@ -78,7 +79,7 @@ def run_contents(job: SetJob, fit: FitResult, pods: Sequence[PodResult]) -> RunC
     }
     credit = _credit(job, snapshot, reviews)
     return RunContents(
-        record=_record(job, run_id, snapshot, fit, pods, reviews),
+        record=_record(job, run_id, snapshot, fit, pods, reviews, credit),
         calibrated=RatedSet(job.set_code, run_id, credit, snapshot.drafts.shape, fit.cards, bots),
         boosters=fitted.boosters,
         baseline=HumanBaseline.of(
@@ -161,6 +162,7 @@ def _record(
     fit: FitResult,
     pods: Sequence[PodResult],
     reviews: ReviewPriors,
+    credit: str,
 ) -> RunRecord:
     skilled = pods[0]
     threads = job.settings.calibration.threads
@@ -202,6 +204,7 @@ def _record(
         grades=sum(each.graded for each in reviews.matches) or None,
         grades_matched=sum(each.matched for each in reviews.matches) or None,
         has_card_table=bool(reviews.table),
+        credit=credit,
         fit_iterations=fit.iterations,
         has_converged=fit.has_converged and all(each.loop.has_converged for each in pods),
         **{name: None if np.isnan(value) else value for name, value in figures.items()},  # type: ignore[arg-type]
@@ -227,8 +230,12 @@ def _forward_figures(job: SetJob, snapshot: Snapshot) -> dict[str, float]:
 
 
 def _credit(job: SetJob, snapshot: Snapshot, reviews: ReviewPriors) -> str:
-    """Say whose data the ratings rest on. Win rates are 17Lands' too, from game files or from its card table."""
-    if job.home.demo_notice.exists() and job.set_code == "DEMO":
-        return GENERATED
-    has_win_rates = snapshot.games_in_hand.any() or reviews.games_in_hand.any()
-    return SEVENTEEN_LANDS if "17lands" in snapshot.cohort.sources or has_win_rates or reviews.table else ""
+    """Say whose data the ratings rest on. Every game file is 17Lands'."""
+    has_games = snapshot.games_in_hand.any() or len(snapshot.played.games) > 0
+    donors = (live_bots(job.home, run_id) for run_id in (job.weights_run_id, job.ratings_run_id))
+    return credit_for(
+        has_datasets=bool("17lands" in snapshot.cohort.sources or has_games),
+        has_card_table=bool(reviews.table or reviews.games_in_hand.any()),
+        is_generated=job.home.demo_notice.exists() and job.settings.source_of(job.set_code) == "DEMO",
+        inherited=[donor.credit for donor in donors if donor],
+    )

@@ -34,7 +34,8 @@ CREATE TABLE runs (
     forward_apn_rmse DOUBLE,
     grades INTEGER,
     grades_matched INTEGER,
-    has_card_table BOOLEAN
+    has_card_table BOOLEAN,
+    credit VARCHAR
 );
 
 CREATE TABLE gates (

@@ -7,10 +7,10 @@ import duckdb
 import pytest
 from markdown_it import MarkdownIt
 
+from pipeline.credit import GENERATED
 from pipeline.demo.files import write_logs
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
-from pipeline.ratings_file import GENERATED
 from pipeline.report.data import CheckRow, read_report_data
 from pipeline.report.page import write_report
 from pipeline.report.summary import cautions, marked_checks, summary_markdown, verdict

@@ -1,6 +1,7 @@
 """A set from its card table to its logs, and through a season, by the commands."""
 
 import datetime as dt
+import html
 import json
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ import pytest
 from pipeline.bots.drafts import Boosters, Drafts, DraftShape
 from pipeline.calibration.accuracy import accuracy
 from pipeline.cards.card import Card
+from pipeline.credit import credit_for
 from pipeline.demo.files import card_object, write_cards
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.home import Home
@@ -36,7 +38,8 @@ def tabled(tmp_path_factory):
     write_cards(home.raw / "cards.json", WORLD.cards)
     load(home)
     table = write_table(home.root / "table.csv", WORLD, table_of(WORLD))
-    return home, run_draftcal("calibrate", "--set", SET, "--prior", table, home=home.root).stdout
+    done = run_draftcal("calibrate", "--set", SET, "--prior", table, home=home.root)
+    return home, done.stdout + done.stderr
 
 
 def top1(home):
@@ -57,6 +60,25 @@ def test_a_card_table_alone_calibrates_both_pods_and_everything_is_published(tab
     assert len([*(home.published(SET) / "exports").iterdir()]) == 1
 
 
+def test_a_card_table_is_credited_everywhere_under_its_own_terms(tabled):
+    home, printed = tabled
+    credit = credit_for(has_card_table=True)
+    report = html.unescape((home.published(SET) / "report.html").read_text(encoding="utf-8"))
+    assert "terms are yours to check" in " ".join(printed.split())
+    assert published_ratings(home, SET).credit == credit
+    assert rows(home, "SELECT credit FROM runs") == [(credit,)]
+    assert credit in (home.published(SET) / "exports" / "demo.rnk").read_text(encoding="utf-8")
+    assert credit in report
+    assert "CC BY" not in report
+
+
+def test_a_set_carries_the_credit_of_the_one_whose_ratings_it_takes(tabled, tmp_path):
+    home = copy_home(tabled[0], tmp_path)
+    configure(home, rest="[sets.MINE]\nratings_from = 'DEMO'")
+    write_cards(home.raw / "mine.json", [replace(card, printing_set="mine") for card in WORLD.cards])
+    assert update(home, "MINE").record.credit == credit_for(has_card_table=True)
+
+
 def test_a_few_logs_do_a_table_no_harm_and_lose_it_no_cards(tabled, tmp_path):
     home = copy_home(tabled[0], tmp_path)
     add_logs(home, drafts=2)
@@ -64,6 +86,7 @@ def test_a_few_logs_do_a_table_no_harm_and_lose_it_no_cards(tabled, tmp_path):
     assert top1(home) > top1(tabled[0]) - 0.005
     assert len(np.unique(published_pods(home, SET)[1].by_round[0])) == len(WORLD.cards)
     assert rows(home, "SELECT max(forward_drafts) FROM runs") == [(2,)]
+    assert published_ratings(home, SET).credit == credit_for(has_datasets=True, has_card_table=True)
 
 
 def test_the_shape_and_a_card_s_rate_can_be_stated(tabled, tmp_path):
