@@ -8,7 +8,9 @@ const IMAGE_WAIT = 550; // ms. Scryfall allows two requests a second.
 const tip = document.getElementById("tip");
 const showsImages = document.querySelector("#images input");
 const images = new Map();
-let shown, imageTimer;
+const closeButton = element("button", "Close", "button");
+let shown;
+let imageTimer;
 
 function element(tag, text = "", className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
@@ -17,7 +19,7 @@ function element(tag, text = "", className = "") {
 // Each card is asked for once, and only after the reader has stayed on it. Its image is shown whole.
 function addImage(card) {
   const image = images.get(card);
-  if (image?.naturalWidth) tip.prepend(image);
+  if (image?.naturalWidth) closeButton.after(image);
   if (image) return;
   imageTimer = setTimeout(() => {
     const src = `https://api.scryfall.com/cards/named?format=image&version=normal&exact=${encodeURIComponent(card.name)}`;
@@ -33,7 +35,7 @@ function showTip(anchor) {
   if (!anchor) return;
   anchor.classList.add("shown");
   const card = cards[anchor.dataset.card];
-  tip.replaceChildren(element("b", anchor.dataset.note ?? ""));
+  tip.replaceChildren(closeButton, element("b", anchor.dataset.note ?? ""));
   if (card) {
     tip.append(
       element("b", `${card.name}  ${card.cost}`),
@@ -44,7 +46,8 @@ function showTip(anchor) {
     if (showsImages.checked) addImage(card);
   }
   const box = anchor.getBoundingClientRect();
-  const [width, height] = [tip.offsetWidth, tip.offsetHeight];
+  const width = tip.offsetWidth;
+  const height = tip.offsetHeight;
   const fitsBeside = box.right + width + 16 < innerWidth;
   const top = fitsBeside ? box.top : box.bottom + height + 12 < innerHeight ? box.bottom + 6 : box.top - height - 6;
   tip.style.left = `${fitsBeside ? box.right + 8 : Math.max(8, Math.min(box.left - width - 8, innerWidth - width - 8))}px`;
@@ -55,13 +58,95 @@ function pointAt({ target }) {
   if (!tip.contains(target)) showTip(target.closest?.(ANCHORS));
 }
 
-for (const kind of ["mouseover", "focusin", "click"]) addEventListener(kind, pointAt);
-addEventListener("scroll", ({ target }) => target === tip || showTip(shown?.matches(":hover, :focus") ? shown : null), true);
-addEventListener("keydown", (event) => {
+function notePointer(event) {
+  tip.classList.toggle("tapped", event.pointerType !== "mouse");
+}
+
+// After a scroll, the tip stays only with a card that is in view, and under the mouse or reached by the keyboard.
+function followScroll({ target }) {
+  if (!shown || target === tip) return;
+  const box = shown.getBoundingClientRect();
+  const isInView = box.bottom > 0 && box.top < innerHeight;
+  const isHeld = shown.matches(tip.classList.contains("tapped") ? ":focus-visible" : ":focus-visible, :hover");
+  showTip(isInView && isHeld ? shown : null);
+}
+
+// Scroll a tip that is taller than the window, and tell whether it moved.
+function scrollTip(key) {
+  const step = { ArrowUp: -40, ArrowDown: 40 }[key];
+  if (!step || tip.hidden) return false;
+  const before = tip.scrollTop;
+  tip.scrollBy(0, step);
+  return tip.scrollTop !== before;
+}
+
+// An element with data-one-stop is one stop for the Tab key, and the arrow keys move among these within it.
+const ITEMS = `th button, ${ANCHORS}`;
+
+function visibleItems(group) {
+  return [...group.querySelectorAll(ITEMS)].filter((item) => !item.closest("[data-one-stop] [hidden]"));
+}
+
+function setStop(group, wanted) {
+  const visible = visibleItems(group);
+  const stop = visible.includes(wanted) ? wanted : visible[0];
+  for (const item of group.querySelectorAll(ITEMS)) item.tabIndex = item === stop ? 0 : -1;
+}
+
+function setStops() {
+  for (const group of document.querySelectorAll("[data-one-stop]")) setStop(group, document.activeElement);
+}
+
+// In a table, up and down go from row to row. Left and right move along its headings, and scroll its body.
+function itemAfterKey(group, item, key) {
+  const items = visibleItems(group);
+  const later = items.slice(items.indexOf(item) + 1);
+  const earlier = items.slice(0, items.indexOf(item)).reverse();
+  const row = item.closest("tr");
+  const isInOtherRow = (other) => !row?.contains(other);
+  const isInSameRow = (other) => row?.contains(other);
+  return {
+    ArrowDown: later.find(isInOtherRow),
+    ArrowUp: earlier.find(isInOtherRow),
+    ArrowRight: later.find(isInSameRow),
+    ArrowLeft: earlier.find(isInSameRow),
+    Home: items[0],
+    End: items.at(-1),
+  }[key];
+}
+
+function pressKey(event) {
+  if (event.altKey || event.metaKey || event.ctrlKey) return;
   if (event.key === "Escape") showTip(null);
-  const step = { ArrowUp: -40, ArrowDown: 40 }[event.key];
-  if (step && !tip.hidden && tip.scrollHeight > tip.clientHeight) {
-    tip.scrollBy(0, step);
+  if (scrollTip(event.key)) {
+    event.preventDefault();
+    return;
+  }
+  const group = event.target.closest("[data-one-stop]");
+  const next = group && event.target.matches(ITEMS) && itemAfterKey(group, event.target, event.key);
+  if (next) {
+    next.focus();
     event.preventDefault();
   }
+}
+
+addEventListener("pointerdown", notePointer, true);
+addEventListener("pointerover", (event) => {
+  if (event.pointerType !== "mouse" || tip.contains(event.target)) return;
+  notePointer(event);
+  pointAt(event);
 });
+addEventListener("click", pointAt);
+addEventListener("focusin", (event) => {
+  pointAt(event);
+  const group = event.target.closest?.("[data-one-stop]");
+  if (group && event.target.matches(ITEMS)) setStop(group, event.target);
+});
+addEventListener("scroll", followScroll, true);
+addEventListener("keydown", pressKey);
+closeButton.addEventListener("click", () => showTip(null));
+// The stops are set again whenever a page's own script draws or hides something.
+new MutationObserver((changes) => {
+  if (changes.some((change) => !tip.contains(change.target))) setStops();
+}).observe(document.body, { subtree: true, childList: true, attributeFilter: ["hidden"] });
+setStops();
