@@ -146,6 +146,8 @@ def _ratings(
             "calibrated_origin": origins,
             "human_picks": fit.fitted.targets.times_picked,
             "human_apn_se": humans.apn_se,
+            "human_alsa": fit.fitted.targets.alsa,
+            "human_alsa_se": humans.alsa_se,
             "bot_apn_se": result.diagnostics.bot_apn_se,
             "bot_apn_before": fit.fitted.apn_before,
             "rarity_adjustment": unknown,

@@ -1,5 +1,6 @@
 -- The cohort's APN over time. Undated drafts are left out.
-CREATE VIEW daily_pick_sums AS
+-- The sums are a table, so that the views below, and the reports that read them, never go through the picks.
+CREATE TABLE daily_pick_sums AS
 SELECT
     set_drafts.set_code, card, drafted_at::DATE AS day, count(*) AS times_picked,
     sum(weight) AS weights, sum(weight * weight) AS squared_weights,
@@ -10,7 +11,8 @@ JOIN set_settings USING (set_code)
 JOIN drafts USING (draft_key)
 JOIN spelling_cards USING (spelling_id)
 WHERE weight > 0 AND drafted_at IS NOT NULL AND (NOT is_auto_pick OR include_auto_picks)
-GROUP BY ALL;
+GROUP BY ALL
+ORDER BY ALL;
 
 -- Weeks are counted back from each set's newest draft, so that the latest is a whole one.
 CREATE VIEW weekly_card_stats AS

@@ -79,7 +79,9 @@ CREATE TABLE run_ratings (
     rarity_adjustment DOUBLE,
     rating_se DOUBLE,
     pick_score DOUBLE,
-    pick_score_se DOUBLE
+    pick_score_se DOUBLE,
+    human_alsa DOUBLE,
+    human_alsa_se DOUBLE
 );
 
 CREATE TABLE run_pair_values (
