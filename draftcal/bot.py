@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
 
 from draftcal.frames import cards_from, drafts_from
-from pipeline.atomic import output_file
+from pipeline.atomic import atomic_write
 from pipeline.bots.drafts import Boosters
 from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scorer import PickScorer
@@ -23,9 +23,10 @@ from pipeline.calibration.fit import fit as maximise_likelihood
 from pipeline.cards.names import CardIndex
 from pipeline.credit import GENERATED, credit_for
 from pipeline.errors import DraftcalError, UsageError
+from pipeline.outputs import check_outputs
 from pipeline.play.explain import explain_pick, pick_state
 from pipeline.play.simulate import PodConfig, draft_in_batches, personality_named, pick_rows
-from pipeline.ratings_file import RatedSet, read_boosters, read_ratings, write_ratings
+from pipeline.ratings_file import RatedSet, are_packs_of, read_boosters, read_ratings, write_ratings
 from pipeline.release.runs import BOOSTERS
 from pipeline.settings import CalibrationSettings, Difficulty, Pod, SetSettings, Settings, describe_fault
 from pipeline.stages.fit import set_prior
@@ -62,14 +63,15 @@ class Bot:
         rated = read_ratings(path)
         packs = path.with_name(BOOSTERS)
         boosters = read_boosters(packs) if packs.exists() else None
-        is_ours = boosters and boosters.shape == rated.shape and _holds_only(boosters, len(rated.cards))
-        return cls(
-            rated, boosters if boosters and is_ours else Boosters.by_rarity(rated.cards, rated.shape), pod
-        )
+        if not boosters or not are_packs_of(boosters, rated):
+            boosters = Boosters.by_rarity(rated.cards, rated.shape)
+        return cls(rated, boosters, pod)
 
-    def save(self, path: StrPath) -> None:
-        """Write the bot as a ratings.json."""
-        with output_file(Path(path).expanduser()) as new:
+    def save(self, path: StrPath, *, overwrite: bool = False) -> None:
+        """Write the bot as a ratings.json. `overwrite` lets it replace a file that draftcal did not write."""
+        path = Path(path).expanduser()
+        check_outputs({"Bot.save": path}, overwrite=overwrite, overwrite_option="overwrite=True")
+        with atomic_write(path) as new:
             write_ratings(new, self._rated)
 
     @property
@@ -232,14 +234,6 @@ def _checked(bot: object) -> Bot:
     if not isinstance(bot, Bot):
         raise UsageError(f"Expected a draftcal.Bot, not {type(bot).__name__}.")
     return bot
-
-
-def _holds_only(boosters: Boosters, cards: int) -> bool:
-    """Tell whether packs hold only cards of a list that long."""
-    size = boosters.shape.pack_size
-    return all(
-        len(p) and p.shape[1:] == (size,) and p.min() >= 0 and p.max() < cards for p in boosters.by_round
-    )
 
 
 def _settings(values: dict[str, Any]) -> CalibrationSettings:

@@ -8,9 +8,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryFile
 
-from pipeline.errors import DraftcalError, UsageError
+from pipeline.errors import DraftcalError
 
 PART = ".part"  # ends the name of whatever is unfinished, and so may be deleted
 
@@ -33,27 +32,6 @@ def atomic_write(path: Path) -> Iterator[Path]:
         _flush(path.parent)
     finally:
         discard(scratch)
-
-
-@contextmanager
-def output_file(path: Path) -> Iterator[Path]:
-    """Write a file that the user named, as `atomic_write` does, with a clear error if that cannot be."""
-    check_writable(path)
-    with atomic_write(path) as new:
-        yield new
-
-
-def check_writable(path: Path) -> None:
-    """Make the file's folder, and fail now rather than when the work is done."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise DraftcalError(
-            f"Cannot write {path} ({error.strerror}). Name a file in another folder."
-        ) from error
-    if path.exists() and not path.is_file():
-        raise UsageError(f"{path} is not an ordinary file. Name another.")
 
 
 def discard(folder: Path) -> None:

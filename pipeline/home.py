@@ -78,6 +78,18 @@ class Home:
         """The file that marks a home as the demo's."""
         return self.root / "GENERATED.txt"
 
+    @property
+    def outputs(self) -> Path:
+        """An empty file for each deck list that a command wrote, named by the list's hash."""
+        return self.processed / "outputs"
+
+    @property
+    def managed(self) -> tuple[Path, ...]:
+        """The files and folders that no output of a command may replace or add to."""
+        files = (self.settings_file, self.demo_notice, self.warehouse)
+        results = (self.staging, self.stages, self.runs, self.history, self.releases, self.current)
+        return (*files, *results, self.priors, self.prefect, self.outputs)
+
     def published(self, set_code: str) -> Path:
         """Give the set's folder in the current release."""
         return self.current / folder_name(set_code)

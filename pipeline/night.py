@@ -26,7 +26,7 @@ from pipeline.stages.cohort import SetCohort, pair_values, pick_stats, select_co
 from pipeline.stages.download import download, download_cards, with_downloads
 from pipeline.stages.exports import exports
 from pipeline.stages.fit import fit
-from pipeline.stages.ingest import IngestResult, ingest, read_files, unread_files
+from pipeline.stages.ingest import IngestResult, check_request, ingest, read_files, unread_files
 from pipeline.stages.overrides import overrides
 from pipeline.stages.priors import remember_priors
 from pipeline.stages.publish import publish
@@ -53,6 +53,7 @@ class NightOptions:
 def run_night(home: Home, options: NightOptions, runner: Runner | None = None) -> NightResult:
     """Bring a home up to date. A refused file or a failed set stops nothing else, and is in the result."""
     settings = load_settings(home.settings_file)
+    check_request(settings, options.paths or (), options.cube)
     runner = runner or Runner()
     task = runner.task
     results = list[SetResult]()

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, astuple, dataclass, replace
 from itertools import compress
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Annotated, Any, Literal
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError, create_model
 
@@ -20,7 +22,7 @@ from pipeline.bots.packed import PackedBot
 from pipeline.bots.personality import TASTE_FIELDS, TRAITS, Population
 from pipeline.bots.simd import LANES
 from pipeline.cards.card import COLORS, PAIRS, Card
-from pipeline.errors import NewerFormatError, NotPublishedError, RefusedFileError
+from pipeline.errors import NewerFormatError, NotPublishedError, RefusedFileError, describe
 
 FORMAT_VERSION = 1
 DECIMALS = 6
@@ -174,7 +176,7 @@ def read_ratings(path: Path) -> RatedSet:
         cause = f"{'.'.join(map(str, first['loc'])) or 'the file'}: {fault}"
     except (ValueError, OverflowError) as error:
         cause = str(error)
-    raise RefusedFileError(f"{path} is damaged ({cause}). Calibrate the set again, or roll it back.")
+    raise damaged(path, cause)
 
 
 def _rated_set(file: _RatingsFile) -> RatedSet:
@@ -253,6 +255,21 @@ def write_arrays(path: Path, **arrays: ArrayLike) -> None:
                 np.save(member, array, allow_pickle=False)
 
 
+@contextmanager
+def stored_arrays(path: Path) -> Iterator[Mapping[str, Any]]:
+    """Open a .npz file for the block. One that is damaged, or lacks an array that the block reads, is refused."""
+    try:
+        with path.open("rb") as stream, NpzFile(stream) as stored:
+            yield stored
+    except Exception as error:  # zipfile, zlib and NumPy each have their own ways to fail
+        raise damaged(path, describe(error)) from None
+
+
+def damaged(path: Path, cause: str) -> RefusedFileError:
+    """Give the refusal of a run's file that cannot be used."""
+    return RefusedFileError(f"{path} is damaged ({cause}). Calibrate the set again, or roll it back.")
+
+
 def write_boosters(path: Path, boosters: Boosters) -> None:
     """Write boosters.npz. Rounds that draw on the same packs store them once."""
     rounds = boosters.by_round
@@ -269,9 +286,18 @@ def write_boosters(path: Path, boosters: Boosters) -> None:
 
 
 def read_boosters(path: Path) -> Boosters:
-    with np.load(path) as stored:
+    with stored_arrays(path) as stored:
         packs = {i: stored[f"packs_{i}"] for i in set(stored["source"])}
         by_round = tuple(packs[i] for i in stored["source"])
-        return Boosters(
-            DraftShape(*stored["shape"].tolist()), by_round, bool(stored["is_cube"]), stored.get("listed")
-        )
+        shape = DraftShape(*stored["shape"].tolist())
+        return Boosters(shape, by_round, bool(stored["is_cube"]), stored.get("listed"))
+
+
+def are_packs_of(boosters: Boosters, rated: RatedSet) -> bool:
+    """Tell whether packs have a set's shape, and hold only its cards, as the kernels assume."""
+    if boosters.shape != rated.shape:
+        return False
+    if any(packs.shape[1:] != (rated.shape.pack_size,) for packs in boosters.by_round):
+        return False
+    held = [*boosters.by_round] if boosters.listed is None else [*boosters.by_round, boosters.listed]
+    return all(cards.size and cards.min() >= 0 and cards.max() < len(rated.cards) for cards in held)

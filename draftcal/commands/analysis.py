@@ -9,9 +9,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from draftcal.options import HERE, HomeOption, JsonOption, NeverDownloads, PodChoice, PodOption, SetOption
+from draftcal.options import (
+    HERE,
+    HomeOption,
+    JsonOption,
+    NeverDownloads,
+    OverwriteOption,
+    PodChoice,
+    PodOption,
+    SetOption,
+)
 from pipeline.errors import DraftcalError, UsageError
 from pipeline.home import Home
+from pipeline.outputs import check_outputs
 from pipeline.text.terminal import printable
 
 if TYPE_CHECKING:
@@ -92,14 +102,14 @@ def evaluate(
     set_code: SetOption,
     out: Annotated[Path, typer.Option(dir_okay=False, help="The CSV file to write.")],
     pod: PodOption = PodChoice.skilled,
+    overwrite: OverwriteOption = False,
     home: HomeOption = HERE,
     offline: NeverDownloads = False,
 ) -> None:
     """Score the published bot on logs, without loading them."""
     from pipeline.play.evaluate import evaluate
 
-    if out.resolve() in {log.resolve() for log in logs}:
-        raise UsageError(f"--out would overwrite the log {out}. Name another file.")
+    check_outputs({"--out": out}, Home.at(home), logs, overwrite)
     result = evaluate(Home.at(home), set_code, pod.value, logs, out)
     share = f" ({result.hits / result.choices:.1%})" if result.choices else ""
     print(

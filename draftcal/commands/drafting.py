@@ -21,14 +21,16 @@ from draftcal.options import (
     HomeOption,
     JsonOption,
     NeverDownloads,
+    OverwriteOption,
     PodChoice,
     PodOption,
     SetOption,
 )
-from pipeline.atomic import check_writable, output_file
+from pipeline.atomic import atomic_write
 from pipeline.decks.options import DeckOptions
 from pipeline.errors import DraftcalError, UsageError
 from pipeline.home import Home, folder_name
+from pipeline.outputs import check_outputs, note_output
 from pipeline.progress import log, stderr
 
 app = typer.Typer()
@@ -97,6 +99,7 @@ def simulate(
         ),
     ] = None,
     replay: ReplayOption = None,
+    overwrite: OverwriteOption = False,
     home: HomeOption = HERE,
     offline: NeverDownloads = False,
 ) -> None:
@@ -104,10 +107,8 @@ def simulate(
     from pipeline.play.reshape import ShapeChange
     from pipeline.play.simulate import pod_config, write_picks
 
-    flags: dict[Path, str] = {}
-    for flag, path in {"--out": out, "--packs": packs, "--decks": decks, "--replay": replay}.items():
-        if path and (earlier := flags.setdefault(path.resolve(), flag)) != flag:
-            raise UsageError(f"{earlier} and {flag} name the same file. Give each a name of its own.")
+    outputs = {"--out": out, "--packs": packs, "--decks": decks, "--replay": replay}
+    check_outputs(outputs, Home.at(home), overwrite=overwrite)
     config = pod_config(
         Home.at(home),
         set_code,
@@ -118,8 +119,6 @@ def simulate(
         difficulty=difficulty.value,
         change=ShapeChange(seats, pack_size, cards_per_pick),
     )
-    if replay:
-        check_writable(replay)
     first = write_picks(config, pods, seed, out, packs, decks)
     shape = config.boosters.shape
     print(f"Wrote {pods * shape.pod_size * shape.turns:,} picks to {out}")
@@ -130,7 +129,7 @@ def simulate(
     if replay:
         from pipeline.play.simulate import decks_of, replay_of
 
-        with output_file(replay) as new:
+        with atomic_write(replay) as new:
             new.write_bytes(replay_of(config, first, decks_of(config, first), seed))
         print(f"Wrote the first pod's replay to {replay}")
 
@@ -160,6 +159,7 @@ def draft(
     output: Annotated[
         DeckFormat, typer.Option("--format", help="How to print your deck.")
     ] = DeckFormat.arena,
+    overwrite: OverwriteOption = False,
     home: HomeOption = HERE,
     offline: NeverDownloads = False,
 ) -> None:
@@ -167,7 +167,7 @@ def draft(
     from draftcal.draft_screen import Screen
     from pipeline.bots.scorer import LivePod
     from pipeline.exports.decklists import WRITERS
-    from pipeline.exports.forge_draft import MOST_OPPONENTS, write_forge_draft
+    from pipeline.exports.forge_draft import MOST_OPPONENTS, new_draft_folder, write_forge_draft
     from pipeline.play.reshape import ShapeChange
     from pipeline.play.simulate import decks_of, pod_config, replay_of
     from pipeline.text.terminal import let_ctrl_c_end_reads, printable
@@ -189,8 +189,8 @@ def draft(
     now = dt.datetime.now()
     forge_folder = forge or (replay.parent if replay else folder.processed / "forge")
     replay = replay or folder.processed / "replays" / f"{folder_name(set_code)}-{now:%Y%m%dT%H%M%S}.html"
-    check_writable(replay)
-    check_writable(forge_folder / "human.dck")
+    forge_draft = new_draft_folder(forge_folder, f"{set_code} {now:%Y-%m-%d %H%M}")
+    check_outputs({"--replay": replay, "--forge": forge_draft / "human.dck"}, folder, overwrite=overwrite)
 
     live = LivePod(config.bot, config.first_seat, config.boosters, config.personalities, seed)
     log.info("%s, seat 1 of a %s pod of %d, seed %d.", set_code, pod.value, live.shape.pod_size, seed)
@@ -219,13 +219,14 @@ def draft(
     if missing:
         log.warning("Your pool is thin, so lands stand in for %d of the spells.", missing)
     print(*map(printable, WRITERS[output.value](decks[0]).splitlines()), sep="\n", flush=True)
-    with output_file(replay) as new:
+    with atomic_write(replay) as new:
         new.write_bytes(replay_of(config, finished, decks, seed, has_person=True))
     log.info("The replay is at %s", replay)
-    saved = write_forge_draft(forge_folder, f"{set_code} {now:%Y-%m-%d %H%M}", decks)
+    saved = write_forge_draft(forge_folder, forge_draft.name, decks)
     log.info("All %d decks are in %s", len(decks), saved)
     if not forge:
         log.info("To play them, move that folder into Forge's decks/draft folder.")
+    log.info("Forge lists a new draft only after a restart.")
     if len(decks) > 1 + MOST_OPPONENTS:
         log.warning("Forge reads only the first %d opponents of a draft.", MOST_OPPONENTS)
 
@@ -295,6 +296,7 @@ def deck(
         float, _weight("--tribe-bonus", "For each card of a named tribe.")
     ] = DeckOptions.tribe_bonus,
     pod: PodOption = PodChoice.skilled,
+    overwrite: OverwriteOption = False,
     home: HomeOption = HERE,
     offline: NeverDownloads = False,
 ) -> None:
@@ -311,8 +313,6 @@ def deck(
         raise UsageError("--flat is for the packs of --sealed. Leave it out when you give a POOL.")
     if json and output and not out:
         raise UsageError("--json and --format would both print. Add --out FILE for the list.")
-    if out and pool and out.exists() and pool.exists() and out.samefile(pool):
-        raise UsageError("--out would write over the pool. Name another file.")
     folder = Home.at(home)
     if pool:
         let_ctrl_c_end_reads()
@@ -336,11 +336,19 @@ def deck(
     decks = best_decks(rated, pod.value, cards, options, tribe or (), 1 + runners_up)
     if out:
         writer = WRITERS[output or (DeckFormat.forge if out.suffix.lower() == ".dck" else DeckFormat.arena)]
-        with output_file(out) as new:
-            new.write_bytes(writer(decks[0]).encode())
+        _write_deck(folder, out, writer(decks[0]).encode(), pool, overwrite)
     is_list = output and not out
     sys.stdout.write(
         WRITERS[output](decks[0])
         if output and is_list
         else (as_json if json else summary)(decks, rated.cards)
     )
+
+
+def _write_deck(home: Home, out: Path, content: bytes, pool: Path | None, overwrite: bool) -> None:
+    """Write a deck list, which has no mark of draftcal, and so is noted in the home."""
+    is_unchanged = out.is_file() and out.stat().st_size == len(content) and out.read_bytes() == content
+    check_outputs({"--out": out}, home, [pool] if pool else [], overwrite or is_unchanged)
+    with atomic_write(out) as new:
+        new.write_bytes(content)
+    note_output(home, content)

@@ -5,9 +5,19 @@ from typing import Annotated, get_args
 
 import typer
 
-from draftcal.options import HERE, HomeOption, JsonOption, NeverDownloads, PodChoice, PodOption, SetOption
-from pipeline.atomic import output_file
+from draftcal.options import (
+    HERE,
+    HomeOption,
+    JsonOption,
+    NeverDownloads,
+    OverwriteOption,
+    PodChoice,
+    PodOption,
+    SetOption,
+)
+from pipeline.atomic import atomic_write
 from pipeline.home import Home
+from pipeline.outputs import check_outputs
 from pipeline.settings import ExportFormat, load_settings
 
 app = typer.Typer()
@@ -32,6 +42,7 @@ def export(
     ] = True,
     as_json: JsonOption = False,
     pod: PodOption = PodChoice.skilled,
+    overwrite: OverwriteOption = False,
     home: HomeOption = HERE,
     offline: NeverDownloads = False,
 ) -> None:
@@ -42,12 +53,13 @@ def export(
 
     folder = Home.at(home)
     format_ = format_named(format_name)
+    check_outputs({"--out": out}, folder, overwrite=overwrite)
     calibrator = live_calibrator(
         folder, load_settings(folder.settings_file), set_code, pod.value, basic_lands
     )
-    with output_file(out) as new:
-        text = calibrator.calibrated(format_)
-        graded = calibrator.grade(format_, text)
+    text = calibrator.calibrated(format_)
+    graded = calibrator.grade(format_, text)
+    with atomic_write(out) as new:
         new.write_bytes(text.encode())
     others = {"APN order": calibrator.grade(format_, calibrator.in_apn_order(format_)).metrics}
     installation = format_.installation(calibrator.exported)

@@ -11,12 +11,14 @@ from draftcal.options import (
     FoundSetOption,
     HomeOption,
     NeverDownloads,
+    OverwriteOption,
     PodChoice,
     PodOption,
 )
-from pipeline.atomic import check_writable, output_file
+from pipeline.atomic import atomic_write
 from pipeline.errors import UsageError
 from pipeline.home import Home
+from pipeline.outputs import check_outputs
 from pipeline.progress import log
 from pipeline.text.terminal import printable
 
@@ -42,6 +44,7 @@ def review(
         bool, typer.Option("--list", help="List the log's drafts, and write no page.")
     ] = False,
     pod: PodOption = PodChoice.skilled,
+    overwrite: OverwriteOption = False,
     home: HomeOption = HERE,
     offline: NeverDownloads = False,
 ) -> None:
@@ -56,11 +59,9 @@ def review(
         return
     if not out:
         raise UsageError("Name the page to write with --out, such as --out review.html.")
-    if out.exists() and out.samefile(path):
-        raise UsageError("--out would write over the log. Name another file.")
-    check_writable(out)
+    check_outputs({"--out": out}, folder, [path], overwrite)
     found = review(folder, own_draft(folder, path, set_code, wanted), pod.value)
-    with output_file(out) as new:
+    with atomic_write(out) as new:
         new.write_bytes(review_page(found).encode())
     for caution in found.cautions:
         log.warning("%s", caution)

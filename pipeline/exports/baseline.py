@@ -16,7 +16,7 @@ from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats, ratio, rms
 from pipeline.calibration.pools import pool_pairs
 from pipeline.calibration.targets import pair_shares, share_distance
 from pipeline.exports.ordering import blunder_rate
-from pipeline.ratings_file import write_arrays
+from pipeline.ratings_file import stored_arrays, write_arrays
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def write_baseline(path: Path, baseline: HumanBaseline) -> None:
 
 
 def read_baseline(path: Path, shape: DraftShape) -> HumanBaseline:
-    with np.load(path) as stored:
+    with stored_arrays(path) as stored:
         sample, holdout = (
             Drafts(shape, *(stored[f"{group}_{part}"] for part in _PARTS)) for group in _GROUPS
         )

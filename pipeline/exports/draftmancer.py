@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.bots.drafts import NO_CARD, Cards, Floats
+from pipeline.bots.drafts import NO_CARD, Cards, DraftShape, Floats
 from pipeline.bots.kernels import kernel
 from pipeline.cards.card import RARITIES, Card
 from pipeline.cards.draftmancer_list import CardList, fits_a_line, parse
@@ -145,6 +145,9 @@ def _boosters(exported: ExportedSet) -> str:
         "colorBalance": not is_cube,
         "duplicateProtection": True,
     }
+    shape = exported.boosters.shape
+    if shape.cards_per_pick > 1 or shape.cards_left:
+        settings["boosterSettings"] = [_picks_and_burns(shape)] * len(collation.rounds)
     if len(set(collation.rounds)) > 1:
         settings["predeterminedLayouts"] = collation.rounds
     layouts = (
@@ -158,6 +161,13 @@ def _boosters(exported: ExportedSet) -> str:
             *(f"{times} {cards[c].full_name or cards[c].name}" for c, times in sheet.items()),
         ]
     return "\n".join([*lines, ""])
+
+
+def _picks_and_burns(shape: DraftShape) -> dict[str, list[int]]:
+    """Give the cards taken and burnt at each pick of a pack. Its last pick burns the cards that are left."""
+    earlier = shape.picks_per_round - 1
+    last = shape.cards_per_round - earlier * shape.cards_per_pick
+    return {"picks": [shape.cards_per_pick] * earlier + [last], "burns": [0] * earlier + [shape.cards_left]}
 
 
 def _is_listed(card: Card) -> bool:

@@ -12,15 +12,20 @@ from pipeline.exports.decklists import Decklist, forge_text
 MOST_OPPONENTS = 7  # Forge reads no further than ai-7.dck
 
 
+def new_draft_folder(parent: Path, title: str) -> Path:
+    """Name a folder in `parent` that does not exist, with no character that Forge would leave out of its name."""
+    stem = " ".join(re.sub(r"[^A-Za-z0-9_-]", " ", title).split())
+    names = itertools.chain([stem], (f"{stem} {number}" for number in itertools.count(2)))
+    return next(parent / name for name in names if not (parent / name).exists())
+
+
 def write_forge_draft(parent: Path, title: str, decks: Sequence[Decklist]) -> Path:
     """Write a new folder in `parent`, with the first deck as the person's, and give its path.
 
     Forge knows a draft by the name inside human.dck, and saves changes to the folder of that name. So the two
-    are the same, and hold no character that Forge would leave out of a folder's name.
+    are the same.
     """
-    stem = " ".join(re.sub(r"[^A-Za-z0-9_-]", " ", title).split())
-    names = itertools.chain([stem], (f"{stem} {number}" for number in itertools.count(2)))
-    folder = next(parent / name for name in names if not (parent / name).exists())
+    folder = new_draft_folder(parent, title)
     files = {"human.dck": replace(decks[0], title=folder.name)}
     for number, deck in enumerate(decks[1:], 1):
         files[f"ai-{number}.dck"] = replace(deck, title=f"Seat {number + 1} {deck.deck.label}")

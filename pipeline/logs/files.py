@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 
 from pipeline.errors import UsageError
+from pipeline.outputs import is_page_or_table
 from pipeline.text.decode import decode
 
 PLAYER = "[player]"
@@ -26,11 +27,14 @@ def is_passed_over(name: str) -> bool:
 
 
 def find_files(paths: Iterable[Path]) -> list[Path]:
-    """Return the files named and those under the folders named, once each and in a stable order."""
+    """Return the files named and those under the folders named, once each and in a stable order.
+
+    In a folder, the pages and tables that draftcal itself wrote are passed over.
+    """
     found: dict[str, Path] = {}
     for path in paths:
         if path.is_dir():
-            files = list(_walk(path))
+            files = [file for file in _walk(path) if not is_page_or_table(file)]
         elif path.is_file():
             files = [] if is_passed_over(path.name) else [path]
         else:

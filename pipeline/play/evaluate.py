@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.atomic import check_writable, output_file
+from pipeline.atomic import atomic_write
 from pipeline.bots.drafts import Flags
 from pipeline.bots.scorer import predict
 from pipeline.home import Home
@@ -43,7 +43,6 @@ def evaluate(home: Home, set_code: str, pod: str, logs: Sequence[Path], out: Pat
     """Write the bot's best card beside each human choice, with its chance of each. It holds the human's pool."""
     rated = published_ratings(home, set_code)
     rated.bot(pod)
-    check_writable(out)
     groups = read_drafts(logs, set_code, rated.cards, home, load_settings(home.settings_file))
     unrated = groups[0].extra_names if groups else ()
     if unrated:
@@ -53,7 +52,7 @@ def evaluate(home: Home, set_code: str, pod: str, logs: Sequence[Path], out: Pat
     fitted = [was_fitted(home, rated, group.draft_ids, group.drafts) for group in groups]
     _warn_of_fitted(fitted)
     choices = hits = 0
-    with output_file(out) as new, new.open("w", encoding="utf-8", newline="") as text:
+    with atomic_write(out) as new, new.open("w", encoding="utf-8", newline="") as text:
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow(COLUMNS)
         for group, is_fitted in zip(groups, fitted, strict=True):

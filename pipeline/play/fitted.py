@@ -1,6 +1,5 @@
 """Whether the published bot was fitted on a draft, in which case its agreement with that draft is overstated."""
 
-import zipfile
 from collections.abc import Sequence
 
 import numpy as np
@@ -30,7 +29,7 @@ def was_fitted(home: Home, rated: RatedSet, draft_ids: Sequence[str], drafts: Dr
         if not run.record.training_drafts:
             return np.zeros(len(drafts), bool)
         baseline = read_baseline(run.folder / BASELINE, rated.shape)
-    except (DraftcalError, OSError, ValueError, zipfile.BadZipFile):
+    except DraftcalError:
         return None
     held_out = trusted_ids(home, rated.run_id, "holdout")
     if baseline.fingerprints is None or held_out is None:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from pipeline.atomic import output_file
+from pipeline.atomic import atomic_write
 from pipeline.bots.drafts import Pods, passing_order
 from pipeline.errors import UsageError
 from pipeline.exports.decklists import decklists
@@ -48,14 +48,17 @@ class TableFile:
         self._writer.write_table(rows)
 
 
+def check_table_name(path: Path) -> None:
+    if path.suffix.lower() not in (".csv", ".parquet"):
+        raise UsageError(f"Cannot tell which format to write to {path}. End its name in .parquet or .csv.")
+
+
 @contextmanager
 def table_file(path: Path, schema: pa.Schema) -> Iterator[TableFile]:
     """Open a file in the format that its name asks for. It appears only if the block ends well."""
     is_csv = path.suffix.lower() == ".csv"
-    if not is_csv and path.suffix.lower() != ".parquet":
-        raise UsageError(f"Cannot tell which format to write to {path}. End its name in .parquet or .csv.")
     with ExitStack() as stack:
-        stream = stack.enter_context(stack.enter_context(output_file(path)).open("wb"))
+        stream = stack.enter_context(stack.enter_context(atomic_write(path)).open("wb"))
         if is_csv:
             writer = pa.csv.CSVWriter(
                 stream, schema, write_options=pa.csv.WriteOptions(quoting_header="none")

@@ -18,7 +18,16 @@ from pipeline.bots.simulator import simulate
 from pipeline.errors import UsageError
 from pipeline.exports.decklists import Decklist, decklists
 from pipeline.home import Home
-from pipeline.play.pod_tables import DECKS, PACKS, PICKS, deck_rows, pack_rows, pick_rows, table_file
+from pipeline.play.pod_tables import (
+    DECKS,
+    PACKS,
+    PICKS,
+    check_table_name,
+    deck_rows,
+    pack_rows,
+    pick_rows,
+    table_file,
+)
 from pipeline.play.reshape import ShapeChange, reshaped
 from pipeline.progress import log, progress
 from pipeline.ratings_file import RatedSet
@@ -130,6 +139,8 @@ def write_picks(
     config: PodConfig, pods: int, seed: int, path: Path, packs: Path | None = None, decks: Path | None = None
 ) -> Pods:
     """Write one row for each card taken and, if asked, the packs seen and the decks. Give the first pod."""
+    for each in filter(None, (path, packs, decks)):
+        check_table_name(each)
     names = pa.array([card.name for card in config.rated.cards])
     with ExitStack() as stack:
         picks_file = stack.enter_context(table_file(path, PICKS))

@@ -18,7 +18,15 @@ from pipeline.bots.drafts import Boosters
 from pipeline.errors import DraftcalError, NotPublishedError
 from pipeline.exports.baseline import HumanBaseline, read_baseline, write_baseline
 from pipeline.home import Home, folder_name
-from pipeline.ratings_file import RatedSet, read_boosters, read_ratings, write_boosters, write_ratings
+from pipeline.ratings_file import (
+    RatedSet,
+    are_packs_of,
+    damaged,
+    read_boosters,
+    read_ratings,
+    write_boosters,
+    write_ratings,
+)
 from pipeline.release.spreadsheet import write_spreadsheet
 
 RECORD = "run.json"
@@ -213,4 +221,8 @@ def published_ratings(home: Home, set_code: str) -> RatedSet:
 
 def published_pods(home: Home, set_code: str) -> tuple[RatedSet, Boosters]:
     folder = published_folder(home, set_code)
-    return read_ratings(folder / RATINGS), read_boosters(folder / BOOSTERS)
+    rated = read_ratings(folder / RATINGS)
+    boosters = read_boosters(folder / BOOSTERS)
+    if not are_packs_of(boosters, rated):
+        raise damaged(folder / BOOSTERS, f"its packs are not those of {RATINGS}")
+    return rated, boosters

@@ -66,6 +66,21 @@ class UnloadResult:
         return f"Files unloaded: {self.files:,}. Drafts taken out: {self.drafts:,}. Add --undo to bring them back."
 
 
+def check_request(settings: Settings, paths: Sequence[Path], cube: str | None) -> None:
+    """Refuse a path that does not exist, or a name that no cube can have, before the home is touched."""
+    for path in paths:
+        if not (path.is_file() or path.is_dir()):
+            raise UsageError(f"{path} is not a file or a folder. Check the path.")
+    if cube is None:
+        return
+    code = parse_set_code(cube.strip())
+    if code in ("", UNKNOWN_SET):
+        raise UsageError(f"A cube cannot be named '{code}'. Choose another name.")
+    source = settings.for_set(code).drafts_from
+    if source:
+        raise UsageError(f"{code} is a second calibration of {source}. Give --cube {source}.")
+
+
 def unread_files(home: Home, paths: Sequence[Path] = ()) -> list[Path]:
     """List the files that `ingest` would have to read."""
     hashes = {path: file_hash(path) for path in _files(home, paths)}
@@ -86,10 +101,7 @@ def ingest(
 
     A newly refused file raises StageFailedError with the result, once the others are loaded.
     """
-    if cube is not None and (cube := parse_set_code(cube.strip())) in ("", UNKNOWN_SET):
-        raise UsageError(f"A cube cannot be named '{cube}'. Choose another name.")
-    if cube and (source := settings.for_set(cube).drafts_from):
-        raise UsageError(f"{cube} is a second calibration of {source}. Give --cube {source}.")
+    cube = None if cube is None else parse_set_code(cube.strip())
     files = _files(home, paths)
     with open_warehouse(home.warehouse) as connection:
         before = _count_drafts(connection)

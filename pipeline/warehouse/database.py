@@ -25,7 +25,7 @@ MEMORY_LIMIT = "512MB"  # DuckDB spills the rest to disk
 MAX_THREADS = 4  # each needs memory of its own
 NO_EXTENSIONS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
-_LOCKED: dict[str, Any] = {"enable_external_access": False, "temp_directory": "", "lock_configuration": True}
+_LOCK = "USE draftcal; DETACH memory; SET enable_external_access = false; SET lock_configuration = true"
 
 
 @cache
@@ -83,12 +83,20 @@ def open_warehouse(path: Path) -> Iterator[Connection]:
 
 @contextmanager
 def open_release_database(path: Path) -> Iterator[Connection]:
-    """Open the analysts' database, with a connection that cannot write it or any other file."""
+    """Open the analysts' database, with a connection that cannot write it or any other file.
+
+    The file is attached to a database of our own. DuckDB would share a direct connection's settings with any other
+    in the process, such as a notebook's, and refuses one whose settings differ.
+    """
     if not path.exists():
         raise NotPublishedError(f"There is no release at {path.parent}. Run `draftcal ingest` first.")
-    with database_errors(path):
-        connection = duckdb.connect(path.resolve(), read_only=True, config=NO_EXTENSIONS | _LOCKED)
-    with connection, interruptible(connection):
+    with (
+        duckdb.connect(config=NO_EXTENSIONS | {"temp_directory": ""}) as connection,
+        interruptible(connection),
+    ):
+        with database_errors(path):
+            connection.execute(f"ATTACH {literal(path.resolve())} AS draftcal (TYPE duckdb, READ_ONLY)")
+        connection.execute(_LOCK)
         _checked_version(connection, path, RELEASE_FORMAT)
         yield connection
 
@@ -129,6 +137,11 @@ def database_errors(path: Path) -> Iterator[None]:
             raise BusyError(
                 f"Another process has {path} open. Wait for it to finish, or close it. "
                 "For queries, use the database under data/processed/current."
+            ) from error
+        if "Unique file handle conflict" in cause or "with a different configuration" in cause:
+            raise BusyError(
+                f"This program has {path} open already. Close that connection. For queries, connect to the "
+                "database under data/processed/current with read_only=True."
             ) from error
         if "newer version of DuckDB" in str(error):
             raise NewerFormatError(f"A newer DuckDB wrote {path}. Upgrade draftcal.") from error

@@ -3,8 +3,10 @@
 import re
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import polars as pl
 import pytest
@@ -17,6 +19,7 @@ from pipeline.bots.drafts import DraftShape
 from pipeline.demo.files import write_logs
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
+from pipeline.warehouse.database import open_release_database
 from tests.bots import WORLD, correlation
 from tests.conftest import run_draftcal
 from tests.homes import SET, configure, load
@@ -81,6 +84,46 @@ def test_a_bot_scores_a_pack_in_its_order_and_a_loaded_one_agrees(project, tmp_p
     loaded = draftcal.Bot.load(tmp_path / "mine.json")
     assert_frame_equal(loaded.score(PACK, POOL), scores)
     assert len(draftcal.simulate(loaded, pods=1)) == 8 * 42
+
+
+@pytest.mark.parametrize("is_notebook_first", [True, False])
+def test_queries_work_beside_a_notebook_s_own_connection_and_cannot_write(is_notebook_first, own_home):
+    project = draftcal.Project(own_home.root)
+    path = own_home.database.resolve()
+    files = sorted(path.parent.iterdir())
+    with ExitStack() as stack:
+        if not is_notebook_first:
+            stack.enter_context(open_release_database(path))
+        notebook = stack.enter_context(duckdb.connect(own_home.database, read_only=True))
+        assert project.sql("FROM drafts").height == 200
+        for target in (path, f"{path}.wal", f"{path}.wal.checkpoint", f"{path}.wal.recovery", f"{path}.csv"):
+            with pytest.raises(DraftcalError):
+                project.sql(f"COPY (SELECT 1) TO '{target}' (FORMAT csv, USE_TMP_FILE false)")
+        for query in ("DELETE FROM drafts", "CREATE TABLE t (a INT)", "SET enable_external_access = true"):
+            with pytest.raises(DraftcalError):
+                project.sql(query)
+        notebook.execute(
+            f"COPY drafts TO '{own_home.root}/drafts.csv'"
+        )  # its own settings are as it made them
+    assert sorted(path.parent.iterdir()) == files
+
+
+def test_a_notebook_that_has_the_release_open_for_writing_is_told_so(own_home):
+    own_home.database.chmod(0o644)
+    with duckdb.connect(own_home.database), pytest.raises(DraftcalError, match="read_only=True"):
+        draftcal.Project(own_home.root).sql("FROM drafts")
+
+
+def test_a_bot_calibrated_for_the_field_saves_a_calibrated_skilled_pod_and_its_credit(
+    project, picks, tmp_path
+):
+    bot = project.bot(SET)
+    options = {"pods": 300, "personalities": False, "credit": "Picks from our own store."}
+    draftcal.calibrate(bot, picks, pod="field", **options).save(tmp_path / "field.json")
+    saved = draftcal.Bot.load(tmp_path / "field.json")
+    assert_frame_equal(saved.ratings, draftcal.calibrate(bot, picks, **options).ratings, abs_tol=1e-5)
+    assert "CC BY 4.0" in saved.credit
+    assert "Picks from our own store." in saved.credit
 
 
 def test_the_fit_and_the_loop_work_on_tables(picks, calibrated_home):

@@ -134,7 +134,7 @@ def test_a_wrong_call_names_its_remedy_and_leaves_the_pool(deck, pool):
         "Give either": (),
         "--flat is for": (pool, "--flat"),
         "both print": (pool, "--json", "--format", "mtgo"),
-        "write over the pool": (pool, "--out", pool),
+        "which the command reads": (pool, "--out", pool),
         "Did you mean 'Moth'": (pool, "--tribe", "Mothh"),
     }
     for remedy, args in calls.items():

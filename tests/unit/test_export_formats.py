@@ -15,6 +15,7 @@ from pipeline.cards.draftmancer_list import parse
 from pipeline.demo.world import invent_world
 from pipeline.errors import RefusedFileError, UsageError
 from pipeline.exports.format import FORMAT_NAMES, ExportedSet, export_name, format_named
+from pipeline.outputs import check_outputs
 
 FORGE, XMAGE, XMAGE_NEXT, DRAFTMANCER = map(format_named, ("forge", "xmage", "xmage-next", "draftmancer"))
 WORLD = invent_world()
@@ -325,6 +326,35 @@ def test_draftmancers_packs_hold_each_card_as_often_as_the_logged_ones():
         assert slots.total() == 14
         assert slots["DEMORare"] + slots["DEMOMythic"] == 1
         assert slots["DEMOUncommon"] == 3
+
+
+@pytest.mark.parametrize(
+    ("shape", "expected"),
+    [
+        (DraftShape(5), None),
+        (DraftShape(5, cards_per_pick=2), [{"picks": [2, 2, 1], "burns": [0, 0, 0]}] * 3),
+        (DraftShape(5, cards_left=2), [{"picks": [1, 1, 1], "burns": [0, 0, 2]}] * 3),
+    ],
+)
+def test_draftmancer_is_told_how_many_cards_each_pick_takes(shape, expected):
+    cards = tuple(card(f"Bear {n}") for n in range(5))
+    exported = ExportedSet("TST", cards, Boosters(shape, (np.arange(5, dtype=np.int16)[None],) * 3))
+    text = DRAFTMANCER.write(exported, np.linspace(0, 1, 5))
+    settings, _ = json.JSONDecoder().raw_decode(text.partition("[Settings]\n")[2])
+    assert settings.get("boosterSettings") == expected
+    assert DRAFTMANCER.read(exported, text).unrated == {}
+
+
+@pytest.mark.parametrize("name", FORMAT_NAMES)
+def test_an_export_can_be_replaced_but_not_the_same_rows_by_someone_else(name, tmp_path):
+    path = tmp_path / "ratings"
+    ratings = np.array([1.0, 0.0])
+    ours = subject_of(*TWO.cards, provenance=("TST ratings by draftcal, run 1, skilled pod.",))
+    path.write_text(format_named(name).write(ours, ratings))
+    check_outputs({"--out": path})
+    path.write_text(format_named(name).write(TWO, ratings))
+    with pytest.raises(UsageError, match="did not write"):
+        check_outputs({"--out": path})
 
 
 def test_each_round_of_a_draft_of_two_sets_opens_its_own_set():
