@@ -78,6 +78,7 @@ def as_json(
     ]
     document = {
         "set": calibrator.exported.set_code,
+        "credit": calibrator.exported.credit,
         **more,
         **figures(graded.metrics),
         "human_pair_shares": shares(calibrator.baseline),

@@ -137,6 +137,7 @@ class ExportedSet:
     provenance: tuple[str, ...] = ()  # sentences for the file's comments
     has_basic_lands: bool = True  # whether to write the basic-land rows that fix a file's scale
     drafts_from: str | None = None  # for a second calibration, the set that the simulator knows
+    credit: str = ""  # which ends the comments
 
     @property
     def sets(self) -> tuple[str, ...]:
@@ -144,7 +145,7 @@ class ExportedSet:
 
     @property
     def comments(self) -> list[str]:
-        return [" ".join(sentence.split()) for sentence in self.provenance if sentence]
+        return [" ".join(sentence.split()) for sentence in (*self.provenance, self.credit) if sentence]
 
 
 @dataclass(frozen=True)

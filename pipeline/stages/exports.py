@@ -47,11 +47,17 @@ def export_calibrator(
 ) -> ExportCalibrator:
     """Set up the calibration of a run's exports, which are to imitate the named pod."""
     title = f"{published.set_code} ratings by draftcal, run {published.run_id}, {pod} pod."
-    provenance = (title, run.record.cohort, published.credit)
+    provenance = (title, run.record.cohort)
     source = run.record.settings["set"].get("drafts_from")
     return ExportCalibrator(
         exported=ExportedSet(
-            published.set_code, published.cards, run.boosters, provenance, has_basic_lands, source
+            published.set_code,
+            published.cards,
+            run.boosters,
+            provenance,
+            has_basic_lands,
+            source,
+            published.credit,
         ),
         bot=published.bot(pod),
         cohort_bot=run.calibrated.bot(),
