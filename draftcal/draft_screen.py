@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from rich.padding import Padding
 from rich.text import Text
 
+from pipeline.bots.reasons import PickFacts
 from pipeline.bots.scorer import LivePod
 from pipeline.cards.card import COLORS, RARITIES, Card
 from pipeline.cards.names import name_key
 from pipeline.cards.roles import curve_slot
+from pipeline.play.explain import compare_best, explain_pick
 from pipeline.progress import stderr
 from pipeline.report.rendering import CURVE_LABELS, stats
 from pipeline.text.terminal import printable
@@ -76,7 +78,7 @@ HELP = """\
   ?3 or ?name  read a card in the pack or in your pool
   t            show or hide the full text of every card
   p            your pool
-  h            a hint: the bot's three best cards
+  h            a hint: the bot's three best cards, and why
   a            let the bot make this pick
   f            let the bot finish your draft
   q            leave the draft"""
@@ -197,13 +199,17 @@ class Screen:
             _say(f"Creatures: {creatures}. Spells by cost: {costs}.")
 
     def _show_hint(self) -> None:
-        chances: Counter[int] = Counter()
-        for card, chance in zip(self.pod.pack, self.pod.advice().probabilities, strict=True):
-            chances[card] += chance
-        best = (
-            f"{self._pack.index(c) + 1} {self.cards[c].name} ({p:.0%})" for c, p in chances.most_common(HINTS)
-        )
+        pod = self.pod
+        explanation = explain_pick(pod.adviser, pod.state(), self.cards, pod.shape)
+        chances: dict[str, float] = {}
+        for each in explanation.best_first:
+            chances[each.card] = chances.get(each.card, 0) + each.probability
+        names = [self.cards[c].name for c in self._pack]
+        best = (f"{names.index(name) + 1} {name} ({chances[name]:.0%})" for name in list(chances)[:HINTS])
         _say(f"The bot would take: {', '.join(best)}")
+        comparison = compare_best(PickFacts(self.cards, pod.adviser.bot, pod.shape, pod.state()), explanation)
+        for line in comparison.lines if comparison else ():
+            _say(line, "dim")
 
 
 def _say(text: str, style: str = "") -> None:

@@ -25,7 +25,7 @@ from pipeline.outputs import check_outputs
 from pipeline.text.terminal import printable
 
 if TYPE_CHECKING:
-    from pipeline.play.explain import Explanation
+    from pipeline.play.explain import Comparison, Explanation, ScoredCard
 
 app = typer.Typer()
 
@@ -71,9 +71,10 @@ def explain(
     offline: NeverDownloads = False,
 ) -> None:
     """Show each card's score in a pack, term by term."""
+    from pipeline.bots.reasons import PickFacts
     from pipeline.bots.scorer import PickScorer
     from pipeline.cards.names import CardIndex
-    from pipeline.play.explain import explain_pick, pick_state
+    from pipeline.play.explain import compare_best, explain_pick, pick_state
     from pipeline.play.simulate import personality_named
     from pipeline.release.runs import published_ratings
     from pipeline.settings import load_settings
@@ -91,7 +92,12 @@ def explain(
     )
     found = explain_pick(PickScorer(bot, rated.shape), state, rated.cards, rated.shape)
     found = replace(found, cards=found.best_first)
-    print(json.dumps(asdict(found), indent=2, ensure_ascii=False) if as_json else _explanation_text(found))
+    comparison = compare_best(PickFacts(rated.cards, bot, rated.shape, state), found)
+    if as_json:
+        document = asdict(found) | {"comparison": asdict(comparison) if comparison else None}
+        print(json.dumps(document, indent=2, ensure_ascii=False))
+    else:
+        print(_explanation_text(found, comparison))
 
 
 @app.command()
@@ -157,24 +163,38 @@ def _card_lists(words: list[str]) -> dict[str, list[list[str]]]:
     return lists
 
 
-def _explanation_text(explanation: "Explanation") -> str:
-    from pipeline.bots.reasons import BASELINE, NOTABLE
-
+def _explanation_text(explanation: "Explanation", comparison: "Comparison | None") -> str:
     leanings = ", ".join(f"{name} {p:.0%}" for name, p in explanation.strategies.items() if p >= SHOWN_CHANCE)
     best = explanation.cards[0]
     otherwise = explanation.best_without_taste
     lines = [
         f"Pack {explanation.pack_number}, pick {explanation.pick_number}. Leaning: {leanings}.",
-        f"The pack's mean score is {best.terms[BASELINE]:+.2f}, and each term is measured from the pack's mean.",
+        "A card's terms add up to its score. Each is measured from its mean in the pack.",
     ]
     if otherwise.card != best.card:
         lines.append(f"This bot's own taste puts {best.card} above {otherwise.card}.")
+    if comparison:
+        lines += [
+            "",
+            f"The bot puts {comparison.best} first, and {comparison.rival} next.",
+            *comparison.lines,
+        ]
     for card in explanation.cards:
-        verdict = f"taken {card.probability:.0%} of the time" if card.is_allowed else "barred by the rails"
-        lines += ["", f"{card.score:+7.2f}  {card.card}: {verdict}"]
-        for term, value in sorted(card.terms.items(), key=lambda item: -abs(item[1])):
-            partner = f" with {card.synergy_with}" if term == "synergy" and card.synergy_with else ""
-            partner = ", as a duplicate" if partner == f" with {card.card}" else partner
-            if term != BASELINE and abs(value) >= NOTABLE:
-                lines.append(f"{value:+11.2f}  {term.replace('_', ' ')}{partner}")
+        lines += ["", *_card_lines(card)]
     return "\n".join(map(printable, lines))
+
+
+def _card_lines(card: "ScoredCard") -> list[str]:
+    """List a card's score and its terms, largest first. The smallest are summed on one line."""
+    from pipeline.bots.terms import BASELINE, NOTABLE, in_hundredths
+
+    terms = in_hundredths(card.terms)
+    score = sum(terms.values())
+    baseline = terms.pop(BASELINE)
+    largest_first = sorted(terms.items(), key=lambda item: -abs(item[1]))
+    shown = {term.replace("_", " "): size for term, size in largest_first if abs(size) >= 100 * NOTABLE}
+    shown["smaller terms"] = score - baseline - sum(shown.values())
+    shown["pack mean"] = baseline
+    verdict = f"taken {card.probability:.0%} of the time" if card.is_allowed else "barred by the rails"
+    heading = f"{score / 100:+7.2f}  {card.card}: {verdict}"
+    return [heading, *(f"{size / 100:+11.2f}  {name}" for name, size in shown.items() if size)]

@@ -66,10 +66,12 @@ def review(
     for caution in found.cautions:
         log.warning("%s", caution)
     cards = found.rated.cards
-    lines = [f"{found.rated.set_code}: the bot agrees with {found.hits} of your {found.choices} picks."]
+    lines = [f"{found.rated.set_code}: {found.agreement.in_words}"]
+    if found.leading:
+        lines.append("Picks that would have changed your deck:")
     lines += [
-        f"  Pack {each.pack_number}, pick {each.pick_number}: you took {cards[each.taken.card].name}; "
-        f"the bot takes {cards[each.best.card].name}."
+        f"  Pack {each.pack_number}, pick {each.pick_number}: you took {cards[each.taken].name}; "
+        f"the bot takes {cards[each.best].name}."
         for each in found.leading
     ]
     print(*map(printable, lines), f"Wrote {out}", sep="\n")

@@ -56,6 +56,10 @@ class DraftShape:
     def pack_numbers(self) -> NDArray[np.int64]:
         return np.arange(self.turns) // self.cards_per_round + 1
 
+    def taken_earlier(self, turn: int) -> int:
+        """Count the cards that the turn's own pick has already taken."""
+        return turn % self.cards_per_round % self.cards_per_pick
+
 
 @dataclass(frozen=True)
 class Drafts:

@@ -1,6 +1,6 @@
 """The bot's scores: for logged drafts, for one pick with its terms, and in a pod that waits for a person."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -28,6 +28,8 @@ from pipeline.bots.simd import LANES, row, store
 from pipeline.cards.roles import CURVE, ROLES
 
 BATCH = 500
+
+Score = Callable[[PackedBot, NDArray], Floats]  # of some packs, given a bot and its personality's record
 
 
 @dataclass(frozen=True)
@@ -209,18 +211,17 @@ class PickScorer:
 
     def explain(self, state: PickState) -> dict[str, Floats]:
         """Split each card's score into its terms."""
-        last_first = list(TERMS)[:0:-1]
-        terms = self._effects(state, [], last_first)
-        without_pool = [*last_first[: last_first.index("speculation")], "commitment"]
-        at_first = self._effects(state, without_pool, ["speculation", "pair_value"])
-        # With no pool every colour is open, so what these two give then is part of the card's value. The bonus for an
-        # open colour comes to count as speculation as the pool grows, and its loss counts as commitment.
-        speculation = terms["speculation"] * len(state.pool) / (len(state.pool) + OPENING_TURNS)
-        terms["card_value"] += at_first["speculation"] + at_first["pair_value"]
-        terms["pair_value"] -= at_first["pair_value"]
-        terms["commitment"] += terms["speculation"] - at_first["speculation"] - speculation
-        terms["speculation"] = speculation
-        return {term: terms[term] for term in TERMS}
+        return self._terms(
+            lambda bot, traits: _score(bot, traits, state)[0], state.personality, len(state.pool)
+        )
+
+    def explain_draft(self, draft: Drafts, personality: Floats) -> dict[str, Floats]:
+        """Split the scores at every turn of one draft into terms, each as (turns, pack_size)."""
+
+        def score(bot: PackedBot, traits: NDArray) -> Floats:
+            return score_drafts(bot, traits, draft)[0][0].astype(float)
+
+        return self._terms(score, personality, np.arange(draft.shape.turns)[:, None])
 
     def synergies(self, state: PickState) -> Floats:
         """Give (pool, pack): what each pool card adds to each card of the pack, before any scaling."""
@@ -230,9 +231,25 @@ class PickScorer:
         duplicates = self.bot.weights.duplicate[0] * (pool[:, None] == pack)
         return ratings.synergy_source[pool] @ ratings.synergy_target[pack].T + duplicates
 
-    def _effects(self, state: PickState, off: Sequence[str], terms: Sequence[str]) -> dict[str, Floats]:
+    def _terms(self, score: Score, personality: Floats, pool_size: int | NDArray) -> dict[str, Floats]:
+        last_first = list(TERMS)[:0:-1]
+        terms = self._effects(score, personality, [], last_first)
+        without_pool = [*last_first[: last_first.index("speculation")], "commitment"]
+        at_first = self._effects(score, personality, without_pool, ["speculation", "pair_value"])
+        # With no pool every colour is open, so what these two give then is part of the card's value. The bonus for an
+        # open colour comes to count as speculation as the pool grows, and its loss counts as commitment.
+        speculation = terms["speculation"] * pool_size / (pool_size + OPENING_TURNS)
+        terms["card_value"] += at_first["speculation"] + at_first["pair_value"]
+        terms["pair_value"] -= at_first["pair_value"]
+        terms["commitment"] += terms["speculation"] - at_first["speculation"] - speculation
+        terms["speculation"] = speculation
+        return {term: terms[term] for term in TERMS}
+
+    def _effects(
+        self, score: Score, personality: Floats, off: Sequence[str], terms: Sequence[str]
+    ) -> dict[str, Floats]:
         """Starting with the terms in `off` switched off, switch off each of `terms`. What is left is card value."""
-        traits = personality_records(self.bot, state.personality[None])
+        traits = personality_records(self.bot, personality[None])
         effects = {}
         bot = self.packed._replace(
             cards=self.packed.cards.copy(), turns=self.packed.turns.copy(), has_rails=False
@@ -241,11 +258,13 @@ class PickScorer:
         def without(terms: Sequence[str]) -> Floats:
             for name in (name for term in terms for name in TERMS[term]):
                 _switch_off(name, bot, traits, len(self.bot.features.strategies))
-            return _score(bot, traits, state)[0]
+            return score(bot, traits)
 
         scores = without(off)
         for term in terms:
-            effects[term] = scores - (scores := without([term]))
+            rest = without([term])
+            effects[term] = scores - rest
+            scores = rest
         return effects | {"card_value": scores}
 
 
@@ -307,11 +326,17 @@ class LivePod:
     def pool(self) -> list[int]:
         return list(self._pools[PERSON])
 
-    def advice(self, seat: int = PERSON) -> PickScores:
-        pack = self._in_hand(seat).tolist()
-        return self._scorers[seat].score(
-            PickState(pack, self._pools[seat], self._seen[seat], self._traits[seat])
+    @property
+    def adviser(self) -> PickScorer:
+        return self._scorers[PERSON]
+
+    def state(self, seat: int = PERSON) -> PickState:
+        return PickState(
+            self._in_hand(seat).tolist(), self._pools[seat], self._seen[seat], self._traits[seat]
         )
+
+    def advice(self, seat: int = PERSON) -> PickScores:
+        return self._scorers[seat].score(self.state(seat))
 
     def take(self, card: int) -> None:
         """Give the person `card`, and let each bot take one too."""

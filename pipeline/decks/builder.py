@@ -12,6 +12,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 from pipeline.bots.drafts import NO_CARD, Flags, Floats
 from pipeline.cards.card import COLORS
+from pipeline.cards.colors import splash_of, without
 from pipeline.cards.roles import CURVE
 from pipeline.decks.mana import (
     COLOR_COUNT,
@@ -23,6 +24,7 @@ from pipeline.decks.mana import (
     Ints,
     colors_of,
     fewest_colors,
+    mask_of,
     sources_from,
 )
 from pipeline.decks.options import DeckOptions
@@ -175,23 +177,27 @@ class _DeckSearch:
             chosen = chosen if size == self.size else self._solve(plan, size)
         colors = self._colors(plan, chosen)
         slots = DECK_SIZE - int(chosen.sum())
-        main = int(self.plans.main[plan]) & colors or colors
+        splash = splash_of(
+            colors_of(colors), lambda some: int((chosen & ~self.castable[mask_of(some)]).sum())
+        )
+        main_colors = without(colors_of(colors), splash)
+        planned = int(self.plans.main[plan]) & colors or colors
         in_deck = np.zeros(len(self.cards), bool)
         in_deck[self.pool.is_spell] = chosen
-        value = values_in(self.pool, np.array([main]), np.array([colors]))[0]
+        value = values_in(self.pool, np.array([planned]), np.array([colors]))[0]
         is_land = drafted_lands(self.pool, value, colors, value[in_deck].min(initial=np.inf), slots)
         basics = basic_lands(self.pool[in_deck | is_land], colors, slots - int(is_land.sum()))
         order = np.argsort(-self.plans.worth[plan], kind="stable")
         ranked = self.spell_cards[order]
         is_cut = self.castable[colors] & ~chosen
         return Deck(
-            main_colors=colors_of(main),
-            splash=colors_of(colors & ~main),
+            main_colors=main_colors,
+            splash=splash,
             spells=tuple(ranked[chosen[order]].tolist()),
             lands=tuple(self.cards[is_land].tolist()),
             basics=tuple(basics.tolist()),
             cuts=tuple(ranked[is_cut[order]][:CUTS].tolist()),
-            playables=int(self.castable[main].sum()),
+            playables=int(self.castable[mask_of(main_colors)].sum()),
             missing_spells=missing,
             score=solved.score,
         )

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pipeline.bots.drafts import DraftShape, Floats
-from pipeline.bots.reasons import against_pack, partners
+from pipeline.bots.reasons import PickFacts, Reason, reasons
 from pipeline.bots.scorer import PickScorer, PickState
+from pipeline.bots.terms import against_pack, partners
 from pipeline.cards.card import Card
 from pipeline.errors import UsageError
 
@@ -82,3 +83,36 @@ def explain_pick(
     )
     strategies = dict(sorted(chances, key=lambda item: -item[1]))
     return Explanation(int(shape.pack_numbers[turn]), int(shape.pick_numbers[turn]), strategies, scored)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The bot's best card beside the next best, with the reasons for each."""
+
+    best: str
+    rival: str
+    for_best: list[Reason]
+    for_rival: list[Reason]
+
+    @property
+    def lines(self) -> list[str]:
+        lines = []
+        for name, found in ((self.best, self.for_best), (self.rival, self.for_rival)):
+            lines += [f"For {name}:"] if found else []
+            lines += [f"  {each.text} ({each.term.replace('_', ' ')} {each.lead:+.2f})" for each in found]
+        return lines
+
+
+def compare_best(facts: PickFacts, explanation: Explanation) -> Comparison | None:
+    """Compare the two best cards of an explained pack. Give None if it has only one name."""
+    places = {facts.name(c): c for c in facts.state.pack}
+    terms = {places[each.card]: each.terms for each in explanation.best_first}
+    if len(terms) < 2:
+        return None
+    best, rival = list(terms)[:2]
+    return Comparison(
+        facts.name(best),
+        facts.name(rival),
+        reasons(facts, best, rival, terms),
+        reasons(facts, rival, best, terms),
+    )

@@ -37,10 +37,15 @@ def color_flows(draft: Drafts, usual: Pods, colors: Flags) -> dict[int, list[Col
 
 
 def _late_cards(drafts: Drafts, turns: np.ndarray, late_from: Floats) -> tuple[np.ndarray, np.ndarray]:
-    """Give each late sighting at those turns: the card, and the pick number."""
+    """Give each card that was late at those turns of one pack, and the first pick at which it was."""
+    seats = drafts.shape.pod_size
+    numbers = drafts.shape.pick_numbers[turns]
+    # The pick at which the same booster was last seen, or 0
+    before = [max(numbers[(numbers < n) & (numbers % seats == n % seats)], default=0) for n in numbers]
     packs = drafts.packs[:, turns]
-    picks = np.broadcast_to(drafts.shape.pick_numbers[turns, None], packs.shape)
-    is_late = (packs != NO_CARD) & (picks >= late_from[packs])
+    picks = np.broadcast_to(numbers[:, None], packs.shape)
+    was_late = np.array(before)[:, None] >= late_from[packs]
+    is_late = (packs != NO_CARD) & (picks >= late_from[packs]) & ~was_late
     return packs[is_late], picks[is_late]
 
 

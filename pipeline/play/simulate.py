@@ -32,7 +32,8 @@ from pipeline.play.reshape import ShapeChange, reshaped
 from pipeline.progress import log, progress
 from pipeline.ratings_file import RatedSet
 from pipeline.release.runs import Run, published_pods
-from pipeline.report.replay import Player, replay_page
+from pipeline.report.replay import replay_page
+from pipeline.report.story import Player
 from pipeline.settings import Difficulty, Settings, load_settings
 
 

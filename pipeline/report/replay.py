@@ -1,73 +1,20 @@
 """The replay page: what each seat of one pod took and why, its personality, its colours and its deck."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import takewhile
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape, Floats, Pods
-from pipeline.bots.model import Bot
-from pipeline.bots.personality import ASSUMED_POPULATION, FORCING, MEAN_PERSONALITY, TRAITS
-from pipeline.bots.reasons import MEANINGS, against_pack, partners
-from pipeline.bots.scorer import TERMS, PickScorer, PickState, predict
-from pipeline.bots.scoring import RULED_OUT
-from pipeline.cards.card import COLORS
-from pipeline.cards.roles import curve_slot
-from pipeline.exports.decklists import Decklist
+from pipeline.bots.drafts import DraftShape, Pods
+from pipeline.bots.personality import MEAN_PERSONALITY
+from pipeline.bots.reasons import Reason
+from pipeline.bots.scorer import TERMS
+from pipeline.bots.terms import BASELINE, MEANINGS
+from pipeline.cards.colors import COLOR_NAMES, in_words
 from pipeline.ratings_file import RatedSet
-from pipeline.report.rendering import CURVE_LABELS, Axis, Frame, card_facts, render
+from pipeline.report.rendering import Axis, Frame, card_facts, render
+from pipeline.report.story import Option, Player, SeatStory, Turn, seat_story
 
-COLOR_NAMES = dict(zip(COLORS, ("white", "blue", "black", "red", "green"), strict=True))
-LIKELY_STRATEGIES = 3
-SETTLED = 0.75  # the chance that one strategy must keep to the end
-
-
-@dataclass(frozen=True)
-class Player:
-    name: str
-    bot: Bot  # for a person, the bot whose opinion is shown
-    deck: Decklist
-    is_person: bool = False
-
-
-@dataclass(frozen=True)
-class Option:
-    """A card of a pack, as the bot sees it."""
-
-    card: int
-    chance: float | None  # of taking any copy of it; None if a rail bars it
-    terms: dict[str, float]  # against the pack's mean
-    score: float
-    partner: int | None  # the pool card that its synergy is most due to
-
-
-@dataclass(frozen=True)
-class Turn:
-    number: int  # from 0
-    taken: int
-    options: list[Option]  # best first; none if the pack was not seen
-    plans: list[tuple[str, float]]  # the likeliest strategies, with their chances
-
-
-@dataclass(frozen=True)
-class SeatStory:
-    player: Player
-    turns: list[Turn]
-    traits: dict[str, float]  # in standard deviations
-    forced_colors: str
-    colors: dict[str, list[tuple[int, float]]]  # the chance that each is a main colour, by turn
-    curve: dict[str, dict[str, int]]  # the copies of the deck's spells, under the heading of their cost
-
-    @property
-    def settled(self) -> Turn | None:
-        """Find the turn from which the last strategy kept a chance above SETTLED."""
-        last = self.turns[-1].plans[0][0]
-        held = takewhile(
-            lambda turn: turn.plans[0][0] == last and turn.plans[0][1] > SETTLED, reversed(self.turns)
-        )
-        return min(held, key=lambda turn: turn.number, default=None)
+COLUMNS = (*TERMS, BASELINE)
 
 
 def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: str, cohort: str) -> str:
@@ -77,145 +24,131 @@ def replay_page(rated: RatedSet, pod: Pods, players: Sequence[Player], caption: 
     traits = (
         np.tile(MEAN_PERSONALITY, (shape.pod_size, 1)) if pod.personalities is None else pod.personalities[0]
     )
-    seats = [seat_story(rated, player, drafts[s : s + 1], traits[s]) for s, player in enumerate(players)]
-    return stories_page("replay.html", rated, shape, seats, caption=caption, cohort=cohort)
+    seats = [
+        seat_story(rated.cards, player, drafts[s : s + 1], traits[s]) for s, player in enumerate(players)
+    ]
+    return stories_page("replay.html", rated, shape, seats, {}, caption=caption, cohort=cohort)
 
 
 def stories_page(
-    template: str, rated: RatedSet, shape: DraftShape, seats: Sequence[SeatStory], **context: object
+    template: str,
+    rated: RatedSet,
+    shape: DraftShape,
+    seats: Sequence[SeatStory],
+    instead: Mapping[int, int],
+    **context: object,
 ) -> str:
-    """Render the replay's template, or one that extends it. The seats must have the same turns."""
+    """Render the replay's template, or one that extends it. The seats must have the same turns.
+
+    `instead` has, by turn, the card that the bot would have taken in place of a person's.
+    """
     numbers = [turn.number for turn in seats[0].turns]
-    firsts = tuple(range(1, shape.turns + 1, shape.cards_per_round))
-    chance = Axis("Chance of a main colour", 0, 1, (0, 0.25, 0.5, 0.75, 1), ".0%")
-    ticks = sorted({*firsts, *(first + shape.cards_per_round // 2 for first in firsts if shape.rounds < 4)})
-    names = tuple(f"P{shape.pack_numbers[t - 1]}p{shape.pick_numbers[t - 1]}" for t in ticks)
-    frame = Frame(
-        Axis("Pack and pick", 1, max(shape.turns, 2), tuple(ticks), names=names), chance, height=220
-    )
+    frame = _frame(shape)
     return render(
         template,
         rated=rated,
         seats=seats,
         frame=frame,
         shape=shape,
-        meanings={term.replace("_", " "): MEANINGS.get(term, "gains from it") for term in TERMS},
+        address=lambda number: address(shape, number),
+        meanings={_spaced(term): MEANINGS[term] for term in TERMS},
         color_names=COLOR_NAMES,
+        in_words=in_words,
         places={card.name: place for place, card in enumerate(rated.cards)},
         facts=card_facts(rated.cards),
         draft={
-            "terms": [term.replace("_", " ") for term in TERMS],
+            "terms": [*map(_spaced, COLUMNS)],
             "picks": shape.pick_numbers[numbers].tolist(),
             "packs": shape.pack_numbers[numbers].tolist(),
+            "labels": [_label(shape, number) for number in numbers],
+            "addresses": [address(shape, number) for number in numbers],
             "across": [frame.x(number + 1) for number in numbers],
-            "seats": [
-                {
-                    "isPerson": seat.player.is_person,
-                    "turns": [*map(_for_script, seat.turns)],
-                    "colors": [[round(p, 2) for _, p in points] for points in seat.colors.values()],
-                }
-                for seat in seats
-            ],
+            "seats": [_seat_for_script(seat, instead) for seat in seats],
         },
         **context,
     )
 
 
-def seat_story(
-    rated: RatedSet, player: Player, draft: Drafts, personality: Floats | None = None, first_turn: int = 0
-) -> SeatStory:
-    """Explain each pick of one seat's draft. With no `personality`, the bot learns its tastes from its picks."""
-    traits = MEAN_PERSONALITY if personality is None else personality
-    scorer = PickScorer(player.bot, draft.shape)
-    predicted = predict(player.bot, draft, personality)
-    pool = draft.picks[0].tolist()
-    seen = [pack[pack != NO_CARD].tolist() for pack in draft.packs[0]]
-    features = player.bot.features
-    chances = predicted.chances[0]
-    probabilities = predicted.probabilities[0]
-    turns = [
-        Turn(
-            t,
-            pool[t],
-            _options(
-                scorer,
-                PickState(seen[t], pool[:t], seen[:t], traits),
-                predicted.scores[0, t],
-                probabilities[t],
-            ),
-            [
-                (features.strategies[k].name, float(chances[t, k]))
-                for k in np.argsort(-chances[t])[:LIKELY_STRATEGIES]
-            ],
-        )
-        for t in range(first_turn, len(pool))
-        if pool[t] != NO_CARD
-    ]
-    plays = (chances @ features.strategy_colors).tolist()
-    forced = "".join(color for color, liking in zip(COLORS, traits, strict=False) if liking > FORCING / 2)
-    spread = (player.bot.population or ASSUMED_POPULATION).sd
-    deviations = np.divide(traits[: len(TRAITS)], spread, out=np.zeros(len(TRAITS)), where=spread > 0)
-    labels = [*(f"likes {name}" for name in COLOR_NAMES.values()), *TRAITS[len(COLORS) :]]
-    return SeatStory(
-        player=player,
-        turns=turns,
-        traits={
-            label.replace("_", " "): size for label, size in zip(labels, deviations.tolist(), strict=True)
-        },
-        forced_colors=forced,
-        colors={color: [(t.number + 1, plays[t.number][k]) for t in turns] for k, color in enumerate(COLORS)},
-        curve=_curve(rated, player.deck),
-    )
+def address(shape: DraftShape, turn: int) -> str:
+    """Name a turn as the page's address does. `card` tells a pick's later cards from its first."""
+    earlier = shape.taken_earlier(turn)
+    card = f"&card={earlier + 1}" if earlier else ""
+    return f"pack={shape.pack_numbers[turn]}&pick={shape.pick_numbers[turn]}{card}"
 
 
-def _curve(rated: RatedSet, deck: Decklist) -> dict[str, dict[str, int]]:
-    slots = {card.name: curve_slot(card) for card in rated.cards if card.name in deck.spells}
-    headings = {slot: f"Costing {label}" for slot, label in enumerate(CURVE_LABELS)}
+def _label(shape: DraftShape, turn: int) -> str:
+    earlier = shape.taken_earlier(turn)
+    card = f", card {earlier + 1}" if earlier else ""
+    return f"Pack {shape.pack_numbers[turn]}, pick {shape.pick_numbers[turn]}{card}"
+
+
+def _frame(shape: DraftShape) -> Frame:
+    firsts = range(1, shape.turns + 1, shape.cards_per_round)
+    middles = [first + shape.cards_per_round // 2 for first in firsts if shape.rounds < 4]
+    ticks = tuple(sorted({*firsts, *middles}))
+    names = tuple(f"P{shape.pack_numbers[t - 1]}p{shape.pick_numbers[t - 1]}" for t in ticks)
+    turns = Axis("Pack and pick", 1, max(shape.turns, 2), ticks, names=names)
+    chance = Axis("Chance of a main colour", 0, 1, (0, 0.25, 0.5, 0.75, 1), ".0%")
+    return Frame(turns, chance, height=220)
+
+
+def _spaced(term: str) -> str:
+    return term.replace("_", " ")
+
+
+def _seat_for_script(seat: SeatStory, instead: Mapping[int, int]) -> dict[str, object]:
+    is_person = seat.player.is_person
     return {
-        heading: spells
-        for slot, heading in [*headings.items(), (None, "Of unknown cost")]
-        if (spells := {name: copies for name, copies in deck.spells.items() if slots[name] == slot})
+        "isPerson": is_person,
+        "turns": [_turn_for_script(turn, is_person, instead.get(turn.number)) for turn in seat.turns],
+        "colors": [[round(p, 2) for _, p in points] for points in seat.colors.values()],
     }
 
 
-def _options(scorer: PickScorer, state: PickState, scores: NDArray, chances: NDArray) -> list[Option]:
-    """List a pack's cards, best first. What `scores` add to the explained terms is the tastes learned."""
-    if not state.pack:
-        return []
-    explained = scorer.explain(state)
-    pack = np.array(state.pack)
-    scores = scores[: len(pack)]
-    chances = chances[: len(pack)]
-    total = sum(explained.values())
-    is_allowed = scores > RULED_OUT
-    scores = np.where(is_allowed, scores, total)
-    explained["taste"] = explained["taste"] + scores - total
-    explained = against_pack(explained)
-    paired = partners(scorer, state, explained["synergy"])
-    return [
-        Option(
-            state.pack[i],
-            float(chances[pack == pack[i]].sum()) if is_allowed[i] else None,
-            {term: float(explained[term][i]) for term in TERMS},
-            float(scores[i]),
-            paired[i],
-        )
-        for i in np.lexsort((-scores, ~is_allowed))
-    ]
-
-
-def _for_script(turn: Turn) -> dict[str, object]:
-    """Give a turn as replay.js reads it, with scores and terms in hundredths."""
-    return {
+def _turn_for_script(turn: Turn, is_person: bool, instead: int | None) -> dict[str, object]:
+    """Give a turn as replay.js reads it. An option is its card, its chance, and its terms in hundredths."""
+    passed = turn.passed
+    shown: dict[str, object] = {
         "taken": turn.taken,
+        "instead": instead,
         "options": [
-            [
-                each.card,
-                each.chance and round(each.chance, 3),
-                each.partner,
-                *(round(100 * x) for x in (each.score, *each.terms.values())),
-            ]
+            [each.card, each.chance and round(each.chance, 3), *map(each.terms.get, COLUMNS)]
             for each in turn.options
         ],
         "plans": [[name, round(chance, 2)] for name, chance in turn.plans],
+        "rival": passed[0].card if passed else None,
+        "remark": _remark(turn, is_person),
     }
+    if passed:
+        shown["forTaken"] = _reasons_for_script(turn.reasons(turn.taken, passed[0].card))
+        shown["forRival"] = _reasons_for_script(turn.reasons(passed[0].card, turn.taken))
+    return shown
+
+
+def _reasons_for_script(found: Sequence[Reason]) -> list[list[object]]:
+    return [[each.text, _spaced(each.term), round(100 * each.lead)] for each in found]
+
+
+def _remark(turn: Turn, is_person: bool) -> str:
+    """Say what decided a pick, where the cards' terms did not."""
+    if not turn.options:
+        return "The log does not show this pack."
+    if turn.is_forced:
+        return "The pack left no choice."
+    taken = turn.option(turn.taken)
+    name = turn.facts.name
+    if is_person:
+        return (
+            f"A guard rail bars the bot from taking {name(taken.card)} here." if taken.chance is None else ""
+        )
+    allowed = [each for each in turn.passed if each.chance is not None]
+    if allowed and allowed[0].score > taken.score:
+        return f"That was luck: {name(allowed[0].card)} has the higher score."
+    otherwise = max([taken, *allowed], key=_score_without_taste)
+    if otherwise is not taken:
+        return f"Its own taste decided: without that, {name(otherwise.card)} has the higher score."
+    return ""
+
+
+def _score_without_taste(option: Option) -> float:
+    return option.score - option.terms["taste"] / 100

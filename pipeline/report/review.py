@@ -1,49 +1,70 @@
-"""The review page: a replay of one person's seat, which begins with where the person and the bot differ."""
+"""The review page: a replay of one person's seat, which begins with the picks that would have changed the deck."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from pipeline.bots.drafts import Drafts, DraftShape
-from pipeline.bots.reasons import MEANINGS
+from pipeline.bots.drafts import DraftShape
 from pipeline.ratings_file import RatedSet
-from pipeline.report.replay import Option, SeatStory, stories_page
+from pipeline.report.replay import stories_page
+from pipeline.report.story import SeatStory, Turn
 
-DIFFERENCES_SHOWN = 5
-REASONS_SHOWN = 3
-NOTABLE = 0.2  # log-odds
+LEADING = 5
 
 
 @dataclass(frozen=True)
-class Reason:
-    words: str
-    size: float
-    partner: int | None  # the pool card that synergy is most due to
+class Agreement:
+    """How often the bot would have picked as the person did, where they had a choice."""
+
+    picks: int
+    same_picks: int
+    cards: int  # more than `picks`, where a pick takes several
+    same_cards: int
+
+    @property
+    def in_words(self) -> str:
+        if not self.picks:
+            return "There is no pick to compare with the bot's."
+        if self.picks == 1:
+            picks = f"The bot {'agrees' if self.same_picks else 'does not agree'} with your one pick"
+        else:
+            picks = f"The bot agrees with {self.same_picks} of your {self.picks} picks"
+        cards = (
+            f", and takes {self.same_cards} of those {self.cards} cards" if self.cards > self.picks else ""
+        )
+        return f"{picks}{cards}. Forced picks are not counted."
+
+
+@dataclass(frozen=True)
+class DeckChange:
+    """What one other card in the pool does to its best deck."""
+
+    label: str  # of the other deck
+    gained: Sequence[int]
+    lost: Sequence[int]
+    gain: float  # in the deck's score
 
 
 @dataclass(frozen=True)
 class Difference:
-    """A pick at which the bot would have taken another card."""
+    """A card that the person took, and the one that the bot would have taken in its place."""
 
-    step: int  # its place among the story's turns
-    pack_number: int
-    pick_number: int
-    taken: Option
-    best: Option
-    share_left: float  # of the pack, at that pick
-
-    @property
-    def size(self) -> float:
-        """Weigh the gap in score by the share of the pack that was left, since last picks seldom reach a deck."""
-        return (self.best.score - self.taken.score) * self.share_left
+    turn: Turn  # the first of the pick, which has the whole pack
+    number: int  # of the turn that took the card
+    taken: int
+    best: int
+    taken_later: (
+        int | None
+    )  # the pick number at which the bot's card came round again, and the person took it
+    change: DeckChange | None
 
     @property
-    def for_best(self) -> list[Reason]:
-        return _reasons(self.best, self.taken)
+    def pack_number(self) -> int:
+        return int(self.turn.facts.shape.pack_numbers[self.number])
 
     @property
-    def for_taken(self) -> list[Reason]:
-        return [lead for lead in _reasons(self.taken, self.best)[:1] if lead.size >= NOTABLE]
+    def pick_number(self) -> int:
+        return int(self.turn.facts.shape.pick_numbers[self.number])
 
 
 @dataclass(frozen=True)
@@ -80,36 +101,26 @@ class DraftReview:
     caption: str
     cohort: str
     story: SeatStory
-    choices: int
-    hits: int
-    differences: Sequence[Difference]  # the largest first
+    agreement: Agreement
+    differences: Sequence[Difference]  # those that matter most first
     flows: Mapping[int, Sequence[ColorFlow]]  # by pack number
     cautions: Sequence[str]
 
     @property
-    def leading(self) -> Sequence[Difference]:
-        return self.differences[:DIFFERENCES_SHOWN]
+    def leading(self) -> list[Difference]:
+        """List the first differences that would have changed the deck. A card that came round again leads once."""
+        by_card: dict[tuple[int, int, int], Difference] = {}
+        for each in self.differences:
+            if each.change:
+                by_card.setdefault(
+                    (each.pack_number, each.pick_number % self.shape.pod_size, each.best), each
+                )
+        return list(by_card.values())[:LEADING]
 
-
-def differences(story: SeatStory, draft: Drafts, rated_cards: int) -> list[Difference]:
-    """List the picks that the bot would have made otherwise, the largest difference first.
-
-    The order within a pick of several cards is no difference. Nor is a card that the bot has no rating for.
-    """
-    shape = draft.shape
-    found: list[Difference] = []
-    for step, turn in enumerate(story.turns):
-        if not draft.is_choice[0, turn.number] or turn.taken >= rated_cards:
-            continue
-        pack = int(shape.pack_numbers[turn.number])
-        pick = int(shape.pick_numbers[turn.number])
-        together = draft.picks[0, (shape.pack_numbers == pack) & (shape.pick_numbers == pick)]
-        best = turn.options[0]
-        taken = next(each for each in turn.options if each.card == turn.taken)
-        is_repeat = any((d.pack_number, d.pick_number, d.best.card) == (pack, pick, best.card) for d in found)
-        if best.card < rated_cards and best.card not in together and not is_repeat:
-            found.append(Difference(step, pack, pick, taken, best, len(turn.options) / shape.pack_size))
-    return sorted(found, key=lambda difference: -difference.size)
+    @property
+    def others(self) -> list[Difference]:
+        shown = {each.number for each in self.leading}
+        return [each for each in self.differences if each.number not in shown]
 
 
 def review_page(review: DraftReview) -> str:
@@ -119,22 +130,9 @@ def review_page(review: DraftReview) -> str:
         review.rated,
         review.shape,
         [review.story],
+        {each.number: each.best for each in review.differences},
         caption=review.caption,
         cohort=review.cohort,
         review=review,
         most_late=max([1, *(len(flow.late) for flow in flows), *(flow.expected for flow in flows)]),
     )
-
-
-def _reasons(card: Option, rival: Option) -> list[Reason]:
-    """Give the terms that speak most for the card against its rival."""
-    leads = sorted(((size - rival.terms[term], term) for term, size in card.terms.items()), reverse=True)
-    return [
-        Reason(
-            MEANINGS.get(term, "gains from " + term),
-            lead,
-            card.partner if term == "synergy" and card.terms[term] > 0 else None,
-        )
-        for place, (lead, term) in enumerate(leads[:REASONS_SHOWN])
-        if lead > (NOTABLE if place else 0)
-    ]

@@ -1,14 +1,20 @@
 """Whole runs on real sets. docs/performance.md has the figures themselves."""
 
+from dataclasses import replace
+
 import duckdb
 import numpy as np
 import pytest
 
 from pipeline.bots.simulator import simulate
 from pipeline.home import Home
+from pipeline.play.reshape import reshaped
 from pipeline.release.runs import Run, published_pods
+from pipeline.settings import Settings
+from pipeline.warehouse.temporary import read_drafts
 from tests.conftest import run_draftcal
 from tests.homes import configure, live_run, rows
+from tests.true_pages import check_replays, check_reviews
 
 pytestmark = pytest.mark.slow
 
@@ -69,6 +75,24 @@ def test_the_rarity_adjustment_moves_rares_most(calibrated):
     shifts = "SELECT rarity, median(apn_adjusted - apn) FROM card_stats JOIN cards USING (set_code, card) GROUP BY 1"
     shift = dict(rows(calibrated[0], shifts))
     assert 0 == shift["common"] < shift["uncommon"] < shift["rare"] < 0.6
+
+
+def test_real_reviews_say_only_true_things(calibrated, real_data):
+    home, code = calibrated
+    rated, boosters = published_pods(home, code)
+    logged = read_drafts([real_data / "dsk"], code, rated.cards, home, Settings())[0]
+    said = check_reviews(rated, boosters, logged.drafts[:200])
+    assert said.total() > 10_000
+    assert len(said) >= 12
+
+
+@pytest.mark.parametrize(("seats", "cards_per_pick", "pods"), [(8, 1, 8), (4, 1, 6), (4, 2, 6)])
+def test_replays_of_a_real_set_say_only_true_things(calibrated, seats, cards_per_pick, pods):
+    rated, boosters = published_pods(*calibrated)
+    shape = replace(boosters.shape, pod_size=seats, cards_per_pick=cards_per_pick)
+    said = check_replays(rated, reshaped(boosters, rated.cards, shape), pods)
+    assert said.total() > 2000
+    assert len(said) >= 12
 
 
 def test_a_review_alone_predicts_most_picks(real_data, tmp_path):

@@ -10,6 +10,7 @@ import numpy as np
 import pexpect
 import polars as pl
 import pytest
+from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from draftcal.cli import app
@@ -24,6 +25,7 @@ from tests.pages import (
     HOSTILE_NAMES,
     HOSTILE_TEXT,
     NARROW,
+    accessibility_faults,
     chromium,
     figure,
     home_with_bots,
@@ -180,6 +182,12 @@ def test_the_hint_is_the_card_that_the_bot_takes_for_you(typed):
     assert re.search(r"would take: \d+ (.*?) \(", shown)[1] == WORLD.names[pod.pool[0]]
 
 
+def test_the_hint_gives_its_reasons(typed):
+    pod = live_pod()
+    shown = typed(pod, "h")
+    assert re.search(r"has a higher rating than .* \(card value \+", shown)
+
+
 def test_pick_two_takes_two_cards_before_the_pack_is_passed(typed):
     world = hostile_world(PICK_TWO)
     pod = live_pod(world)
@@ -230,7 +238,7 @@ def test_the_replay_shows_each_bots_picks_reasons_personality_colours_and_deck(h
             (s, name) for s, taken in enumerate(picks) for name in taken if name in HOSTILE_NAMES
         )
         page.locator("#seats button").nth(seat).click()
-        page.locator(f"{story} .picks button").nth(picks[seat].index(hostile)).click()
+        page.locator(f"{story} .picks a").nth(picks[seat].index(hostile)).click()
         page.locator("#pack .taken .card").hover()
         assert hostile in page.locator("#tip").inner_text()
         assert HOSTILE_TEXT in page.locator("#tip").inner_text()
@@ -247,6 +255,10 @@ def test_the_replay_shows_each_bots_picks_reasons_personality_colours_and_deck(h
         odds = np.exp([figure(row[2]) for row in rows])
         assert chances == pytest.approx(100 * odds / odds.sum(), abs=1.5)
         assert len(rows) == 12
+        for _, _, score, *terms in rows:
+            assert sum(figure(term or "0") for term in terms) == pytest.approx(figure(score))
+        explained = page.locator(".terms b").all_text_contents()
+        assert set(page.locator("#pack th").all_text_contents()[3:]) <= set(explained)
         traits = page.locator(f"{story} .traits").inner_text()
         assert re.search(r"likes red\s+forces", traits)
         assert re.search(r"rare drafting\s+\+2.0", traits)
@@ -273,7 +285,7 @@ def test_a_pick_two_replay_keeps_its_place_in_its_address_and_says_when_luck_cho
         story = page.locator(".seat:visible")
         assert story.locator("svg text").all_text_contents()[:3] == ["P1p1", "P1p4", "P2p1"]
         assert story.locator(".settled").count() == (
-            "settled on one" not in story.locator(".settling").inner_text()
+            "did not settle" not in story.locator(".settling").inner_text()
         )
         story.locator("svg").click(position={"x": 1, "y": 50})
         assert page.locator("#label").inner_text() == "Pack 1, pick 1"
@@ -281,8 +293,38 @@ def test_a_pick_two_replay_keeps_its_place_in_its_address_and_says_when_luck_cho
         lucky = []
         for _ in range(42):
             is_best = page.locator("#pack tbody tr").first.get_attribute("class") == "taken"
+            is_last_card = page.locator("#label").inner_text().endswith("card 2")
             lucky.append("That was luck" in page.locator("#why").inner_text())
-            assert lucky[-1] != is_best
+            if is_best or is_last_card:
+                assert lucky[-1] != is_best
             page.keyboard.press("Enter")
         assert any(lucky)
         assert page.evaluate("document.activeElement.id") == "next"
+
+
+def test_the_replay_serves_links_the_back_button_a_phone_and_the_keyboard(home, browser):
+    replay = home.root / "r.html"
+    options = ["--pods", "1", "--seats", "4", "--out", str(home.root / "picks.csv"), "--replay", str(replay)]
+    CliRunner().invoke(app, ["simulate", "--set", "DEMO", "--home", str(home.root), *options])
+    with opened(browser, replay, NARROW, has_touch=True) as page:
+        label = page.locator("#label")
+        page.get_by_label("Next pick").tap()
+        page.keyboard.press("ArrowRight")
+        assert accessibility_faults(page) == []
+        page.go_back()
+        expect(label).to_have_text("Pack 1, pick 2")
+        page.go_back()
+        expect(label).to_have_text("Pack 1, pick 1")
+
+        page.goto(f"{replay.as_uri()}#deck-3")
+        expect(page.locator("#deck-3")).to_be_in_viewport()
+        page.reload()
+        expect(page.locator("#deck-3")).to_be_in_viewport()
+
+        fifth = page.locator(".seat:visible .picks .card").nth(4)
+        fifth.tap()
+        expect(page.locator("#tip")).to_contain_text(fifth.text_content())
+        page.keyboard.press("ArrowDown")
+        page.keyboard.press("Enter")
+        assert page.url.endswith("#seat=3&pack=1&pick=6")
+        assert page.locator(":is(a, button, input, [tabindex]):not([tabindex='-1']):visible").count() < 20

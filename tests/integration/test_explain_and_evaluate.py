@@ -33,12 +33,16 @@ def test_explain_gives_terms_that_add_up_and_follows_the_pool(calibrated_home):
     assert found["pack_number"] == 1
     assert found["pick_number"] == 12
     assert "U" in next(iter(found["strategies"]))
+    said = [reason["text"] for reason in found["comparison"]["for_best"]]
+    assert "The pool has more blue cards than red: 11 to 0." in said
 
 
 def test_explain_names_each_term_in_its_text(calibrated_home):
     text = explain(calibrated_home, "--pack", RED[0], BLUE[0]).stdout
     assert all(part in text for part in ("Pack 1, pick 1", RED[0], "card value"))
     assert "speculation" not in text
+    score, *terms = (float(line.split()[0]) for line in text.strip().split("\n\n")[-1].splitlines())
+    assert sum(terms) == pytest.approx(score)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from draftcal.cli import app
@@ -22,7 +23,16 @@ from tests.bots import WORLD
 from tests.draftmancer_log import draftmancer_log
 from tests.homes import SET, load, rows
 from tests.mtgo_log import START, mtgo_log
-from tests.pages import HOSTILE_NAMES, NARROW, chromium, home_with_bots, hostile_world, opened, table_rows
+from tests.pages import (
+    HOSTILE_NAMES,
+    NARROW,
+    accessibility_faults,
+    chromium,
+    home_with_bots,
+    hostile_world,
+    opened,
+    table_rows,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -76,20 +86,29 @@ def test_the_page_leads_with_the_worst_pick_shows_the_open_colour_and_ends_with_
 
     with chromium() as browser, opened(browser, tmp_path / "review.html", NARROW) as page:
         headings = page.locator("h2").all_text_contents()
-        assert "differ most" in headings[0]
+        assert "changed your deck" in headings[0]
         assert "flowing" in headings[1]
         assert headings[-1].startswith("Deck")
         first = page.locator(".difference").first
         assert first.locator(".yours .card").text_content() == HOSTILE_NAMES[0]
         best = first.locator(".bots .card").text_content()
-        assert re.search(f"{best} .*is stronger in itself", first.text_content())
+        assert f"{best} has a higher rating than {HOSTILE_NAMES[0]}." in first.text_content()
+        assert re.search(f"It gains .*{best}", first.locator(".effect").text_content())
         assert f"Pack 3, pick 1: you took {HOSTILE_NAMES[0]}; the bot takes {best}." in printed
-        first.get_by_role("button").click()
+        assert accessibility_faults(page) == []
+        first.get_by_role("link").click()
+        expect(page.locator("#label")).to_be_in_viewport()
         assert page.locator("#label").inner_text() == "Pack 3, pick 1"
         assert table_rows(page, "#pack")[0][0] == best
         assert page.locator(".flow[data-color=G] .flowing").count() == page.locator(".flowing").count() == 3
         assert page.locator(".picks .card").all_text_contents() == pool(drafts, 0, names)
         assert sum(map(int, page.locator(".deck .copies").all_text_contents())) == 40
+        page.locator("#agreement a").click()
+        expect(page.locator("#deck-1")).to_be_in_viewport()
+        page.go_back()
+        page.go_back()
+        expect(page.locator("#label")).to_have_text("Pack 1, pick 1")
+        expect(first).to_be_in_viewport()
 
 
 def test_an_arena_log_gives_its_latest_draft_though_the_first_pack_is_missing(own_home, tmp_path):
@@ -107,7 +126,7 @@ def test_an_arena_log_gives_its_latest_draft_though_the_first_pack_is_missing(ow
     load(own_home)
     page, taken = review(own_home, log)
     assert taken == pool(DRAFTS, 1)
-    assert "of your 41 picks" in page
+    assert "of your 38 picks" in page
     assert FITTED not in page
     assert "Drafter0" not in page
 
@@ -135,6 +154,7 @@ def test_a_pick_two_pod_finds_its_set_and_offers_its_seats_without_names(tmp_pat
     page, taken = review(home, log)
     assert "Your draft of TWO" in page
     assert Counter(taken) == Counter(pool(pod, 2, world.names))
+    assert re.search(r"of your 18 picks, and takes \d+ of those 36 cards", page)
     assert "3 seats of one pod" in caplog.text
     assert "Drafter" not in caplog.text + page
 
@@ -162,7 +182,7 @@ def test_a_wrong_call_names_its_remedy_and_leaves_the_log(calibrated_home, tmp_p
     log = written(tmp_path / "log.txt", text)
     calls = {
         "with --out": (),
-        "over the log": ("--out", log),
+        "which the command reads": ("--out", log),
         "calibrate --set XYZ": ("--out", tmp_path / "r"),
     }
     for remedy, options in calls.items():

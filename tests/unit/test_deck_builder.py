@@ -155,6 +155,17 @@ def test_a_splash_without_fixing_gets_its_basic_lands():
     assert 2 <= deck.basics[COLORS.index("R")] <= 4
 
 
+@pytest.mark.parametrize(("bombs", "label"), [(3, "WUr"), (6, "WUR")])
+def test_a_colour_that_many_spells_need_is_no_splash(bombs, label):
+    pool = CORE + spells("Bomb", "{4}{R}", bombs, 9) + duals("WR", 2) + duals("UR", 2)
+    assert build(pool, replace(PLAIN, colors="WUR"))[0].label == label
+
+
+def test_a_second_colour_of_two_spells_is_a_splash():
+    pool = spells("White", "{2}{W}", 21) + spells("Blue", "{2}{U}", 2, 5)
+    assert build(pool)[0].label == "Wu"
+
+
 def test_five_colours_are_played_only_where_the_fixing_allows():
     pool = CORE + [spell(f"Bomb {color}", f"{{5}}{{{color}}}", 15) for color in "BRG"]
     fixing = [land(f"Prism {n}", "{T}: Add one mana of any color.") for n in range(4)]

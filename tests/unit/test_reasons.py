@@ -4,10 +4,14 @@ import numpy as np
 import pytest
 
 from pipeline.bots.personality import ASSUMED_POPULATION
-from pipeline.bots.reasons import MEANINGS
+from pipeline.bots.reasons import CLAIMS, PickFacts, reasons
 from pipeline.bots.scorer import TERMS, PickScorer, PickState
+from pipeline.bots.simulator import simulate
+from pipeline.bots.terms import MEANINGS
 from pipeline.play.explain import explain_pick
-from tests.bots import WORLD
+from pipeline.ratings_file import RatedSet
+from tests.bots import WORLD, busy_bot
+from tests.true_pages import check_replays, check_reviews
 
 pytestmark = pytest.mark.slow
 
@@ -66,3 +70,37 @@ def test_the_card_that_taste_overruled_is_known():
         == 1
         < len({each.best_first[0].card for each in found})
     )
+
+
+def said(card, rival, pool, term, lead=1.0):
+    """The sentences for a card that leads its rival in one term."""
+    facts = PickFacts(WORLD.cards, WORLD.skilled, WORLD.boosters.shape, PickState([card, rival], pool))
+    level = dict.fromkeys(CLAIMS, 0.0)
+    return [each.text for each in reasons(facts, card, rival, {card: level | {term: lead}, rival: level})]
+
+
+WHITE_RED = [*COMMONS["W"][1:6], *COMMONS["R"][1:6]]
+
+
+def test_a_reason_needs_a_term_that_matters():
+    white, blue = PACK[:2]
+    sentence = f"{WORLD.names[white]} is in the pool's colours, white-red, and {WORLD.names[blue]} is not."
+    assert said(white, blue, WHITE_RED, "commitment") == [sentence]
+    assert said(white, blue, WHITE_RED, "commitment", lead=0.1) == []
+
+
+def test_a_lead_in_a_term_is_not_said_without_its_fact():
+    blue, black = PACK[1:3]
+    assert said(WORLD.names.index("Swamp"), blue, WHITE_RED, "commitment") == []
+    assert said(black, blue, WHITE_RED, "commitment") == []
+    assert said(black, blue, WHITE_RED, "rare_drafting") == []
+
+
+@pytest.mark.parametrize("cards_per_pick", [1, 2])
+def test_generated_replays_and_reviews_say_only_true_things(cards_per_pick):
+    shape = replace(WORLD.boosters.shape, pod_size=4, cards_per_pick=cards_per_pick)
+    boosters = replace(WORLD.boosters, shape=shape)
+    rated = RatedSet("DEMO", "run", "", shape, WORLD.cards, {"skilled": busy_bot()})
+    drafts = simulate(WORLD.crowd, boosters, 1, 5).drafts()
+    checked = check_replays(rated, boosters, 1) + check_reviews(rated, boosters, drafts[:2])
+    assert len(checked) >= 10

@@ -1,18 +1,20 @@
-// Shows one seat's view of one pick.
-const REASONS = 3;
-const NOTABLE = 5; // hundredths
+// Shows one seat's view of one pick. The address names the view, so links and the Back button work.
+const NOTABLE = 20; // hundredths
 const byId = (id) => document.getElementById(id);
 const seatButtons = [...document.querySelectorAll("#seats button")];
 const stories = [...document.querySelectorAll(".seat")];
 const view = { seat: 0, turn: 0 };
 
 const signed = (hundredths) => `${hundredths < 0 ? "−" : "+"}${(Math.abs(hundredths) / 100).toFixed(2)}`;
-const percent = (chance) => (chance === null ? "barred" : chance < 0.005 ? "<1%" : `${Math.round(100 * chance)}%`);
-const unpacked = ([card, chance, partner, score, ...terms]) => ({ card, chance, partner, score, terms });
-const TASTE = draft.terms.indexOf("taste");
+const unpacked = ([card, chance, ...terms]) => ({ card, chance, terms, score: terms.reduce((a, b) => a + b) });
 
-function holding(tag, ...children) {
-  const parent = element(tag);
+function percent(chance) {
+  if (chance === null) return "barred";
+  return chance < 0.005 ? "<1%" : `${Math.round(100 * chance)}%`;
+}
+
+function holding(tag, className, ...children) {
+  const parent = element(tag, "", className);
   parent.append(...children);
   return parent;
 }
@@ -23,82 +25,78 @@ function cardName(place) {
   return name;
 }
 
-function reasons(taken, rival, sign) {
-  return draft.terms
-    .map((term, i) => [term, taken.terms[i] - rival.terms[i]])
-    .filter(([, lead]) => sign * lead >= NOTABLE)
-    .sort(([, a], [, b]) => sign * (b - a))
-    .slice(0, REASONS)
-    .map(([term, lead]) => `${term}${term === "synergy" ? partnerOf(taken, rival, sign) : ""} ${signed(lead)}`)
-    .join(", ");
+function reasonsFor(place, reasons) {
+  if (!reasons?.length) return "";
+  const item = ([text, term, lead]) => holding("li", "", `${text} `, element("span", `(${term} ${signed(lead)})`, "faint"));
+  return holding("div", "", element("b", `For ${cards[place].name}`), holding("ul", "", ...reasons.map(item)));
 }
 
-// Names the pool card behind a lead in synergy, on whichever side has most of it.
-function partnerOf(taken, rival, sign) {
-  const i = draft.terms.indexOf("synergy");
-  const side = sign * (taken.terms[i] + rival.terms[i]) > 0 ? taken : rival;
-  if (side.partner === null) return "";
-  const kind = side.partner === side.card ? "is a duplicate" : `${side.terms[i] > 0 ? "goes with" : "clashes with"} ${cards[side.partner].name}`;
-  return ` (${cards[side.card].name} ${kind})`;
-}
-
-function luckOrTaste(options, taken) {
-  const plain = (option) => (option.chance === null ? -Infinity : option.score - option.terms[TASTE]);
-  const best = options.reduce((a, b) => (plain(b) > plain(a) ? b : a));
-  if (options[0].card !== taken.card) return [" That was luck: its best card was ", cardName(options[0].card), "."];
-  return best.card === taken.card ? [] : [" Its own taste decided: without that, it prefers ", cardName(best.card), "."];
-}
-
-function why(seat, turn, options, taken) {
-  const rival = options.find((option) => option.card !== turn.taken);
+function why(seat, turn, options) {
+  const chanceOf = (place) => ` (${percent(options.find((option) => option.card === place).chance)})`;
   const words = [seat.isPerson ? "You took " : "It took ", cardName(turn.taken)];
-  if (rival) {
-    const [pros, cons] = [reasons(taken, rival, 1), reasons(taken, rival, -1)];
-    words.push(` (${percent(taken.chance)}) over `, cardName(rival.card), ` (${percent(rival.chance)}).`);
-    if (!seat.isPerson) words.push(...luckOrTaste(options, taken));
-    words.push(pros && ` For it: ${pros}.`, cons && ` Against it: ${cons}.`);
-  } else {
-    words.push(taken ? ", the only choice." : ". The log does not show this pack.");
-  }
+  if (turn.rival !== null) words.push(chanceOf(turn.taken), " over ", cardName(turn.rival), chanceOf(turn.rival));
   const plans = turn.plans.filter(([, chance]) => chance > 0).map(([name, chance]) => `${name} ${percent(chance)}`);
   const whose = seat.isPerson ? " These figures are the bot's view of your seat." : "";
-  return [holding("p", ...words), element("p", `Heading for ${plans.join(", ")}.${whose}`, "faint")];
+  return [
+    holding("p", "", ...words, `. ${turn.remark}`),
+    holding("div", "reasons", reasonsFor(turn.taken, turn.forTaken), reasonsFor(turn.rival, turn.forRival)),
+    element("p", `Heading for ${plans.join(", ")}.${whose}`, "faint"),
+  ];
 }
 
-function showPack(options, taken) {
+function termCell(size, isPackMean) {
+  const isNotable = Math.abs(size) >= NOTABLE && !isPackMean;
+  const side = size > 0 ? "for" : "against";
+  return element("td", size ? signed(size) : "", isNotable ? side : "faint");
+}
+
+function showPack(options, takenCard) {
+  const table = byId("pack");
+  const taken = options.find((option) => option.card === takenCard);
   const used = [...draft.terms.keys()].filter((i) => options.some((option) => option.terms[i]));
   const titles = ["Card", "Chance", "Score", ...used.map((i) => draft.terms[i])];
-  const term = (size) => element("td", size ? signed(size) : "", Math.abs(size) < 4 * NOTABLE ? "faint" : size > 0 ? "for" : "against");
   const row = (option) => {
-    const name = Object.assign(cardName(option.card), { tabIndex: 0 });
     const copies = options.filter((other) => other.card === option.card).length;
-    const figures = [element("td", percent(option.chance && option.chance / copies)), element("td", signed(option.score))];
-    if (option.partner !== null) name.dataset.note = `Its synergy is most due to ${cards[option.partner].name}.`;
-    const cells = [holding("td", name), ...figures, ...used.map((i) => term(option.terms[i]))];
-    return Object.assign(holding("tr", ...cells), { className: option === taken ? "taken" : "" });
+    return holding(
+      "tr",
+      option === taken ? "taken" : "",
+      holding("td", "", cardName(option.card)),
+      element("td", percent(option.chance && option.chance / copies)),
+      element("td", signed(option.score)),
+      ...used.map((i) => termCell(option.terms[i], i === draft.terms.length - 1)),
+    );
   };
-  byId("pack").hidden = !options.length;
-  byId("pack").tHead.replaceChildren(holding("tr", ...titles.map((title) => element("th", title))));
-  const names = () => [...byId("pack").querySelectorAll(".card")];
+  table.hidden = !options.length;
+  table.tHead.replaceChildren(holding("tr", "", ...titles.map((title) => element("th", title))));
+  table.tBodies[0].replaceChildren(...options.map(row));
+}
+
+// Draw a part of the page again, and keep the keyboard's place among its cards.
+function redraw(part, draw) {
+  const names = () => [...part.querySelectorAll(".card")];
   const focused = names().indexOf(document.activeElement);
-  byId("pack").tBodies[0].replaceChildren(...options.map(row));
+  draw();
+  for (const name of names()) name.tabIndex = -1;
   if (focused >= 0) (names()[focused] ?? names().at(-1) ?? byId("next")).focus({ preventScroll: true });
 }
 
-function jumpTo(turn) {
-  show({ turn });
-  (byId("seats") ?? byId("replay")).scrollIntoView();
-}
-
-function listPicks(story, seat) {
+function listPicks(story, s) {
   const rounds = story.querySelector(".picks");
-  seat.turns.forEach((turn, t) => {
-    if (draft.packs[t] !== draft.packs[t - 1]) {
-      rounds.append(Object.assign(holding("div", element("h3", `Pack ${draft.packs[t]}`)), { className: "panel" }));
+  draft.seats[s].turns.forEach((turn, t) => {
+    if (draft.packs[t] !== draft.packs[t - 1]) rounds.append(holding("div", "panel", element("h3", `Pack ${draft.packs[t]}`)));
+    const link = Object.assign(element("a", `Pick ${draft.picks[t]}`), { href: addressOf({ seat: s, turn: t }), tabIndex: -1 });
+    const names = holding("span", "", cardName(turn.taken));
+    if (turn.instead !== null) {
+      names.append(element("small", `bot: ${cards[turn.instead].name}`));
+      names.lastChild.dataset.card = turn.instead;
     }
-    const button = holding("button", element("span", draft.picks[t], "copies"), cardName(turn.taken));
-    button.addEventListener("click", () => jumpTo(t));
-    rounds.lastChild.append(button);
+    const pick = holding("div", "pick", link, names);
+    pick.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter") return;
+      event.preventDefault();
+      link.click();
+    });
+    rounds.lastChild.append(pick);
   });
 }
 
@@ -106,52 +104,90 @@ function show(change) {
   const last = draft.packs.length - 1;
   Object.assign(view, change);
   view.turn = Math.max(0, Math.min(view.turn, last));
-  const [seat, story] = [draft.seats[view.seat], stories[view.seat]];
+  const seat = draft.seats[view.seat];
+  const story = stories[view.seat];
   const turn = seat.turns[view.turn];
   const options = turn.options.map(unpacked);
-  const taken = options.find((option) => option.card === turn.taken);
 
   seatButtons.forEach((button, s) => button.setAttribute("aria-pressed", s === view.seat));
   stories.forEach((each) => (each.hidden = each !== story));
-  byId("label").textContent = `Pack ${draft.packs[view.turn]}, pick ${draft.picks[view.turn]}`;
+  byId("label").textContent = draft.labels[view.turn];
   byId("turn").value = view.turn;
+  byId("turn").ariaValueText = draft.labels[view.turn];
   byId("back").ariaDisabled = view.turn === 0;
   byId("next").ariaDisabled = view.turn === last;
-  byId("why").replaceChildren(...why(seat, turn, options, taken));
-  showPack(options, taken);
-  story.querySelectorAll(".picks button").forEach((button, t) => (button.ariaCurrent = t === view.turn ? "step" : null));
+  redraw(byId("why"), () => byId("why").replaceChildren(...why(seat, turn, options)));
+  redraw(byId("pack"), () => showPack(options, turn.taken));
+  story.querySelectorAll(".pick").forEach((pick, t) => (pick.ariaCurrent = t === view.turn ? "step" : null));
   story.querySelector(".now").setAttribute("transform", `translate(${draft.across[view.turn]})`);
-  story.querySelectorAll("output").forEach((output, k) => (output.value = percent(seat.colors[k][view.turn])));
-  if (Object.keys(change).length) history.replaceState(null, "", `#${addressOf(view)}`);
+  story.querySelectorAll(".key b").forEach((figure, k) => (figure.textContent = percent(seat.colors[k][view.turn])));
 }
 
-// A pick of two cards is two turns, and `card` tells the second from the first.
 function addressOf({ seat, turn }) {
-  const [pack, pick] = [draft.packs[turn], draft.picks[turn]];
-  const card = 1 + turn - draft.picks.findIndex((each, t) => each === pick && draft.packs[t] === pack);
-  return `seat=${seat + 1}&pack=${pack}&pick=${pick}${card > 1 ? `&card=${card}` : ""}`;
+  return `#seat=${seat + 1}&${draft.addresses[turn]}`;
+}
+
+function viewAt(address) {
+  const views = draft.seats.flatMap((_, seat) => draft.picks.map((_, turn) => ({ seat, turn })));
+  return views.find((each) => addressOf(each) === address);
+}
+
+// Add the view to the browser's history. An address with no view in it stands for the first pick.
+function remember() {
+  const address = addressOf(view);
+  if (address !== location.hash) history.pushState(null, "", address);
+}
+
+function go(change) {
+  show(change);
+  remember();
 }
 
 function followAddress() {
-  const views = draft.seats.flatMap((_, seat) => draft.picks.map((_, turn) => ({ seat, turn })));
-  show(views.find((each) => `#${addressOf(each)}` === location.hash) ?? {});
+  const deck = location.hash.match(/^#deck-(\d+)$/);
+  const seat = deck ? deck[1] - 1 : -1;
+  if (stories[seat]) {
+    show({ seat });
+    byId(`deck-${seat + 1}`).scrollIntoView();
+  } else {
+    show(viewAt(location.hash) ?? { seat: 0, turn: 0 });
+  }
+}
+
+function followLink(event) {
+  const wanted = viewAt(event.target.closest("a")?.getAttribute("href"));
+  if (!wanted || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  go(wanted);
+  byId("replay").scrollIntoView();
+  byId("next").focus({ preventScroll: true });
+}
+
+// A key that is held down adds to the history only when it is let go.
+function stepByKey(event) {
+  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  const isModified = event.altKey || event.metaKey || event.ctrlKey || event.shiftKey;
+  if (!step || isModified || event.target.matches("#turn, .scroll")) return;
+  event.preventDefault();
+  show({ turn: view.turn + step });
+  addEventListener("keyup", remember, { once: true });
 }
 
 function showPickAt({ currentTarget: chart, clientX }) {
   const x = new DOMPoint(clientX, 0).matrixTransform(chart.getScreenCTM().inverse()).x;
   const gaps = draft.across.map((each) => Math.abs(each - x));
-  show({ turn: gaps.indexOf(Math.min(...gaps)) });
+  go({ turn: gaps.indexOf(Math.min(...gaps)) });
 }
 
-stories.forEach((story, s) => listPicks(story, draft.seats[s]));
-seatButtons.forEach((button, seat) => button.addEventListener("click", () => show({ seat })));
-byId("back").addEventListener("click", () => show({ turn: view.turn - 1 }));
-byId("next").addEventListener("click", () => show({ turn: view.turn + 1 }));
-byId("turn").addEventListener("input", (event) => show({ turn: Number(event.target.value) }));
-addEventListener("keydown", (event) => {
-  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (step && event.target !== byId("turn") && !event.altKey && !event.metaKey) show({ turn: view.turn + step });
-});
+stories.forEach(listPicks);
 stories.forEach((story) => story.querySelector("svg").addEventListener("click", showPickAt));
+seatButtons.forEach((button, seat) => button.addEventListener("click", () => go({ seat })));
+byId("back").addEventListener("click", () => go({ turn: view.turn - 1 }));
+byId("next").addEventListener("click", () => go({ turn: view.turn + 1 }));
+byId("turn").addEventListener("input", (event) => show({ turn: Number(event.target.value) }));
+byId("turn").addEventListener("change", remember);
+addEventListener("click", followLink);
+addEventListener("keydown", stepByKey);
 addEventListener("hashchange", followAddress);
 followAddress();
+if (viewAt(location.hash)) byId("replay").scrollIntoView();
