@@ -25,7 +25,8 @@ from pipeline.credit import GENERATED, credit_for
 from pipeline.errors import DraftcalError, UsageError
 from pipeline.outputs import check_outputs
 from pipeline.play.explain import explain_pick, pick_state
-from pipeline.play.simulate import PodConfig, draft_in_batches, personality_named, pick_rows
+from pipeline.play.personalities import personality_named
+from pipeline.play.simulate import PodConfig, draft_in_batches, pick_rows
 from pipeline.ratings_file import RatedSet, are_packs_of, read_boosters, read_ratings, write_ratings
 from pipeline.release.runs import BOOSTERS
 from pipeline.settings import CalibrationSettings, Difficulty, Pod, SetSettings, Settings, describe_fault

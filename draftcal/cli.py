@@ -1,5 +1,7 @@
 """The `draftcal` command."""
 
+import atexit
+import gc
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -32,6 +34,7 @@ def draftcal(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python would search all its objects for cycles on its way out
     show_progress()
     use_utf8_in_pipes()
     try:

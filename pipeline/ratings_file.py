@@ -20,7 +20,7 @@ from pipeline.bots.features import DECK_ROLES, Castability, Strategy, features_o
 from pipeline.bots.model import DEFAULT_WEIGHTS, Bot, Parameters, Ratings, Weights
 from pipeline.bots.packed import PackedBot
 from pipeline.bots.personality import TASTE_FIELDS, TRAITS, Population
-from pipeline.bots.simd import LANES
+from pipeline.bots.records import LANES
 from pipeline.cards.card import COLORS, PAIRS, Card
 from pipeline.errors import NewerFormatError, NotPublishedError, RefusedFileError, describe
 

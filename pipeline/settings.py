@@ -20,6 +20,7 @@ from pydantic import (
     model_validator,
 )
 
+from pipeline.choices import ExportFormat
 from pipeline.errors import SettingsError
 from pipeline.text.decode import decode
 from pipeline.text.values import parse_set_code
@@ -28,7 +29,6 @@ MAX_BYTES = 1 << 20
 MAX_DOTS = 1000  # on one line; the parser's time grows with the square of a key's depth
 
 Pod = Literal["skilled", "field"]
-ExportFormat = Literal["forge", "xmage", "xmage-next", "draftmancer"]
 Difficulty = Literal["easy", "normal", "hard"]
 HalfLife = Annotated[float, Field(ge=0.1, le=100_000)] | Literal["auto", "none"]
 Role = Literal["creature", "removal", "trick", "draw", "counter", "ramp"]

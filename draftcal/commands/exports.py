@@ -16,9 +16,9 @@ from draftcal.options import (
     SetOption,
 )
 from pipeline.atomic import atomic_write
+from pipeline.choices import ExportFormat
 from pipeline.home import Home
 from pipeline.outputs import check_outputs
-from pipeline.settings import ExportFormat, load_settings
 
 app = typer.Typer()
 
@@ -50,6 +50,7 @@ def export(
     from draftcal import grade_output
     from pipeline.exports.format import format_named
     from pipeline.play.grade import live_calibrator
+    from pipeline.settings import load_settings
 
     folder = Home.at(home)
     format_ = format_named(format_name)
@@ -83,6 +84,7 @@ def grade(
     from draftcal import grade_output
     from pipeline.exports.format import format_named
     from pipeline.play.grade import grade_file, live_calibrator
+    from pipeline.settings import load_settings
 
     folder = Home.at(home)
     format_ = format_named(format_name)

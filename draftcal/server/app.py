@@ -22,7 +22,7 @@ from draftcal.server.draftmancer import DraftReply, DraftRequest, pick_scores
 from draftcal.server.scores import Answer, Question, answer
 from draftcal.server.store import BotStore, ServedSet
 from pipeline.errors import DraftcalError
-from pipeline.play.simulate import personality_named
+from pipeline.play.personalities import personality_named
 from pipeline.progress import log
 from pipeline.settings import Difficulty, Settings
 from pipeline.text.decode import size_in_words

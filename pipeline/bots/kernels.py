@@ -9,6 +9,8 @@ from importlib.resources import files
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,8 +20,22 @@ _OPTIONS = {"fastmath": True, "error_model": "numpy", "_nrt": False}
 
 # numba's cache watches only a kernel's own file, not the files that are inlined into it.
 _INLINED_DIGEST = zlib.crc32(
-    b"".join(files(__package__).joinpath(name).read_bytes() for name in ("simd.py", "scoring.py"))
+    b"".join(
+        files(__package__).joinpath(name).read_bytes() for name in ("records.py", "simd.py", "scoring.py")
+    )
 )
+
+
+class _KernelCache(FunctionCache):
+    """numba's cache on disk, which loads a kernel without first importing all that the compiler can compile.
+
+    Those imports cost more than the rest of a short command. numba still makes them if it has to compile.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def inline(function: Callable[..., Any]) -> Any:
@@ -32,7 +48,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     function.__qualname__ += f"_{_INLINED_DIGEST:x}"
     compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # with no folder that it can write to, numba compiles on every run
-        compiled.enable_caching()
+        compiled._cache = _KernelCache(function)
     return compiled
 
 

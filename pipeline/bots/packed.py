@@ -13,7 +13,7 @@ from pipeline.bots.drafts import DraftShape, Floats
 from pipeline.bots.features import DECK_ROLES, Castability
 from pipeline.bots.model import Bot, Ratings, Weights
 from pipeline.bots.personality import NO_TASTES, TRAITS
-from pipeline.bots.simd import record
+from pipeline.bots.records import record
 from pipeline.cards.card import COLORS
 from pipeline.cards.roles import CURVE
 

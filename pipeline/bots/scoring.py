@@ -17,7 +17,8 @@ from pipeline.bots import simd
 from pipeline.bots.drafts import NO_CARD
 from pipeline.bots.kernels import inline
 from pipeline.bots.packed import PackedBot
-from pipeline.bots.simd import LANES, Row, Vec16, broadcast, element, hmax, hsum, load, record, row, store
+from pipeline.bots.records import LANES, record
+from pipeline.bots.simd import Row, Vec16, broadcast, element, hmax, hsum, load, row, store
 
 ZERO = f32(0)
 ONE = f32(1)

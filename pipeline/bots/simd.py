@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-LANES = 16
+from pipeline.bots.records import LANES
 
 Vec16 = Any  # in annotations: a vector
 Row = Any  # in annotations: a table's row, by reference, whose vector fields are Vec16
@@ -22,12 +22,6 @@ Row = Any  # in annotations: a table's row, by reference, whose vector fields ar
 _FLOAT = ir.FloatType()
 _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
-
-
-def record(vectors: str, scalars: str = "") -> np.dtype:
-    """Make the dtype of a table whose rows have these float32 fields."""
-    fields = [(name, (LANES,)) for name in vectors.split()] + [(name, ()) for name in scalars.split()]
-    return np.dtype([(name, np.float32, shape) for name, shape in fields])
 
 
 class _Vec16Type(types.Type):

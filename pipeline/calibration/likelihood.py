@@ -8,8 +8,9 @@ from pipeline.bots import scoring
 from pipeline.bots.drafts import NO_CARD, Drafts
 from pipeline.bots.kernels import kernel
 from pipeline.bots.packed import PERSONALITY, PackedBot
+from pipeline.bots.records import LANES, record
 from pipeline.bots.scoring import SEAT, ZERO, SeatBuffers, size_of
-from pipeline.bots.simd import LANES, record, row
+from pipeline.bots.simd import row
 
 HISTORY = record("pool seen passed offer")  # what the backward pass needs of a seat as it chose
 

@@ -16,9 +16,9 @@ from pipeline.bots.drafts import NO_CARD, Boosters, Cards, Drafts, Floats, Pods,
 from pipeline.bots.kernels import in_threads, kernel, slices
 from pipeline.bots.simulator import BATCH, Seed
 from pipeline.cards.card import COLORS, Card
+from pipeline.choices import ExportFormat
 from pipeline.errors import UsageError
 from pipeline.home import folder_name, sets_in
-from pipeline.settings import ExportFormat
 
 Positions = NDArray[np.int64]
 Masks = NDArray[np.int64]  # sets of colours: bit i stands for COLORS[i]

@@ -8,15 +8,13 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import polars as pl
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from pipeline.atomic import atomic_write
 from pipeline.bots.drafts import Boosters
 from pipeline.errors import DraftcalError, NotPublishedError
-from pipeline.exports.baseline import HumanBaseline, read_baseline, write_baseline
 from pipeline.home import Home, folder_name
 from pipeline.ratings_file import (
     RatedSet,
@@ -27,7 +25,11 @@ from pipeline.ratings_file import (
     write_boosters,
     write_ratings,
 )
-from pipeline.release.spreadsheet import write_spreadsheet
+
+if TYPE_CHECKING:  # these are slow to import, and a command that only reads the bots needs neither
+    import polars as pl
+
+    from pipeline.exports.baseline import HumanBaseline
 
 RECORD = "run.json"
 CALIBRATED = "calibrated.json"  # the bots before overrides and blends, in the format of ratings.json
@@ -110,8 +112,8 @@ class RunContents:
     record: RunRecord
     calibrated: RatedSet
     boosters: Boosters
-    baseline: HumanBaseline
-    tables: Mapping[str, pl.DataFrame]
+    baseline: "HumanBaseline"
+    tables: Mapping[str, "pl.DataFrame"]
     published: RatedSet | None = None
     exports: Mapping[str, str] = field(default_factory=dict)  # each file's text, by its name
 
@@ -144,10 +146,14 @@ class Run:
     def table(self, name: str) -> Path:
         return self.folder / f"{name}.parquet"
 
-    def read_table(self, name: str) -> pl.DataFrame:
+    def read_table(self, name: str) -> "pl.DataFrame":
+        import polars as pl
+
         return pl.read_parquet(self.table(name), glob=False)
 
     def load(self) -> RunContents:
+        from pipeline.exports.baseline import read_baseline
+
         calibrated = read_ratings(self.folder / CALIBRATED)
         return RunContents(
             self.record,
@@ -164,6 +170,9 @@ def new_run_id(set_code: str) -> str:
 
 def write_run(home: Home, contents: RunContents) -> None:
     """Write a run's folder, and its copy in the history."""
+    from pipeline.exports.baseline import write_baseline
+    from pipeline.release.spreadsheet import write_spreadsheet
+
     run_id = contents.record.run_id
     with atomic_write(home.runs / run_id) as folder:
         run = Run(folder)
