@@ -75,7 +75,7 @@ def explain(
     from pipeline.bots.scorer import PickScorer
     from pipeline.cards.names import CardIndex
     from pipeline.play.explain import compare_best, explain_pick, pick_state
-    from pipeline.play.simulate import personality_named
+    from pipeline.play.personalities import personality_named
     from pipeline.release.runs import published_ratings
     from pipeline.settings import load_settings
 

@@ -7,8 +7,8 @@ from itertools import combinations_with_replacement
 from typing import Self
 
 import numpy as np
+import scipy  # whose optimiser is slow to import, and so is loaded when a deck is first built
 from numpy.typing import NDArray
-from scipy.optimize import Bounds, LinearConstraint, milp
 
 from pipeline.bots.drafts import NO_CARD, Flags, Floats
 from pipeline.cards.card import COLORS
@@ -106,10 +106,10 @@ def best_spells(worth: Floats, is_castable: Flags, count: int, targets: DeckTarg
     shortfalls = len(targets.least)
     is_spell = np.arange(spells + shortfalls) < spells
     program = partial(
-        milp,
+        scipy.optimize.milp,
         np.concatenate([-worth[is_castable], targets.penalty]),
-        bounds=Bounds(0, np.where(is_spell, 1, np.inf)),
-        constraints=LinearConstraint(
+        bounds=scipy.optimize.Bounds(0, np.where(is_spell, 1, np.inf)),
+        constraints=scipy.optimize.LinearConstraint(
             np.vstack([is_spell, np.hstack([targets.counts[:, is_castable], np.eye(shortfalls)])]),
             [count, *targets.least],
             [count, *[np.inf] * shortfalls],

@@ -1,6 +1,5 @@
 """Seats a set's published bots in pods, and writes their drafts a few pods at a time, in bounded memory."""
 
-import difflib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -13,11 +12,12 @@ import pyarrow as pa
 from pipeline.bots.difficulty import at_difficulty
 from pipeline.bots.drafts import Boosters, Floats, Pods
 from pipeline.bots.model import Bot
-from pipeline.bots.personality import ASSUMED_POPULATION, MEAN_PERSONALITY
+from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.simulator import simulate
 from pipeline.errors import UsageError
 from pipeline.exports.decklists import Decklist, decklists
 from pipeline.home import Home
+from pipeline.play.personalities import personality_named
 from pipeline.play.pod_tables import (
     DECKS,
     PACKS,
@@ -34,7 +34,7 @@ from pipeline.ratings_file import RatedSet
 from pipeline.release.runs import Run, published_pods
 from pipeline.report.replay import replay_page
 from pipeline.report.story import Player
-from pipeline.settings import Difficulty, Settings, load_settings
+from pipeline.settings import Difficulty, load_settings
 
 
 @dataclass(frozen=True)
@@ -108,29 +108,6 @@ def _by_seat(specs: Sequence[str], seats: int) -> dict[int, str]:
                 f"--personality {spec!r} names no seat. Write SEAT=NAME, with a seat from 1 to {seats}."
             )
     return names
-
-
-def personality_named(name: str | None, bot: Bot, settings: Settings) -> Floats:
-    """Give a personality from draftcal.toml, a seeded one if `name` is a number, or the mean one for None."""
-    if name is None:
-        return MEAN_PERSONALITY
-    population = bot.population or ASSUMED_POPULATION
-    written = settings.personalities.get(name)
-    if written:
-        deviations = written.model_dump(exclude={"forces", "colors"})
-        for colors, liking in written.colors.items():
-            for color in colors:
-                deviations[f"prefers_{color}"] = deviations.get(f"prefers_{color}", 0) + liking
-        return population.written(deviations, written.forces or "")
-    if name.isdecimal():
-        return population.seeded(int(name))
-    near = difflib.get_close_matches(name, settings.personalities, n=1)
-    remedy = (
-        f"Did you mean '{near[0]}'?"
-        if near
-        else "Give a whole number as a seed, or add it under [personalities]."
-    )
-    raise UsageError(f"draftcal.toml has no personality named {name!r}. {remedy}")
 
 
 PODS_AT_ONCE = 2000

@@ -8,7 +8,7 @@ import numpy as np
 from pipeline.bots.drafts import Drafts, Floats
 from pipeline.bots.features import MANY_COLORS, PAIR_STRATEGIES, Strategy, features_of
 from pipeline.bots.model import CORE_DEFAULTS, DEFAULT_WEIGHTS, Bot, Weights
-from pipeline.bots.simd import LANES
+from pipeline.bots.records import LANES
 from pipeline.calibration.calibrate import FittedSet
 from pipeline.calibration.cube_prior import for_cube, without_rare_drafters
 from pipeline.calibration.errors import CardErrors
