@@ -26,7 +26,7 @@ def learn_values(table: DeckValues, pools: Cards, decks: Cards) -> Floats | None
     A ridge logistic regression, over the spells that each deck's main colours could cast, of whether the spell was
     played: on its worth above the builder's cut, on its name, and on its name in the deck's pair.
     """
-    from sklearn.linear_model import LogisticRegression  # slow to import, and building decks has_role without
+    from sklearn.linear_model import LogisticRegression  # slow to import, and building decks does without
 
     found = [_choices(table, pool, deck) for pool, deck in zip(pools[:MOST_DECKS], decks, strict=False)]
     choices = [each for each in found if each is not None]

@@ -90,7 +90,7 @@ def _independent(terms: dict[str, Floats]) -> dict[str, Floats]:
 
 def _regress(terms: Floats, played: PlayedDecks) -> tuple[Floats, Floats]:
     """Fit the slopes, and give their sandwich errors. A wide prior keeps them finite where a term tells all."""
-    from sklearn.linear_model import LogisticRegression  # slow to import, and building decks has_role without
+    from sklearn.linear_model import LogisticRegression  # slow to import, and building decks does without
 
     scale = terms.std(0)
     standard = (terms - terms.mean(0)) / scale

@@ -25,7 +25,14 @@ MEMORY_LIMIT = "512MB"  # DuckDB spills the rest to disk
 MAX_THREADS = 4  # each needs memory of its own
 NO_EXTENSIONS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
-_LOCK = "USE draftcal; DETACH memory; SET enable_external_access = false; SET lock_configuration = true"
+# Without external access, a query could still attach the release again for writing. So no file may be opened at all.
+_LOCK = """
+    USE draftcal;
+    DETACH memory;
+    SET enable_external_access = false;
+    SET disabled_filesystems = 'LocalFileSystem';
+    SET lock_configuration = true
+"""
 
 
 @cache
