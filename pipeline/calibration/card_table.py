@@ -11,6 +11,7 @@ from pipeline.calibration.pick_stats import PickNumbers
 from pipeline.cards.card import Card
 
 FEWEST_PAIRED = 20  # cards with both figures, from which the table's own relation of ATA to ALSA is read
+USUAL_SLOPE = 1.5  # picks of ATA for each pick of ALSA
 WORTH = 60  # the cohort's picks that a table's figure is worth at most, since the table is of other drafters
 LAST_PICK_GAP = 1.3  # picks between the end of a pack and the ATA of the cards that go last
 GAMES_A_PICK = 2.3  # with it in hand, for a card that always makes the deck
@@ -40,13 +41,23 @@ class CardTable:
     @property
     def apn(self) -> Floats:
         """Give the ATA or, for a card that lacks it, the ATA that goes with its ALSA."""
+        return np.where(np.isnan(self.ata), self._ata_by_alsa(), self.ata)
+
+    def _ata_by_alsa(self) -> Floats:
+        """Estimate each card's ATA from a rising line through the cards that have both figures.
+
+        The cards that lack an ATA are often the best or the worst, so the line must go on beyond the others. It starts
+        from a card that is always taken first, which has 1 for both, and ends by rising a pick for each pick of ALSA.
+        """
         is_paired = ~np.isnan(self.ata + self.alsa)
-        is_missing = np.isnan(self.ata) & self.is_listed
-        guess = 1 + 1.5 * (self.alsa - 1)  # the usual relation
-        if is_paired.sum() >= FEWEST_PAIRED and is_missing.any():
-            paired = np.flatnonzero(is_paired)[np.argsort(self.alsa[is_paired], kind="stable")]
-            guess = np.interp(self.alsa, self.alsa[paired], isotonic_regression(self.ata[paired]).x)
-        return np.where(is_missing, guess, self.ata)
+        if is_paired.sum() < FEWEST_PAIRED:
+            return 1 + USUAL_SLOPE * (self.alsa - 1)
+        alsa, groups, sizes = np.unique(self.alsa[is_paired], return_inverse=True, return_counts=True)
+        rising = isotonic_regression(np.bincount(groups, self.ata[is_paired]) / sizes, weights=sizes)
+        starts = rising.blocks[:-1]
+        centres = np.add.reduceat(alsa * sizes, starts) / rising.weights
+        within = np.interp(self.alsa, [1, *centres], [1, *rising.x[starts]])
+        return within + np.maximum(self.alsa - centres[-1], 0)
 
     def picks(self, cards: Sequence[Card]) -> Floats:
         """Give the times that each card was picked, or else estimate them from its games, or else from its rarity."""
@@ -113,7 +124,8 @@ class CardTable:
             return np.nan_to_num(counts * most / (counts + most))
 
         alsa_weight = worth(sightings * (self.alsa > 0), 4 * WORTH)
-        return PickNumbers(self.apn, worth(picks, WORTH), self.alsa, alsa_weight, picks)
+        apn_weight = worth(picks, WORTH)
+        return PickNumbers(self.apn, apn_weight, self.alsa, alsa_weight, picks, self.ata, apn_weight)
 
 
 def _seats_reached(alsa: Floats, shape: DraftShape) -> Floats:

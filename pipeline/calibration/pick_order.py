@@ -27,6 +27,18 @@ def first_pick_scores(bot: Bot) -> Floats:
     )
 
 
+def towards_apn(scores: Floats, apn: Floats, shares: Floats) -> Floats:
+    """Move each score this share of the way to the one that it would have if the scores were in the order of APN.
+
+    A card with a share of 0, or with no APN, keeps its score and has no place in that order.
+    """
+    cards = np.flatnonzero((shares > 0) & ~np.isnan(apn))
+    earliest_first = cards[np.lexsort((-scores[cards], apn[cards]))]
+    in_order = scores.copy()
+    in_order[earliest_first] = np.sort(scores[cards])[::-1]
+    return scores + shares * (in_order - scores)
+
+
 def pick_scores(scores: Floats, picks: Floats, has_prior: Flags) -> Floats:
     """Give (cards, lists) scores with 0 for the median card, shrunk towards 0 where the picks are few."""
     evidence = picks + np.where(has_prior, PICKS_OF_A_PRIOR, PICKS_OF_CARD_FACTS)

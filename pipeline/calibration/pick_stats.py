@@ -11,6 +11,7 @@ import numpy as np
 from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape, Flags, Floats, Pods, passing_order
 
 WELL_KNOWN = 30  # picks from which a card's APN is trusted as it stands
+TELLING_PICKS = 10  # from which it says where the card is in the pick order
 
 
 @dataclass(frozen=True)
@@ -119,10 +120,22 @@ class PickNumbers:
     alsa: Floats
     alsa_weight: Floats
     times_picked: Floats
+    apn_without_estimates: Floats | None = None  # None if `apn` has none
+    table_weight: Floats | float = 0.0  # the part of `apn_weight` that is a card table's
 
     @classmethod
     def of(cls, stats: PickStats) -> Self:
         return cls(stats.apn, stats.times_picked, stats.alsa, stats.times_seen, stats.times_picked)
+
+    @property
+    def observed_apn(self) -> Floats:
+        """Give the APN that humans were seen to have. `apn` also holds estimates from a card table's ALSA."""
+        return self.apn if self.apn_without_estimates is None else self.apn_without_estimates
+
+    @property
+    def table_share(self) -> Floats:
+        """Give how much of each card's APN rests on a card table, and not on logs or on too few picks to tell."""
+        return self.table_weight / np.maximum(self.apn_weight, TELLING_PICKS)
 
     @property
     def is_well_known(self) -> Flags:
@@ -136,14 +149,23 @@ class PickNumbers:
 
     def pooled(self, other: Self) -> Self:
         """Take the weighted mean of two sources."""
+        apn_weights = [self.apn_weight, other.apn_weight]
+        alsa_weights = [self.alsa_weight, other.alsa_weight]
+        return type(self)(
+            _weighted_mean([self.apn, other.apn], apn_weights),
+            self.apn_weight + other.apn_weight,
+            _weighted_mean([self.alsa, other.alsa], alsa_weights),
+            self.alsa_weight + other.alsa_weight,
+            self.times_picked + other.times_picked,
+            _weighted_mean([self.observed_apn, other.observed_apn], apn_weights),
+            self.table_weight + other.table_weight,
+        )
 
-        def pool(name: str) -> tuple[Floats, Floats]:
-            values, weights = (
-                np.array([getattr(s, n) for s in (self, other)]) for n in (name, f"{name}_weight")
-            )
-            return ratio(np.nansum(values * weights, axis=0), weights.sum(0)), weights.sum(0)
 
-        return type(self)(*pool("apn"), *pool("alsa"), self.times_picked + other.times_picked)
+def _weighted_mean(values: list[Floats], weights: list[Floats]) -> Floats:
+    """Average each card's values from several sources, leaving out those that are NaN."""
+    counted = np.where(np.isnan(values), 0, weights)
+    return ratio(np.nansum(counted * values, axis=0), counted.sum(0))
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:

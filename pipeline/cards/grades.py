@@ -18,12 +18,9 @@ ENOUGH_CARDS = 20
 
 _GRADE_COLUMN = re.compile(r"grade|rating|score|tier|(?<![^\W_])elo(?![^\W_])")
 _RANK_COLUMN = re.compile(r"(\w+_)?(rank|ranking|pick_order)")
-_FACT_COLUMN = re.compile(
-    r"colou?rs?|rarity|set|type.*|cmc|mv|mana.*|cost|.*number|no\.?|id|power|toughness|"
-)
 _NOT_A_GRADE = re.compile(  # words that make a column something about the grades, as in "Number of ratings"
     r"#|(?<![^\W_])(number|num|no\.?_of|count|votes|rank|ranking|order|position|sd|std|stdev|deviation|variance"
-    r"|spread|change|diff|difference|date|notes?|comments?|price)(?![^\W_])"
+    r"|se|error|spread|change|diff|difference|date|notes?|comments?|price)(?![^\W_])"
 )
 _REMARK = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|(BUILD[ -]?AROUND|SYNERGY|SIDEBOARD):?|[*?!†]")
 _NO_GRADE_YET = re.compile(r"tb[acd]|\?+|-+|#[\w/]+[!?]|(un|not )(rated|graded)|build[ -]?around|synergy")
@@ -52,29 +49,25 @@ def parse_grade(text: str) -> float | None:
     return sum(grades) / len(grades) if len(grades) == len(parts) else None
 
 
+def grade_keys(table: CsvTable) -> list[str]:
+    """List the columns whose headings call them grades or ranks."""
+    return [key for key in dict.fromkeys(table.header.keys) if _is_grade(key) or _RANK_COLUMN.fullmatch(key)]
+
+
 def grade_columns(table: CsvTable) -> dict[str, Column]:
-    """Read the columns called a grade; or else those that hold grades, as under each reviewer's name; or a rank."""
-    others = [key for key in dict.fromkeys(table.header.keys) if key != table.header.name_column]
-    plausible = [key for key in others if not _NOT_A_GRADE.search(key) and not _FACT_COLUMN.fullmatch(key)]
-    keys = [key for key in plausible if _GRADE_COLUMN.search(key)] or [
-        key
-        for key in plausible
-        if 2 * sum(parse_grade(row.cells[key]) is not None for row in table.rows) > len(table.rows)
-    ]
-    if not keys:
-        return {key: -read_column(table, key) for key in others if _RANK_COLUMN.fullmatch(key)}
-    columns = {key: read_column(table, key) for key in keys}
-    if keys == ["tier"] and {row.cells["tier"].isdecimal() for row in _graded(table, columns["tier"])} == {
-        True
-    }:
+    """Read the columns that are called grades or, if there are none, those called ranks. Higher is better in both."""
+    columns = {key: read_column(table, key) for key in grade_keys(table) if _is_grade(key)}
+    columns = columns or {key: -read_column(table, key) for key in grade_keys(table)}
+    keys = list(columns)
+    if len(keys) == 1 and "tier" in keys[0] and _are_whole_numbers(table, keys[0], columns[keys[0]]):
         raise RefusedFileError(
-            f"its column {_title(table, 'tier')!r} holds numbers, and either end may be the best. "
+            f"its column {title(table, keys[0])!r} holds numbers, and either end may be the best. "
             "Name it `Rank` if the lowest is the best, or `Grade` if the highest is."
         )
     for one, other in combinations(keys, 2):
         if not _agree(columns[one], columns[other]):
             raise RefusedFileError(
-                f"its columns {_title(table, one)!r} and {_title(table, other)!r} do not agree on which cards are "
+                f"its columns {title(table, one)!r} and {title(table, other)!r} do not agree on which cards are "
                 "good, so one of them is a count, a rank or out of order. Remove it."
             )
     return columns
@@ -88,7 +81,7 @@ def read_column(table: CsvTable, key: str) -> Column:
         is_open = is_missing(cell) or _NO_GRADE_YET.fullmatch(cell.lower())
         grade = np.nan if is_open else parse_grade(cell)
         if grade is None:
-            raise _bad_cell(table, row, key, ". Write a number or a letter such as B+, or nothing.")
+            raise bad_cell(table, row, key, ". Write a number or a letter such as B+, or nothing.")
         found.append(grade)
     grades = np.array(found, float)
     rows = _graded(table, grades)
@@ -96,13 +89,21 @@ def read_column(table: CsvTable, key: str) -> Column:
     top = _top_of_scale(sizes)
     if top is not None:
         fault = f", but other grades go up to {top:g}. Mend it: it may have lost its decimal point, or become a date."
-        raise _bad_cell(table, rows[int(np.argmax(sizes > top))], key, fault)
+        raise bad_cell(table, rows[int(np.argmax(sizes > top))], key, fault)
     is_letter = np.array([bool(re.fullmatch(r"[SA-F] ?[+-]?", row.cells[key].upper())) for row in rows], bool)
     if is_letter.any() and (sizes > USUAL_TOP + 1).any():
         is_odd = is_letter if is_letter.mean() < 0.5 else sizes > USUAL_TOP + 1
         fault = f", which mixes letters with numbers over {USUAL_TOP}. Use one scale."
-        raise _bad_cell(table, rows[int(np.argmax(is_odd))], key, fault)
+        raise bad_cell(table, rows[int(np.argmax(is_odd))], key, fault)
     return grades
+
+
+def _is_grade(key: str) -> bool:
+    return bool(_GRADE_COLUMN.search(key)) and not _NOT_A_GRADE.search(key)
+
+
+def _are_whole_numbers(table: CsvTable, key: str, grades: Column) -> bool:
+    return {row.cells[key].isdecimal() for row in _graded(table, grades)} == {True}
 
 
 def _top_of_scale(sizes: Column) -> float | None:
@@ -132,10 +133,15 @@ def _graded(table: CsvTable, grades: Column) -> list[CsvRow]:
     return [row for row, grade in zip(table.rows, grades, strict=True) if not np.isnan(grade)]
 
 
-def _title(table: CsvTable, key: str) -> str:
+def title(table: CsvTable, key: str) -> str:
+    """Give a column's heading as the file spells it."""
     return table.header.names[table.header.keys.index(key)][:40]
 
 
-def _bad_cell(table: CsvTable, row: CsvRow, key: str, fault: str) -> RefusedFileError:
-    place = f"row {row.line} of sheet {table.sheet[:40]!r}" if table.sheet else f"line {row.line}"
-    return RefusedFileError(f"{place} has {row.cells[key][:40]!r} under {_title(table, key)!r}{fault}")
+def place_of(table: CsvTable, row: CsvRow) -> str:
+    return f"row {row.line} of sheet {table.sheet[:40]!r}" if table.sheet else f"line {row.line}"
+
+
+def bad_cell(table: CsvTable, row: CsvRow, key: str, fault: str) -> RefusedFileError:
+    cell = row.cells[key][:40]
+    return RefusedFileError(f"{place_of(table, row)} has {cell!r} under {title(table, key)!r}{fault}")

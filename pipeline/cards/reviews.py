@@ -1,64 +1,81 @@
-"""Set reviews and 17Lands' card-ratings export: reviews of cards, for a set that has few logs."""
+"""Set reviews and card tables: what others say of each card, for a set that has few logs."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pipeline.cards.grades import grade_columns, read_column
+from pipeline.cards.figures import FEWEST_TABLED, PICK_NUMBERS, Figures, as_grades, has_order, read_figures
+from pipeline.cards.grades import Column, grade_columns, grade_keys, parse_grade, place_of
+from pipeline.cards.headings import (
+    FIGURES,
+    GROUP_HEADINGS,
+    REVIEWER_HEADINGS,
+    WHOLE_GROUPS,
+    figure_under,
+    is_one_of,
+    is_unused,
+    may_label_rows,
+)
 from pipeline.cards.names import CardIndex
 from pipeline.errors import RefusedFileError
-from pipeline.progress import log
-from pipeline.text.table import CsvTable, has_names
-from pipeline.text.values import parse_whole
+from pipeline.text.table import CsvTable, has_names, with_distinct_headings
+from pipeline.text.values import is_missing
 from pipeline.text.workbook import read_tables
 
 MAX_BYTES = 20_000_000
-# Columns of a 17Lands export, from the most to the least telling of pick order, and which way is up.
-EXPORT_COLUMNS = {"ata": -1, "alsa": -1, "gih_wr": 1}
-# The columns of a card table that the loop can use, by their names in the code.
-TABLE_COLUMNS = {
-    "ata": "ata",
-    "alsa": "alsa",
-    "times_picked": "#_picked",
-    "times_seen": "#_seen",
-    "games_in_hand": "#_gih",
-}
-FEWEST_TABLED = 20  # cards with pick numbers, for a table to say what is in the packs
-LATEST_PICK = 40
+MOST_REVIEWERS = 100
 LEAST_MATCHED = 0.5
-
-Columns = dict[str, NDArray[np.float64]]
+ROWS_A_ROW_KEPT = 10  # at most, in the table that a filtered one has its rows' numbers from
 
 
 @dataclass(frozen=True)
 class Review:
+    """The rows of a review or a card table. NaN is a grade or a figure that a row lacks."""
+
     names: tuple[str, ...]
-    grades: dict[str, NDArray[np.float64]]  # by reviewer; higher is better, and NaN is no grade
-    games_in_hand: NDArray[np.float64]  # 0 unless this is a 17Lands export
-    wins_in_hand: NDArray[np.float64]
-    table: Columns  # the TABLE_COLUMNS; none unless this is a card table with pick numbers
+    lines: tuple[str, ...]  # where each row is in the file, in words
+    grades: dict[str, Column]  # by reviewer, with higher better; none in a card table
+    figures: Figures  # all the FIGURES
+    unknown_columns: tuple[str, ...]  # the headings of the numbers or grades that were passed over
+
+    @property
+    def is_card_table(self) -> bool:
+        """Tell whether enough rows have pick numbers for the file to say what is in the packs."""
+        has_pick_number = ~np.isnan(np.fmax(self.figures["ata"], self.figures["alsa"]))
+        return bool(has_pick_number.sum() >= FEWEST_TABLED)
 
 
 @dataclass(frozen=True)
 class ReviewMatches:
+    """What one file says of a set's cards."""
+
     path: Path
-    graded: int  # the file's names that have a grade
+    graded: int  # the cards that it grades, of any set
     matched: int  # those of them that are cards of the set
+    grades: tuple[Column, ...]  # each reviewer's; a card table is one reviewer
+    figures: Figures
+    is_card_table: bool
+    warnings: tuple[str, ...]  # of what was passed over
 
 
 @dataclass(frozen=True)
 class ReviewPriors:
     """Reviews brought together, for each card of a set."""
 
-    grades: NDArray[np.float64]  # standardised; NaN for a card that none of them grades
-    games_in_hand: NDArray[np.float64]
-    wins_in_hand: NDArray[np.float64]
+    grades: Column  # standardised; NaN for a card that none of them grades
+    games_in_hand: Column
+    wins_in_hand: Column
     matches: tuple[ReviewMatches, ...]  # one for each file
-    table: Columns  # of the card table with the most games, if there is one
+    table: Figures  # the pick numbers and counts of the card table with the most games, if there is one
+
+    @property
+    def has_site_figures(self) -> bool:
+        """Tell whether any of the files gave an ATA, an ALSA or a win rate."""
+        return any(has_order(each.figures) for each in self.matches)
 
 
 def read_review(path: Path) -> Review:
@@ -70,11 +87,11 @@ def read_review(path: Path) -> Review:
             raise RefusedFileError(
                 "no header names a card column. A review is a table with `Name` and `Grade` columns."
             )
-        review = _join_sheets([_parse(table) for table in tables])
-        if not any(len(np.unique(column[~np.isnan(column)])) > 1 for column in review.grades.values()):
-            raise RefusedFileError(
-                "it holds no grades that differ. Put numbers or letters in a `Grade` column."
-            )
+        tables = [_rows_of_cards(table) for table in tables]
+        review = _joined([_parse(part) for table in tables for part in _by_reviewer(table)])
+        columns = (*review.grades.values(), as_grades(review.figures))
+        if not any(len(np.unique(column[~np.isnan(column)])) > 1 for column in columns):
+            raise _nothing_to_read(tables)
         return review
     except RefusedFileError as error:
         raise RefusedFileError(f"{path.name}: {error}") from error
@@ -86,93 +103,131 @@ def read_priors(paths: Sequence[Path], index: CardIndex, has_list: bool = False)
     A set that `has_list` can learn from a review of another cube, which shares only some of its cards.
     """
     cards = len(index.names)
-    total, count, games, wins = np.zeros((4, cards))
-    matches = []
-    tables = []
-    for path in paths:
-        review = read_review(path)
-        places = [index.find(name) for name in review.names]
-        _check_matches(path, review, places, min(cards, FEWEST_TABLED) if has_list else cards)
-        rows = [row for row, place in enumerate(places) if place is not None]
-        matched = np.array([place for place in places if place is not None])
-        table = np.column_stack(list(review.grades.values()))
-        has_grade = np.isfinite(table).sum(axis=1) > 0
-        matches.append(ReviewMatches(path, int(has_grade.sum()), int(has_grade[rows].sum())))
-        for grades in table[rows].T:
+    matches = tuple(_match(path, index, has_list) for path in paths)
+    total = np.zeros(cards)
+    count = np.zeros(cards)
+    games = np.zeros(cards)
+    wins = np.zeros(cards)
+    for each in matches:
+        for grades in each.grades:
             is_graded = ~np.isnan(grades)
             given = grades[is_graded]
             if len(given) and given.std() > 0:
-                np.add.at(total, matched[is_graded], (given - given.mean()) / given.std())
-                np.add.at(count, matched[is_graded], 1)
-        if review.table:
-            tables.append({name: np.full(cards, np.nan) for name in review.table})
-            for name, column in review.table.items():
-                tables[-1][name][matched] = column[rows]
-        is_larger = review.games_in_hand[rows] > games[matched]  # two exports hold the same games
-        games[matched[is_larger]] = review.games_in_hand[rows][is_larger]
-        wins[matched[is_larger]] = review.wins_in_hand[rows][is_larger]
+                total[is_graded] += (given - given.mean()) / given.std()
+                count[is_graded] += 1
+        won = each.figures["games_in_hand"] * each.figures["win_rate"]
+        is_larger = ~np.isnan(won) & (each.figures["games_in_hand"] > games)  # two tables hold the same games
+        games[is_larger] = each.figures["games_in_hand"][is_larger]
+        wins[is_larger] = won[is_larger]
     means = np.divide(total, count, out=np.full(cards, np.nan), where=count > 0)
-    largest = max(tables, key=lambda t: (np.nansum(t["games_in_hand"]), np.nansum(t["ata"])), default={})
-    return ReviewPriors(means, games, wins, tuple(matches), largest)
+    largest = max((each.figures for each in matches if each.is_card_table), key=_sample_size, default={})
+    table = {name: column for name, column in largest.items() if name != "win_rate"}
+    return ReviewPriors(means, games, wins, matches, table)
+
+
+def _sample_size(figures: Figures) -> tuple[float, ...]:
+    return tuple(float(np.nansum(figures[name])) for name in ("games_in_hand", "times_picked", "ata"))
+
+
+def _rows_of_cards(table: CsvTable) -> CsvTable:
+    """Keep the rows that name a card. Of rows for each deck colour or kind of player, keep those for all."""
+    name = table.header.name_column
+    if table.header.keys.count(name) > 1:
+        raise RefusedFileError("it has two columns of names. Put its tables one below the other.")
+    table = with_distinct_headings(table)
+    rows = [row for row in table.rows if row.cells[name]]
+    for key in _keys_under(table, GROUP_HEADINGS):
+        whole = {cell for cell in {row.cells[key] for row in rows} if is_one_of(cell, WHOLE_GROUPS)}
+        if whole and len({row.cells[name] for row in rows}) < len(rows):
+            rows = [row for row in rows if row.cells[key] in whole]
+    return replace(table, rows=tuple(rows))
+
+
+def _by_reviewer(table: CsvTable) -> list[CsvTable]:
+    """Split a table that has a row for each reviewer and card."""
+    keys = _keys_under(table, REVIEWER_HEADINGS)
+    if not keys or not table.rows:
+        return [table]
+    groups = defaultdict(list)
+    for row in table.rows:
+        groups[row.cells[keys[0]]].append(row)
+    if len(groups) > MOST_REVIEWERS:
+        raise RefusedFileError(f"it has over {MOST_REVIEWERS} reviewers. Give each card's mean grade.")
+    return [replace(table, rows=tuple(rows)) for rows in groups.values()]
+
+
+def _keys_under(table: CsvTable, headings: tuple[str, ...]) -> list[str]:
+    columns = zip(table.header.names, table.header.keys, strict=True)
+    return [key for heading, key in columns if is_one_of(heading, headings)]
 
 
 def _parse(table: CsvTable) -> Review:
-    keys = table.header.keys
-    name = table.header.name_column
-    if keys.count(name) > 1:
-        raise RefusedFileError("it has two columns of names. Put its tables one below the other.")
-    table = replace(table, rows=tuple(row for row in table.rows if row.cells[name]))
-    exported = {key: read_column(table, key) for key in EXPORT_COLUMNS if key in keys}
-    for key in exported.keys() & {"ata", "alsa"}:
-        exported[key][exported[key] < 1] = np.nan  # some tools write 0 for a card with no picks
-    rates = exported.get("gih_wr", np.full(len(table.rows), np.nan))
-    rates[rates > 1] /= 100
-    orders = [EXPORT_COLUMNS[key] * column for key, column in exported.items() if not np.isnan(column).all()]
-    grades = {"export": reduce(_fill_gaps, orders)} if orders else grade_columns(table)
-    games = np.array([parse_whole(row.cells.get("#_gih", "")) or 0 for row in table.rows]) * ~np.isnan(rates)
-    return Review(
-        tuple(row.cells[name] for row in table.rows),
-        grades,
-        games.astype(float),
-        games * np.nan_to_num(rates),
-        _table_columns(table, exported) if exported.keys() & {"ata", "alsa"} else {},
-    )
-
-
-def _table_columns(table: CsvTable, exported: Columns) -> Columns:
-    """Gather a card table's pick numbers and counts, with NaN for what it lacks."""
-    for key in exported.keys() & {"ata", "alsa"}:
-        if (exported[key] > LATEST_PICK).any():
-            row = table.rows[int(np.nanargmax(exported[key]))]
-            raise RefusedFileError(
-                f"line {row.line} has an {key.upper()} of {row.cells[key]}, which is no pick number."
-            )
-
-    def counts(key: str) -> NDArray[np.float64]:
-        return np.array(
-            [None if key in EXPORT_COLUMNS else parse_whole(row.cells.get(key, "")) for row in table.rows],
-            float,
+    figures = read_figures(table)
+    unknown = _unknown_columns(table)
+    lacking = [spellings[0] for figure, spellings in FIGURES.items() if figure not in figures]
+    if has_order(figures) and unknown and lacking:
+        raise RefusedFileError(
+            f"its column {unknown[0]!r} holds numbers under an unknown heading. If it is the table's "
+            f"{' or '.join(f'`{heading}`' for heading in lacking)}, give it that heading. If not, remove it."
         )
-
-    return {name: exported[key] if key in exported else counts(key) for name, key in TABLE_COLUMNS.items()}
-
-
-def _fill_gaps(better: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Fill a column's gaps from another, scaled to the same mean and spread on the cards that have both."""
-    has_both = ~np.isnan(better + other)
-    ours = better[has_both]
-    theirs = other[has_both]
-    if has_both.sum() < 3 or not ours.std() or not theirs.std():
-        return min(better, other, key=lambda column: int(np.isnan(column).sum()))
-    return np.where(
-        np.isnan(better), ours.mean() + (other - theirs.mean()) * ours.std() / theirs.std(), better
+    grades = {} if has_order(figures) else grade_columns(table)
+    if unknown and not grades and not has_order(figures):
+        raise RefusedFileError(
+            f"its column {unknown[0]!r} has an unknown heading, so it is not known which end is the best. "
+            "Put `Grade` in the heading if the highest is the best, as in `Ann's grade`. Name it `Rank` if the "
+            "lowest is, or `ATA` if it is the mean pick at which the card is taken."
+        )
+    reviewers = [row.cells[key] for key in _keys_under(table, REVIEWER_HEADINGS) for row in table.rows[:1]]
+    return Review(
+        tuple(row.cells[table.header.name_column] for row in table.rows),
+        tuple(place_of(table, row) for row in table.rows),
+        {" by ".join([key, *reviewers]): column for key, column in grades.items()},
+        {figure: figures.get(figure, np.full(len(table.rows), np.nan)) for figure in FIGURES},
+        tuple(unknown),
     )
 
 
-def _join_sheets(sheets: Sequence[Review]) -> Review:
+def _unknown_columns(table: CsvTable) -> list[str]:
+    """List the headings that are not known, of the columns that hold numbers or letter grades."""
+    known = {
+        table.header.name_column,
+        *grade_keys(table),
+        *_keys_under(table, GROUP_HEADINGS + REVIEWER_HEADINGS),
+    }
+    unknown = []
+    for heading, key in zip(table.header.names, table.header.keys, strict=True):
+        if key in known or figure_under(heading) or is_unused(heading):
+            continue
+        cells = [row.cells[key] for row in table.rows if not is_missing(row.cells[key])]
+        if may_label_rows(heading) and _are_row_numbers(cells):
+            continue
+        if 2 * sum(parse_grade(cell) is not None for cell in cells) > len(cells):
+            unknown.append(heading[:40])
+    return unknown
+
+
+def _are_row_numbers(cells: Sequence[str]) -> bool:
+    digits = len(str(ROWS_A_ROW_KEPT * len(cells)))
+    is_distinct = len(set(cells)) == len(cells)
+    return is_distinct and all(cell.isdecimal() and len(cell) <= digits for cell in cells)
+
+
+def _nothing_to_read(tables: Sequence[CsvTable]) -> RefusedFileError:
+    for table in tables:
+        figures = read_figures(table)
+        empty = [FIGURES[name][0] for name in PICK_NUMBERS if name in figures]
+        if empty and not has_order(figures):
+            return RefusedFileError(
+                f"its pick numbers are empty: no card has an {' or an '.join(empty)}. Download the table "
+                "again when the set has been drafted, and check its dates and format. Until then, give a review."
+            )
+    return RefusedFileError("it holds no grades that differ. Put numbers or letters in a `Grade` column.")
+
+
+def _joined(sheets: Sequence[Review]) -> Review:
     """Stack a workbook's sheets. One of new cards goes on with the same reviewers, and any other has its own."""
     names = tuple(name for sheet in sheets for name in sheet.names)
-    grades: dict[str, NDArray[np.float64]] = {}
+    grades: dict[str, Column] = {}
     start = 0
     for sheet in sheets:
         is_repeat = 2 * len(set(names[:start]).intersection(sheet.names)) > len(sheet.names)
@@ -180,25 +235,69 @@ def _join_sheets(sheets: Sequence[Review]) -> Review:
             reviewer = f"{key} from row {start}" if is_repeat else key
             grades.setdefault(reviewer, np.full(len(names), np.nan))[start : start + len(column)] = column
         start += len(sheet.names)
-    games = np.concatenate([sheet.games_in_hand for sheet in sheets])
-    table = {
-        name: np.concatenate([sheet.table.get(name, np.full(len(sheet.names), np.nan)) for sheet in sheets])
-        for name in TABLE_COLUMNS
-    }
-    is_table = np.count_nonzero(~np.isnan(table["ata"]) | ~np.isnan(table["alsa"])) >= FEWEST_TABLED
-    wins = np.concatenate([sheet.wins_in_hand for sheet in sheets])
-    return Review(names, grades, games, wins, table if is_table else {})
+    return Review(
+        names,
+        tuple(line for sheet in sheets for line in sheet.lines),
+        grades,
+        {figure: np.concatenate([sheet.figures[figure] for sheet in sheets]) for figure in FIGURES},
+        tuple(dict.fromkeys(heading for sheet in sheets for heading in sheet.unknown_columns)),
+    )
 
 
-def _check_matches(path: Path, review: Review, places: list[int | None], cards: int) -> None:
-    unmatched = [name for name, place in zip(review.names, places, strict=True) if place is None]
+def _match(path: Path, index: CardIndex, has_list: bool) -> ReviewMatches:
+    """Read a file, and put its rows on the set's cards."""
+    review = read_review(path)
+    cards = len(index.names)
+    places = [index.find(name) for name in review.names]
+    unmatched = [*dict.fromkeys(name for name, c in zip(review.names, places, strict=True) if c is None)]
+    found = len(set(places) - {None})
+    named = found + len(unmatched)
     examples = ", ".join(map(repr, unmatched[:5]))
-    if len(places) - len(unmatched) < LEAST_MATCHED * min(len(places), cards):
+    if found < LEAST_MATCHED * min(named, cards, FEWEST_TABLED if has_list else cards):
         raise RefusedFileError(
-            f"{path.name}: {len(unmatched)} of its {len(places)} cards are not in the set, such as {examples}. "
+            f"{path.name}: {len(unmatched)} of its {named} cards are not in the set, such as {examples}. "
             "Give a review of this set."
         )
+    warnings = [
+        f"its column {heading!r} has an unknown heading and is ignored" for heading in review.unknown_columns
+    ]
     if unmatched:
-        log.warning(
-            "%s: %d names are not in the set and are ignored, such as %s", path.name, len(unmatched), examples
-        )
+        warnings.append(f"{len(unmatched)} names are not in the set and are ignored, such as {examples}")
+
+    rows = _rows_to_read(review.names, places)
+    try:
+        figures = {name: _by_card(review, column, rows, cards) for name, column in review.figures.items()}
+        grades = [_by_card(review, column, rows, cards) for column in review.grades.values()]
+    except RefusedFileError as error:
+        raise RefusedFileError(f"{path.name}: {error}") from error
+    if has_order(figures):
+        grades.append(as_grades(figures))
+    matched = int(np.isfinite(grades).any(0).sum())
+    has_grade = np.isfinite([*review.grades.values(), as_grades(review.figures)]).any(0)
+    graded = matched + len(set(compress(review.names, has_grade)).intersection(unmatched))
+    return ReviewMatches(path, graded, matched, tuple(grades), figures, review.is_card_table, tuple(warnings))
+
+
+def _rows_to_read(names: Sequence[str], places: Sequence[int | None]) -> dict[int, int]:
+    """Give the card of each row that has one. Arena's rebalanced version of a card gives way to the original."""
+    rows = {row: c for row, c in enumerate(places) if c is not None}
+    originals = {c for row, c in rows.items() if not names[row].startswith("A-")}
+    return {row: c for row, c in rows.items() if c not in originals or not names[row].startswith("A-")}
+
+
+def _by_card(review: Review, column: Column, rows: dict[int, int], cards: int) -> Column:
+    """Put a column on the set's cards. A card may come twice only if its rows agree."""
+    values = np.full(cards, np.nan)
+    first_rows: dict[int, int] = {}
+    for row, c in rows.items():
+        if np.isnan(column[row]):
+            continue
+        first = first_rows.setdefault(c, row)
+        if column[first] != column[row]:
+            raise RefusedFileError(
+                f"{review.names[row][:60]!r} comes twice with different figures, at {review.lines[first]} and "
+                f"{review.lines[row]}. Keep one row for each card, or tell the rows apart by a `Reviewer` "
+                "column, or by a `Deck Color` column that says `All` in those to be read."
+            )
+        values[c] = column[row]
+    return values

@@ -53,7 +53,9 @@ class HumanBaseline:
         weights = fitted.sample.weights
         pairs = pool_pairs(fitted.sample.picks, fitted.bot.features)
         shares = ratio(weights @ pairs, np.full(pairs.shape[1], weights.sum()))
-        return cls(fitted.targets.apn, fitted.targets.times_picked, shares, sample, holdout, fingerprints)
+        # An APN that is only estimated rests on no picks, and so is never scored against as the humans' own.
+        times_picked = np.where(np.isnan(fitted.targets.observed_apn), 0, fitted.targets.times_picked)
+        return cls(fitted.targets.apn, times_picked, shares, sample, holdout, fingerprints)
 
     def misses(self, apn: Floats) -> Floats:
         """Give how much later than the training humans each card is taken, or NaN if they seldom took it."""

@@ -9,7 +9,7 @@ import polars as pl
 from pipeline.home import Home
 from pipeline.release.ledger import Ledger, RunEntry
 from pipeline.release.runs import Run, RunRecord
-from pipeline.warehouse.database import Connection, insert
+from pipeline.warehouse.database import Connection, insert, query
 
 # A run's tables, each with the release's table that it fills: for every run, and for live runs alone.
 OF_EVERY_RUN = {
@@ -46,6 +46,7 @@ def add_runs(release: Connection, home: Home, ledger: Ledger) -> None:
                 if (run := Run.in_history(home, run_id)).table(name).exists()
             ]
             add(table, parts)
+    release.execute(query("runs/uncastable_values"))
 
 
 def record_from_row(row: dict[str, Any]) -> RunRecord:

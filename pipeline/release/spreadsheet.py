@@ -3,18 +3,24 @@
 import csv
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
+from pipeline.bots.features import Castability
 from pipeline.cards.card import PAIRS
 from pipeline.ratings_file import RatedSet
 from pipeline.text.table import safe_cell
 
 
 def write_spreadsheet(path: Path, rated: RatedSet, ratings: pl.DataFrame) -> None:
-    """Write the skilled pod's ratings, in pick order."""
-    values = rated.bot().ratings.value
+    """Write the skilled pod's ratings, in pick order. A card has a value only in the pairs that can cast it."""
+    bot = rated.bot()
+    values = np.where(bot.features.castability == Castability.ON, bot.ratings.value, np.nan)
+    apn = pl.coalesce(pl.col("^cohort_apn$"), "human_apn")  # as in card_stats, or else a card table's
+    apn_adjusted = (apn + pl.col("rarity_adjustment")).clip(1, rated.shape.picks_per_round)
     sheet = (
         ratings.filter(pod_type="skilled")
+        .fill_nan(None)
         .select(
             "card",
             "rating",
@@ -24,6 +30,7 @@ def write_spreadsheet(path: Path, rated: RatedSet, ratings: pl.DataFrame) -> Non
             *(pl.Series(f"value_{pair}", values[:, k]) for k, pair in enumerate(PAIRS)),
             *("pick_score", pl.col("^pick_score_se$"), pl.col("human_picks").alias("times_picked")),
             *("human_apn_se", pl.col("^rating_se$")),  # an older run has no errors on its ratings
+            apn_adjusted.alias("apn_adjusted"),
         )
         .sort("pick_score", descending=True, maintain_order=True)
         .with_columns(pl.col(pl.Float64).round(3).fill_nan(None))

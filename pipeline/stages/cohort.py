@@ -28,6 +28,7 @@ from pipeline.warehouse.snapshot import Snapshot, load_snapshot, set_codes, snap
 SNAPSHOT_CODE = (
     "pipeline/bots/drafts.py",
     "pipeline/calibration/card_table.py",
+    "pipeline/calibration/direction.py",
     "pipeline/cards/*.py",
     "pipeline/decks/values.py",
     "pipeline/stages/priors.py",
@@ -148,14 +149,15 @@ def _snapshot(
     def read() -> Snapshot:
         snapshot = load_snapshot(connection, code, settings, files.tabled_names)
         priors = files.read(snapshot.cards, snapshot.listed)
-        if len(snapshot.drafts):
-            return snapshot
-        logged = next((group.drafts.shape for group in snapshot.other_shapes), None)
-        is_tabled_cube = (
-            not (logged or snapshot.listed) and priors.table and priors.table.is_cube(snapshot.cards)
-        )
-        is_cube = snapshot.is_cube or bool(is_tabled_cube)
-        return replace(snapshot, drafts=Drafts.none(priors.shape(logged)), is_cube=is_cube)
+        if not len(snapshot.drafts):
+            logged = next((group.drafts.shape for group in snapshot.other_shapes), None)
+            is_tabled_cube = (
+                not (logged or snapshot.listed) and priors.table and priors.table.is_cube(snapshot.cards)
+            )
+            is_cube = snapshot.is_cube or bool(is_tabled_cube)
+            snapshot = replace(snapshot, drafts=Drafts.none(priors.shape(logged)), is_cube=is_cube)
+        priors.check(snapshot.is_cube)
+        return snapshot
 
     key = snapshot_key(connection, code, settings, bool(files.paths)), files.digest, files.aliases
     return cached(home.stages / folder_name(code) / "select-cohort", key, SNAPSHOT_CODE, read)

@@ -68,8 +68,11 @@ def run_contents(job: SetJob, fit: FitResult, pods: Sequence[PodResult]) -> RunC
     origins = _origins(job, snapshot, fit, reviews)
     also_fitted = _fitted_in_other_shapes(snapshot)
     errors = fit.errors.with_loop(fitted.humans, bots["skilled"].ratings.rating)
+    cohort_apn = PickStats.of_drafts(snapshot.drafts, len(fit.cards)).apn
     tables = {
-        "ratings": pl.concat(_ratings(fit, each, bots, origins, errors) for each in pods),
+        "ratings": pl.concat(
+            _ratings(fit, each, bots, origins, errors).with_columns(cohort_apn=cohort_apn) for each in pods
+        ),
         "pair_values": by_pair([card.name for card in fit.cards], value_se=errors.value),
         "checks": checks_table([(each.pod, check) for each in pods for check in each.diagnostics.checks]),
         "rounds": pl.DataFrame(rounds, _ROUNDS),
@@ -137,7 +140,7 @@ def _ratings(
             "pod_type": result.pod,
             "card": [card.name for card in fit.cards],
             "rating": bots[result.pod].ratings.rating,
-            "human_apn": fit.fitted.targets.apn,
+            "human_apn": fit.fitted.targets.observed_apn,
             "target_apn": result.diagnostics.target_apn,
             "bot_apn": result.diagnostics.bot_apn,
             "origin": origins,
@@ -145,6 +148,7 @@ def _ratings(
             "calibrated_rating": bots[result.pod].ratings.rating,
             "calibrated_origin": origins,
             "human_picks": fit.fitted.targets.times_picked,
+            "table_share": fit.fitted.targets.table_share,
             "human_apn_se": humans.apn_se,
             "human_alsa": fit.fitted.targets.alsa,
             "human_alsa_se": humans.alsa_se,
@@ -237,7 +241,7 @@ def _credit(job: SetJob, snapshot: Snapshot, reviews: ReviewPriors) -> str:
     donors = (live_bots(job.home, run_id) for run_id in (job.weights_run_id, job.ratings_run_id))
     return credit_for(
         has_datasets=bool("17lands" in snapshot.cohort.sources or has_games),
-        has_card_table=bool(reviews.table or reviews.games_in_hand.any()),
+        has_card_table=reviews.has_site_figures,
         is_generated=job.home.demo_notice.exists() and job.settings.source_of(job.set_code) == "DEMO",
         inherited=[donor.credit for donor in donors if donor],
     )

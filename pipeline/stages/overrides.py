@@ -12,7 +12,7 @@ from pipeline.bots.model import Bot, Tier
 from pipeline.calibration.accuracy import accuracy
 from pipeline.calibration.blend import FEWEST_CARDS, win_ratings
 from pipeline.calibration.calibrate import PodSimulator, cohort_seats, simulator_for
-from pipeline.calibration.pick_order import first_pick_scores, pick_scores
+from pipeline.calibration.pick_order import first_pick_scores, pick_scores, towards_apn
 from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats, rms
 from pipeline.cards.card import PAIRS, Card
 from pipeline.cards.names import CardIndex
@@ -127,11 +127,16 @@ def _pick_scores(rows: pl.DataFrame, fitted: Bot, calibrated: Bot, published: Bo
     """Give each card's pick score at the first pick, and then in each strategy.
 
     They are the fitted bot's, which predicts single picks best, with whatever the blend and overrides have added.
+    A card table holds no single picks, so a card that rests on one is ordered by the APN that the bots aim at.
     """
     scores, before, after = (
         np.column_stack([first_pick_scores(bot), bot.ratings.value])
         for bot in (fitted, calibrated, published)
     )
+    if "table_share" in rows:  # which an older run lacks
+        scores[:, 0] = towards_apn(
+            scores[:, 0], rows["target_apn"].to_numpy(), rows["table_share"].to_numpy()
+        )
     has_prior = _origins(rows, {}, None).str.contains("prior").to_numpy()
     return pick_scores(scores, rows["human_picks"].to_numpy(), has_prior) + after - before
 

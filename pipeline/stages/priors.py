@@ -10,6 +10,7 @@ import numpy as np
 from pipeline.atomic import atomic_write
 from pipeline.bots.drafts import NO_CARD, Boosters, Cards, Drafts, DraftShape, Floats
 from pipeline.calibration.card_table import CardTable
+from pipeline.calibration.direction import check_direction
 from pipeline.calibration.pick_stats import PickNumbers
 from pipeline.cards.boosters import read_open_rates
 from pipeline.cards.card import Card
@@ -17,6 +18,7 @@ from pipeline.cards.names import CardIndex
 from pipeline.cards.reviews import ReviewPriors, read_priors, read_review
 from pipeline.errors import DraftcalError, SettingsError
 from pipeline.home import Home, folder_name, sets_in
+from pipeline.progress import log
 from pipeline.settings import SetSettings, Settings
 from pipeline.stages.cache import digest_of
 from pipeline.warehouse.snapshot import CubeList, Snapshot
@@ -78,7 +80,8 @@ class PriorFiles:
     @property
     def tabled_names(self) -> list[str]:
         """List the names in the card tables, which say better than a card file what is in the packs."""
-        return [name for review in map(read_review, self.paths) if review.table for name in review.names]
+        tables = (review for review in map(read_review, self.paths) if review.is_card_table)
+        return [name for table in tables for name in table.names]
 
     def read_for(self, snapshot: Snapshot, with_former_cards: bool = False) -> "Priors":
         """Read the files for a set's cards. A cube's cards lose their rarities, which then bear on nothing."""
@@ -123,6 +126,16 @@ class Priors:
     stated_rates: Floats  # copies in a pack; NaN where none is stated
     booster_size: int | None
     listed: CubeList | None = None
+
+    def check(self, is_cube: bool) -> None:
+        """Refuse a prior that is upside down, and warn of what the files hold that is passed over."""
+        for each in self.reviews.matches:
+            for grades in each.grades:
+                check_direction(each.path.name, grades, self.cards, is_cube)
+            for warning in each.warnings:
+                log.warning("%s: %s", each.path.name, warning)
+        if self.listed:
+            check_direction("The list's column of ratings", self.listed.grades, self.cards, is_cube)
 
     def shape(self, logged: DraftShape | None) -> DraftShape:
         """Give the shape of a set with no drafts of its own shape: what is stated, and else as in its other drafts.

@@ -4,8 +4,10 @@ import csv
 import io
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from pipeline.errors import RefusedFileError
 
@@ -28,7 +30,10 @@ DELIMITERS = ",;\t"
 MAX_COLUMNS = 20_000
 MAX_LINES = 250_000  # of a table that is read whole; the list of all Arena's cards has a tenth of that
 MAX_TITLE_LINES = 30
-NAME_COLUMNS = ("name", "card_name", "card", "cardname")
+NAME_COLUMNS = (
+    *("name", "card_name", "card", "cardname", "card.name"),
+    *("ï..name", "x...name", "x.u.feff.name"),  # what R makes of a byte-order mark before `Name`
+)
 
 _SUMMARY = re.compile(r"(grand |sub)?totals?:?|(sum|average|mean):?", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]{2}")
@@ -42,7 +47,7 @@ class CsvHeader:
     delimiter: str
     names: tuple[str, ...]
 
-    @property
+    @cached_property
     def keys(self) -> tuple[str, ...]:
         return tuple(map(column_key, self.names))
 
@@ -56,6 +61,7 @@ class CsvHeader:
 class CsvRow:
     line: int  # from 1
     cells: dict[str, str]  # by `column_key`, stripped; of two columns with one name, the first
+    values: tuple[str, ...] = ()  # the same cells, one for each column
 
 
 @dataclass(frozen=True)
@@ -126,6 +132,19 @@ def read_table(text: str, is_header: IsHeader) -> CsvTable | None:
     return CsvTable(header, tuple(_rows(text, header)))
 
 
+def with_distinct_headings(table: CsvTable) -> CsvTable:
+    """Number the repeats of a heading, as in `Grade.1`, so that no column hides another."""
+    seen = Counter[str]()
+    names = []
+    for name, key in zip(table.header.names, table.header.keys, strict=True):
+        names.append(f"{name}.{seen[key]}" if seen[key] else name)
+        seen[key] += 1
+    header = replace(table.header, names=tuple(names))
+    keys = header.keys
+    rows = tuple(replace(row, cells=dict(zip(keys, row.values, strict=True))) for row in table.rows)
+    return replace(table, header=header, rows=rows)
+
+
 def _rows(text: str, header: CsvHeader) -> Iterator[CsvRow]:
     keys = header.keys
     has_odd_quote = text.count('"') % 2
@@ -145,7 +164,8 @@ def _rows(text: str, header: CsvHeader) -> Iterator[CsvRow]:
                 raise csv.Error("a quote is never closed")
             if not is_blank("".join(cells)) and not _is_total_or_header(cells, keys):
                 padded = [plain_cell(cell.strip()) for cell in cells] + [""] * len(keys)
-                yield CsvRow(line, dict(reversed(list(zip(keys, padded, strict=False)))))
+                values = tuple(padded[: len(keys)])
+                yield CsvRow(line, dict(zip(keys[::-1], values[::-1], strict=True)), values)
             line = header.line + reader.line_num + 1
     except csv.Error as error:
         raise RefusedFileError(f"line {line} is not valid CSV: {error}. Check its quotes.") from None

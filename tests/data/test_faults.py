@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from pipeline.calibration.direction import check_direction
 from pipeline.cards.files import card_reader_for
 from pipeline.cards.names import CardIndex
 from pipeline.cards.pools import read_pool
@@ -11,11 +12,15 @@ from pipeline.errors import RefusedFileError
 from pipeline.text.decode import decode
 
 
+def printings_in(folder):
+    path = folder / "scryfall-cards.json"
+    with path.open("rb") as stream:
+        return list(card_reader_for(path.read_bytes()[:9999]).read(stream))
+
+
 @pytest.fixture(scope="module")
 def dsk(real_data):
-    path = real_data / "dsk" / "scryfall-cards.json"
-    with path.open("rb") as stream:
-        return CardIndex([each.card for each in card_reader_for(path.read_bytes()[:9999]).read(stream)])
+    return CardIndex([each.card for each in printings_in(real_data / "dsk")])
 
 
 def fault(real_data, start):
@@ -45,3 +50,28 @@ def test_another_column_changes_no_grade(real_data, start):
 def test_a_slip_is_refused_by_its_cell(real_data, start):
     with pytest.raises(RefusedFileError, match=r"line 2 has '4\d+' under 'Grade'"):
         read_review(fault(real_data, start))
+
+
+@pytest.mark.parametrize("form", ["json-headings", "saved-by-r", "stacked"])
+def test_a_card_table_in_another_form_is_the_clean_one(real_data, dsk, form):
+    folder = real_data / "faults" / "guesses"
+    clean = read_priors([folder / "table-clean.csv"], dsk)
+    found = read_priors([folder / f"table-{form}.csv"], dsk)
+    np.testing.assert_equal(found.table, clean.table)
+
+
+def test_no_real_prior_looks_upside_down_until_a_set_s_is_turned_over(real_data):
+    tables = sorted(real_data.glob("tables/*/*.csv"))
+    reviews = sorted(real_data.glob("ratings/*-review-*.csv"))
+    assert tables
+    for path in (*tables, *reviews):
+        code = path.parent.name if path in tables else path.name[:3]
+        printings = printings_in(real_data / code if (real_data / code).is_dir() else path.parent)
+        cards = [each.card for each in printings]
+        printed_names = {each.printed_name: each.card.name for each in printings if each.printed_name}
+        grades = read_priors([path], CardIndex(cards, printed_names)).grades
+        is_cube = "cube" in code
+        check_direction(path.name, grades, cards, is_cube)
+        if not is_cube:
+            with pytest.raises(RefusedFileError, match="upside down"):
+                check_direction(path.name, -grades, cards, is_cube)

@@ -47,6 +47,26 @@ def test_a_pair_s_order_has_just_the_cards_that_it_can_cast(calibrated_home):
     assert order["pick_score"].is_sorted(descending=True)
 
 
+def test_a_card_has_values_in_just_the_pairs_that_can_cast_it(calibrated_home):
+    sheet = pl.read_csv(calibrated_home.published(SET) / "ratings.csv")
+    in_sheet = {(card, pair) for pair in PAIRS for card in sheet.drop_nulls(f"value_{pair}")["card"]}
+    castable = set(rows(calibrated_home, "SELECT card, pair FROM castability WHERE is_castable"))
+    assert len(castable) < len(PAIRS) * len(sheet)
+    assert in_sheet == castable
+    for table in ("pair_values", "run_pair_values"):
+        sql = f"SELECT card, pair FROM {table} WHERE coalesce(value, value_se, pick_score) NOT NULL"
+        assert set(rows(calibrated_home, sql)) == castable
+
+
+def test_the_spreadsheet_has_the_database_s_rarity_adjusted_apn(calibrated_home):
+    sheet = pl.read_csv(calibrated_home.published(SET) / "ratings.csv").drop_nulls("apn_adjusted")
+    in_database = rows(
+        calibrated_home, "SELECT card, apn_adjusted FROM card_stats WHERE apn_adjusted NOT NULL"
+    )
+    assert len(in_database) > 50
+    assert dict(sheet.select("card", "apn_adjusted").rows()) == pytest.approx(dict(in_database), abs=0.001)
+
+
 def test_a_nudge_moves_its_card_alone_up_the_order(calibrated_home, own_home):
     sql = "SELECT card, pick_score FROM pick_order('DEMO')"
     configure(own_home, rest="[sets.DEMO.cards]\n'Brass Kettle'.nudge = 20")

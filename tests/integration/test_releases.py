@@ -72,7 +72,7 @@ def test_a_release_holds_the_sets_files_and_the_runs_tables(calibrated_home):
     assert {"ratings.json", "ratings.csv", "report.html"} <= {p.name for p in home.published(SET).iterdir()}
     ((cards,),) = rows(home, "SELECT count(*) FROM cards")
     assert rows(home, "SELECT count(rating) FROM ratings") == [(cards,)]
-    assert rows(home, "SELECT count(value) FROM pair_values") == [(10 * cards,)]
+    assert rows(home, "SELECT count(*) FROM pair_values") == [(10 * cards,)]
     assert rows(home, "SELECT status, seed, inputs ->> 'code' = code_version FROM runs") == [
         ("published", 0, True)
     ]

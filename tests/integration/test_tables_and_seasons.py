@@ -8,7 +8,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from scipy.stats import spearmanr
+from typer.testing import CliRunner
 
+from draftcal.cli import app
 from pipeline.bots.drafts import Boosters, Drafts, DraftShape
 from pipeline.calibration.accuracy import accuracy
 from pipeline.cards.card import Card
@@ -20,7 +23,7 @@ from pipeline.release.runs import published_pods, published_ratings
 from tests.bots import WORLD
 from tests.card_tables import table_of, write_table
 from tests.conftest import run_draftcal
-from tests.homes import SET, add_logs, configure, copy_home, load, rows, update
+from tests.homes import SET, add_logs, configure, copy_home, live_run, load, rows, update
 
 pytestmark = pytest.mark.slow
 
@@ -87,6 +90,46 @@ def test_a_few_logs_do_a_table_no_harm_and_lose_it_no_cards(tabled, tmp_path):
     assert len(np.unique(published_pods(home, SET)[1].by_round[0])) == len(WORLD.cards)
     assert rows(home, "SELECT max(forward_drafts) FROM runs") == [(2,)]
     assert published_ratings(home, SET).credit == credit_for(has_datasets=True, has_card_table=True)
+
+
+@pytest.mark.parametrize("heading", ["Grade", "Rank"])
+def test_a_prior_that_is_upside_down_is_refused_and_the_ratings_stay(tabled, tmp_path, heading):
+    home = copy_home(tabled[0], tmp_path / "home")
+    worst_first = {"Grade": -1, "Rank": 1}[heading] * WORLD.skilled.ratings.rating
+    review = tmp_path / "review.csv"
+    pl.DataFrame({"Name": WORLD.names, heading: worst_first.argsort().argsort() + 1}).write_csv(review)
+    arguments = ["calibrate", "--home", str(home.root), "--set", SET, "--prior", str(review)]
+    result = CliRunner().invoke(app, arguments)
+    assert result.exit_code != 0
+    assert "review.csv: it looks upside down" in f"{result.output} {result.exception}"
+    assert live_run(home) == live_run(tabled[0])
+
+
+def test_a_first_day_s_table_puts_every_kind_of_cost_where_the_bots_take_it(tmp_path):
+    table = table_of(WORLD)
+    earliest = np.argsort(table.ata)[:20]
+    costs = ["{2/G}{2/G}", "{1}{B/P}{B/P}", "{W/U}{W/U}", "{4}"]
+    cards = list(WORLD.cards)
+    for c, cost in zip(earliest[1::2], costs, strict=False):
+        cards[c] = replace(cards[c], mana_cost=cost)
+    cards[earliest[9]] = replace(
+        cards[earliest[9]], mana_cost="", type_line="Land", oracle_text="{T}: Add {C}."
+    )
+    home = Home(tmp_path)
+    configure(home)
+    home.raw.mkdir(parents=True)
+    write_cards(home.raw / "cards.json", cards)
+    first_day = replace(table, ata=np.where(np.isin(np.arange(len(cards)), earliest), np.nan, table.ata))
+    assert update(home, priors=[write_table(tmp_path / "t.csv", WORLD, first_day)]).outcome == "published"
+
+    sheet = pl.read_csv(home.published(SET) / "ratings.csv").with_row_index("place")
+    sheet = sheet.with_columns(place_by_bots=pl.col("bot_apn").rank() - 1)
+    best = pl.DataFrame({"card": np.array(WORLD.names)[earliest], "ata": table.ata[earliest]}).join(
+        sheet, "card"
+    )
+    assert best["human_apn"].null_count() == len(earliest)
+    assert spearmanr(best["place"], best["ata"]).statistic > 0.75
+    assert (best["place"] - best["place_by_bots"]).abs().max() < 10
 
 
 def test_the_shape_and_a_card_s_rate_can_be_stated(tabled, tmp_path):

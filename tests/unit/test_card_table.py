@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 from pipeline.bots.drafts import Boosters, DraftShape
 from pipeline.calibration.fit import prior_ratings
+from pipeline.calibration.pick_stats import PickNumbers, PickStats
 from pipeline.cards.boosters import read_open_rates
 from pipeline.cards.names import CardIndex
 from pipeline.cards.reviews import read_priors
@@ -56,6 +58,20 @@ def test_a_card_without_an_ata_gets_the_one_that_goes_with_its_alsa(tmp_path):
     np.testing.assert_allclose(read["ata"], gappy.ata, atol=0.006)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("lacking", [slice(20), slice(-30, None)], ids=["the best", "the worst"])
+def test_cards_beyond_those_with_an_ata_keep_their_order_and_have_no_observed_apn(lacking):
+    whole = table_of(WORLD)
+    cards = np.argsort(whole.ata)[: whole.is_listed.sum()][lacking]
+    ata = whole.ata.copy()
+    ata[cards] = np.nan
+    numbers = replace(whole, ata=ata).pick_numbers(CARDS)
+    assert spearmanr(numbers.apn[cards], whole.ata[cards]).statistic > 0.75
+    assert np.isnan(numbers.observed_apn[cards]).all()
+    logged = PickNumbers.of(PickStats.of_drafts(WORLD.drafts(20, seed=1), len(CARDS)))
+    np.testing.assert_allclose(logged.pooled(numbers).observed_apn[cards], logged.apn[cards])
+
+
 def test_packs_hold_each_card_at_its_rate_and_a_steady_number_of_rares():
     rates = rates_in(WORLD.boosters)
     boosters = Boosters.by_rates(CARDS, rates, DraftShape())
@@ -66,7 +82,7 @@ def test_packs_hold_each_card_at_its_rate_and_a_steady_number_of_rares():
 def test_a_figure_that_is_no_pick_number_is_refused(tmp_path):
     path = tmp_path / "table.csv"
     path.write_text(f"Name,ATA\n{CARDS[0].name},3.2\n{CARDS[1].name},612\n")
-    with pytest.raises(RefusedFileError, match="line 3 has an ATA of 612"):
+    with pytest.raises(RefusedFileError, match="line 3 has '612' under 'ATA'"):
         read_priors([path], CardIndex(CARDS))
 
 

@@ -53,9 +53,14 @@ def test_grades_are_read_as_reviewers_write_them(text, grade):
         ('Name,Grade\nAsh,4.5\n"Birch, Elder",3\nCédar,1.5\n', "utf-8"),
         ("My review\n\nCARD;Rating\r\nash;4,5\r\nBirch, Elder;3,0\r\nCedar;1,5\r\n", "cp1252"),
         ("Name\tRarity\tGrade\nAsh\tR\tA\nBirch Elder\tC\tB\nCédar\tC\tC\nDogwood\tC\t\n", "utf-16"),
-        ("Name,Rarity,First,Second\nAsh,C,A,5\nBirch Elder,C,B,4\nCédar,U,C,3\n", "utf-8"),
+        ("Name,Rarity,Ann's grade,Bo's grade\nAsh,C,A,5\nBirch Elder,C,B,4\nCédar,U,C,3\n", "utf-8"),
+        (
+            "Name,Reviewer,Grade\nAsh,Ann,5\nAsh,Bo,90\nBirch Elder,Ann,4\nCédar,Ann,3\nCédar,Bo,70\nBirch Elder,Bo,80",
+            "utf-8",
+        ),
+        ("Name,Grade\nAsh,4\nBirch Elder,3\nCédar,2\nash,4\nCedar,\nA-Ash,1\n", "utf-8"),
     ],
-    ids=["numbers", "spreadsheet", "letters", "a column a reviewer"],
+    ids=["numbers", "spreadsheet", "letters", "a column a reviewer", "a row a reviewer", "repeats"],
 )
 def test_every_kind_of_review_comes_to_one_scale(tmp_path, text, encoding):
     np.testing.assert_allclose(reviews(tmp_path, text, encoding=encoding).grades, STANDARD, atol=1e-4)
@@ -85,6 +90,8 @@ def test_a_17lands_export_gives_its_pick_order_and_its_win_rates(tmp_path):
         ("Ash,4\nCédar,2\n", "no header names a card column"),
         ("Name,Grade\nAsh,4\nCédar,great\n", "line 3 has 'great'"),
         ("Name,Grade\nAsh,4\nCédar,4\n", "no grades that differ"),
+        ("Name,Grade\nAsh,4\nCédar,2\nASH,1\n", "'ASH' comes twice .* at line 2 and line 4"),
+        ("Name,ALSA,ATA,GIH WR\nAsh,,,\nCédar,0,0,\n", "its pick numbers are empty"),
         ("Name,Grade\nOak,4\nPine,2\nAsh,1\n", "2 of its 3 cards are not in the set"),
     ],
 )
@@ -130,6 +137,7 @@ def large_review(tmp_path, columns):
         {"# Ratings": NOISE, "Rating SD": NOISE},
         {"Rating rank": RANKS},
         {"Grade notes": ["fine"] * len(GRADES)},
+        {"Shelf": NOISE},
         {"Score": 20 * GRADES},
     ],
 )
@@ -151,7 +159,9 @@ def test_a_review_of_ranks_alone_has_its_best_card_first(tmp_path):
         ({"Grade": ["4-May", *GRADES[1:]]}, "line 2 has '4-May'"),
         ({"Grade": ["B", *(20 * GRADES[1:])]}, "line 2 has 'B' under 'Grade', which mixes"),
         ({"Grade": GRADES, "Ratings": NOISE}, "'Grade' and 'Ratings' do not agree"),
-        ({"Ann": GRADES, "Bo": GRADES, "Cy": RANKS}, "'Ann' and 'Cy' do not agree"),
+        ({"Grade": GRADES, "grade": RANKS}, "'Grade' and 'grade.1' do not agree"),
+        ({"Ann": GRADES}, "column 'Ann' has an unknown heading.*Put `Grade` in the heading"),
+        ({"Pick": RANKS, "Seen at": RANKS}, "column 'Pick' has an unknown heading"),
         ({"Tier": (2 * GRADES).astype(int)}, "'Tier' holds numbers"),
         ({"Grade": GRADES, "name": LARGE.names}, "two columns of names"),
     ],
