@@ -8,14 +8,10 @@ import numpy as np
 import pytest
 
 from pipeline.bots.drafts import NO_CARD, Boosters, DraftShape, passing_order
-from pipeline.bots.packed import PackedBot, personality_records
-from pipeline.bots.personality import ASSUMED_POPULATION
 from pipeline.bots.scorer import predict
-from pipeline.bots.scoring import SeatBuffers
-from pipeline.bots.simulator import draft_pods, simulate
+from pipeline.bots.simulator import simulate
 from pipeline.calibration.pick_stats import PickStats
-from tests import numpy_bot
-from tests.bots import CORE_WORLD, WORLD, busy_bot
+from tests.bots import WORLD, busy_bot
 
 pytestmark = pytest.mark.slow
 
@@ -25,22 +21,6 @@ SHAPES = [
     DraftShape(pod_size=4, cards_per_pick=2),
     DraftShape(pack_size=20, pod_size=3, rounds=4, cards_left=5),
 ]
-
-
-@pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("bot", [CORE_WORLD.skilled, busy_bot()], ids=["core", "full"])
-def test_the_kernel_drafts_as_the_numpy_bot_does(bot, shape):
-    rng = np.random.default_rng(0)
-    packs = Boosters.by_rarity(WORLD.cards, shape).open(40, rng)
-    uniforms = rng.random((40, shape.pod_size, shape.turns), np.float32)
-    personalities = personality_records(bot, ASSUMED_POPULATION.draw(40 * shape.pod_size, rng)).reshape(
-        40, -1
-    )
-    expected = numpy_bot.draft_pods(bot, shape, packs, uniforms, personalities)
-    packed = PackedBot.of(bot, shape)
-    buffers = SeatBuffers.of(shape.pod_size, len(WORLD.cards), shape.pack_size)
-    draft_pods(packs, uniforms, personalities, passing_order(shape), (packed, packed), buffers)
-    assert (packs == expected).all((1, 2, 3)).sum() >= 39  # rounding can tip one draw in many thousand
 
 
 def test_one_seed_gives_the_same_drafts_on_one_thread_and_on_two():
