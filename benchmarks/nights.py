@@ -2,8 +2,10 @@
 
 python -m benchmarks.nights DATA/sos --nights 12
 
-First the drafts arrive in their file's order, over that many nights, with dates assigned. Then a home that
-has the first half gets the second half together with bad drafts, which make up 5%, 20% or 50% of all.
+season         The drafts arrive in their file's order, over that many nights, with dates assigned.
+contamination  A home that has the first half gets the second, with bad drafts that make up 5%, 20% or 50% of all.
+first-load     A new home gets all the drafts, or 300, with the picks of 30% of them replaced.
+steering       A home that has 800 drafts gets 300 more, in which some cards are pushed up or down.
 """
 
 import argparse
@@ -22,10 +24,14 @@ from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.home import Home
 from pipeline.night import NightOptions, run_night
 from pipeline.release.runs import published_pods
-from tests.bad_drafts import always_first, at_random
-from tests.homes import copy_home, rows
+from tests.bad_drafts import always_first, always_last, at_random, passing, taking
+from tests.homes import copy_home, rows, status
 
 SHARES = (0.05, 0.2, 0.5)
+FIRST_LOAD_SHARE = 0.3
+SMALL_LOAD = 300
+EARLIER = 800
+STEERED = 300
 
 
 class RealSet:
@@ -125,22 +131,98 @@ def contamination(real: RealSet) -> None:
         shutil.rmtree(home.root)
 
 
+def ratings(home: Home) -> dict[str, tuple[float, float]]:
+    """Give each card's live rating and its standard error."""
+    found = rows(home, "SELECT card, rating, rating_se FROM ratings WHERE pod = 'skilled'")
+    return {card: (rating, error) for card, rating, error in found}
+
+
+def first_load(real: RealSet) -> None:
+    """Compare each load with a clean one of its real drafts, and with one of all the drafts as they were."""
+    snapshot = real.snapshot
+    print(
+        "\n| Drafts | Bad ones | Of those, kept out | Real ones kept out | Correlation | With all unspoilt |"
+    )
+    print("|---:|---|---:|---:|---:|---:|")
+    for size in sorted({min(SMALL_LOAD, len(real.order)), len(real.order)}):
+        order = np.random.default_rng(0).permutation(real.order[:size])
+        spoilt, sound = np.split(order, [round(FIRST_LOAD_SHARE * size)])
+        clean = []
+        for kind, spoil in [
+            ("unspoilt", None),
+            ("none", None),
+            ("random", at_random),
+            ("last card", always_last),
+        ]:
+            home = real.new_home(f"first {size} {kind}")
+            write_rows(home.raw / "real.csv.gz", snapshot, order if kind == "unspoilt" else sound)
+            if spoil:
+                real.write(home, "bad", spoil(snapshot.drafts[spoilt]), [f"bad{row}" for row in spoilt])
+            night(home)
+            found = ratings(home)
+            if not spoil:
+                clean.insert(0, found)
+                continue
+            out = dict(rows(home, "SELECT path, count(*) FROM screened_drafts GROUP BY ALL"))
+            pairs = ([(found[card][0], other[card][0]) for card in found if card in other] for other in clean)
+            correlations = " | ".join(f"{np.corrcoef(each, rowvar=False)[0, 1]:.4f}" for each in pairs)
+            counts = (
+                f"{out.get('bad.csv.gz', 0)} of {len(spoilt)} | {out.get('real.csv.gz', 0)} of {len(sound)}"
+            )
+            print(f"| {size:,} | {kind} | {counts} | {correlations} |", flush=True)
+
+
+def steering(real: RealSet) -> None:
+    """Add each steered night to a copy of one home, and measure how far the live ratings move."""
+    snapshot = real.snapshot
+    base = real.new_home("earlier")
+    write_rows(base.raw / "earlier.csv.gz", snapshot, real.order[:EARLIER], np.linspace(27, 35, EARLIER))
+    night(base)
+    before = ratings(base)
+    rating = np.array([before[card.name][0] if card.name in before else 0 for card in snapshot.cards])
+    spells = [c for c in np.argsort(rating) if not snapshot.cards[c].is_land]
+    rares = [c for c, card in enumerate(snapshot.cards) if card.is_rare]
+    red = [c for c, card in enumerate(snapshot.cards) if "R" in card.colors]
+    drafts = snapshot.drafts[real.order[EARLIER : EARLIER + STEERED]]
+    nights = {
+        "As they were": drafts,
+        "The worst spell, always": taking(drafts, spells[:1]),
+        "The worst spell, a fifth of the time": taking(drafts, spells[:1], share=0.2),
+        "The best spell, never": passing(drafts, spells[-1:], rating),
+        "Every rare": taking(drafts, rares),
+        "Every red card": taking(drafts, red),
+    }
+    print("\n| Night | Kept out | Outcome | Largest move, in errors | Status |\n|---|---:|---|---:|---|")
+    for name, steered in nights.items():
+        home = copy_home(base, real.scratch / name)
+        real.write(home, "night", steered, [f"night{row}" for row in range(len(steered))])
+        result, screened = night(home)
+        after = ratings(home)
+        move = max(abs(after[card][0] - old) / error for card, (old, error) in before.items())
+        problems = " ".join(status(home).problems)
+        print(f"| {name} | {screened} | {result.outcome} | {move:.2f} | {problems} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--nights", type=int, default=4)
     parser.add_argument("--settings", type=Path, help="a draftcal.toml to use in place of the defaults")
-    parser.add_argument("--only", choices=["season", "contamination"])
+    parser.add_argument("--only", choices=["season", "contamination", "first-load", "steering"])
     options = parser.parse_args()
     logging.disable()
     with tempfile.TemporaryDirectory() as scratch:
         real = RealSet(
             options.folder, Path(scratch), options.settings.read_text() if options.settings else ""
         )
-        if options.only != "contamination":
+        if options.only in (None, "season"):
             season(real, options.nights)
-        if options.only != "season":
+        if options.only in (None, "contamination"):
             contamination(real)
+        if options.only in (None, "first-load"):
+            first_load(real)
+        if options.only in (None, "steering") and len(real.order) >= EARLIER + STEERED:
+            steering(real)
 
 
 if __name__ == "__main__":

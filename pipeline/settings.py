@@ -90,7 +90,7 @@ class CohortSettings(Section):
 
 
 class ScreeningSettings(Section):
-    """Which new drafts may be kept out for not looking human."""
+    """Which drafts may be kept out, for not looking human or for steering a set."""
 
     enabled: bool = True
     keep: tuple[str, ...] = ()

@@ -191,6 +191,7 @@ def _status_lines(found: "Status") -> Iterator[str]:
             yield f"  {each.cohort}"
         if each.newest_draft_at:
             yield f"  Newest draft: {each.newest_draft_at:%Y-%m-%d}"
+        yield from (f"  {sentence}" for sentence in each.steered if sentence not in found.problems)
         if each.other_runs:
             yield f"  Can be rolled back to: {', '.join(each.other_runs)}"
     yield from (f"PROBLEM: {line}" for problem in found.problems for line in problem.splitlines())

@@ -12,6 +12,7 @@ from pipeline.calibration.pick_stats import PickNumbers, ratio
 FEWEST_DRAFTS = 300  # with dates, to choose a half-life from
 PERIODS = 40  # the dated drafts are cut into so many, of equal size
 FORECAST_PERIODS = 4
+LEAST_LEAD = 1.0  # days from the drafts that forecast to those that are forecast
 HALF_LIVES = 0.5 ** np.arange(1, 6.1, 0.25)  # those that are tried, as shares of the season so far
 SIGNIFICANCE = 3.0  # standard errors by which forgetting must beat remembering
 MOST_TREND = 1.5
@@ -60,8 +61,8 @@ def recent(drafts: Drafts, recency: Floats) -> Drafts:
 def choose_forgetting(drafts: Drafts, days: Floats, cards: int) -> Forgetting:
     """Find the half-life and trend with which earlier drafts best predict the APN of those that follow.
 
-    Forecasts are made from each period of the season's later half. Nothing is forgotten unless that does clearly
-    better than remembering everything.
+    Forecasts are made from each period of the season's later half, for the periods from a day later on, so that one
+    day's drafts never forecast themselves. Nothing is forgotten unless that does clearly better than remembering.
     """
     order = np.argsort(days, kind="stable")[: np.count_nonzero(~np.isnan(days))]
     if len(order) < FEWEST_DRAFTS or not (span := np.ptp(np.quantile(days[order], [0.02, 0.98]))):
@@ -78,7 +79,8 @@ def choose_forgetting(drafts: Drafts, days: Floats, cards: int) -> Forgetting:
 
     ahead = np.arange(PERIODS) - np.array(starts)[:, None]
     season, _ = apn(1.0 * (ahead < 0))
-    later, picks = apn(1.0 * ((ahead >= 0) & (ahead < FORECAST_PERIODS)))
+    is_later = times >= times[np.array(starts) - 1, None] + LEAST_LEAD
+    later, picks = apn(1.0 * (is_later & (is_later.cumsum(1) <= FORECAST_PERIODS)))
     moved = np.nan_to_num(later - season)
     ages = np.maximum(times[np.array(starts) - 1, None] - times, 0)
     best = Forgetting()

@@ -74,6 +74,14 @@ class Ledger(BaseModel):
         return [(code, entry) for code, state in sorted(self.sets.items()) for entry in state.runs]
 
 
+class SteeredNote(Frozen):
+    """Drafts that the screening keeps out for steering a set."""
+
+    set_code: str
+    description: str
+    is_latest: bool  # the set has admitted no draft since
+
+
 class Manifest(Frozen):
     """manifest.json: what one release holds."""
 
@@ -88,6 +96,7 @@ class Manifest(Frozen):
     report_version: str = ""  # a hash of the code that drew the reports
     faults: tuple[str, ...] = ()  # reports that could not be drawn
     newest_drafts: dict[str, dt.datetime] = Field(default_factory=dict)  # by set
+    steered: tuple[SteeredNote, ...] = ()
 
 
 def read_model(path: Path, kind: type[Model]) -> Model | None:

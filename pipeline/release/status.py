@@ -49,6 +49,7 @@ class SetStatus(Frozen):
     failure: str | None
     other_runs: tuple[str, ...]  # that a rollback can restore, newest first
     newest_draft_at: dt.datetime | None
+    steered: tuple[str, ...]  # a sentence for each batch of drafts that is kept out for steering it
 
 
 class Status(Frozen):
@@ -79,6 +80,7 @@ def read_status(home: Home, settings: Settings) -> Status:
         for each in sets
         if each.is_stale
     ]
+    problems += [note.description for note in (manifest.steered if manifest else ()) if note.is_latest]
     problems += release_problems(home, settings)
     if last_run and last_run.error:
         problems.append(f"The last run failed. {last_run.error}")
@@ -189,6 +191,9 @@ def _of_set(
         failure=state.failure,
         other_runs=tuple(e.run_id for e in reversed(restorable(home, state)) if e.run_id != run_id),
         newest_draft_at=manifest.newest_drafts.get(code) if manifest else None,
+        steered=tuple(
+            note.description for note in (manifest.steered if manifest else ()) if note.set_code == code
+        ),
     )
 
 

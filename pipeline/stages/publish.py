@@ -16,6 +16,7 @@ from pipeline.release.ledger import (
     MANIFEST,
     Ledger,
     Manifest,
+    SteeredNote,
     current_manifest,
     is_disk_full,
     read_ledger,
@@ -27,6 +28,7 @@ from pipeline.report.page import write_report
 from pipeline.settings import Settings
 from pipeline.warehouse.database import content_key, open_release_database, open_warehouse, query
 from pipeline.warehouse.release_database import write_release_database
+from pipeline.warehouse.screening import steered_batches
 from pipeline.warehouse.statistics import data_version
 
 REPORT = "report.html"
@@ -48,6 +50,10 @@ def publish(home: Home, settings: Settings) -> Path | None:
             live_runs=ledger.live_runs,
             files=(),
             ledger=ledger,
+            steered=tuple(
+                SteeredNote(set_code=batch.set_code, description=batch.description, is_latest=batch.is_latest)
+                for batch in steered_batches(connection)
+            ),
         )
         if damaged or not current or current.faults or _contents(current) != _contents(wanted):
             if damaged and home.current.exists():

@@ -1,29 +1,84 @@
 """Stores the verdicts on new drafts. A verdict belongs to a draft's id together with its picks and its set."""
 
+import datetime as dt
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from pipeline.bots.drafts import Flags, Floats
 from pipeline.logs.files import recorded_path
 from pipeline.settings import Settings
-from pipeline.warehouse.database import Connection, registered, transaction
+from pipeline.warehouse.database import Connection, query, registered, transaction
+
+FILES_NAMED = 3
+
+
+class Verdict(NamedTuple):
+    draft_id: str
+    reason: str | None = None  # None if it passed
+    copy_of: str | None = None  # the id of a copy's original
+    cause: str | None = None  # what a steered draft's batch pushed
+
+
+class SteeredBatch(NamedTuple):
+    """Drafts that are kept out for steering a set in the same way."""
+
+    set_code: str
+    cause: str
+    drafts: int
+    paths: list[str]
+    is_latest: bool  # the set has admitted no draft since
+
+    @property
+    def description(self) -> str:
+        files = ", ".join(self.paths[:FILES_NAMED])
+        if self.paths[FILES_NAMED:]:
+            files += f" and {len(self.paths) - FILES_NAMED:,} more"
+        return (
+            f"{self.drafts:,} drafts in {files} are kept out for steering {self.set_code}. They took {self.cause}. "
+            "If they are sound, add their files to screening.keep in draftcal.toml. If not, `draftcal unload` them."
+        )
 
 
 def unscreened(connection: Connection, set_code: str) -> set[str]:
-    """Give the ids of the set's drafts that have no verdict."""
-    sql = "SELECT draft_id FROM drafts ANTI JOIN standing_verdicts USING (draft_id) WHERE set_code = ?"
+    """Give the ids of the set's drafts that have no verdict, or passed without their picks being judged."""
+    sql = """
+        SELECT draft_id FROM drafts
+        ANTI JOIN (FROM standing_verdicts WHERE reason IS NOT NULL OR judged_at IS NOT NULL) USING (draft_id)
+        WHERE set_code = ?
+    """
     return {draft_id for (draft_id,) in connection.execute(sql, [set_code]).fetchall()}
 
 
-def record_verdicts(
-    connection: Connection,
-    draft_ids: Sequence[str],
-    reasons: Sequence[str | None],
-    copies_of: Sequence[str | None],
-) -> None:
-    """Store a verdict on each draft: no reason if it passed, and for a copy the id of its original."""
-    columns = {"draft_id": draft_ids, "reason": reasons, "copy_of": copies_of}
-    judged = pa.table({name: pa.array(values, pa.string()) for name, values in columns.items()})
+def origins(connection: Connection, draft_ids: NDArray) -> tuple[NDArray, Floats, Flags]:
+    """Give each draft's file, its day or NaN, and whether it has never had a verdict."""
+    wanted = pa.table({"draft_id": pa.array(draft_ids, pa.string()), "row": np.arange(len(draft_ids))})
+    with registered(connection, "wanted", wanted):
+        rows = connection.sql(query("screening/origins")).to_arrow_table()
+    return rows["file"].to_numpy(), rows["day"].to_numpy(), rows["is_new"].to_numpy()
+
+
+def picks_by_position(connection: Connection, draft_ids: NDArray) -> Flags:
+    """Tell which drafts take the first card of each pack as it was logged, or the last."""
+    with registered(connection, "wanted", pa.table({"draft_id": pa.array(draft_ids, pa.string())})):
+        found = {draft_id for (draft_id,) in connection.execute(query("screening/by_position")).fetchall()}
+    return np.array([draft_id in found for draft_id in draft_ids], bool)
+
+
+def steered_batches(connection: Connection) -> list[SteeredBatch]:
+    """List the steered drafts that are kept out, the oldest first."""
+    return [SteeredBatch(*row) for row in connection.execute(query("screening/steered")).fetchall()]
+
+
+def record_verdicts(connection: Connection, verdicts: Sequence[Verdict], judged_at: dt.datetime) -> None:
+    """Store the verdicts, each in place of any earlier one on the same draft."""
+    columns = {
+        name: pa.array([getattr(each, name) for each in verdicts], pa.string()) for name in Verdict._fields
+    }
+    judged = pa.table({**columns, "judged_at": pa.repeat(judged_at, len(verdicts))})
     with transaction(connection), registered(connection, "judged", judged):
         connection.execute(
             "CREATE TEMP TABLE new_verdicts AS "

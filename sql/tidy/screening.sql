@@ -1,6 +1,6 @@
 -- A verdict stands while its draft is as it was judged, and a copy's while its original is there too.
 CREATE OR REPLACE VIEW standing_verdicts AS
-SELECT draft_id, set_code, reason, record_id
+SELECT draft_id, set_code, reason, cause, judged_at, record_id
 FROM verdicts
 JOIN merged_drafts USING (draft_id, set_code, digest)
 WHERE copy_of IS NULL OR copy_of IN (SELECT draft_id FROM merged_drafts);

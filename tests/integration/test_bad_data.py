@@ -11,11 +11,13 @@ import pytest
 from pipeline.calibration.accuracy import accuracy
 from pipeline.demo.files import write_cards
 from pipeline.demo.seventeenlands import Seat, write_drafts
+from pipeline.home import Home
 from pipeline.release.runs import published_ratings
-from tests.bad_drafts import always_first, at_random
+from pipeline.warehouse.database import open_warehouse
+from tests.bad_drafts import always_first, always_last, at_random, taking
 from tests.bots import WORLD, correlation
 from tests.conftest import run_draftcal
-from tests.homes import SET, add_logs, configure, live_run, rows, status, update
+from tests.homes import SET, add_logs, configure, live_run, load, rows, status, update
 from tests.warehouses import without
 
 pytestmark = pytest.mark.slow
@@ -63,10 +65,70 @@ def test_random_mechanical_and_copied_drafts_are_screened_out_and_weak_ones_stay
     assert "screened out of robot.csv: 60 mechanical" in printed
     assert "screening.keep" in printed
     assert code == 0
-    assert (truth_recovered(home) > good - 0.01) is True
+    assert truth_recovered(home) > good - 0.01
     add(home, "novice", at_random(WORLD.drafts(40, 2, WORLD.crowd), share=0.1))
     update(home)
     assert rows(home, "SELECT count(*) FROM cohort WHERE draft_id LIKE 'novice%'") >= [(39,)]
+
+
+def screened(home):
+    return dict(rows(home, "SELECT path, count(*) FROM screened_drafts WHERE NOT is_kept GROUP BY ALL"))
+
+
+def test_a_first_load_is_screened_once_its_cards_are_known(tmp_path):
+    home = Home(tmp_path)
+    configure(home)
+    fresh = WORLD.drafts(150, seed=1)
+    add(home, "honest", fresh[:90])
+    add(home, "dice", at_random(fresh[90:120]))
+    add(home, "robot", always_last(fresh[120:]))
+    assert update(home).outcome == "failed"
+    write_cards(home.raw / "cards.json", WORLD.cards)
+    assert update(home).outcome == "published"
+    assert screened(home) == {"dice.csv": pytest.approx(30, abs=1), "robot.csv": 30}
+
+
+def test_drafts_that_an_earlier_version_passed_unjudged_are_screened(own_home):
+    add(own_home, "dice", at_random(WORLD.drafts(60, seed=1)))
+    load(own_home)
+    with open_warehouse(own_home.warehouse) as connection:
+        connection.execute("UPDATE verdicts SET reason = NULL, judged_at = NULL")
+    load(own_home)
+    assert screened(own_home) == {"dice.csv": pytest.approx(60, abs=2)}
+
+
+def test_a_steered_night_is_kept_out_and_named_until_the_user_keeps_it(own_home):
+    home = own_home
+    old = live_run(home)
+    rares = [c for c, card in enumerate(WORLD.cards) if card.is_rare]
+    for seed, name in enumerate(["monday", "tuesday"], 1):
+        add(home, name, taking(WORLD.drafts(60, seed, among=WORLD.crowd), rares), DAY + dt.timedelta(seed))
+        update(home)
+        assert live_run(home) == old
+    result = run_draftcal("status", home=home.root, check=False)
+    assert result.returncode == 1
+    assert "monday.csv" in result.stdout
+    assert "tuesday.csv" in result.stdout
+    assert "They took rares and mythics 100% of the times offered" in result.stdout
+
+    add(home, "wednesday", WORLD.drafts(60, 3, among=WORLD.crowd), DAY + dt.timedelta(3))
+    load(home)
+    assert screened(home) == {"monday.csv": 60, "tuesday.csv": 60}
+    assert status(home).is_ok
+    assert "monday.csv" in status(home).sets[0].steered[0]
+
+    configure(home, rest="[screening]\nkeep = ['monday.csv', 'tuesday.csv']")
+    load(home)
+    assert rows(home, "SELECT count(*) FROM cohort") == [(380,)]
+    assert not status(home).sets[0].steered
+
+
+def test_steered_drafts_cannot_push_the_earlier_ones_out_of_the_cohort(own_home):
+    configure(own_home, rest="[cohort]\nlast_days = 14")
+    red = [c for c, card in enumerate(WORLD.cards) if "R" in card.colors]
+    add(own_home, "late", taking(WORLD.drafts(60, seed=1), red), DAY + dt.timedelta(90))
+    load(own_home)
+    assert screened(own_home) == {"late.csv": 60}
 
 
 @pytest.mark.parametrize(

@@ -2,15 +2,20 @@
 
 import datetime as dt
 import zipfile
+from dataclasses import replace
+from itertools import compress
 
+import numpy as np
 import pytest
 
+from pipeline.bots.drafts import NO_CARD
 from pipeline.demo.seventeenlands import Seat
-from pipeline.warehouse.screening import record_verdicts, unscreened, withdrawn
+from pipeline.warehouse.screening import Verdict, picks_by_position, record_verdicts, unscreened, withdrawn
 from pipeline.warehouse.statistics import data_version, select_cohort, unmatched_filters
+from tests.bad_drafts import picking
 from tests.logs import NAMES, random_pod
 from tests.mtgo_log import mtgo_log
-from tests.warehouses import Warehouse, without
+from tests.warehouses import Warehouse, random_pods, without
 
 POD = random_pod()
 SEATS = [Seat(name, dt.datetime(2025, month, 1), "gold") for month, name in enumerate(["a", "b_1", "c"], 1)]
@@ -26,9 +31,38 @@ def warehouse(tmp_path):
     return warehouse
 
 
+def record(warehouse, *verdicts):
+    warehouse.call(record_verdicts, verdicts, dt.datetime(2025, 6, 1))
+
+
+def test_a_place_in_the_logged_pack_is_a_rule_unless_the_log_moves_the_card_taken(tmp_path):
+    drafts = random_pods(1, seed=3)
+    is_card = drafts.packs != NO_CARD
+    place = np.where(is_card, np.random.default_rng(0).permutation(len(NAMES))[drafts.packs], len(NAMES))
+    listed = replace(drafts, packs=np.take_along_axis(drafts.packs, place.argsort(2), 2))
+    moved = np.where(drafts.packs == drafts.picks[..., None], -1, place)
+    logs = {
+        "first": picking(listed, np.zeros(drafts.picks.shape, int)),
+        "last": picking(listed, is_card.sum(2) - 1),
+        "anywhere": listed,
+        "moved": replace(drafts, packs=np.take_along_axis(drafts.packs, moved.argsort(2), 2)),
+    }
+    warehouse = Warehouse(tmp_path)
+    warehouse.add_cards()
+    for row, (name, logged) in enumerate(logs.items()):
+        warehouse.add(f"{name}.txt", mtgo_log(logged, row, NAMES, "GEN"))
+    warehouse.ingest()
+    ids = warehouse.column("SELECT draft_id FROM drafts")
+    record(
+        warehouse,
+        *(Verdict(each, "mechanical") for each in compress(ids, warehouse.call(picks_by_position, ids))),
+    )
+    assert warehouse.column("SELECT path FROM screened_drafts ORDER BY ALL") == ["first.txt", "last.txt"]
+
+
 def test_passing_a_draft_changes_no_key(warehouse):
     before = warehouse.call(data_version, warehouse.settings)
-    warehouse.call(record_verdicts, ["a", "c"], [None, None], [None, None])
+    record(warehouse, Verdict("a"), Verdict("c"))
     assert warehouse.call(unscreened, "GEN") == {"b_1"}
     assert warehouse.call(data_version, warehouse.settings) == before
 
@@ -37,7 +71,7 @@ def test_passing_a_draft_changes_no_key(warehouse):
 def test_a_screened_draft_is_listed_and_stays_but_counts_for_nothing(warehouse):
     warehouse.configure(cohort={"last_days": 14})
     assert warehouse.snapshot().draft_ids == ("c",)
-    warehouse.call(record_verdicts, ["b_1", "c"], ["random", "copy"], [None, "a"])
+    record(warehouse, Verdict("b_1", "random"), Verdict("c", "copy", "a"))
     snapshot = warehouse.snapshot()
     assert snapshot.draft_ids == ("a",)
     assert snapshot.newest_draft == SEATS[0].drafted_at
@@ -54,7 +88,7 @@ def test_a_screened_draft_is_listed_and_stays_but_counts_for_nothing(warehouse):
 
 @pytest.mark.slow
 def test_the_user_keeps_drafts_by_id_or_by_file(warehouse):
-    warehouse.call(record_verdicts, ["b_1", "c"], ["random"] * 2, [None] * 2)
+    record(warehouse, Verdict("b_1", "random"), Verdict("c", "random"))
     for screening, kept in [
         ({"keep": ["C"]}, "a c"),
         ({"keep": ["b?1"]}, "a b_1"),
@@ -75,7 +109,7 @@ def test_a_draft_in_an_archive_is_listed_and_kept_under_its_own_name(warehouse):
             archive.writestr(f"Somebody-2025.1.13-{row}.txt", mtgo_log(POD, row, NAMES, "GEN"))
     warehouse.ingest()
     ids = warehouse.column("SELECT draft_id FROM drafts WHERE source = 'mtgo'")
-    warehouse.call(record_verdicts, ids, ["random"] * 2, [None] * 2)
+    record(warehouse, *(Verdict(each, "random") for each in ids))
     warehouse.configure(screening={"keep": ["Somebody-2025.1.13-4.txt"]})
     warehouse.call(select_cohort, warehouse.settings)
     assert warehouse.rows("SELECT path, is_kept FROM screened_drafts ORDER BY ALL") == [
@@ -86,13 +120,13 @@ def test_a_draft_in_an_archive_is_listed_and_kept_under_its_own_name(warehouse):
 
 @pytest.mark.slow
 def test_a_verdict_lapses_when_its_draft_is_corrected_or_its_original_leaves(warehouse):
-    warehouse.call(record_verdicts, ["a", "b_1", "c"], [None, "random", "copy"], [None, None, "a"])
+    record(warehouse, Verdict("a"), Verdict("b_1", "random"), Verdict("c", "copy", "a"))
     warehouse.add_17lands("mended", without(POD[1:2], slice(30, None)), SEATS[1:2])
     warehouse.ingest()
     assert warehouse.call(unscreened, "GEN") == {"b_1"}
     warehouse.unload(warehouse.home.raw / "good.csv")
     assert warehouse.call(unscreened, "GEN") == {"b_1", "c"}
-    warehouse.call(record_verdicts, ["c"], [None], [None])
+    record(warehouse, Verdict("c"))
     warehouse.unload(warehouse.home.raw / "good.csv", undo=True)
     assert warehouse.snapshot().draft_ids == ("a", "b_1", "c")
 

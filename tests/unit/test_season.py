@@ -41,3 +41,9 @@ def test_a_steady_or_undated_set_forgets_nothing():
 def test_a_few_late_dates_age_no_other_drafts_and_an_undated_one_is_average():
     days = np.array([*[0.0] * 100, *[2.0] * 100, 300, np.nan])
     assert Forgetting(2).recency(days)[[0, 100, 200, 201]] == pytest.approx([0.5, 1, 1, 0.75], abs=0.01)
+
+
+def test_one_day_cannot_shorten_the_half_life():
+    odd_day = WORLD.drafts(300, 1, WORLD.skilled.shifted(DRIFT))
+    days = np.concatenate([np.linspace(0, 8, 800), np.linspace(8, 8.95, 300)])
+    assert choose_forgetting(Drafts.joined([WORLD.drafts(800), odd_day]), days, CARDS) == Forgetting()
