@@ -25,6 +25,7 @@ from pipeline.outputs import check_outputs
 from pipeline.text.terminal import printable
 
 if TYPE_CHECKING:
+    from pipeline.play.evaluate import Agreement
     from pipeline.play.explain import Comparison, Explanation, ScoredCard
 
 app = typer.Typer()
@@ -117,10 +118,12 @@ def evaluate(
 
     check_outputs({"--out": out}, Home.at(home), logs, overwrite)
     result = evaluate(Home.at(home), set_code, pod.value, logs, out)
-    share = f" ({result.hits / result.choices:.1%})" if result.choices else ""
-    print(
-        f"The bot agrees with {result.hits:,} of {result.choices:,} picks{share} in {result.drafts:,} drafts."
-    )
+    if result.new.drafts:
+        print(f"The bot agrees with {_agreement_text(result.new)}.")
+    if result.fitted.drafts:
+        print(
+            f"The bot agrees with {_agreement_text(result.fitted)} that it was fitted on, which are no test of it."
+        )
     print(f"Wrote {out}")
 
 
@@ -141,6 +144,11 @@ def archetypes(set_code: SetOption, home: HomeOption = HERE, offline: NeverDownl
         )
         print(f"[sets.{_toml(set_code)}.archetypes.{_toml(f'{each.colors} {each.key_cards[0]}')}]")
         print(f"colors = {_toml(each.colors)}\nkey_cards = {_toml(each.key_cards)}\n")
+
+
+def _agreement_text(agreement: "Agreement") -> str:
+    share = f" ({agreement.hits / agreement.choices:.1%})" if agreement.choices else ""
+    return f"{agreement.hits:,} of {agreement.choices:,} picks{share} in {agreement.drafts:,} drafts"
 
 
 def _toml(value: object) -> str:

@@ -4,8 +4,10 @@ import csv
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pipeline.atomic import atomic_write
 from pipeline.bots.drafts import Flags
@@ -33,10 +35,25 @@ DRAFTS_AT_ONCE = 5000
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Agreement:
+    """How often the bot's best card was the human's, in some drafts."""
+
     drafts: int
     choices: int
     hits: int
+
+    @classmethod
+    def of(cls, choices: NDArray, hits: NDArray) -> Self:
+        """Add up each draft's counts."""
+        return cls(len(choices), int(choices.sum()), int(hits.sum()))
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The bot agrees more with the drafts that it was fitted on, so those are counted apart."""
+
+    new: Agreement
+    fitted: Agreement
 
 
 def evaluate(home: Home, set_code: str, pod: str, logs: Sequence[Path], out: Path) -> Evaluation:
@@ -50,8 +67,10 @@ def evaluate(home: Home, set_code: str, pod: str, logs: Sequence[Path], out: Pat
     bot = with_unrated(rated.bot(pod), unrated)
     names = np.array([safe_cell(name) for name in (*(card.name for card in rated.cards), *unrated)], object)
     fitted = [was_fitted(home, rated, group.draft_ids, group.drafts) for group in groups]
-    _warn_of_fitted(fitted)
-    choices = hits = 0
+    if any(is_fitted is None for is_fitted in fitted):
+        log.warning("%s", CANNOT_TELL.format(drafts="these drafts"))
+    choices = []
+    hits = []
     with atomic_write(out) as new, new.open("w", encoding="utf-8", newline="") as text:
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow(COLUMNS)
@@ -79,19 +98,17 @@ def evaluate(home: Home, set_code: str, pod: str, logs: Sequence[Path], out: Pat
                     marks[first + d],
                 )
                 writer.writerows(zip(*columns, strict=True))
-                choices = choices + len(d)
-                hits = hits + int((human == best).sum())
-    return Evaluation(sum(len(group.drafts) for group in groups), choices, hits)
+                choices.append(np.bincount(d, minlength=len(drafts)))
+                hits.append(np.bincount(d[human == best], minlength=len(drafts)))
+    flags = [
+        np.zeros(len(group.drafts), bool) if each is None else each
+        for group, each in zip(groups, fitted, strict=True)
+    ]
+    return _evaluation(np.concatenate(choices), np.concatenate(hits), np.concatenate(flags))
 
 
-def _warn_of_fitted(groups: Sequence[Flags | None]) -> None:
-    known = [is_fitted for is_fitted in groups if is_fitted is not None]
-    if len(known) < len(groups):
-        log.warning("%s", CANNOT_TELL.format(drafts="these drafts"))
-    elif count := sum(is_fitted.sum() for is_fitted in known):
-        log.warning(
-            "The bot was fitted on %s of these %s drafts, so it agrees with them more than with new ones. "
-            "The column is_fitted marks them.",
-            f"{count:,}",
-            f"{sum(map(len, known)):,}",
-        )
+def _evaluation(choices: NDArray, hits: NDArray, is_fitted: Flags) -> Evaluation:
+    return Evaluation(
+        new=Agreement.of(choices[~is_fitted], hits[~is_fitted]),
+        fitted=Agreement.of(choices[is_fitted], hits[is_fitted]),
+    )

@@ -80,7 +80,7 @@ def own_draft(home: Home, path: Path, set_code: str | None, wanted: str | None) 
         entry, rated = _first_with_a_set(connection, candidates, sets, settings, is_set_given=bool(set_code))
         drafts, unrated, earlier = read_draft(connection, entry, rated.cards, settings)
     if wanted is None:
-        _mention_others(entries, entry)
+        _check_choice(entries, entry)
     first_turn = int(np.argmax(drafts.picks[0] != NO_CARD))
     picks = drafts.picks.copy()
     earlier = earlier[:first_turn]
@@ -156,16 +156,15 @@ def _no_set(
     )
 
 
-def _mention_others(entries: Sequence[DraftEntry], chosen: DraftEntry) -> None:
+def _check_choice(entries: Sequence[DraftEntry], chosen: DraftEntry) -> None:
+    """Say which of a log's drafts was taken. Of a pod's seats, the log does not tell which is the user's, so ask."""
     seats = [entry for entry in entries if chosen.pod_id and entry.pod_id == chosen.pod_id]
     if len(seats) > 1:
-        log.warning(
-            "The log has %d seats of one pod, and this is number %d. Choose yours with --draft NUMBER:\n%s",
-            len(seats),
-            chosen.number,
-            "\n".join(entry.line for entry in seats),
+        listed = "\n".join(entry.line for entry in seats)
+        raise UsageError(
+            f"The log has {len(seats)} seats of one pod. Choose yours with --draft NUMBER:\n{listed}"
         )
-    elif len(entries) > 1:
+    if len(entries) > 1:
         log.info(
             "This is draft %d of %s in the log. --draft chooses another.", chosen.number, f"{len(entries):,}"
         )

@@ -112,18 +112,21 @@ def test_evaluate_scores_every_pick_and_loads_nothing(calibrated_home, tmp_path)
         c == b for c, b, row in zip(chances, best, picks, strict=True) if row["human_pick"] == row["bot_pick"]
     )
     assert {row["is_fitted"] for row in picks} == {"false"}
-    assert "fitted on" not in result.stderr
+    assert "fitted on" not in result.stdout
     assert np.mean([row["human_pick"] == row["bot_pick"] for row in picks]) == pytest.approx(expected)
     assert f"{expected:.1%}" in result.stdout
     assert rows(calibrated_home, "SELECT count(*) FROM drafts") == [(200,)]
 
 
-def test_evaluate_marks_the_drafts_that_the_bot_was_fitted_on(calibrated_home, tmp_path, caplog):
-    evaluate(calibrated_home, SET, "skilled", [calibrated_home.raw], tmp_path / "out.csv")
+def test_evaluate_marks_the_drafts_that_the_bot_was_fitted_on(calibrated_home, tmp_path):
+    found = evaluate(calibrated_home, SET, "skilled", [calibrated_home.raw], tmp_path / "out.csv")
     marked = {row["draft_id"] for row in read(tmp_path / "out.csv") if row["is_fitted"] == "true"}
     fitted = rows(calibrated_home, "SELECT draft_id FROM drafts WHERE NOT is_holdout")
     assert marked == {draft_id for (draft_id,) in fitted}
-    assert f"fitted on {len(marked)} of these 200 drafts" in caplog.text
+    assert found.fitted.drafts == len(marked)
+    new = [row for row in read(tmp_path / "out.csv") if row["is_fitted"] == "false"]
+    assert found.new.choices == len(new)
+    assert found.new.hits == sum(row["human_pick"] == row["bot_pick"] for row in new)
 
 
 def test_the_bot_s_pick_does_not_depend_on_the_human_s(calibrated_home, tmp_path):
@@ -145,7 +148,7 @@ def test_evaluate_keeps_a_card_without_a_rating_as_text(calibrated_home, tmp_pat
     write_mtgo_logs(tmp_path / "logs", drafts, names, SET)
     result = evaluate(calibrated_home, SET, "skilled", [tmp_path / "logs"], tmp_path / "out.csv")
     picks = read(tmp_path / "out.csv")
-    assert result.drafts == 3
+    assert result.new.drafts == 3
     assert len(picks) == 126
     assert "'=Stranger()" in {row["human_pick"] for row in picks}
     assert "'=Stranger()" not in {row["bot_pick"] for row in picks if row["pick_number"] == "1"}

@@ -151,12 +151,13 @@ def test_a_pick_two_pod_finds_its_set_and_offers_its_seats_without_names(tmp_pat
     home = home_with_bots(tmp_path, world)
     pod = simulate(world.skilled, world.boosters, 1, 0).drafts()
     log = written(tmp_path / "pod.json", draftmancer_log(pod, world.names, "ONE", bots=[3]))
-    page, taken = review(home, log)
+    with pytest.raises(UsageError, match="3 seats of one pod") as refusal:
+        review(home, log)
+    page, taken = review(home, log, "--draft", 3)
     assert "Your draft of TWO" in page
     assert Counter(taken) == Counter(pool(pod, 2, world.names))
     assert re.search(r"of your 18 picks, and takes \d+ of those 36 cards", page)
-    assert "3 seats of one pod" in caplog.text
-    assert "Drafter" not in caplog.text + page
+    assert "Drafter" not in str(refusal.value) + caplog.text + page
 
 
 def test_a_draft_that_the_bot_was_fitted_on_gets_a_warning(calibrated_home, tmp_path, caplog):
