@@ -231,12 +231,39 @@ def check_turn(turn, term_names, pick):
     rival = turn["rival"]
     assert taken == pick.draft.picks[0, pick.turn]
     assert sorted(option[0] for option in turn["options"]) == sorted(pick.pack_at(pick.turn))
+    check_remark(turn, terms, pick)
     for key, card, other in (("forTaken", taken, rival), ("forRival", rival, taken)):
         for sentence, term, lead in turn.get(key, ()):
             assert holds(sentence, pick, card, other), sentence
             assert lead == terms[card][term] - terms[other][term]
             assert lead >= 20
             yield term
+
+
+def check_remark(turn, terms, pick):
+    """Assert that a pick is put down to force, luck or taste only where that decided it."""
+    shape = pick.draft.shape
+    pack = pick.pack_at(pick.turn)
+    is_together = (shape.pack_numbers == shape.pack_numbers[pick.turn]) & (
+        shape.pick_numbers == shape.pick_numbers[pick.turn]
+    )
+    together = pick.draft.picks[0, pick.turn :][is_together[pick.turn :]].tolist()
+    left = Counter(pack) - Counter(together)
+    remark = turn["remark"]
+    assert ("no choice" in remark) == (len(set(pack)) == 1 or not left)
+    assert turn["rival"] is None or turn["rival"] in left
+
+    def lead(card, but=""):
+        return sum(size - terms[turn["taken"]][term] for term, size in terms[card].items() if term != but)
+
+    allowed = [card for card, chance, *_ in turn["options"] if chance is not None and card in left]
+    named = [card for card in allowed if remark.endswith(f" {pick.cards[card].name} has the higher score.")]
+    if remark.startswith("That was luck"):
+        assert lead(named[0]) >= 0
+    elif pick.traits is not None:
+        assert max(map(lead, allowed), default=0) <= 0
+    if remark.startswith("Its own taste"):
+        assert lead(named[0], but="taste") >= 0
 
 
 def check_difference(panel, value, cards, bot, draft):

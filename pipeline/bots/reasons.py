@@ -247,11 +247,12 @@ def _fills_curve(facts: PickFacts, card: int, rival: int) -> str | None:
 
 
 def _fixes_mana(facts: PickFacts, card: int, rival: int) -> str | None:
-    is_useful = facts.colors and set(facts.colors) <= set(mana_colors(facts.cards[card]))
-    if is_useful and is_fixer(facts.cards[card]) and not is_fixer(facts.cards[rival]):
-        return (
-            f"{facts.name(card)} can supply {' or '.join(COLOR_NAMES[color] for color in facts.colors)} mana."
-        )
+    """Say so only of a land. A spell that the bot takes for a fixer may merely speak of mana."""
+    land = facts.cards[card]
+    if not land.is_land or not is_fixer(land) or is_fixer(facts.cards[rival]):
+        return None
+    if facts.colors and not without(facts.colors, mana_colors(land)):
+        return f"{land.name} can supply {' or '.join(COLOR_NAMES[color] for color in facts.colors)} mana."
     return None
 
 

@@ -266,7 +266,7 @@ def test_the_replay_shows_each_bots_picks_reasons_personality_colours_and_deck(h
         assert red < blue - 100
 
 
-def test_a_pick_two_replay_keeps_its_place_in_its_address_and_says_when_luck_chose(home, browser):
+def test_a_pick_two_replay_keeps_its_place_in_its_address(home, browser):
     options = ["--pods", 1, "--seats", 4, "--cards-per-pick", 2, "--out", home.root / "picks.csv"]
     run_draftcal(
         "simulate", "--set", "DEMO", *options, "--replay", replay := home.root / "r.html", home=home.root
@@ -290,15 +290,8 @@ def test_a_pick_two_replay_keeps_its_place_in_its_address_and_says_when_luck_cho
         story.locator("svg").click(position={"x": 1, "y": 50})
         assert page.locator("#label").inner_text() == "Pack 1, pick 1"
         page.get_by_label("Next pick").focus()
-        lucky = []
-        for _ in range(42):
-            is_best = page.locator("#pack tbody tr").first.get_attribute("class") == "taken"
-            is_last_card = page.locator("#label").inner_text().endswith("card 2")
-            lucky.append("That was luck" in page.locator("#why").inner_text())
-            if is_best or is_last_card:
-                assert lucky[-1] != is_best
-            page.keyboard.press("Enter")
-        assert any(lucky)
+        page.keyboard.press("Enter")
+        assert page.locator("#label").inner_text() == "Pack 1, pick 1, card 2"
         assert page.evaluate("document.activeElement.id") == "next"
 
 
