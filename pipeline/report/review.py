@@ -1,8 +1,9 @@
 """The review page: a replay of one person's seat, which begins with the picks that would have changed the deck."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+
+from scipy.special import pdtr
 
 from pipeline.bots.drafts import DraftShape
 from pipeline.ratings_file import RatedSet
@@ -10,6 +11,7 @@ from pipeline.report.replay import stories_page
 from pipeline.report.story import SeatStory, Turn
 
 LEADING = 5
+UNUSUAL = 0.1  # the chance of so many late cards, or so few, below which a colour is flowing or cut
 
 
 @dataclass(frozen=True)
@@ -84,9 +86,11 @@ class ColorFlow:
 
     @property
     def verdict(self) -> str:
-        """Say "flowing" or "cut" if the count is over one Poisson standard deviation from the expected."""
-        excess = (len(self.late) - self.expected) / math.sqrt(max(self.expected, 1))
-        return "flowing" if excess > 1 else "cut" if excess < -1 else ""
+        """Say "flowing" or "cut" if the count is unusual for a Poisson variable with the expected mean."""
+        count = len(self.late)
+        if count > 1 and 1 - pdtr(count - 1, self.expected) < UNUSUAL:
+            return "flowing"
+        return "cut" if pdtr(count, self.expected) < UNUSUAL else ""
 
     @property
     def examples(self) -> list[LateCard]:

@@ -11,7 +11,7 @@ from pipeline.bots.simulator import simulate
 from pipeline.exports.decklists import decklists
 from pipeline.play.review import review_draft
 from pipeline.ratings_file import RatedSet
-from pipeline.report.review import Agreement
+from pipeline.report.review import Agreement, ColorFlow, LateCard
 from tests.bots import WORLD
 
 pytestmark = pytest.mark.slow
@@ -78,6 +78,13 @@ def test_a_card_that_comes_round_again_counts_once():
     passed = [each for each in review.differences if each.best == BOMB]
     assert {each.taken_later for each in passed} == {13}
     assert BOMB not in [each.best for each in review.leading]
+
+
+@pytest.mark.parametrize(
+    ("late", "expected", "verdict"), [(0, 1.2, ""), (0, 2.5, "cut"), (3, 1.5, ""), (4, 1.5, "flowing")]
+)
+def test_a_colour_is_flowing_or_cut_only_if_its_count_is_unusual(late, expected, verdict):
+    assert ColorFlow("W", [LateCard(0, 9, 2.0)] * late, expected).verdict == verdict
 
 
 def test_a_draft_of_one_pick_is_worded_so():
