@@ -102,6 +102,11 @@ def folder_name(set_code: str) -> str:
     return f"%{ord(name[0]):02X}{name[1:]}" if is_device else name
 
 
-def sets_in(set_code: str) -> tuple[str, ...]:
-    """List the sets whose packs a draft opens. A draft of several is coded by its rounds, as EMN-EMN-SOI."""
+def sets_in(set_code: str, is_one_set: bool = False) -> tuple[str, ...]:
+    """List the sets whose packs a draft opens. A draft of several is coded by its rounds, as EMN-EMN-SOI.
+
+    A cube's name can look like such a code, so a caller that knows better says `is_one_set`.
+    """
+    if is_one_set or not re.fullmatch(r"[A-Z0-9]{2,5}(-[A-Z0-9]{2,5})+", set_code):
+        return (set_code,)
     return tuple(dict.fromkeys(set_code.split("-")))

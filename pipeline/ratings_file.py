@@ -133,6 +133,7 @@ _RatingsEntry = _schema(
 
 @dataclass(frozen=True, kw_only=True)
 class _CardEntry(Card):
+    mana_value: FiniteFloat = 0.0
     reach: list[Annotated[int, Field(ge=0, lt=len(Castability))]]
     jobs: Annotated[list[bool], Field(min_length=len(DECK_ROLES), max_length=len(DECK_ROLES))]
 

@@ -1,22 +1,25 @@
 """A cube's list: plain text, CubeCobra's CSV, a Draftmancer list, or MTGO's .txt or .dek."""
 
+import csv
 import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
+from statistics import mode
 
 import numpy as np
 
 from pipeline.cards import draftmancer_list
+from pipeline.cards.boards import find_boards, is_main_board, is_other_board, is_outside_category
 from pipeline.cards.card import Card
 from pipeline.cards.costs import costs, in_order
 from pipeline.cards.grades import grade_columns
 from pipeline.cards.json_files import plain_rarity
 from pipeline.cards.names import FACES, CardIndex, tidy_name
-from pipeline.cards.pools import PoolEntry, bare_name, pool_entries, table_entries
+from pipeline.cards.pools import MAX_LINES, PoolEntry, bare_name, pool_entries, table_entries
 from pipeline.errors import RefusedFileError
-from pipeline.text.table import CsvRow, CsvTable, has_names, read_table
-from pipeline.text.values import parse_flag, parse_number, parse_whole
+from pipeline.text.table import CsvRow, CsvTable, has_names, is_blank, read_table
+from pipeline.text.values import is_missing, parse_flag, parse_number, parse_whole
 
 MAX_BYTES = 8 << 20
 FEWEST_CARDS, MOST_CARDS = 12, 10_000  # different ones
@@ -24,10 +27,16 @@ MOST_COPIES = 500
 LONGEST_NAME = 150
 LARGEST_PACK = 40
 
-_DRAFTMANCER = re.compile(r"^\s*\[(customcards|settings|layouts|[\w #]+\(\d+\))\s*\]\s*$", re.I | re.M)
-_BOARD = re.compile(
-    r"(?:#+|//)?\s*\[?(main ?board|maybe ?board|maybe|basics|tokens)\]?(?: ?\(\d+\))?:?", re.I
+_DRAFTMANCER = re.compile(
+    r"^[ \t]*\[ *(customcards|settings|layouts|[^\"\[\]{}\n]+(\(\d+\)|(\(\d+\) *)?\{\".*\})) *\][ \t]*$",
+    re.I | re.M,
 )
+_DEK_SIDEBOARD = re.compile(r"""<Cards\s[^<>]*\bSideboard=["']true["'][^<>]*>""", re.I)
+_MTGO_LINE = re.compile(r"\d+ \S.*")
+_FIRST_CELL = re.compile(r'"((?:[^"]|"(?! *[,;\t]))*)"(?=[,;\t])')
+_BOARD_COLUMNS = ("board", "board_name", "boardname")
+_DEALT_BOARDS = ("basics", "tokens")  # which a pack can have a slot for
+_CATEGORY_COLUMNS = ("category", "categories", "section")
 _RATING_COLUMN = re.compile(r"(\w+_)?(elo|rating|grade|score|tier|rank)(_\w+)?")
 _NOT_A_NAME = re.compile(r"[\x00-\x1f{}<>=]|^[\W\d_]*$|([,;][^,;]*){5}")
 
@@ -44,24 +53,44 @@ class ListEntry:
 class ListFile:
     entries: tuple[ListEntry, ...]
     facts: tuple[Card, ...] = ()  # what the list itself says of its cards
+    is_custom: bool = False  # those facts define custom cards, and do not merely describe real ones
     notes: tuple[str, ...] = ()
 
 
 def read_cube_list(text: str) -> ListFile:
-    """Read a list in any of its formats. Names stay as they are written, less any printing."""
-    if _DRAFTMANCER.search(text):
-        listed = _from_draftmancer(draftmancer_list.parse(text, None))
-    elif not text.lstrip().startswith("<") and (table := read_table(text, has_names)):
-        listed = _from_table(table)
-    else:
-        listed = _from_lines(text)
+    """Read a list's main board, in any of its formats. Names stay as they are written, less any printing."""
+    listed = _in_any_format(text)
     listed = replace(listed, entries=tuple(entry for entry in listed.entries if entry.copies))
-    if not FEWEST_CARDS <= (count := len({entry.card for entry in listed.entries})) <= MOST_CARDS:
+    count = len({entry.card for entry in listed.entries})
+    if not FEWEST_CARDS <= count <= MOST_CARDS:
         raise RefusedFileError(
             f"it is no log or card file, and a cube's list names from {FEWEST_CARDS} to {MOST_CARDS:,} cards, "
             f"where this has {count:,}. Write one card a line."
         )
     return listed
+
+
+def _in_any_format(text: str) -> ListFile:
+    if _DRAFTMANCER.search(text):
+        return _from_draftmancer(draftmancer_list.parse(text, None))
+    if text.lstrip().startswith("<"):
+        return _from_dek(text)
+    lines = text.split("\n", MAX_LINES)
+    table = read_table("\n".join(map(_with_quotes_escaped, lines)), has_names)
+    return _from_table(table) if table else _from_lines(text)
+
+
+def _with_quotes_escaped(line: str) -> str:
+    """Double the quotes inside a row's first cell, where CubeCobra has left a name's own as they were."""
+    cell = _FIRST_CELL.match(line)
+    if not cell or '"' not in cell[1]:
+        return line
+    try:
+        next(csv.reader([line], delimiter=line[cell.end()], strict=True))
+    except csv.Error:
+        escaped = cell[1].replace('""', '"').replace('"', '""')
+        return f'"{escaped}"{line[cell.end() :]}'
+    return line
 
 
 def _entry(line: PoolEntry, grade: float | None = None) -> ListEntry:
@@ -84,25 +113,38 @@ def _left_out(cards: int) -> tuple[str, ...]:
     return (f"Entries outside the main board, which are not in the cube: {cards:,}.",) if cards else ()
 
 
+def _from_dek(text: str) -> ListFile:
+    main, left_out = _DEK_SIDEBOARD.subn("", text)
+    return ListFile(tuple(map(_entry, pool_entries(main, CardIndex()))), notes=_left_out(left_out))
+
+
 def _from_lines(text: str) -> ListFile:
-    """Read a list of names. CubeCobra heads each board with `# name`."""
-    lines = text.split("\n")
-    is_main = True
-    left_out = 0
-    for number, line in enumerate(lines):
-        board = _BOARD.fullmatch(line.strip(' \t,;"'))
-        if board:
-            is_main = board[1].lower().startswith("main")
-        if board or not is_main:
-            lines[number] = ""
-            left_out = left_out + bool(not board and line.strip())
-    return ListFile(
-        tuple(map(_entry, pool_entries("\n".join(lines), CardIndex()))), notes=_left_out(left_out)
-    )
+    """Read a list of names, in which a heading or a card's own category can mark another board."""
+    written = dict(enumerate(text.rstrip().split("\n", MAX_LINES + 1), 1))
+    lines = {number: line.strip(' \t\xa0,;"') for number, line in written.items() if not is_blank(line)}
+    _refuse_unmarked_sideboard(lines)
+    boards = find_boards(lines)
+    written |= dict.fromkeys(boards.outside, "") | dict.fromkeys(boards.headings, "Deck")
+    entries = pool_entries("\n".join(written.values()), CardIndex())
+    return ListFile(tuple(map(_entry, entries)), notes=_left_out(len(boards.outside)))
+
+
+def _refuse_unmarked_sideboard(lines: dict[int, str]) -> None:
+    """Refuse two blocks of counted cards, since MTGO's format marks a sideboard by nothing but a gap."""
+    starts = [number for number in lines if number - 1 not in lines]
+    if len(starts) == 2 and all(map(_MTGO_LINE.fullmatch, lines.values())):
+        raise RefusedFileError(
+            f"line {starts[1] - 1} is empty, which in MTGO's format starts the sideboard. Write `# mainboard` "
+            "there if the cards below it are in the cube, and `# maybeboard` if they are not."
+        )
 
 
 def _from_table(whole: CsvTable) -> ListFile:
-    rows = {row.line: row for row in whole.rows if _is_in_main_board(row)}
+    name_cells = {row.line: row.cells[whole.header.name_column] for row in whole.rows}
+    filled = {row.line for row in whole.rows if sum(map(bool, row.cells.values())) > 1}
+    boards = find_boards(name_cells, cards=filled)
+    cards = [row for row in whole.rows if row.line not in boards.headings]
+    rows = {row.line: row for row in cards if row.line not in boards.outside and _is_in_main_board(row)}
     lines = list(table_entries(replace(whole, rows=tuple(rows.values()))))
     table = replace(whole, rows=tuple(rows[line.line] for line in lines))
     names = tuple(
@@ -113,32 +155,63 @@ def _from_table(whole: CsvTable) -> ListFile:
     columns = grade_columns(replace(table, header=replace(table.header, names=names)))
     entries = tuple(map(_entry, lines, _standardised(list(columns.values()), len(lines))))
     facts = (
-        _row_facts(entry.card, row.cells)
+        _row_facts(entry.card, row)
         for entry, row in zip(entries, table.rows, strict=True)
         if row.cells.get("type") and {"cmc", "color"} <= row.cells.keys()
     )
-    return ListFile(entries, tuple(facts), _left_out(len(whole.rows) - len(rows)))
+    return ListFile(entries, tuple(facts), notes=_left_out(len(cards) - len(rows)))
 
 
 def _is_in_main_board(row: CsvRow) -> bool:
-    board = row.cells.get("board", "").lower().replace(" ", "")
-    return board in ("", "main", "mainboard") and not parse_flag(row.cells.get("maybeboard", ""))
+    return not any(_marks_another_board(row, column) for column in row.cells)
 
 
-def _row_facts(name: str, cells: dict[str, str]) -> Card:
+def _marks_another_board(row: CsvRow, column: str) -> bool:
+    """Tell whether a cell names another board, or says yes in a column that is named for one."""
+    text = row.cells[column]
+    if is_missing(text):
+        return False
+    if column in _BOARD_COLUMNS:
+        return not is_main_board(text)
+    if column in _CATEGORY_COLUMNS:
+        return is_outside_category(text)
+    if not _is_flag_of_board(column):
+        return False
+    flag = parse_flag(text)
+    if flag is None:
+        raise RefusedFileError(f"line {row.line} has {text[:20]!r} under {column}. Write true or false.")
+    return flag
+
+
+def _is_flag_of_board(column: str) -> bool:
+    """Tell whether a column is named for another board. Those for tokens and basics describe a card."""
+    return is_other_board(column.removeprefix("is_")) and column not in _DEALT_BOARDS
+
+
+def _row_facts(name: str, row: CsvRow) -> Card:
     """Make a card from CubeCobra's columns, which have no mana cost or rules text."""
+    cells = row.cells
     colors = in_order(unicodedata.normalize("NFKC", cells["color"]).upper())
     type_line = re.sub(r"\s[-–]\s", " — ", cells["type"])
     card = Card(
         tidy_name(name),
         plain_rarity(cells.get("rarity", "")),
-        mana_value=parse_number(cells["cmc"]) or 0.0,
+        mana_value=_mana_value(row),
         type_line=type_line,
         printing_set=cells.get("set", "").upper(),
         collector_number=cells.get("collector_number", ""),
         color_identity=colors,
     )
     return _under_its_front(card if card.is_land else replace(card, colors=colors))
+
+
+def _mana_value(row: CsvRow) -> float:
+    """Read a row's mana value. An empty cell gives 0, which leaves the value to the card files."""
+    text = row.cells["cmc"]
+    value = 0.0 if is_missing(text) else parse_number(text)
+    if value is None or value < 0:
+        raise RefusedFileError(f"line {row.line} has the mana value {text[:20]!r}. Write a number from 0 up.")
+    return value
 
 
 def _under_its_front(card: Card) -> Card:
@@ -161,50 +234,65 @@ def _standardised(columns: list[np.ndarray], rows: int) -> list[float | None]:
 
 
 def _from_draftmancer(listed: draftmancer_list.CardList) -> ListFile:
-    copies = sum(listed.sheets.values(), Counter[str]())
+    sheets = listed.sheets_in_packs
+    for title in sheets:
+        if is_other_board(title) and title.lower() not in _DEALT_BOARDS:
+            raise RefusedFileError(
+                f"its packs draw on the sheet {title[:60]!r}, which is named like another board. Rename the "
+                "sheet if its cards are in the cube, and remove it if they are not."
+            )
+    copies = sum(sheets.values(), Counter[str]())
+    rates = _open_rates(listed) if _is_of_a_set(listed, copies) else {}
+    for name, count in copies.items():
+        if count > MOST_COPIES and not rates:
+            raise RefusedFileError(f"it has over {MOST_COPIES} copies of {name[:60]!r}. Check its count.")
     customs = [listed.dealt[name] for name in copies]
-    rates = _open_rates(listed, copies)
     ratings = [card.rating if card and "rating" in card.model_fields_set else np.nan for card in customs]
-    if not rates and (most := copies.most_common(1)) and most[0][1] > MOST_COPIES:
-        raise RefusedFileError(f"it has over {MOST_COPIES} copies of {most[0][0][:60]!r}. Check its count.")
+    grades = _standardised([np.array(ratings)], len(copies))
     entries = (
-        ListEntry(name, 1 if rates else count, grade, rates.get(name, 0.0) if rates else None)
-        for (name, count), grade in zip(
-            copies.items(), _standardised([np.array(ratings)], len(copies)), strict=True
-        )
+        ListEntry(name, 1 if rates else count, grade, rates.get(name))
+        for (name, count), grade in zip(copies.items(), grades, strict=True)
     )
-    return ListFile(tuple(entries), tuple(_custom_facts(card) for card in customs if card and card.type))
+    facts = (_custom_facts(card) for card in customs if card and card.has_facts)
+    left_out = sum(len(sheet) for title, sheet in listed.sheets.items() if title not in sheets)
+    return ListFile(tuple(entries), tuple(facts), is_custom=True, notes=_left_out(left_out))
 
 
-def _open_rates(listed: draftmancer_list.CardList, copies: Counter[str]) -> dict[str, float]:
-    """Give each card's copies in a pack, if the list is of a set: it has slots by rarity, or its cards recur."""
-    layouts = [each for each in listed.layouts.values() if each.weight > 0]
+def _is_of_a_set(listed: draftmancer_list.CardList, copies: Counter[str]) -> bool:
+    """Tell whether packs are opened and not dealt: slots are by rarity, or copies say how often a card comes."""
+    sheets = listed.sheets_in_packs
+    titles = " ".join(sheets).lower()
+    is_by_rarity = "common" in titles and "rare" in titles
     is_singleton = 2 * sum(count > 1 for count in copies.values()) < len(copies)
-    is_by_rarity = all(word in " ".join(listed.sheets).lower() for word in ("common", "rare"))
-    if len(listed.sheets) < 2 or (is_singleton and not is_by_rarity and not listed.settings.with_replacement):
-        return {}
+    usual_copies = {mode(sheet.values()) for sheet in sheets.values() if sheet}
+    is_weighted = not is_singleton and len(usual_copies) > 1
+    return len(sheets) > 1 and (is_by_rarity or is_weighted or listed.settings.with_replacement)
+
+
+def _open_rates(listed: draftmancer_list.CardList) -> dict[str, float]:
+    """Give each card's copies in a pack."""
     rates: dict[str, float] = {}
-    for layout in layouts:
-        for sheet, cards in layout.cards_from_sheets:
-            share = cards * layout.weight / sum(each.weight for each in layouts)
-            for name, count in (+listed.sheets[sheet]).items():
-                rates[name] = rates.get(name, 0) + share * count / listed.sheets[sheet].total()
+    for sheet, cards in listed.cards_from_sheets.items():
+        for name, count in (+listed.sheets[sheet]).items():
+            rates[name] = rates.get(name, 0) + cards * count / listed.sheets[sheet].total()
     return rates if 2 <= round(sum(rates.values())) <= LARGEST_PACK else {}
 
 
 def _custom_facts(custom: draftmancer_list.CustomCard) -> Card:
-    cost = custom.mana_cost.upper()
+    """Make a card of what an entry states. The rest is left empty, since a real card may give it."""
+    stated = custom.model_fields_set
+    subtypes = " ".join(map(str, custom.subtypes))
     card = Card(
         tidy_name(custom.name),
-        plain_rarity(custom.rarity),
-        mana_cost=cost if "{" in cost else re.sub(r"\d+|[A-Z]", r"{\g<0>}", cost),
-        type_line=" — ".join(filter(None, (custom.type, " ".join(map(str, custom.subtypes))))),
+        plain_rarity(custom.rarity) if "rarity" in stated else "",
+        mana_cost=custom.cost_in_braces,
+        type_line=f"{custom.type} — {subtypes}" if custom.type and subtypes else custom.type,
         oracle_text=str(custom.oracle_text or ""),
         printing_set=custom.set.upper(),
         collector_number=custom.collector_number,
         power="" if custom.power is None else str(custom.power),
         toughness="" if custom.toughness is None else str(custom.toughness),
     )
-    colors = in_order("".join(custom.colors) or card.mana_cost)
+    colors = in_order("".join(custom.colors) if "colors" in stated else card.mana_cost)
     card = replace(card, colors="" if card.is_land else colors, color_identity=colors)
     return _under_its_front(replace(card, mana_value=costs(card)[0].mana_value))

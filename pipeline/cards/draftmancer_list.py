@@ -22,7 +22,9 @@ _LINE = re.compile(
     r"(?:(?P<count>\d{1,9})\s+)?"
     r"(?P<whole>(?P<name>.+?)(?:\s\((?P<set>\w+)\)(?:\s+(?P<number>[^+\s()]+))?)?)(?:\s+\+?F)?"
 )
-_SHEET_TITLE = re.compile(r"(?P<name>[a-zA-Z0-9# ]*[a-zA-Z0-9#])\s*(?:\((?P<count>\d{1,9})\))?")
+_SHEET_TITLE = re.compile(r'(?P<name>[^"\[\]{}]+?)\s*(?:\((?P<count>\d{1,9})\))?\s*(?:\{.*\})?')
+_COST_SYMBOL = re.compile(r"\{[^}]*\}|(?P<bare>[2WUBRGC]/[WUBRGP](?:/P)?|\d+(?!/[WUBRG])|[A-Z])")
+_FACT_FIELDS = {"mana_cost", "type", "colors", "rarity", "oracle_text", "power", "toughness"}
 _TRAILING_COMMA = re.compile(r'([el"\d}\]]\s*),(?=\s*[\]}])')
 _BRACKETS = {"customcards": "[]", "settings": "{}"}
 
@@ -51,22 +53,36 @@ class CustomCard(_Strict):
     def printing(self) -> tuple[str, str]:
         return self.set.lower(), self.collector_number
 
+    @property
+    def has_facts(self) -> bool:
+        return bool(_FACT_FIELDS & self.model_fields_set)
+
+    @property
+    def cost_in_braces(self) -> str:
+        """The cost as Scryfall writes it. Without braces the longest symbol is taken, so `2W/U` is `{2}{W/U}`."""
+        return _COST_SYMBOL.sub(_in_braces, self.mana_cost.upper())
+
+
+def _in_braces(symbol: re.Match[str]) -> str:
+    return f"{{{symbol[0]}}}" if symbol["bare"] else symbol[0]
+
 
 class _Named(_Strict):
     name: str
 
 
-class _SlotSheet(_Named):
+class _Weighted(_Named):
     weight: float = 1
 
 
 class _Slot(_Named):
     count: int
-    sheets: list[_SlotSheet] = []
+    sheets: list[_Weighted | str] = []
 
     @property
-    def drawn_on(self) -> list[_SlotSheet]:
-        return self.sheets or [_SlotSheet(name=self.name)]
+    def drawn_on(self) -> list[_Weighted]:
+        sheets = self.sheets or [self.name]
+        return [_Weighted(name=each) if isinstance(each, str) else each for each in sheets]
 
 
 class Layout(_Strict):
@@ -98,7 +114,7 @@ class ListSettings(_Strict):
 
     name: str = ""
     layouts: dict[str, Layout] = {}
-    predetermined_layouts: list[str | list[str] | dict[str, int] | list[_Named]] = []
+    predetermined_layouts: list[str | list[str] | dict[str, int] | list[_Weighted]] = []
     boosters_per_player: int = 3
     with_replacement: bool = False
     layout_with_replacement: bool = True
@@ -114,6 +130,43 @@ class CardList:
     layouts: dict[str, Layout] = field(default_factory=dict)
     sheets: dict[str, Counter[str]] = field(default_factory=dict)
     dealt: dict[str, CustomCard | None] = field(default_factory=dict)  # the entry behind each name in a sheet
+
+    @property
+    def rounds(self) -> list[dict[str, float]]:
+        """The weight of each layout in each round. Rounds that are all alike are given once."""
+        weights = {name: float(layout.weight) for name, layout in self.layouts.items()}
+        rounds: list[dict[str, float]] = []
+        for choices in self.settings.predetermined_layouts:
+            if isinstance(choices, str):
+                rounds.append({choices: 1})
+            elif isinstance(choices, dict):
+                rounds.append(dict(choices))
+            else:
+                rounds.append(dict(_with_weight(choice, weights) for choice in choices))
+        return rounds or [weights]
+
+    @property
+    def cards_from_sheets(self) -> dict[str, float]:
+        """The mean number of a pack's cards that come from each sheet in use."""
+        cards: dict[str, float] = {}
+        rounds = self.rounds
+        for weights in rounds:
+            in_use = {name: weight for name, weight in weights.items() if weight > 0}
+            total = sum(in_use.values()) * len(rounds)
+            for name, weight in in_use.items():
+                for sheet, count in self.layouts[name].cards_from_sheets:
+                    cards[sheet] = cards.get(sheet, 0) + count * weight / total
+        return cards
+
+    @property
+    def sheets_in_packs(self) -> dict[str, Counter[str]]:
+        """The sheets that some pack draws on. Without layouts, there is only one."""
+        in_use = self.cards_from_sheets if self.layouts else self.sheets
+        return {title: sheet for title, sheet in self.sheets.items() if title in in_use}
+
+
+def _with_weight(choice: str | _Weighted, weights: dict[str, float]) -> tuple[str, float]:
+    return (choice, weights.get(choice, 0)) if isinstance(choice, str) else (choice.name, choice.weight)
 
 
 class _Line(NamedTuple):
@@ -145,16 +198,28 @@ def parse(text: str, real_names: Collection[str] | None) -> CardList:
                 raise RefusedFileError("it has layouts both in [Layouts] and above it. Keep one of them.")
             listed.layouts = _plain_layouts(lines)
         else:
-            parts = _SHEET_TITLE.search(title[:LONGEST_LINE])
-            listed.sheets[name := parts["name"] if parts else title] = _sheet(listed, lines, real)
-            if parts and parts["count"]:
-                sizes[name] = int(parts["count"])
+            name, size = _name_and_size(title)
+            if name in listed.sheets:
+                raise RefusedFileError(f"it has two sheets named {name[:60]!r}. Join them, or rename one.")
+            listed.sheets[name] = _sheet(listed, lines, real)
+            if size is not None:
+                sizes[name] = size
     if sizes and listed.layouts:
         raise RefusedFileError("it has both layouts and a sheet with a size in its title. Remove the size.")
     if sizes:
         listed.layouts = {"default": Layout(weight=1, slots=sizes)}
     _check_packs(listed)
     return listed
+
+
+def _name_and_size(title: str) -> tuple[str, int | None]:
+    """Read a sheet's title. Its options say in what order cards are drawn, and are passed over."""
+    parts = _SHEET_TITLE.fullmatch(title) if len(title) <= LONGEST_LINE else None
+    if not parts:
+        raise RefusedFileError(
+            f"the title {title[:60]!r} is empty or holds quotes or brackets. Write one such as [Common(10)]."
+        )
+    return parts["name"], int(parts["count"]) if parts["count"] else None
 
 
 def fits_a_line(name: str) -> bool:
@@ -229,10 +294,12 @@ def _validated(model: type[Model], value: Any, subject: str) -> Model:
 
 
 def _add_cards(listed: CardList, entries: list[Any], real: Collection[str]) -> None:
+    by_lower_case = {name.lower(): name for name in real}
     for number, entry in enumerate(entries, 1):
         name = entry.get("name") if isinstance(entry, dict) else None
         if not isinstance(name, str):
             raise RefusedFileError(f"card {number} of [CustomCards] has no name. Give it one.")
+        name = by_lower_case.get(name.lower(), name)
         printings = listed.cards.setdefault(name, [])
         inherited = printings[0].model_dump(exclude_unset=True) if printings else {}
         card = _validated(CustomCard, inherited | entry, f"the entry of {name[:80]!r}")
@@ -248,18 +315,25 @@ def _add_cards(listed: CardList, entries: list[Any], real: Collection[str]) -> N
 
 def _sheet(listed: CardList, lines: list[_Line], real: Collection[str]) -> Counter[str]:
     sheet: Counter[str] = Counter()
+    by_lower_case = {name.lower(): name for name in (*real, *listed.cards)}
+
+    def as_known(name: str) -> str:
+        return name if name in listed.cards else by_lower_case.get(name.lower(), name)
+
     for line in lines:
-        if len(line.text) > LONGEST_LINE or not (parts := _LINE.fullmatch(line.text)):
+        parts = _LINE.fullmatch(line.text) if len(line.text) <= LONGEST_LINE else None
+        if not parts:
             raise RefusedFileError(f"{line} is not a card. Write: count Name (SET) number.")
-        name = parts["name"]
+        name = as_known(parts["name"])
+        whole = as_known(parts["whole"])
         printings = listed.cards.get(name, [])
         if parts["number"]:  # an entry that gives no printing has that of a real card, which may be this one
             set_code = parts["set"].lower()
             number = parts["number"]
             wanted = {(set_code, number), (set_code, ""), ("", "")} if name in real else {(set_code, number)}
             printings = [card for card in printings if card.printing in wanted]
-        if not printings and (name not in real or parts["whole"] in listed.cards):
-            name = parts["whole"]  # its parentheses may be part of the name
+        if not printings and (name not in real or whole in listed.cards):
+            name = whole  # its parentheses may be part of the name
             printings = listed.cards.get(name, [])
         if not printings and name not in real:
             raise RefusedFileError(
@@ -305,8 +379,7 @@ def _check_packs(listed: CardList) -> None:
                 raise RefusedFileError(
                     f"the layout {name!r} draws on {sheet!r}, which is not a sheet. Add it."
                 )
-    for choices in listed.settings.predetermined_layouts:
-        for choice in [choices] if isinstance(choices, str) else choices:
-            name = choice if isinstance(choice, str) else choice.name
+    for weights in listed.rounds:
+        for name in weights:
             if name not in listed.layouts:
                 raise RefusedFileError(f"predeterminedLayouts names {name!r}, which is not a layout. Add it.")

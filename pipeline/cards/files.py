@@ -42,7 +42,9 @@ def _arena_ids_printing(cells: dict[str, str]) -> Printing | None:
     arena_id = parse_whole(cells["id"])
     name = cells["name"]
     mana_value = parse_number(cells.get("mana_value") or "0")
-    if arena_id is None or not 0 <= arena_id < 2**53 or not 0 < len(name) <= MAX_NAME or mana_value is None:
+    if arena_id is None or not 0 <= arena_id < 2**53 or not 0 < len(name) <= MAX_NAME:
+        return None
+    if mana_value is None or mana_value < 0:
         return None
     type_line = re.sub(r"\s[-–]\s", " — ", cells.get("types", ""))
     identity = in_order(cells.get("color_identity", "").upper())
@@ -68,9 +70,9 @@ class CardReader:
 
 
 CARD_READERS = (
-    CardReader("mtgjson", 2, is_mtgjson, read_mtgjson),
-    CardReader("scryfall", 2, is_scryfall, read_scryfall),
-    CardReader("17lands-cards", 2, is_arena_ids, read_arena_ids),
+    CardReader("mtgjson", 3, is_mtgjson, read_mtgjson),
+    CardReader("scryfall", 3, is_scryfall, read_scryfall),
+    CardReader("17lands-cards", 3, is_arena_ids, read_arena_ids),
 )
 
 

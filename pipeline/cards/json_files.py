@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
+from pipeline.cards.boosters import KINDS
 from pipeline.cards.card import Card
 from pipeline.cards.costs import in_order, parse_cost
 from pipeline.cards.names import FACES, Printing
@@ -18,6 +19,7 @@ from pipeline.text.nested import load_json, refuse_loose_json
 NOT_IN_DECKS = frozenset(
     {"token", "double_faced_token", "emblem", "art_series", "planar", "scheme", "vanguard", "front_card"}
 )
+DECK_PROMOS = frozenset({"starterdeck", "planeswalkerdeck", "buyabox"})
 MAX_NAME = 300
 MAX_OBJECT = 64 << 20
 MAX_SPARE_JUNK = 10_000  # by which a stream's other entries may outnumber its cards
@@ -73,6 +75,10 @@ class CardFields:
 
     def flag(self, key: str) -> bool | None:
         return self._get(key, bool)
+
+    def words(self, key: str) -> set[str]:
+        values = self._get(key, list, str) or []
+        return set(re.findall(r"\w+", str(values).lower()))
 
     def colors(self, key: str) -> str | None:
         value = self._get(key, list, str)
@@ -181,6 +187,8 @@ def _scryfall_printing(card: CardFields) -> Printing:
         arena_id=card.whole("arena_id"),
         is_booster=card.flag("booster"),
         printed_name=_printed_name(sides[0] if sides else card) or _printed_name(card).partition(FACES)[0],
+        is_joke=card.word("set_type") == "funny" or "playtest" in card.words("promo_types"),
+        is_deck_only=bool(DECK_PROMOS & card.words("promo_types")),
     )
 
 
@@ -262,6 +270,7 @@ def read_mtgjson(stream: BinaryIO) -> Iterator[Printing | None]:
     if not sets:
         raise RefusedFileError("it has no cards under data.cards. Download MTGJSON's file for one set.")
     for one_set in sets:
+        in_sheets = _in_booster_sheets(one_set)
         printings: defaultdict[tuple[str, str], list[CardFields]] = defaultdict(list)
         for entry in one_set["cards"]:
             face = entry if isinstance(entry, dict) else {}
@@ -271,23 +280,37 @@ def read_mtgjson(stream: BinaryIO) -> Iterator[Printing | None]:
         for faces in printings.values():
             try:
                 if faces[0].word("layout") not in NOT_IN_DECKS:
-                    yield _mtgjson_printing(faces, CardFields(one_set).text("code"))
+                    yield _mtgjson_printing(faces, CardFields(one_set), in_sheets)
             except BadFieldError:
                 yield None
 
 
-def _mtgjson_printing(entries: list[CardFields], set_code: str) -> Printing:
+def _in_booster_sheets(one_set: dict[str, Any]) -> set[str]:
+    """Give the uuids in the sheets of a set's draft boosters. Many sets have none that can be read."""
+    try:
+        boosters = CardFields(one_set).object("booster")
+        kinds = [boosters.object(kind).object("sheets") for kind in KINDS]
+        sheets = [kind.object(name) for kind in kinds for name in kind.values]
+        return {uuid for sheet in sheets for uuid in sheet.object("cards").values}
+    except BadFieldError:
+        return set()
+
+
+def _mtgjson_printing(entries: list[CardFields], one_set: CardFields, in_sheets: set[str]) -> Printing:
     sides = [side for _, side in sorted({entry.word("side"): entry for entry in entries}.items())]
     front = sides[0]
     layout = sides[0].word("layout")
     ids = front.object("identifiers")
+    products = front.words("boosterTypes")
+    promos = front.words("promoTypes")
+    is_in_sheets = any(entry.text("uuid") in in_sheets for entry in entries)
     return Printing(
         card_of(
             [_mtgjson_face(side) for side in (sides[:1] if layout == "reversible_card" else sides)],
             layout,
             front.number("manaValue" if "manaValue" in front.values else "convertedManaCost"),
             rarity=plain_rarity(front.text("rarity")),
-            printing_set=(front.text("setCode") or set_code).upper(),
+            printing_set=(front.text("setCode") or one_set.text("code")).upper(),
             collector_number=front.text("number"),
             oracle_id=ids.text("scryfallOracleId"),
             color_identity=front.colors("colorIdentity") or "",
@@ -295,8 +318,10 @@ def _mtgjson_printing(entries: list[CardFields], set_code: str) -> Printing:
         ),
         source="mtgjson",
         arena_id=ids.whole("mtgArenaId"),
-        is_booster=bool(front.values.get("boosterTypes")),
+        is_booster=is_in_sheets if in_sheets else bool(products & {"default", "draft"}),
         printed_name=front.text("faceFlavorName") or front.text("flavorName") or front.text("printedName"),
+        is_joke=bool(front.flag("isFunny")) or one_set.word("type") == "funny" or "playtest" in promos,
+        is_deck_only="deck" in products or bool(DECK_PROMOS & promos),
     )
 
 

@@ -14,7 +14,7 @@ FACES = " // "
 
 _LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "'": "", "’": "", "‘": "", "`": ""})
 _REBALANCED = re.compile(r"(?:^|(?<=// ))A-(?=\S)")
-_PRINTING_SUFFIX = re.compile(r" \((?:FOIL|[A-Z0-9]{2,6})\)(?: \S+)?$")
+_PRINTING_SUFFIX = re.compile(r" \((?:FOIL|[A-Z0-9]{2,6}|\w{2,6} \d\w*)\)(?: \S+)?$")
 _LOST_LETTER = re.compile(r"[?\ufffd]")
 
 
@@ -34,6 +34,16 @@ def name_key(text: str) -> str:
     if not letters.isascii():
         letters = "".join(c for c in unicodedata.normalize("NFKD", letters) if not unicodedata.combining(c))
     return " ".join(re.findall(r"[^\W_]+", letters)) or name
+
+
+def letters_of(name: str) -> str:
+    """Return a name's letters and digits, which are all that R keeps of it in a column's heading."""
+    return name_key(name).replace(" ", "")
+
+
+def _is_from_r(name: str) -> bool:
+    """Tell whether a name may have dots in place of its spaces and punctuation: `Bandit.s.Map`."""
+    return "." in name and " " not in name
 
 
 def may_be_damaged(name: str) -> bool:
@@ -68,6 +78,7 @@ class CardIndex:
         self._exact: dict[str, int] = {}
         self._by_key: dict[str, int] = {}
         self._by_other_key: dict[str, int] = {}
+        self._by_letters: dict[str, int] = {}
         self._accented: list[int] = []
         for card in cards:
             self.add(card.name, card.full_name)
@@ -77,7 +88,9 @@ class CardIndex:
         place = len(self.names)
         self.names.append(name)
         self._exact.setdefault(name, place)
-        self._by_key.setdefault(name_key(name), place)
+        key = name_key(name)
+        self._by_key.setdefault(key, place)
+        self._by_letters.setdefault(key.replace(" ", ""), place)
         if not name.isascii():
             self._accented.append(place)
         self.add_other_names(place, *other_names, *(name.split(FACES) if FACES in name else ()))
@@ -93,6 +106,8 @@ class CardIndex:
         if name in self._exact:
             return self._exact[name]
         place = self._by_key.get(name_key(name))
+        if place is None and _is_from_r(name):
+            return self._by_letters.get(letters_of(name.removeprefix("A.")))
         return self._find_damaged(name) if place is None else place
 
     def find(self, name: str) -> int | None:
@@ -126,7 +141,7 @@ class CardIndex:
         return fits[0] if len(fits) == 1 else None
 
 
-SOURCES = ("scryfall", "mtgjson", "log", "17lands")  # the fullest facts first
+SOURCES = ("scryfall", "mtgjson", "log", "17lands", "custom")  # in the order that their spellings are trusted
 
 
 @dataclass(frozen=True)
@@ -138,6 +153,8 @@ class Printing:
     arena_id: int | None = None
     is_booster: bool | None = None
     printed_name: str = ""  # such as an Omenpaths name
+    is_joke: bool = False  # a playtest card, or one of a joke set
+    is_deck_only: bool = False  # sold in a ready-made deck or given with a box
 
 
 @dataclass(frozen=True)
@@ -178,7 +195,7 @@ def build_catalogue(
             catalogue.listed[entry.name] = index.names[place]
 
     entries = sorted(listed, key=lambda e: (SOURCES.index(e.source), e.may_be_a_face, _trust(e.name)))
-    spellings = sorted(logged, key=lambda name: (FACES in name, _trust(name)))
+    spellings = sorted(logged, key=lambda name: (_is_from_r(name), FACES in name, _trust(name)))
     for is_damaged in (False, True):
         for entry in entries:
             if may_be_damaged(entry.name) == is_damaged:

@@ -44,7 +44,7 @@ _COUNTED = tuple(
         rf"(?P<name>[^()\[\]|#]+?)\s+(?=\d\d?[x×]?$){_COUNT}[x×]?",  # after a printing, it is the card's number
     )
 )
-_PRINTING = re.compile(r"\|.*|\[[^\]]*\]|\*\w+\*|\s\(\w{2,6}\)(?: \S+)?")
+_PRINTING = re.compile(r"\|.*|\[[^\]]*\]|\*\w+\*|\s\(\w{2,6}(?:[ :#/-]+[^\s()]*\d[^\s()]*)?\)(?: \S+)?")
 _DEK_CARD = re.compile(r"<Cards\s[^<>]*>")
 _ATTRIBUTE = re.compile(r"""\s(\w+)=(["'])(.*?)\2""")
 
@@ -177,8 +177,13 @@ def _is_card(name: str, index: CardIndex) -> bool:
 
 
 def bare_name(name: str) -> str:
-    """Strip the printing that other programs add: `Name|SET|1`, `[SET:12] Name`, `Name (SET) 12 *F*`."""
-    return _PRINTING.sub("", name).strip(' "')
+    """Strip the printing that other programs add: `Name|SET|1`, `[SET:12] Name`, `Name (SET) 12 *F*`.
+
+    Quotes go too, unless they are around only a part of the name.
+    """
+    bare = _PRINTING.sub("", name).strip()
+    unquoted = bare.strip(' "')
+    return bare if unquoted.count('"') % 2 and not bare.count('"') % 2 else unquoted
 
 
 def _describe(unknown: dict[str, int], index: CardIndex, has_known: bool) -> str:

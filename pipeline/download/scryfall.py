@@ -30,7 +30,7 @@ _LASTING_FIELDS = frozenset(
     {"object", "id", "oracle_id", "arena_id", "set", "collector_number", "rarity", "booster", "lang"}
     | {"name", "printed_name", "flavor_name", "layout", "card_faces", "type_line", "oracle_text"}
     | {"mana_cost", "cmc", "colors", "color_indicator", "color_identity", "produced_mana"}
-    | {"power", "toughness", "loyalty"}
+    | {"power", "toughness", "loyalty", "set_type", "promo_types"}
 )
 CardObject = dict[str, Any]
 ArenaTable = Callable[[], Sequence[ArenaPrinting]]  # read only if it is needed

@@ -141,7 +141,10 @@ class ExportedSet:
 
     @property
     def sets(self) -> tuple[str, ...]:
-        return sets_in(self.drafts_from or self.set_code)
+        """The sets whose packs are opened. Only where rounds have packs of their own can there be several."""
+        first, *later = self.boosters.by_round
+        is_one_set = self.boosters.is_cube or all(packs is first for packs in later)
+        return sets_in(self.drafts_from or self.set_code, is_one_set)
 
     @property
     def comments(self) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 from pydantic.alias_generators import to_camel
 
 from pipeline.cards.card import COLORS
@@ -49,7 +49,7 @@ class _DraftmancerCard(_DraftmancerModel):
     rarity: str | None = None
     colors: list[str] | None = None
     mana_cost: str | None = None
-    cmc: float | None = None
+    cmc: Annotated[FiniteFloat, Field(ge=0)] | None = None
     type: str | None = None
     subtypes: list[str] | None = None
     back: object = None

@@ -204,7 +204,8 @@ class _MtgoParser:
 def _numbered_picks(blocks: Sequence[PackBlock]) -> tuple[list[Pick], int]:
     """Give each pick its true place, whatever the log calls it, and count the marked blocks that fit nowhere."""
     marked = [block for block in blocks if block.marked]
-    sound = marked[:-1] if marked and _is_cut_short(marked) else marked
+    burnt = _cards_burnt(marked)
+    sound = marked[:-1] if marked and _is_cut_short(marked, burnt) else marked
     if not sound:
         return [], len(marked)
     arrows = commonest(len(set(block.marked)) for block in sound) or 1
@@ -220,7 +221,7 @@ def _numbered_picks(blocks: Sequence[PackBlock]) -> tuple[list[Pick], int]:
             size = len(round_[0].cards) if round_[0].stated_pick == 1 else largest
             shrinking = list(_shrinking(round_, size))
             set_aside += len(round_) - len(shrinking)
-            picks += _by_cards_left(shrinking, size, arrows, cards_per_pick)
+            picks += _by_cards_left(shrinking, size, arrows, cards_per_pick + burnt)
     return picks, set_aside
 
 
@@ -230,7 +231,20 @@ def _taken(block: PackBlock, arrows: int) -> tuple[str, ...]:
     return distinct if len(distinct) >= arrows else tuple(block.marked[:arrows])
 
 
-def _is_cut_short(blocks: Sequence[PackBlock]) -> bool:
+def _cards_burnt(blocks: Sequence[PackBlock]) -> int:
+    """Count the cards that a drafter throws out with each pick, by how much more than the pick packs shrink."""
+    missing = [
+        len(earlier.cards) - len(set(earlier.marked)) - len(block.cards)
+        for earlier, block in pairwise(blocks)
+        if (block.pack_number, block.stated_pick) == (earlier.pack_number, earlier.stated_pick + 1)
+        and not (block.continues(earlier) or earlier.confirmed)
+    ]
+    usual = commonest(missing) or 0
+    is_regular = missing.count(usual) > max(len(missing) / 2, 1)
+    return max(usual, 0) if is_regular else 0
+
+
+def _is_cut_short(blocks: Sequence[PackBlock], burnt: int) -> bool:
     """Tell whether the file ends inside a block that lacks some of its cards. dr4ft ends in a whole one."""
     *earlier, last = blocks
     if last.is_closed or not earlier:
@@ -239,7 +253,7 @@ def _is_cut_short(blocks: Sequence[PackBlock]) -> bool:
     if before.pack_number != last.pack_number:
         return len(last.cards) < len(earlier[0].cards)
     picks_between = max(last.stated_pick - before.stated_pick, 1)
-    return len(last.cards) < len(before.cards) - len(before.marked) * picks_between
+    return len(last.cards) < len(before.cards) - (len(before.marked) + burnt) * picks_between
 
 
 def _blocks_per_pick(blocks: Sequence[PackBlock]) -> int:
@@ -273,9 +287,7 @@ def _shrinking(round_: Sequence[PackBlock], size: int) -> Iterator[PackBlock]:
             yield block
 
 
-def _by_cards_left(
-    round_: Sequence[PackBlock], size: int, arrows: int, cards_per_pick: int
-) -> Iterator[Pick]:
+def _by_cards_left(round_: Sequence[PackBlock], size: int, arrows: int, gone_per_pick: int) -> Iterator[Pick]:
     """Place each card by how many had gone from its pack, then join the cards of one pick."""
     turns: dict[int, tuple[str, tuple[str, ...]]] = {}
     for block in round_:
@@ -284,9 +296,9 @@ def _by_cards_left(
             if card in pack:
                 turns[size - len(pack)] = (card, tuple(pack))
                 pack.remove(card)
-    for index, group in groupby(sorted(turns), lambda gone: gone // cards_per_pick):
+    for index, group in groupby(sorted(turns), lambda gone: gone // gone_per_pick):
         cards, packs = zip(*(turns[gone] for gone in group), strict=True)
-        is_whole = len(packs[0]) == size - index * cards_per_pick and holds(packs[0], cards)
+        is_whole = len(packs[0]) == size - index * gone_per_pick and holds(packs[0], cards)
         yield Pick(round_[0].pack_number, index + 1, cards, packs[0] if is_whole else ())
 
 
@@ -359,4 +371,4 @@ def _set_code(logged: MtgoDraft, file_name: str) -> str | None:
     return "CUBE" if any("cube" in banner.lower().split() for banner in banners) else None
 
 
-READER = Reader("mtgo", 2, recognises, read, "MTGO logs")
+READER = Reader("mtgo", 3, recognises, read, "MTGO logs")

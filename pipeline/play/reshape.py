@@ -100,7 +100,7 @@ def _further_cards(packs: Cards, ranks: np.ndarray, count: int, rng: np.random.G
 
 
 def _check_cube(cube: Boosters, shape: DraftShape) -> None:
-    size = len(np.unique(np.concatenate(cube.by_round)))
+    size = len(cube.cube)
     needed = shape.rounds * shape.pod_size * shape.pack_size
     if size >= needed:
         return

@@ -209,7 +209,7 @@ def _require_known_cards(snapshot: Snapshot, limit: float) -> None:
         return
     unknown = snapshot.unknown_cards
     wanted = "a Scryfall file that holds the cube's cards"
-    if not snapshot.is_cube:
+    if not (snapshot.is_cube or snapshot.listed):
         wanted = f"the Scryfall or MTGJSON file for {' and '.join(sets_in(snapshot.drafts_from or snapshot.set_code))}"
     if any(name.lower().startswith("arena") for name in unknown):
         wanted += ", and 17Lands' cards.csv for Arena's ids,"

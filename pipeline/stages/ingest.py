@@ -18,7 +18,7 @@ from pipeline.text.values import parse_set_code
 from pipeline.warehouse.database import Connection, open_warehouse, query, scalar
 from pipeline.warehouse.load import FileResult, find_loaded, load_files, unread
 from pipeline.warehouse.rows import LOADED, UNLOADED
-from pipeline.warehouse.staging import file_hash, stage_ahead
+from pipeline.warehouse.staging import LIST_FORMAT, file_hash, reader_versions, stage_ahead
 from pipeline.warehouse.transform import UNKNOWN_SET, rebuild
 
 MAX_WARNINGS = 20
@@ -119,6 +119,7 @@ def ingest(
             )
         _warn_of_drafts(connection, [outcome.sha256 for outcome in outcomes if outcome.is_new])
         _warn_of_gaps(connection, drafts_by_set)
+        _warn_of_old_lists(connection)
     new = [outcome for outcome in outcomes if outcome.is_new and outcome.status != UNLOADED]
     result = IngestResult(
         files_loaded=sum(not outcome.is_refused for outcome in new),
@@ -192,6 +193,13 @@ def _warn_of_drafts(connection: Connection, new_hashes: Sequence[str]) -> None:
     text = "{}: Drafts that only an earlier version had: {:,}. They stay; `draftcal unload {:.12}` takes them out."
     dropped = connection.execute(query("load/dropped_drafts"), [new_hashes]).fetchall()
     _warn_of_each(text, dropped, "fewer drafts than an earlier version")
+
+
+def _warn_of_old_lists(connection: Connection) -> None:
+    """Name the lists that today's reader has refused or not seen. The warehouse holds no copy of a file."""
+    text = "{0}: its list is as an earlier draftcal read it. Run `draftcal ingest {1} --cube {0}` again."
+    lists = connection.execute(query("load/old_lists"), [reader_versions()[LIST_FORMAT]]).fetchall()
+    _warn_of_each(text, lists, "an old reading of a list")
 
 
 def _warn_of_each(text: str, files: Sequence[tuple[object, ...]], fault: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
+import pyarrow as pa
 
 from pipeline.bots.features import Castability, features_of
 from pipeline.cards.card import PAIRS
@@ -20,6 +21,7 @@ from pipeline.warehouse.database import (
     interruptible,
     literal,
     query,
+    registered,
     run_sql,
     scalar,
     transaction,
@@ -107,6 +109,7 @@ def write_release_database(
                     _copy_warehouse(release, warehouse, version)
                 if add_runs:
                     add_runs(release)
+                    _add_tabled_cards(connection, release)
                 release.execute("CHECKPOINT new_release")
         finally:
             release.execute(f'USE "{warehouse}"; DETACH new_release')
@@ -128,17 +131,28 @@ def _copy_warehouse(release: Connection, warehouse: str, version: str) -> None:
                 f"INSERT INTO {table} SELECT own.* REPLACE (s.set_code AS set_code) FROM {table} own "
                 "JOIN set_settings s ON s.drafts_from = own.set_code ORDER BY ALL"
             )
-        _add_castability(release)
+        release.execute(
+            "CREATE TABLE castability (set_code VARCHAR, card VARCHAR, pair VARCHAR, is_castable BOOLEAN)"
+        )
+        _add_castability(release, release.sql("FROM cards").to_arrow_table())
         run_sql(release, *map(query, _DERIVED))
     add_comments(release)
 
 
-def _add_castability(release: Connection) -> None:
-    """Tabulate which pairs can cast each card, as the bot sees it."""
-    release.execute(
-        "CREATE TABLE castability (set_code VARCHAR, card VARCHAR, pair VARCHAR, is_castable BOOLEAN)"
-    )
-    rows = release.sql("FROM cards").to_arrow_table()
+def _add_tabled_cards(warehouse: Connection, release: Connection) -> None:
+    """Give facts to the rated cards that are in a set only because its card table names them."""
+    wanted = release.sql(query("runs/tabled_cards")).to_arrow_table()
+    if not len(wanted):
+        return
+    with registered(warehouse, "wanted", wanted):
+        rows = warehouse.sql("SELECT *, true AS is_known FROM card_facts('wanted') WHERE type_line <> ''")
+        cards = rows.to_arrow_table()
+    insert(release, "cards", cards)
+    _add_castability(release, cards)
+
+
+def _add_castability(release: Connection, rows: pa.Table) -> None:
+    """Tabulate which pairs can cast each of these cards, as the bot sees it."""
     if len(rows):
         is_on = features_of(cards_from(rows)).castability == Castability.ON
         wide = pl.DataFrame(rows.select(["set_code", "card"])).hstack(

@@ -106,8 +106,12 @@ class _Loader:
             )
 
     def _forget_former_readings(self) -> dict[str, dict[str, Any]]:
-        with registered(self._connection, "wanted", pa.table({"sha256": [f.sha256 for f in self._files]})):
-            stale = self._connection.sql("FROM files SEMI JOIN wanted USING (sha256)").to_arrow_table()
+        wanted = {
+            "sha256": [file.sha256 for file in self._files],
+            "is_refused": [all(each.is_refused for each in file.documents) for file in self._files],
+        }
+        with registered(self._connection, "wanted", pa.table(wanted)):
+            stale = self._connection.sql("FROM files JOIN wanted USING (sha256)").to_arrow_table()
         if len(stale):
             with registered(self._connection, "stale", stale):
                 self._connection.execute(query("load/forget_files"))

@@ -216,8 +216,9 @@ def _with_tabled_cards(
         (Card(name, full_name=full_name or "") for name, full_name in listed.fetchall()), aliases
     )
     found = {index.names[c] for c in map(index.find, missing) if c is not None} - set(own.names)
-    with registered(connection, "wanted", pa.table({"card": pa.array(sorted(found), pa.string())})):
-        more = connection.sql(query("snapshot/listed_cards"), params={"set_code": set_code}).to_arrow_table()
+    wanted = {"set_code": pa.repeat(set_code, len(found)), "card": pa.array(sorted(found), pa.string())}
+    with registered(connection, "wanted", pa.table(wanted)):
+        more = connection.sql(query("snapshot/listed_cards")).to_arrow_table()
     return pa.concat_tables([rows, more], promote_options="permissive")
 
 

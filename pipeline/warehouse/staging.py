@@ -26,7 +26,7 @@ from pipeline.text.decode import read_text
 UNREADABLE = ""  # in place of the hash of a file that cannot be opened
 MAX_NOTES = 5
 LIST_FORMAT = "cube-list"
-LIST_VERSION = 1
+LIST_VERSION = 2
 
 PRINTINGS = TableSpec(
     "printings",
@@ -34,6 +34,7 @@ PRINTINGS = TableSpec(
         [(field.name, pa.float64() if field.type is float else pa.string()) for field in fields(Card)]
         + [("source", pa.string()), ("arena_id", pa.int64())]
         + [("is_booster", pa.bool_()), ("printed_name", pa.string())]
+        + [("is_joke", pa.bool_()), ("is_deck_only", pa.bool_())]
     ),
 )
 
@@ -234,7 +235,7 @@ def _cube_list(entry: ArchiveEntry) -> Iterator[Batch]:
     for each in listed.entries:
         rows.add(LIST_ENTRIES, **vars(each) | {"card": rows.card(each.card)})
     for card in listed.facts:
-        rows.add(PRINTINGS, **vars(card), source="log", printed_name="")
+        rows.add(PRINTINGS, **vars(card), source="custom" if listed.is_custom else "log", printed_name="")
     for note in listed.notes:
         rows.note(note)
     return rows.flush()

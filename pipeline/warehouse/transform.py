@@ -87,10 +87,10 @@ def _build(connection: Connection, aliases: Mapping[str, str]) -> None:
         identify_drafts(connection)
         _run(connection, "draft_records", "merged_picks", "draft_picks", "draft_metadata")
         refresh_by_draft(connection, "tidy/shapes", _SHAPE_VERSIONS, code)
-        _run(connection, "found_sets", "draft_sets", "file_sets", "cube_lists")
-        _run(connection, "set_spellings", "cards", "unknown_cards")
+        _run(connection, "found_sets", "draft_sets", "cube_lists", "set_spellings")
+        _run(connection, "card_printings", "card_facts", "cards", "unknown_cards")
         _find_colored_spells(connection)
-        _run(connection, "pool_versions")
+        _run(connection, "colored_spells", "pool_versions")
         refresh_by_draft(connection, "tidy/pool_pairs", "FROM pool_versions", code)
         _run(connection, "course_scores", "account_skill", "drafts", "screening")
         connection.execute(query("analysis/admitted_drafts"))
@@ -150,16 +150,14 @@ def _name_cards(connection: Connection, aliases: Mapping[str, str]) -> None:
 
 def _find_colored_spells(connection: Connection) -> None:
     rows = connection.sql(query("tidy/logged_cards")).to_arrow_table()
-    spells = {
-        spelling_id: [pair for pair in PAIRS if is_castable(card, pair)]
-        for spelling_id, card in zip(rows["spelling_id"].to_pylist(), cards_from(rows), strict=True)
-        if is_colored_spell(card)
-    }
+    spells = rows.filter(pa.array(map(is_colored_spell, cards_from(rows)), pa.bool_()))
+    pairs = [[pair for pair in PAIRS if is_castable(card, pair)] for card in cards_from(spells)]
     _replace_table(
         connection,
-        "colored_spells",
-        spelling_id=pa.array(spells.keys(), pa.int32()),
-        castable_in=pa.array(spells.values(), pa.list_(pa.string())),
+        "set_spells",
+        set_key=spells["set_key"],
+        spelling_id=spells["spelling_id"],
+        castable_in=pa.array(pairs, pa.list_(pa.string())),
     )
 
 

@@ -4,20 +4,20 @@
 -- A pick counts for the committed pair that casts most of the pool (the final pool, for an earlier pick).
 WITH turns AS NOT MATERIALIZED (
     SELECT
-        draft_key, pick_number, spelling_id, is_auto_pick,
+        draft_key, set_key, pick_number, spelling_id, is_auto_pick,
         pack_number::INTEGER * 1000 + pick_number AS turn,
         pack_number >= least(rounds, 3) AS is_late
     FROM draft_picks
     SEMI JOIN stale_drafts USING (draft_key)
-    JOIN shapes USING (draft_key)
+    JOIN (SELECT draft_key, set_key, rounds FROM merged_drafts) USING (draft_key)
 ),
 castable_in AS (
-    SELECT spelling_id, unnest(castable_in) AS pair FROM colored_spells
+    SELECT set_key, spelling_id, unnest(castable_in) AS pair FROM set_spells
 ),
 totals AS (
     SELECT draft_key, count(*) AS colored, count(*) FILTER (NOT is_late) AS colored_early
     FROM turns
-    SEMI JOIN colored_spells USING (spelling_id)
+    SEMI JOIN set_spells USING (set_key, spelling_id)
     GROUP BY draft_key
 ),
 -- Most pairs are out of reach whatever is taken late, and need no running count.
@@ -28,7 +28,7 @@ candidates AS MATERIALIZED (
     FROM (
         SELECT draft_key, pair, count(*) AS castable, count(*) FILTER (NOT is_late) AS castable_early
         FROM turns
-        JOIN castable_in USING (spelling_id)
+        JOIN castable_in USING (set_key, spelling_id)
         GROUP BY draft_key, pair
     )
     JOIN totals USING (draft_key)
@@ -39,13 +39,13 @@ candidates AS MATERIALIZED (
 running AS MATERIALIZED (
     SELECT
         turns.*, commitment, pair, ends_committed, final_castable,
-        count(colored_spells.spelling_id) OVER pool AS colored,
+        count(set_spells.spelling_id) OVER pool AS colored,
         count(castable_in.spelling_id) OVER pool AS castable,
         colored > 0 AND castable >= commitment * colored - 1e-9 AS is_committed
     FROM turns
     JOIN candidates USING (draft_key)
-    LEFT JOIN colored_spells USING (spelling_id)
-    LEFT JOIN castable_in USING (spelling_id, pair)
+    LEFT JOIN set_spells USING (set_key, spelling_id)
+    LEFT JOIN castable_in USING (set_key, spelling_id, pair)
     WINDOW pool AS (PARTITION BY draft_key, commitment, pair ORDER BY turn GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
 ),
 committed AS MATERIALIZED (

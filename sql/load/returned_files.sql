@@ -13,7 +13,7 @@ subjects AS NOT MATERIALIZED (
     UNION ALL
     SELECT file_id, 'game ' || source_id FROM logged_games
     UNION ALL
-    SELECT file_id, source || name FROM printings WHERE source <> 'log'
+    SELECT file_id, source || name FROM printings WHERE source NOT IN ('log', 'custom')
 ),
 overruled AS (
     SELECT own.file_id

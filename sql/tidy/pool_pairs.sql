@@ -3,7 +3,8 @@ WITH counts AS (
     SELECT draft_key, pair, count(*) AS castable
     FROM draft_picks
     SEMI JOIN stale_drafts USING (draft_key)
-    JOIN (SELECT spelling_id, unnest(castable_in) AS pair FROM colored_spells) USING (spelling_id)
+    JOIN draft_sets USING (draft_key)
+    JOIN (SELECT set_key, spelling_id, unnest(castable_in) AS pair FROM set_spells) USING (set_key, spelling_id)
     GROUP BY draft_key, pair
 ),
 best AS (

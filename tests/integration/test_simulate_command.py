@@ -2,16 +2,17 @@ from collections import Counter
 from dataclasses import replace
 
 import duckdb
+import numpy as np
 import polars as pl
 import pytest
 from typer.testing import CliRunner
 
 from draftcal import Project
 from draftcal.cli import app
-from pipeline.bots.drafts import DraftShape
+from pipeline.bots.drafts import Boosters, DraftShape
 from pipeline.errors import DraftcalError, NotPublishedError, UsageError
 from pipeline.play import simulate
-from pipeline.play.reshape import ShapeChange
+from pipeline.play.reshape import ShapeChange, reshaped
 from pipeline.play.simulate import pod_config
 from pipeline.text.table import plain_cell
 from tests.conftest import run_draftcal
@@ -121,6 +122,13 @@ def test_a_cube_is_dealt_without_repeats_or_refused(tmp_path):
     assert picks(home, pods=1, change=ShapeChange(3, 15))["card"].n_unique() == 3 * 3 * 15
     with pytest.raises(UsageError, match="need 720"):
         picks(home, change=ShapeChange(16, 15))
+
+
+def test_a_cube_s_copies_count_towards_its_size():
+    cube = Boosters.of_cube(np.full(60, 3), DraftShape(15, 2))
+    assert reshaped(cube, WORLD.cards, DraftShape(15, 4)).shape.pod_size == 4
+    with pytest.raises(UsageError, match="The cube has 180 cards"):
+        reshaped(cube, WORLD.cards, DraftShape(15, 5))
 
 
 @pytest.mark.parametrize("shape", [{"seats": 1}, {"pack_size": 9.5}, {"pack_size": 3, "cards_per_pick": 4}])

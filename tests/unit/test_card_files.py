@@ -161,3 +161,18 @@ def test_damage_gives_cards_or_a_refusal(text, place, length, filling):
         assert str(error).endswith(".")
     else:
         assert all(printing.card.name for printing in printings or () if printing)
+
+
+@pytest.mark.parametrize("value", [float("nan"), "NaN", float("inf"), -1])
+def test_a_card_with_an_impossible_mana_value_is_set_aside(value):
+    assert read(json.dumps([SCRYFALL[0] | {"cmc": value}])) == [None]
+
+
+def test_mtgjson_s_booster_sheets_say_which_cards_are_in_boosters():
+    cards = [{"name": name, "uuid": name, "boosterTypes": ["default"]} for name in ("Oak", "Elm")]
+    booster = {
+        "play": {"sheets": {"common": {"cards": {"Oak": 1}}}},
+        "collector": {"sheets": {"foil": {"cards": {"Elm": 1}}}},
+    }
+    printings = read(json.dumps({"data": {"code": "GEN", "booster": booster, "cards": cards}}))
+    assert [printing.is_booster for printing in printings] == [True, False]

@@ -229,6 +229,7 @@ PRINTED = BEAR | {"set": "tst", "collector_number": "1"}
             rest='[Settings]\n{"layouts": {"P": {"weight": 1, "slots": [{"name": "A", "count": 9}]}}}\n[A]\nBear',
         ),
         custom(BEAR | {"rarity": "special"}, rest='[A(5) {"collation": "printRun"}]\nBear'),
+        custom(BEAR | {"name": "bear"}, rest="[Mono-colour(12)]\nBEAR\nwolf"),
         custom(PRINTED, {"name": "Bear", "collector_number": "2", "rating": 4}),
         custom(PRINTED | {"rating": 4}, BEAR | {"collector_number": "2"}, rest="[A]\nBear (TST) 2"),
         custom(BEAR, {"name": "Elk (Old)", "mana_cost": "{G}", "type": "Creature"}, rest="[A]\nElk (Old)"),
@@ -387,3 +388,9 @@ def test_a_collector_number_with_no_digit_is_left_out():
     cards = (card("Bear", collector_number="12a"), card("Wolf", collector_number="Digital"))
     entries = card_list(cards, TWO.boosters).cards
     assert [entries[name][0].printing for name in ("Bear", "Wolf")] == [("tst", "12a"), ("tst", "")]
+
+
+def test_a_hyphen_in_a_name_makes_no_two_sets_of_packs_that_are_alike():
+    assert replace(TWO, set_code="MY-SET").sets == ("MY-SET",)
+    mixed = replace(TWO.boosters, by_round=tuple(packs.copy() for packs in TWO.boosters.by_round))
+    assert replace(TWO, set_code="AAA-AAA-BBB", boosters=mixed).sets == ("AAA", "BBB")

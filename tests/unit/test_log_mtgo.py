@@ -209,3 +209,35 @@ def test_only_an_event_that_names_one_table_is_a_pod():
 def test_a_log_past_a_limit_is_refused(body, cause):
     with pytest.raises(RefusedFileError, match=cause):
         read_log("Pack 1 pick 1:\n" + body)
+
+
+def burn_draft(taken, burnt):
+    """Three packs of 12, as dr4ft logs them: a block for each card taken, and no line end after the last."""
+    lines = []
+    for pack_number in (1, 2, 3):
+        number = 0
+        for size in range(12, 0, -taken - burnt):
+            start = 50 * pack_number + 3 * size
+            for gone in range(taken):
+                number += 1
+                first, *others = NAMES[start + gone : start + size]
+                lines += ["", f"Pack {pack_number} pick {number}:", f"--> {first}"]
+                lines += [f"    {name}" for name in others]
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize(("taken", "burnt"), [(1, 2), (1, 1), (2, 2)])
+def test_a_burn_draft_is_read_to_its_last_pick(taken, burnt):
+    log = read_log(burn_draft(taken, burnt))
+    picks = 12 // (taken + burnt)
+    assert list(log.picks()) == [(pack, pick + 1) for pack in (1, 2, 3) for pick in range(picks)]
+    assert all(pack for _, pack in log.picks().values())
+    assert log.draft["cards_per_pick"] == taken
+    assert log.draft["cards_left"] == picks * burnt
+    assert log.notes == ""
+
+
+def test_a_burn_draft_that_is_cut_off_loses_only_its_last_pick():
+    log = read_log(burn_draft(1, 2).rpartition("\n")[0])
+    assert len(log["picks"]) == 11
+    assert "cut off" in log.notes

@@ -111,6 +111,7 @@ def edited(folder, where, value):
         ("bots.skilled.tier", [], "bots.skilled.tier must have"),
         ("cards", [], "cards"),
         ("cards.0.name", MISSING, "cards.0.name"),
+        ("cards.0.mana_value", float("nan"), "cards.0.mana_value: the number is not finite"),
         ("cards.0.reach.0", 8, "cards.0.reach.0"),
         ("cards.0.reach.0", -1, "cards.0.reach.0"),
         ("cards.0.reach.0", MISSING, "reach must have"),

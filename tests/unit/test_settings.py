@@ -1,7 +1,7 @@
 import pytest
 
 from pipeline.errors import SettingsError
-from pipeline.home import folder_name
+from pipeline.home import folder_name, sets_in
 from pipeline.settings import Settings, load_settings
 
 
@@ -55,3 +55,9 @@ def test_a_fault_is_named(tmp_path, text, message):
 def test_a_set_code_cannot_leave_its_folder():
     assert folder_name("../A/B") == "%2E%2E%2FA%2FB"
     assert folder_name("EMN-EMN-SOI") == "EMN-EMN-SOI"
+
+
+def test_a_hyphen_splits_the_code_of_mixed_rounds_and_no_cube_s_name():
+    assert sets_in("AAA-AAA-BBB") == ("AAA", "BBB")
+    assert sets_in("PAUPER-CUBE") == ("PAUPER-CUBE",)
+    assert sets_in("MY-CUBE", is_one_set=True) == ("MY-CUBE",)

@@ -331,3 +331,46 @@ def test_a_game_with_no_result_is_set_aside(game_file):
     result = read(edited(game_file, "won", lambda _: "", rows=slice(2, 3)))
     assert result.games == read(game_file).games[::2]
     assert result.notes == [("1 row set aside: the result is missing (first in data row 2).", 1)]
+
+
+def counted_from_one(rows, *columns):
+    header, *body = rows
+    shifted = [
+        [int(cell) + 1 if name in columns else cell for name, cell in zip(header, row, strict=True)]
+        for row in body
+    ]
+    return [header, *shifted]
+
+
+def without_columns(rows, prefix):
+    return [
+        [cell for name, cell in zip(rows[0], row, strict=True) if not name.startswith(prefix)] for row in rows
+    ]
+
+
+@pytest.mark.parametrize("columns", [("pack_number", "pick_number"), ("pack_number",), ("pick_number",)])
+def test_packs_and_picks_may_count_from_one(clean, columns):
+    rows = counted_from_one(rows_of(clean), *columns)
+    assert read(file_of(rows)) == read(clean)
+    assert read(file_of(without_columns(rows, "pool_"))) == read(clean)
+
+
+def test_a_file_that_lacks_its_first_packs_and_picks_still_counts_from_zero(clean):
+    header, *body = rows_of(clean)
+    pack = header.index("pack_number")
+    later = [row for row in body if "0" not in row[pack : pack + 2]]
+    expected = {place: pick for place, pick in read(clean).picks.items() if 1 not in place[1:3]}
+    assert read(file_of([header, *later])).picks == expected
+
+
+def test_a_file_that_counts_both_ways_is_refused(clean):
+    rows = rows_of(clean)
+    shifted = counted_from_one(rows, "pack_number", "pick_number")
+    mixed = rows[: -SHAPE.turns] + shifted[-SHAPE.turns :]
+    with pytest.raises(RefusedFileError, match="1 of its drafts count packs and picks from 1"):
+        read(file_of(mixed))
+
+
+def test_a_file_with_no_skill_columns_says_so(clean):
+    [(note, _)] = read(file_of(without_columns(rows_of(clean), "user_"))).notes
+    assert "no column user_n_games_bucket or user_game_win_rate_bucket" in note

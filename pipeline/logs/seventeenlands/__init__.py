@@ -6,16 +6,20 @@ into chunks and parses them into sparse `Cells`, with `scanner` where it can. Th
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.logs.schema import DRAFTS, GAMES, PICKS, TIME, Batch, Document, Reader, batch_of
+from pipeline.errors import RefusedFileError
+from pipeline.logs.schema import DRAFTS, GAMES, NOTES, PICKS, TIME, Batch, Document, Reader, batch_of
 from pipeline.logs.seventeenlands.cells import CardLists, Cells, ColumnLayout, Ints, Mask, WideFormat
+from pipeline.logs.seventeenlands.numbering import Numbering, counts_from_zero, find_numbering
 from pipeline.logs.seventeenlands.values import (
     ABSENT,
     DRAFTER_COLUMNS,
+    SKILL_COLUMNS,
     CardKeys,
     Parser,
     ValueReader,
@@ -67,17 +71,25 @@ GAME_FILE = WideFormat(
 
 def _read_drafts(document: Document) -> Iterator[Batch]:
     with open_wide(document, DRAFT_FILE) as (layout, chunks):
-        file = _DraftFile(layout, ValueReader(document))
-        for cells in chunks:
+        first = list(islice(chunks, 1))
+        numbering = Numbering() if any(map(counts_from_zero, first)) else _numbering(document)
+        file = _DraftFile(layout, numbering, ValueReader(document))
+        for cells in chain(first, chunks):
             yield file.picks(cells)
     yield from file.finish()
+
+
+def _numbering(document: Document) -> Numbering:
+    with open_wide(document, DRAFT_FILE) as (layout, chunks):
+        return find_numbering(layout, chunks)
 
 
 class _DraftFile:
     """Reads a draft file. Rows come in any order, so a little is kept of every draft, and DRAFTS comes last."""
 
-    def __init__(self, layout: ColumnLayout, values: ValueReader) -> None:
+    def __init__(self, layout: ColumnLayout, numbering: Numbering, values: ValueReader) -> None:
         self._layout = layout
+        self._numbering = numbering
         self._values = values
         self._names = CardKeys(layout.spellings)
         self._keys: dict[str, int] = {}
@@ -88,8 +100,8 @@ class _DraftFile:
 
     def picks(self, cells: Cells) -> Batch:
         draft = self._draft_keys(cells)
-        pack = integers(cells, "pack_number", partial(whole, below=MAX_PACKS))
-        pick = integers(cells, "pick_number", partial(whole, below=MAX_PACK_SIZE))
+        pack = _from_zero(cells, "pack_number", self._numbering.first_pack, MAX_PACKS)
+        pick = _from_zero(cells, "pick_number", self._numbering.first_pick, MAX_PACK_SIZE)
         first, second = (integers(cells, name, self._names.card) for name in ("pick", "pick_2"))
         offered = cells.lists(self._layout.cards["pack_card"])
         sizes = offered.sizes()
@@ -127,11 +139,30 @@ class _DraftFile:
         )
 
     def finish(self) -> Iterator[Batch]:
+        self._refuse_mixed_numbering()
         yield from self._recovered_first_picks()
         yield from self._names.spellings()
         if self._first_rows:
             yield self._drafts()
         yield from self._values.notes(self._repeats)
+        yield from self._note_of_skill()
+
+    def _refuse_mixed_numbering(self) -> None:
+        """Refuse a file that counts from 0, if some draft has three packs but no pack 0 and no pick 0."""
+        seen = self._state["picks_seen"]
+        has_zero = (seen[:, 0] > 0) | (seen & 1).any(axis=1)
+        from_one = np.count_nonzero(~has_zero & seen[:, 1:4].all(axis=1))
+        if from_one:
+            raise RefusedFileError(
+                f"{from_one:,} of its drafts count packs and picks from 1, and the others from 0. "
+                "Put each kind in a file of its own."
+            )
+
+    def _note_of_skill(self) -> Iterator[Batch]:
+        missing = [name for name in SKILL_COLUMNS if name not in self._layout.texts]
+        if missing:
+            message = f"It has no column {' or '.join(missing)}, so its drafters count as of unknown skill."
+            yield batch_of(NOTES, message=[message], rows_set_aside=[0])
 
     def _draft_keys(self, cells: Cells) -> Ints:
         keys = self._keys
@@ -213,6 +244,12 @@ class _DraftFile:
         )
 
 
+def _from_zero(cells: Cells, name: str, first: int, count: int) -> Ints:
+    """Read a column of up to `count` numbers that start at `first`, and count them from 0."""
+    numbers = integers(cells, name, partial(whole, below=first + count))
+    return np.where(numbers == ABSENT, ABSENT, numbers - first)
+
+
 def _holds(packs: CardLists, first: Ints, second: Ints) -> Mask:
     """Tell whether each pack holds the one or two cards taken from it."""
     holds = packs.copies(first) > (first == second)
@@ -264,5 +301,5 @@ def _games(cells: Cells, layout: ColumnLayout, values: ValueReader, names: CardK
     )
 
 
-DRAFT_READER = Reader("17lands-drafts", 2, DRAFT_FILE.recognises, _read_drafts, "17Lands draft files")
+DRAFT_READER = Reader("17lands-drafts", 3, DRAFT_FILE.recognises, _read_drafts, "17Lands draft files")
 GAME_READER = Reader("17lands-games", 1, GAME_FILE.recognises, _read_games, "17Lands game files")

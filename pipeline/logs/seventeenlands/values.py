@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from pipeline.cards.names import letters_of
 from pipeline.errors import RefusedFileError
 from pipeline.logs.schema import NOTES, SPELLINGS, TIME, Batch, Document, batch_of
 from pipeline.logs.seventeenlands.cells import Cells, Ints, Mask, clean
@@ -25,14 +26,8 @@ from pipeline.text.values import (
     parse_whole,
 )
 
-DRAFTER_COLUMNS = (
-    "expansion",
-    "event_type",
-    "draft_time",
-    "rank",
-    "user_n_games_bucket",
-    "user_game_win_rate_bucket",
-)
+SKILL_COLUMNS = ("user_n_games_bucket", "user_game_win_rate_bucket")
+DRAFTER_COLUMNS = ("expansion", "event_type", "draft_time", "rank", *SKILL_COLUMNS)
 
 ABSENT = -1
 MAX_TEXT = 200
@@ -169,23 +164,31 @@ class ValueReader:
             yield batch_of(NOTES, message=list(notes), rows_set_aside=list(notes.values()))
 
 
+def _letters(spelling: str) -> str:
+    """Give a name's letters. Those of an Alchemy card keep its `A-`, since it has a column of its own."""
+    return letters_of(spelling.replace("-", " "))
+
+
 class CardKeys:
     def __init__(self, spellings: tuple[str, ...]) -> None:
         self._spellings = [unicodedata.normalize("NFC", spelling) for spelling in spellings]
         self._exact = {spelling: card for card, spelling in enumerate(self._spellings)}
         self._loose = {column_key(spelling): card for spelling, card in self._exact.items()}
+        self._by_letters = {_letters(spelling): card for spelling, card in self._exact.items()}
         self._is_used = np.zeros(MAX_CARDS, bool)
 
     def card(self, text: str) -> int | None:
-        """Return the key of a picked card. A header may have changed case, so the row's spelling wins."""
+        """Return the key of a picked card. A header can lose case and punctuation, so the row's spelling wins."""
         if text in self._exact:
             return self._exact[text]
         spelling = label(plain_cell(text))
-        if not spelling:
+        if not spelling or is_missing(spelling):
             return None
         if len(self._exact) >= MAX_CARDS:
             raise RefusedFileError(f"it names more than {MAX_CARDS:,} cards. Check its pick column.")
-        card = self._exact[text] = self._loose.setdefault(column_key(spelling), len(self._spellings))
+        nearest = self._by_letters.get(_letters(spelling), len(self._spellings))
+        card = self._loose.setdefault(column_key(spelling), nearest)
+        self._exact[text] = card
         if card == len(self._spellings):
             self._spellings.append(spelling)
         elif not (spelling.isupper() or spelling.islower()):
