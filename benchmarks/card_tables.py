@@ -55,7 +55,7 @@ def main() -> None:
                 top1 = ""
                 if (folder / "drafts").exists():
                     found = evaluate(home, code, "skilled", [folder / "drafts"], home.root / "picks.csv")
-                    top1s.append(found.hits / found.choices)
+                    top1s.append(found.new.hits / found.new.choices)
                     top1 = f"{top1s[-1]:.1%}"
                 cells = (
                     f"{folder.name}/{table.stem}",

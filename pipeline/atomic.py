@@ -21,6 +21,7 @@ def atomic_write(path: Path) -> Iterator[Path]:
     The new path ends in `path`'s own name, so that a library which goes by the suffix can write to it.
     """
     scratch = path.with_name(f".{secrets.token_hex(4)}{PART}")
+    new_folders = [folder for folder in path.parents if not folder.exists()]
     scratch.mkdir(parents=True)
     try:
         yield (new := scratch / path.name)
@@ -32,6 +33,9 @@ def atomic_write(path: Path) -> Iterator[Path]:
         _flush(path.parent)
     finally:
         discard(scratch)
+        for folder in new_folders:
+            with suppress(OSError):  # it stays unless the block failed and left it empty
+                folder.rmdir()
 
 
 def discard(folder: Path) -> None:

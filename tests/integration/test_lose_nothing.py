@@ -155,6 +155,23 @@ def test_a_refused_command_makes_no_home_and_no_folder(args, tmp_path, monkeypat
     assert contents(tmp_path) == {}
 
 
+@pytest.mark.parametrize(
+    "args",
+    [
+        ("calibrate", "--set", "TYPO"),
+        ("rollback", "--to", "none"),
+        ("unload", "missing"),
+        ("ingest", "missing"),
+    ],
+    ids=" ".join,
+)
+def test_a_refused_command_leaves_a_home_as_it_was(args, home):
+    before = contents(home.root)
+    with pytest.raises(DraftcalError):
+        command(*args)
+    assert contents(home.root) == before
+
+
 def test_packs_that_are_cut_short_or_of_other_cards_are_refused(home):
     path = home.published(SET) / "boosters.npz"
     whole = path.read_bytes()
