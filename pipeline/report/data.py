@@ -2,14 +2,19 @@
 
 import datetime as dt
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pipeline.bots.drafts import DraftShape
+from pipeline.calibration.card_table import WORTH
 from pipeline.calibration.pick_stats import WELL_KNOWN
-from pipeline.cards.card import Card
+from pipeline.cards.card import PAIRS, Card
 from pipeline.credit import GENERATED, credit_for
+from pipeline.ratings_file import read_boosters
+from pipeline.report.taken_back import TakenBack, count_taken_back
 from pipeline.warehouse.database import Connection, query, scalar
 
 LISTED = 10  # cards in each short list
@@ -36,7 +41,6 @@ class RunSummary:
     has_converged: bool
     apn_rmse_before: float | None
     apn_rmse: float | None
-    apn_surplus: float | None
     holdout_top1_before: float | None
     holdout_top1: float | None
     holdout_top1_se: float | None
@@ -46,6 +50,14 @@ class RunSummary:
     forward_top1_se: float | None
     forward_apn_rmse: float | None
     has_card_table: bool
+    grades: int | None
+    sources: str
+    credit: str | None
+
+    @property
+    def is_early(self) -> bool:
+        """Tell whether the run is of a release that kept no credit, and no estimated APN apart from the observed."""
+        return self.credit is None
 
 
 @dataclass(frozen=True)
@@ -60,25 +72,25 @@ class CardFindings:
     rating_se: float | None
     pick_score: float | None
     pick_score_se: float | None
-    pair_scores: Mapping[str, float]  # in the pairs that can cast it
-    pair_gains: Mapping[str, float | None]  # there too; None if only one can
     earlier_ratings: list[float]  # in the last few runs, oldest first
     weekly_apns: list[float]  # in the last few weeks, oldest first
-    human_picks: int
+    human_picks: int  # with a card table's, which may be an estimate
     human_apn: float | None
     human_apn_se: float | None
+    alsa: float | None
+    human_alsa_se: float | None
     target_apn: float | None
     bot_apn: float | None
     bot_apn_se: float | None
     bot_apn_before: float | None
     seat_apn: float | None  # of the cohort's seat in the field pod
     seat_apn_se: float | None
-    apn: float | None  # from here to wheel_rate, over the release's whole cohort
-    apn_low: float | None
-    apn_high: float | None
+    logged_picks: int  # from here to wheel_rate, over the release's whole cohort
+    apn: float | None
+    apn_se: float | None
     apn_adjusted: float | None
+    apn_adjusted_se: float | None
     times_passed_early: float | None
-    alsa: float | None
     wheel_rate: float | None
     earlier_rating: float | None  # in the parent run
     earlier_human_apn: float | None
@@ -98,6 +110,23 @@ class CardFindings:
         return self.human_picks >= WELL_KNOWN
 
     @property
+    def is_pinned(self) -> bool:
+        return self.origin == "override"
+
+    @property
+    def rests_on_logs(self) -> bool:
+        return self.origin.startswith("logs")
+
+    @property
+    def wheel_rate_se(self) -> float | None:
+        """Give Agresti and Coull's standard error, which is not 0 for a card that never wheeled."""
+        if self.wheel_rate is None or not self.times_passed_early:
+            return None
+        chances = self.times_passed_early + 4
+        rate = (self.wheel_rate * self.times_passed_early + 2) / chances
+        return math.sqrt(rate * (1 - rate) / chances)
+
+    @property
     def gap(self) -> float | None:
         return _difference(self.bot_apn, self.target_apn)
 
@@ -115,6 +144,20 @@ class CardFindings:
 
 
 @dataclass(frozen=True)
+class PairCard:
+    """A card in a pair that can cast it. Its picks are those of drafters who were committed to the pair."""
+
+    pair: str
+    card: str
+    score: float
+    score_se: float | None
+    gain: float | None  # None if no other pair can cast it
+    times_picked: int
+    apn: float | None
+    apn_se: float | None
+
+
+@dataclass(frozen=True)
 class CheckRow:
     pod_type: str
     name: str
@@ -126,7 +169,10 @@ class CheckRow:
 @dataclass(frozen=True)
 class ReportData:
     run: RunSummary
+    shape: DraftShape
+    is_cube: bool
     cards: tuple[CardFindings, ...]  # in pick order
+    pair_cards: tuple[PairCard, ...]  # in each pair's pick order
     checks: tuple[CheckRow, ...]
     rounds: list[Record]  # of `run_rounds`
     pair_results: list[Record]  # of `pair_win_rates`, best first
@@ -135,11 +181,21 @@ class ReportData:
     moving_cards: list[Record]  # of `moving_cards`, largest change first
     archetypes: list[Record]  # suggested ones
     notes: tuple[str, ...]  # on gates and rollbacks
+    taken_back: TakenBack
+    overridden_pairs: tuple[str, ...]
     credit: str
 
     @property
     def is_generated(self) -> bool:
         return self.credit == GENERATED
+
+    @property
+    def pair_picks(self) -> dict[str, int]:
+        """Count each pair's picks of the cards that it can cast."""
+        picks = dict.fromkeys(PAIRS, 0)
+        for each in self.pair_cards:
+            picks[each.pair] += each.times_picked
+        return picks
 
     @property
     def scored(self) -> list[CardFindings]:
@@ -167,19 +223,14 @@ class ReportData:
     def overridden(self) -> list[CardFindings]:
         return _largest(self.cards, "override", LEAST_CHANGE)
 
-    @property
-    def played(self) -> list[CardFindings]:
-        """The cards that have a win rate."""
-        return [each for each in self.cards if each.games_in_hand]
-
     def check(self, name: str, pod_type: str = "skilled") -> CheckRow | None:
         return next((row for row in self.checks if (row.name, row.pod_type) == (name, pod_type)), None)
 
 
 def read_report_data(connection: Connection, run_folder: Path) -> ReportData:
-    """Query a release for one of its live runs. The folder gives only the archetypes and the credit."""
+    """Query a release for one of its live runs. The run's folder gives its packs, its drafts and its archetypes."""
     stored = json.loads((run_folder / "run.json").read_bytes())
-    credit = json.loads((run_folder / "published" / "ratings.json").read_bytes())["credit"]
+    boosters = read_boosters(run_folder / "published" / "boosters.npz")
 
     def answer(sql: str, **parameters: object) -> list[Record]:
         found = connection.execute(sql, parameters)
@@ -189,15 +240,23 @@ def read_report_data(connection: Connection, run_folder: Path) -> ReportData:
     def of_run(table: str) -> list[Record]:
         return answer(f"FROM {table} WHERE run_id = $run_id ORDER BY rowid", run_id=stored["run_id"])
 
-    run = _filled(RunSummary, of_run("runs")[0])
-    cards = answer(
+    (run_row,) = of_run("runs")
+    run = _filled(RunSummary, run_row)
+    set_settings = json.loads(run_row["settings"])["set"]
+    card_rows = answer(
         query("report/cards"), set_code=run.set_code, run_id=run.run_id, earlier_run_id=run.parent_run_id
     )
+    cards = (_filled(CardFindings, row | {"card": _card(row)}) for row in card_rows)
+    pair_rows = answer(query("report/pair_cards"), set_code=run.set_code)
     notes = answer(query("report/run_notes"), set_code=run.set_code, run_id=run.run_id)
-    uses_17lands = scalar(connection, query("report/uses_17lands"), {"set_code": run.set_code})
+    drafts_from = set_settings.get("drafts_from") or run.set_code
+    drafts = run.training_drafts + run.holdout_drafts
     return ReportData(
         run=run,
-        cards=tuple(_filled(CardFindings, row | {"card": _card(row)}) for row in cards),
+        shape=boosters.shape,
+        is_cube=boosters.is_cube,
+        cards=tuple(_without_unmeasured(each, run, boosters.is_cube) for each in cards),
+        pair_cards=tuple(_filled(PairCard, row) for row in pair_rows),
         checks=tuple(_filled(CheckRow, row) for row in of_run("checks")),
         rounds=of_run("run_rounds"),
         pair_results=answer(query("report/pair_results"), set_code=run.set_code),
@@ -206,7 +265,40 @@ def read_report_data(connection: Connection, run_folder: Path) -> ReportData:
         moving_cards=answer("FROM moving_cards WHERE set_code = $set_code", set_code=run.set_code)[:LISTED],
         archetypes=stored.get("suggested_archetypes") or [],
         notes=tuple(row["note"].strip() for row in notes),
-        credit=credit_for(has_datasets=uses_17lands, is_generated=credit == GENERATED, inherited=[credit]),
+        taken_back=count_taken_back(connection, run_folder, drafts_from, drafts),
+        overridden_pairs=tuple(set_settings["pairs"]),
+        credit=_credit(connection, run, run_folder, drafts_from),
+    )
+
+
+def _without_unmeasured(each: CardFindings, run: RunSummary, is_cube: bool) -> CardFindings:
+    """Blank those of a card's stored figures that measure nothing."""
+    if each.is_pinned:
+        each = replace(each, rating_se=None, pick_score_se=None)
+    if each.human_apn is None:  # the target is then only an estimate
+        each = replace(each, target_apn=None)
+    if (
+        run.has_card_table and each.logged_picks < WORTH
+    ):  # the errors are the logs', and the figures the table's
+        each = replace(each, human_apn_se=None, human_alsa_se=None)
+    if is_cube:  # where rarity counts for nothing
+        each = replace(each, apn_adjusted=None, apn_adjusted_se=None)
+    return each
+
+
+def _credit(connection: Connection, run: RunSummary, run_folder: Path, drafts_from: str) -> str:
+    """Credit the run's sources, and those of the release's figures that the report shows beside it."""
+    has_datasets = scalar(connection, query("report/uses_17lands"), {"set_code": drafts_from})
+    if run.credit is not None:
+        return credit_for(
+            has_datasets=has_datasets, is_generated=run.credit == GENERATED, inherited=[run.credit]
+        )
+    # An early run gave any data of 17Lands' one credit, whatever its terms.
+    stated = json.loads((run_folder / "published" / "ratings.json").read_bytes())["credit"]
+    has_datasets = has_datasets or "17lands" in run.sources
+    has_card_table = run.has_card_table or (bool(stated) and not has_datasets)
+    return credit_for(
+        has_datasets=has_datasets, has_card_table=has_card_table, is_generated=stated == GENERATED
     )
 
 

@@ -1,31 +1,40 @@
 """report.html: one file that needs no network."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
 from pipeline.calibration.pick_stats import WELL_KNOWN
 from pipeline.cards.card import RARITIES
-from pipeline.report.checks import checks_by_pod
-from pipeline.report.data import CardFindings, ReportData
-from pipeline.report.rendering import Axis, Frame, card_facts, number, render
-from pipeline.report.summary import blend_costs, blend_sentence, cautions, headlines, marked_checks, verdict
+from pipeline.report import card_lists
+from pipeline.report.data import CardFindings, ReportData, RunSummary
+from pipeline.report.rendering import Z_95, Axis, Frame, card_facts, render
+from pipeline.report.summary import blend_costs, blend_sentence, summarise
 
-HEAT_STEP = 0.2  # of gain, for each shade
-HEAT_SHADES = 4
 DEFINITIONS = {
     "Pick score": "is a card's worth at the first pick. The median card has 0, and +0.7 doubles its odds",
     "Rating": "is its worth to a drafter who can cast it, so gold cards rate higher than they are taken",
     "APN": "is the average pick number at which a card is taken",
+    "APN error": "is how far a card's APN among the bots typically is from the humans', or from its target, in picks",
+    "Times picked": "counts the picks of the fitted drafts, by the drafts' weights",
+    "Picks in the logs": "counts the picks of the cohort's drafts, and none of the card table's",
+    "Bot APN": "is the average pick number at which a pod of these bots takes it",
+    "Cohort APN": "is its APN over all of the cohort's drafts, the held-out ones too",
     "Target APN": "is the humans' APN, moved to where a pod of equals can reach it",
-    "Adjusted APN": "is the APN that the card would get in a common's place",
+    "Adjusted APN": "is the Cohort APN that the card would get in a common's place",
     "ALSA": "is the average pick number at which a card was last seen",
     "Wheel rate": "is how often a passed card is still there when its pack comes round",
+    "Rests on": "names the rating's sources. A prior is a card table, a review or other ratings",
+    "Score in the pair": "is a card's worth to a drafter of that pair, in log-odds",
+    "Picks in the pair": "counts the card's picks by drafters who were committed to the pair",
+    "APN in the pair": "is the average pick number of those picks",
+    "Gain": "is how much more the bots want a card in this pair than in the others that can cast it, in log-odds",
     "Top-1": "is how often the bot's best card is the one that the human took",
     "Held-out": "drafts are the one in ten that the fit never sees",
     "Forward": "figures are of the last run's bots, on the drafts that have come since",
+    "Strength": "runs from 0, for a card that humans take last, to 1 for one that they take first",
+    "The rails": "are rules that keep a bot from a gross blunder",
     "The skilled pod": "is a pod of bots that all draft as the chosen humans do",
     "The field pod": "seats one such bot among bots that draft as the ordinary queue does",
 }
@@ -61,59 +70,79 @@ class Curves:
 
 
 def write_report(findings: ReportData, path: Path) -> None:
+    cards = findings.cards
     page = render(
         "report.html",
         findings=findings,
         run=findings.run,
-        verdict=verdict(findings),
-        cautions=cautions(findings),
-        marked_checks=marked_checks(findings),
-        headlines=headlines(findings),
+        summary=summarise(findings),
+        pick_order=card_lists.pick_order(findings),
+        pair_orders=card_lists.pair_orders(findings),
+        pair_gains=card_lists.pair_gains(findings),
+        win_rates=card_lists.win_rates(findings),
         apn_charts=_apn_charts(findings),
         errors=_convergence(findings, "error", "Error, in picks"),
         noise_ratios=_convergence(findings, "noise_ratio", "Error ÷ simulation noise"),
         rarity_charts=_rarity_charts(findings),
         rarity_shifts=_rarity_shifts(findings),
-        pods=checks_by_pod(findings),
         win_chart=_win_chart(findings),
         blend_sentence=blend_sentence(findings),
         blend_costs=blend_costs(findings),
-        heat=_heat,
         term_labels=TERM_LABELS,
-        facts=[[*card_facts([each.card])[0], *_figures(each)] for each in findings.cards],
-        definitions=DEFINITIONS,
-        places={each.card.name: place for place, each in enumerate(findings.cards)},
+        facts=[[*card_facts([each.card])[0], *card_lists.figure_lines(each, findings)] for each in cards],
+        definitions=_definitions(findings.run),
+        places={each.card.name: place for place, each in enumerate(cards)},
         rarities=RARITIES,
         well_known=WELL_KNOWN,
     )
     path.write_text(page, encoding="utf-8")
 
 
+def _definitions(run: RunSummary) -> dict[str, str]:
+    """Define the page's terms. What the humans' APN is depends on the run."""
+    sources = []
+    if run.training_drafts:
+        sources.append(
+            "the fitted drafts, leaning to the recent ones" if run.half_life_days else "the fitted drafts"
+        )
+    if run.has_card_table:
+        sources.append("any card table of this draft shape. A table gives no errors")
+    human_apn = f"is the average pick number at which humans took the card, in {' and '.join(sources)}"
+    if run.has_card_table and run.is_early:
+        human_apn += ", and where it lacks a card's ATA this is an estimate from its ALSA"
+    return DEFINITIONS | {"Human APN": human_apn}
+
+
 def _apn_charts(findings: ReportData) -> dict[str, Scatter]:
-    """Plot bot against human APN before the loop, after it, and in the field pod, on the same axes."""
-
-    def dots(apn: str, se: str) -> list[Dot]:
-        return [
-            Dot(each, each.human_apn, getattr(each, apn), each.human_apn_se, getattr(each, se))
-            for each in sorted(findings.cards, key=lambda each: each.human_picks)  # the surest on top
-            if each.human_apn is not None and getattr(each, apn) is not None
-        ]
-
-    sides = {
-        "before": dots("bot_apn_before", "bot_apn_se"),
-        "after": dots("bot_apn", "bot_apn_se"),
-        "field": dots("seat_apn", "seat_apn_se"),
-    }
-    picks = [1, *(value for side in sides.values() for dot in side for value in (dot.x, dot.y))]
-    frame = Frame(Axis.over("Human APN", picks, 1), Axis.over("Bot APN", picks, 1))
+    """Plot bot against human APN before the loop, after it, and in the field pod, on one scale. Keys are titles."""
+    before = []
+    after = []
+    field = []
+    for each in sorted(findings.cards, key=lambda each: each.human_picks):  # the surest on top
+        if each.human_apn is None:
+            continue
+        if each.bot_apn_before is not None:
+            before.append(Dot(each, each.human_apn, each.bot_apn_before, each.human_apn_se))
+        if each.bot_apn is not None:
+            after.append(Dot(each, each.human_apn, each.bot_apn, each.human_apn_se, each.bot_apn_se))
+        if each.seat_apn is not None:
+            field.append(Dot(each, each.human_apn, each.seat_apn, each.human_apn_se, each.seat_apn_se))
+    picks = [1, *(value for dot in before + after + field for value in (dot.x, dot.y))]
     target = sorted(
-        (c.human_apn, c.target_apn)
-        for c in findings.cards
-        if c.is_well_known and c.human_apn and c.target_apn
+        (each.human_apn, each.target_apn)
+        for each in findings.cards
+        if each.is_well_known and each.human_apn and each.target_apn
     )
-    return {
-        name: Scatter(frame, side, () if name == "field" else target) for name, side in sides.items() if side
+
+    def frame(label: str) -> Frame:
+        return Frame(Axis.over("Human APN", picks, 1), Axis.over(label, picks, 1))
+
+    charts = {
+        "Before calibration": Scatter(frame("Bot APN before calibration"), before, target),
+        "As published": Scatter(frame("Bot APN"), after, target),
+        "One cohort bot in the field pod": Scatter(frame("Bot APN in the field pod"), field),
     }
+    return {title: chart for title, chart in charts.items() if chart.dots}
 
 
 def _convergence(findings: ReportData, figure: str, label: str) -> Curves | None:
@@ -125,10 +154,10 @@ def _convergence(findings: ReportData, figure: str, label: str) -> Curves | None
             lines.setdefault(each["pod_type"], []).append((each["round"], value))
     if not lines:
         return None
-    numbers, values = zip(*chain(*lines.values()), strict=True)
-    return Curves(
-        Frame(Axis.over("Round", numbers, 1), Axis.logarithmic(label, list(values)), height=250), lines
-    )
+    points = [point for line in lines.values() for point in line]
+    across = Axis.over("Round", (number for number, _ in points), 1)
+    up = Axis.logarithmic(label, [value for _, value in points])
+    return Curves(Frame(across, up, height=250), lines)
 
 
 def _rarity_charts(findings: ReportData) -> list[Scatter]:
@@ -138,11 +167,11 @@ def _rarity_charts(findings: ReportData) -> list[Scatter]:
     if not dots:
         return []
     picks = [1, *(value for dot in dots for value in (dot.x, dot.y))]
-    raw = Axis.over("Raw APN", picks, 1)
+    raw = Axis.over("Cohort APN", picks, 1)
     shifts = [Dot(dot.card, dot.x, dot.y - dot.x) for dot in dots]
     return [
         Scatter(Frame(raw, Axis.over("Adjusted APN", picks, 1)), dots),
-        Scatter(Frame(raw, Axis.over("Adjusted less raw", [0, *(dot.y for dot in shifts)], 0.05)), shifts),
+        Scatter(Frame(raw, Axis.over("Adjustment", [0, *(dot.y for dot in shifts)], 0.05)), shifts),
     ]
 
 
@@ -164,7 +193,7 @@ def _win_chart(findings: ReportData) -> Scatter | None:
             each,
             each.calibrated_rating,
             each.gih_wr or 0,
-            y_se=((each.gih_wr_high or 0) - (each.gih_wr_low or 0)) / 2 / 1.96,
+            y_se=((each.gih_wr_high or 0) - (each.gih_wr_low or 0)) / 2 / Z_95,
         )
         for each in findings.cards
         if (each.games_in_hand or 0) >= WELL_KNOWN
@@ -173,27 +202,3 @@ def _win_chart(findings: ReportData) -> Scatter | None:
     rates = (dot.y for dot in dots)
     frame = Frame(Axis.over("Calibrated rating", ratings, 0.5), Axis.over("GIH win rate", rates, spec=".0%"))
     return Scatter(frame, dots) if dots else None
-
-
-def _heat(gain: float | None) -> str:
-    """Return the CSS class of a cell in the heat map. A card that only this pair can cast is as blue as any."""
-    return f"h{HEAT_SHADES if gain is None else max(-HEAT_SHADES, min(round(gain / HEAT_STEP), HEAT_SHADES))}"
-
-
-def _figures(each: CardFindings) -> Iterator[str]:
-    """Yield the lines under a card's text: how sure its figures are, and their history."""
-    for label, value, se in (
-        ("Pick score", each.pick_score, each.pick_score_se),
-        ("Rating", each.rating, each.rating_se),
-    ):
-        if se is not None:
-            yield f"{label} {number(value, '.1f')} ± {1.96 * se:.1f}"
-    if each.apn is not None:
-        yield f"APN {each.apn:.1f}, between {number(each.apn_low, '.1f')} and {number(each.apn_high, '.1f')}"
-    yield f"Times picked: {each.human_picks:,}{'' if each.is_well_known else ', which is too few to be sure of it'}"
-    if each.wheel_rate is not None:
-        yield f"Wheeled {each.wheel_rate:.0%} of {each.times_passed_early:,.0f} chances"
-    ratings = [*each.earlier_ratings, each.rating]
-    for label, history in (("Rating, run by run", ratings), ("APN, week by week", each.weekly_apns)):
-        if len(history) > 1:
-            yield f"{label}: {' → '.join(number(value, '.1f') for value in history)}"

@@ -11,9 +11,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pipeline.cards.card import PAIRS, Card
 
 MISSING = "–"
+Z_95 = 1.96  # standard errors to each side, in a 95% interval
 CURVE_LABELS = ("≤1", "2", "3", "4", "5", "6+")
 WIDTH = 360
-LEFT, RIGHT, TOP, BOTTOM = 48, 12, 10, 42  # margins
+# The margins of a chart
+LEFT = 48
+RIGHT = 12
+TOP = 10
+BOTTOM = 42
 MOST_TICKS = 7
 
 
@@ -27,6 +32,15 @@ def signed(value: float | None, spec: str = ".2f") -> str:
 
 def percent(value: float | None) -> str:
     return number(value, ".1%")
+
+
+def margin(se: float | None, spec: str = ".2f") -> str:
+    """Write the 95% margin of a figure with this standard error, or nothing if that is not known."""
+    return "" if se is None else f"±{number(Z_95 * se, spec)}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def render(template: str, **context: Any) -> str:
@@ -71,6 +85,8 @@ def _environment() -> Environment:
         "number": number,
         "signed": signed,
         "percent": percent,
+        "margin": margin,
+        "counted": counted,
         "color_class": color_class,
     }
     environment.globals["pairs"] = PAIRS
@@ -143,6 +159,6 @@ class Frame:
 
     def cross(self, x: float, y: float, x_se: float | None, y_se: float | None) -> str:
         """Return a path for the 95% intervals around a point."""
-        dx = 1.96 * (x_se or 0)
-        dy = 1.96 * (y_se or 0)
+        dx = Z_95 * (x_se or 0)
+        dy = Z_95 * (y_se or 0)
         return f"M{self.x(x - dx)} {self.y(y)}H{self.x(x + dx)}M{self.x(x)} {self.y(y - dy)}V{self.y(y + dy)}"

@@ -2,11 +2,11 @@
 SELECT
     skilled.*,
     cards.* EXCLUDE (set_code, card),
-    card_stats.apn, card_stats.apn_adjusted, card_stats.alsa, card_stats.wheel_rate,
-    card_stats.apn_low, card_stats.apn_high, card_stats.times_passed_early,
+    card_stats.apn, card_stats.apn_se, card_stats.apn_adjusted, card_stats.apn_adjusted_se,
+    card_stats.wheel_rate, card_stats.times_passed_early,
+    coalesce(card_stats.times_picked, 0) AS logged_picks,
+    coalesce(skilled.human_alsa, card_stats.alsa) AS alsa,  -- an early run kept none
     won.* EXCLUDE (set_code, card),
-    coalesce(pair_scores, map()) AS pair_scores,
-    coalesce(pair_gains, map()) AS pair_gains,
     coalesce(earlier_ratings, []) AS earlier_ratings,
     coalesce(weekly_apns, []) AS weekly_apns,
     field.bot_apn AS seat_apn,
@@ -20,13 +20,6 @@ FROM (FROM run_ratings WHERE run_id = $run_id AND pod_type = 'skilled') AS skill
 LEFT JOIN (FROM run_ratings WHERE run_id = $run_id AND pod_type = 'field') AS field USING (set_code, card)
 LEFT JOIN (FROM run_ratings WHERE run_id = $earlier_run_id AND pod_type = 'skilled') AS earlier USING (set_code, card)
 LEFT JOIN (FROM blend WHERE run_id = $run_id) AS blend USING (set_code, card)
-LEFT JOIN (
-    SELECT
-        set_code, card, map(list(pair), list(coalesce(pick_score, value))) AS pair_scores, map(list(pair), list(gain)) AS pair_gains
-    FROM pair_values
-    WHERE is_castable AND value IS NOT NULL
-    GROUP BY ALL
-) USING (set_code, card)
 LEFT JOIN (
     SELECT set_code, card, list(rating ORDER BY started_at)[-5:] AS earlier_ratings
     FROM run_ratings

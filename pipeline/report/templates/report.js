@@ -8,15 +8,15 @@ for (const section of document.querySelectorAll("section")) {
 function sortKey(cell) {
   const text = cell.textContent.trim();
   if (cell.cellIndex === 0) return text;
-  if (text === "–") return null;
-  if (text === "only") return -Infinity; // a card with no other pair has no gain
+  if (["–", "?", "only"].includes(text)) return null;
   if (RARITIES.includes(text)) return RARITIES.indexOf(text);
-  const value = parseFloat(text.replace("−", "-").replaceAll(",", "")); // an interval sorts by its lower end
+  const value = parseFloat(text.replace("−", "-").replaceAll(",", "")); // an error, which comes after it, is not read
   return Number.isNaN(value) ? text : value;
 }
 
+// With no column, the rows go back to the order that they came in.
 function sortRows(table, column, isDescending) {
-  const keyed = [...table.tBodies[0].rows].map((row) => [sortKey(row.cells[column]), row]);
+  const keyed = [...table.tBodies[0].rows].map((row) => [column === null ? 0 : sortKey(row.cells[column]), row]);
   keyed.sort(([a, first], [b, second]) => {
     if (a === b) return first.dataset.place - second.dataset.place;
     if (a === null || b === null) return a === null ? 1 : -1; // missing figures stay last
@@ -30,64 +30,80 @@ function sortRows(table, column, isDescending) {
 
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").replaceAll("’", "'").toLowerCase();
 
-function filterRows(table, { words, color, rarity }) {
-  const rows = [...table.tBodies[0].rows];
-  for (const row of rows) {
-    const card = cards[row.querySelector("[data-card]").dataset.card];
-    const text = folded(`${card.name} ${card.type} ${card.text}`);
-    const hasWords = folded(words).split(/\s+/).every((word) => text.includes(word));
-    row.hidden = !(hasWords && ["", card.color.length > 1 ? "M" : card.color].includes(color) && ["", card.rarity].includes(rarity));
-  }
-  const left = rows.filter((row) => !row.hidden);
-  left.forEach((row, place) => (row.cells[0].dataset.rank = place + 1));
-  return `${left.length} of ${rows.length} cards`;
+function matchesFilters(row, { words, color, rarity, pair }) {
+  if (row.dataset.pair !== pair) return false;
+  const card = cards[row.querySelector("[data-card]").dataset.card];
+  if (color && color !== (card.color.length > 1 ? "M" : card.color)) return false;
+  if (rarity && rarity !== card.rarity) return false;
+  const text = folded(`${card.name} ${card.type} ${card.text}`);
+  return folded(words).split(/\s+/).every((word) => text.includes(word));
 }
 
-// A table's order and filters are kept in the page's address, so that they survive Back and can be linked to.
+// A table sorted by a pair leaves out the cards that the pair cannot cast.
+function filterRows(table, view, column) {
+  const rows = [...table.tBodies[0].rows];
+  for (const row of rows) row.hidden = !matchesFilters(row, view) || row.cells[column].matches(".off");
+  const shownRows = rows.filter((row) => !row.hidden);
+  const listed = rows.filter((row) => row.dataset.pair === view.pair);
+  return `${shownRows.length} of ${listed.length} cards`;
+}
+
+// A table's order and filters are kept in the page's address, so that they can be linked to and Back undoes them.
 function setUpTable(form) {
   const table = document.getElementById(form.dataset.table);
+  const section = form.closest("section");
   const headings = [...table.tHead.rows[0].cells];
-  const stored = (name) => new URLSearchParams(location.search).get(`${table.id}.${name}`) ?? "";
   const controls = [...form.querySelectorAll("[name]")];
-  const view = Object.fromEntries(["sort", ...controls.map((control) => control.name)].map((name) => [name, stored(name)]));
+  const defaults = Object.fromEntries(new FormData(form));
+  let drawn;
+
+  function viewInAddress() {
+    const stored = (name) => new URLSearchParams(location.search).get(`${table.id}.${name}`);
+    const view = { sort: headings[Math.abs(stored("sort")) - 1] ? Number(stored("sort")) : 0 };
+    for (const control of controls) {
+      const value = stored(control.name);
+      const isValid = control.options ? [...control.options].some((option) => option.value === value) : value !== null;
+      view[control.name] = isValid ? value : defaults[control.name];
+    }
+    return view;
+  }
 
   function draw() {
-    const column = headings[Math.abs(view.sort) - 1] ? Math.abs(view.sort) - 1 : null;
-    for (const cell of table.querySelectorAll("[data-score]")) {
-      cell.dataset.gain ??= cell.textContent.trim();
-      cell.textContent = view.figure ? cell.dataset.score : cell.dataset.gain;
-    }
-    sortRows(table, column ?? 1, column === null || view.sort < 0);
-    form.querySelector("output").value = filterRows(table, view);
+    const view = viewInAddress();
+    if (JSON.stringify(view) === drawn) return;
+    drawn = JSON.stringify(view);
+    for (const control of controls) control.value = view[control.name];
+    for (const note of section.querySelectorAll("p[data-pair]")) note.hidden = note.dataset.pair !== view.pair;
+    const column = view.sort ? Math.abs(view.sort) - 1 : null;
+    sortRows(table, column, view.sort < 0);
+    form.querySelector("output").value = filterRows(table, view, column ?? 0);
     table.parentNode.scrollTop = 0;
   }
 
-  function change(changes) {
+  function change(name, value) {
     const address = new URL(location);
-    for (const [name, value] of Object.entries(Object.assign(view, changes))) {
-      if (value) address.searchParams.set(`${table.id}.${name}`, value);
-      else address.searchParams.delete(`${table.id}.${name}`);
-    }
-    history.replaceState(null, "", address);
+    const key = `${table.id}.${name}`;
+    const isStillTyping = name === "words" && history.state === key;
+    if (value) address.searchParams.set(key, value);
+    else address.searchParams.delete(key);
+    address.hash = section.id;
+    if (isStillTyping) history.replaceState(key, "", address);
+    else history.pushState(key, "", address);
     draw();
   }
 
   [...table.tBodies[0].rows].forEach((row, place) => (row.dataset.place = place));
-  for (const control of controls) {
-    control.value = view[control.name];
-    view[control.name] = control.value; // a list ignores a value that it lacks
-  }
-  form.addEventListener("input", () => change(Object.fromEntries(new FormData(form))));
+  form.addEventListener("input", ({ target }) => change(target.name, target.value));
   form.addEventListener("submit", (event) => event.preventDefault());
   for (const heading of headings) {
-    const isLowBest = /^(Card|.*APN|ALSA|±|Rests on)$/.test(heading.textContent);
+    const isLowBest = /^(Card|Rests on)$|APN|ALSA/.test(heading.textContent);
     heading.replaceChildren(element("button", heading.textContent));
     heading.addEventListener("click", () => {
       const isDescending = heading.ariaSort ? heading.ariaSort === "ascending" : !isLowBest;
-      change({ sort: (isDescending ? -1 : 1) * (heading.cellIndex + 1) });
+      change("sort", (isDescending ? -1 : 1) * (heading.cellIndex + 1));
     });
   }
-  addEventListener("popstate", () => change({}));
+  addEventListener("popstate", draw);
   draw();
 }
 
