@@ -1,54 +1,37 @@
-"""Bytes to text. charset-normalizer tells UTF-16 from the rest, and the standard text streams do all else."""
+"""Bytes to text. chardet names the encoding, and the standard text streams do all else."""
 
-import codecs
 import io
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import charset_normalizer
+import chardet
 
 from pipeline.errors import RefusedFileError
 
 MAX_LINE = 16 << 20
 MAX_TEXT = 256 << 20
-UTF_8 = "utf-8-sig"
-AS_CP1252 = "as-cp1252"  # the name of the handler of decoding errors below
+SAMPLE_BYTES = 1 << 20  # from the start of a stream, by which its encoding is told
 
-_HEAD = 4096
-_BYTE_CODECS = ("utf_8", "cp1252", "latin_1")
-_CODECS = [*_BYTE_CODECS, "utf_16", "utf_16_le", "utf_16_be"]
-
-
-def _as_cp1252(error: Any) -> tuple[str, int]:
-    """Read bytes that are not UTF-8 as Windows wrote them, wherever in a file they stand."""
-    unread = error.object[error.start : error.end]
-    return unread.decode("cp1252", "replace") if error.encoding == "utf-8" else "\ufffd", error.end
-
-
-codecs.register_error(AS_CP1252, _as_cp1252)
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 
 
 def encoding_of(data: bytes) -> str:
-    """Name the codec of a text by its start: UTF_8, unless only a UTF-16 fits it."""
-    head = data[:_HEAD].ljust(min(len(data) + len(data) % 2, _HEAD))  # so that UTF-16 that is cut off fits
-    fits = charset_normalizer.from_bytes(
-        head, steps=1, threshold=2, cp_isolation=_CODECS, preemptive_behaviour=False
-    )
-    names = [fit.encoding for fit in fits]
-    return names[0] if names and set(names).isdisjoint(_BYTE_CODECS) else UTF_8
+    """Name a text's codec. What is not Unicode is cp1252, in which Windows saves."""
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_UNICODE, no_match_encoding=None)
+    return found["encoding"] or "cp1252"
 
 
 def open_text(stream: BinaryIO) -> io.TextIOWrapper:
     """Wrap a stream to be read as text, with its line ends as they are and no byte-order mark."""
-    encoding = encoding_of(stream.read(_HEAD))
+    encoding = encoding_of(stream.read(SAMPLE_BYTES))
     stream.seek(0)
-    return io.TextIOWrapper(stream, encoding, AS_CP1252, newline="")
+    return io.TextIOWrapper(stream, encoding, "replace", newline="")
 
 
 def decode(data: bytes) -> str:
     """Decode a text or its start, leaving no byte-order mark, and `\\n` for every line end."""
-    text = data.decode(encoding_of(data), AS_CP1252).lstrip("\ufeff").replace("\r\r\n", "\n")
+    text = data.decode(encoding_of(data), "replace").lstrip("\ufeff").replace("\r\r\n", "\n")
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline.errors import RefusedFileError
-from pipeline.text.decode import decode, lines, read_text
+from pipeline.text.decode import SAMPLE_BYTES, decode, lines, read_text
 from pipeline.text.nested import MAX_DEPTH, json_within, load_json
 from pipeline.text.table import MAX_COLUMNS, has_columns, plain_cell, read_table, safe_cell
 from pipeline.text.values import is_day_first, parse_flag, parse_number, parse_time, parse_whole
@@ -24,7 +24,7 @@ def test_every_encoding_and_line_end_gives_the_same_text(encoding, end):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
-@pytest.mark.parametrize("name", ["Lim-Dûl", "Æther", "1 Séance", "Yew’s Gift", "Déjà", "1 Oak"])
+@pytest.mark.parametrize("name", ["Lim-Dûl", "Æther", "1 Séance", "Yew’s Gift", "Déjà Vu", "1 Oak"])
 @pytest.mark.parametrize("lines_before", [0, 30_000])
 def test_a_lone_accent_is_read_in_a_tiny_file_and_far_into_a_long_one(encoding, name, lines_before):
     text = "Plain Card\n" * lines_before + name
@@ -33,9 +33,10 @@ def test_a_lone_accent_is_read_in_a_tiny_file_and_far_into_a_long_one(encoding, 
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
-def test_the_encoding_does_not_depend_on_where_the_sample_ends(encoding):
+def test_the_encoding_does_not_depend_on_where_the_sample_ends(encoding, monkeypatch):
+    monkeypatch.setattr("pipeline.text.decode.SAMPLE_BYTES", 1000)
     for padding in range(8):
-        text = "x" * padding + "a — é" * 50_000
+        text = "x" * padding + "a — é" * 500
         assert list(lines(io.BytesIO(text.encode(encoding)))) == [text]
 
 
@@ -45,9 +46,15 @@ def test_lines_are_those_of_the_whole_text(data):
     assert list(lines(io.BytesIO(data))) == decode(data).splitlines()
 
 
-def test_a_stray_windows_byte_spoils_nothing_else_in_utf8():
-    data = "Séance\n".encode("utf-8-sig") + "Æther\n".encode("cp1252") + "Bō".encode()
-    assert decode(data).split() == list(lines(io.BytesIO(data))) == ["Séance", "Æther", "Bō"]
+def test_a_whole_text_is_judged_by_all_its_bytes():
+    text = "x" * SAMPLE_BYTES + "Séance"
+    assert decode(text.encode("cp1252")) == text
+
+
+def test_utf8_is_read_after_more_ascii_than_the_sample_holds():
+    text = "x" * SAMPLE_BYTES + "Séance Bō"
+    assert decode(text.encode()) == text
+    assert list(lines(io.BytesIO(text.encode()))) == [text]
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])

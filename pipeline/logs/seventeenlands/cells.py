@@ -12,7 +12,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline.errors import RefusedFileError
-from pipeline.text.decode import AS_CP1252
 from pipeline.text.table import CsvHeader, find_header
 
 # A column's role is one of these, or its place among the text columns that are kept.
@@ -164,7 +163,7 @@ class CardLists:
 @lru_cache(maxsize=4096)
 def clean(cell: bytes) -> str:
     """Decode and trim a cell. Both parsers leave the quotes on one that follows a space."""
-    text = cell.decode(errors=AS_CP1252).strip()
+    text = cell.decode(errors="replace").strip()
     if cell.startswith(b' "') and text.endswith('"'):
         text = text[1:-1].replace('""', '"').strip()
     return text if text.isascii() else unicodedata.normalize("NFC", text)

@@ -27,7 +27,7 @@ from pipeline.logs.seventeenlands.cells import (
     clean,
     lay_out,
 )
-from pipeline.text.decode import AS_CP1252, UTF_8, encoding_of, line_too_long, open_text
+from pipeline.text.decode import SAMPLE_BYTES, encoding_of, line_too_long, open_text
 from pipeline.text.table import MAX_TITLE_LINES, find_header, is_blank, split_line
 from pipeline.text.values import is_missing, parse_whole
 
@@ -43,7 +43,7 @@ _LINE = re.compile(rb"[^\r\n]*[\r\n]")
 def open_wide(document: Document, kind: WideFormat) -> Iterator[tuple[ColumnLayout, Iterator[Cells]]]:
     """Open a file as its layout and its rows. Each `Cells` is valid until the next is asked for."""
     with document.open() as stream:
-        is_utf8 = encoding_of(stream.read(_READ_BYTES)) == UTF_8
+        is_utf8 = encoding_of(stream.read(SAMPLE_BYTES)).lower().startswith("utf-8")
         stream.seek(0)
         chunks = _chunks(stream if is_utf8 else _Transcoded(stream))
         first = next(chunks, memoryview(b""))
@@ -62,7 +62,7 @@ def _read_header(chunk: memoryview, kind: WideFormat) -> tuple[ColumnLayout, int
     for line in islice(_LINE.finditer(chunk), 3 * MAX_TITLE_LINES):  # a line end is up to three bytes
         if len(line[0]) > MAX_LINE:
             raise line_too_long(MAX_LINE)
-        text = line[0].decode(UTF_8, AS_CP1252).rstrip("\r\n")
+        text = line[0].decode("utf-8-sig", "replace").rstrip("\r\n")
         header = find_header(text, kind.is_header)
         if header:
             return lay_out(header, kind), line.end()
@@ -121,7 +121,7 @@ def _last_line_end(buffer: bytearray, size: int) -> int:
 
 
 class _Transcoded(io.RawIOBase):
-    """Gives a UTF-16 stream as UTF-8, which is all that the parsers read."""
+    """Gives a stream in another encoding as UTF-8, which is all that the parsers read."""
 
     def __init__(self, stream: BinaryIO) -> None:
         self._text = open_text(stream)
@@ -181,7 +181,7 @@ def _mended(lines: list[bytes], layout: ColumnLayout, first_row: int) -> list[by
     out = io.StringIO()
     writer = csv.writer(out, delimiter=layout.delimiter, quoting=csv.QUOTE_ALL)
     for row, line in enumerate(lines, first_row):
-        cells = split_line(line.decode(errors=AS_CP1252), layout.delimiter)
+        cells = split_line(line.decode(errors="replace"), layout.delimiter)
         if len(cells) < layout.width or "".join(cells[layout.width :]).strip():
             cause = "the file is cut off" if len(cells) < layout.width else "the header is cut off"
             raise RefusedFileError(
