@@ -62,12 +62,12 @@ def as_grades(figures: Figures) -> Column:
 
 def _read_figure(table: CsvTable, key: str, figure: str) -> Column:
     if figure in PICK_NUMBERS:
-        column = read_column(table, key)
+        column = read_column(table, key, allows_letters=False)
         column[column == 0] = np.nan  # some tools write 0 for a card with no picks
         is_wrong = (column < 1) | (column > LATEST_PICK)
         kind = "pick number"
     elif figure == "win_rate":
-        column = read_column(table, key)
+        column = read_column(table, key, allows_letters=False)
         column[column > 1] /= 100
         is_wrong = (column < 0) | (column > 1)
         kind = "win rate"

@@ -73,15 +73,17 @@ def grade_columns(table: CsvTable) -> dict[str, Column]:
     return columns
 
 
-def read_column(table: CsvTable, key: str) -> Column:
-    """Read a column of grades, with NaN for none. A cell that is no grade, or is off the scale, is refused."""
+def read_column(table: CsvTable, key: str, allows_letters: bool = True) -> Column:
+    """Read a column of grades or figures, with NaN for none. Refuse a cell that is neither, or is off the scale."""
+    parse = parse_grade if allows_letters else parse_number
+    wanted = "a number or a letter such as B+" if allows_letters else "a number"
     found = []
     for row in table.rows:
         cell = row.cells[key]
         is_open = is_missing(cell) or _NO_GRADE_YET.fullmatch(cell.lower())
-        grade = np.nan if is_open else parse_grade(cell)
+        grade = np.nan if is_open else parse(cell)
         if grade is None:
-            raise bad_cell(table, row, key, ". Write a number or a letter such as B+, or nothing.")
+            raise bad_cell(table, row, key, f". Write {wanted}, or nothing.")
         found.append(grade)
     grades = np.array(found, float)
     rows = _graded(table, grades)
