@@ -23,7 +23,7 @@ from pipeline.stages.analyses import archetypes, decks, rarity
 from pipeline.stages.calibrate import calibrate
 from pipeline.stages.check import CandidateRun, check
 from pipeline.stages.cohort import SetCohort, pair_values, pick_stats, select_cohort
-from pipeline.stages.download import download, download_cards, with_downloads
+from pipeline.stages.download import download, download_cards, may_add_cards, with_downloads
 from pipeline.stages.exports import exports
 from pipeline.stages.fit import fit
 from pipeline.stages.ingest import IngestResult, check_request, ingest, read_files, unread_files
@@ -137,10 +137,19 @@ def _load(home: Home, settings: Settings, options: NightOptions, runner: Runner)
             "read-on-workers", {f"{len(files)} files": partial(_read_on_workers, home, files, runner)}
         )
     loaded = despite_failure(task(ingest), home, settings, paths, options.cube)
-    if options.may_download and (card_files := task(download_cards)(home, settings)):
-        refusals = despite_failure(task(ingest), home, settings, card_files).refusals
-        loaded = replace(loaded, refusals=loaded.refusals + refusals)
-    return loaded
+    if not options.may_download:
+        return loaded
+
+    def load_missing_cards() -> tuple[tuple[Path, ...], tuple[str, ...]]:
+        card_files = task(download_cards)(home, settings)
+        if not card_files:
+            return (), ()
+        return card_files, despite_failure(task(ingest), home, settings, card_files).refusals
+
+    card_files, refusals = load_missing_cards()
+    if may_add_cards(card_files):
+        refusals += load_missing_cards()[1]
+    return replace(loaded, refusals=loaded.refusals + refusals)
 
 
 def _read_on_workers(home: Home, files: Sequence[Path], runner: Runner) -> None:

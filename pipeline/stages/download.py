@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pipeline.download import session
+from pipeline.download.datasets import CARD_TABLE
 from pipeline.home import Home
 from pipeline.progress import log
 from pipeline.settings import Settings
@@ -20,6 +21,11 @@ def download_cards(home: Home, settings: Settings) -> tuple[Path, ...]:
     with open_warehouse(home.warehouse) as connection:
         names = dict(connection.execute(query("runs/cards_to_fetch")).fetchall())
     return _log(session.download_cards(home, settings, names)).changed
+
+
+def may_add_cards(card_files: Sequence[Path]) -> bool:
+    """Tell whether 17Lands' cards.csv is among the files. It names a set's booster cards, but gives no rules."""
+    return any(path.name == CARD_TABLE.name for path in card_files)
 
 
 def with_downloads(home: Home, paths: Sequence[Path]) -> list[Path]:
