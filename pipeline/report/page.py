@@ -31,7 +31,7 @@ DEFINITIONS = {
     "APN in the pair": "is the average pick number of those picks",
     "Gain": "is how much more the bots want a card in this pair than in the others that can cast it, in log-odds",
     "Top-1": "is how often the bot's best card is the one that the human took",
-    "Held-out": "drafts are the one in ten that the fit never sees",
+    "Held-out": "drafts are those, about one in ten, that the fit never sees",
     "Forward": "figures are of the last run's bots, on the drafts that have come since",
     "Strength": "runs from 0, for a card that humans take last, to 1 for one that they take first",
     "The rails": "are rules that keep a bot from a gross blunder",

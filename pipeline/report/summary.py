@@ -222,7 +222,7 @@ def _headlines(run: RunSummary, checks: Sequence[JudgedCheck]) -> list[Headline]
 
 
 def _top1_error(se: float | None, drafts: int) -> str:
-    return margin(se, ".1%") if drafts >= FEWEST_FOR_AN_ERROR else "too few drafts for an error"
+    return margin(se, ".1%") if drafts >= FEWEST_FOR_AN_ERROR else "± unknown"
 
 
 def blend_sentence(findings: ReportData) -> str:

@@ -315,7 +315,7 @@ def test_a_table_is_one_stop_for_the_keyboard_and_the_arrows_move_within_it(repo
 
 
 def test_a_card_that_is_opened_on_a_phone_closes_by_its_button_or_a_scroll(report, browser):
-    with opened(browser, report, NARROW, has_touch=True) as page:
+    with opened(browser, report, NARROW, height=400, has_touch=True) as page:  # the tip covers the name
         name = page.locator("#ratings .card").first
         tip = page.locator("#tip")
         name.evaluate("name => name.scrollIntoView({ block: 'center' })")
@@ -393,7 +393,7 @@ def test_a_failed_gate_is_told_and_the_forward_figure_leads_once_it_is_forced(ow
     for force, words in ((False, "was not published"), (True, "published with --force")):
         update(own_home, force=force)
         with opened(browser, report_of(own_home), NARROW) as page:
-            assert words in page.locator("header").inner_text()
+            assert f"{words}. The gates that it failed: converged" in page.locator("header").inner_text()
             assert page.locator(".headlines .panel").first.inner_text().startswith("Forward") == force
 
 

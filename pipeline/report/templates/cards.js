@@ -138,7 +138,8 @@ addEventListener("pointerover", (event) => {
 });
 addEventListener("click", pointAt);
 addEventListener("focusin", (event) => {
-  pointAt(event);
+  // A tap opens the tip only at its click, which would otherwise land on the tip.
+  if (!tip.classList.contains("tapped") || event.target.matches(":focus-visible")) pointAt(event);
   const group = event.target.closest?.("[data-one-stop]");
   if (group && event.target.matches(ITEMS)) setStop(group, event.target);
 });
