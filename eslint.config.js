@@ -7,9 +7,21 @@ const TEMPLATES = "pipeline/report/templates";
 
 // A page's scripts are joined into one. Each may use what these others declare.
 const USES = {
-  "cards.js": [],
   "report.js": ["cards.js"],
-  "replay.js": ["cards.js"],
+  "replay.js": ["cards.js", "replay.html"],
+  "reasons.js": ["cards.js", "replay.js"],
+  "decks.js": ["cards.js", "reasons.js", "replay.js"],
+  "story.js": ["cards.js", "decks.js", "reasons.js", "replay.html", "replay.js"],
+  "draft.js": [
+    "cards.js",
+    "decks.js",
+    "draft.html",
+    "reasons.js",
+    "replay.html",
+    "replay.js",
+    "storage.js",
+    "story.js",
+  ],
 };
 
 function declaredIn(script) {
@@ -27,7 +39,6 @@ export default [
   { ignores: ["**/.venv/", "data/", "dist/", "draftcal-demo/"] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
-  { files: [`${TEMPLATES}/replay.js`], languageOptions: { globals: { draft: "readonly" } } },
   { files: ["pipeline/js/*.js"], languageOptions: { globals: globals["shared-node-browser"] } },
   { files: ["*.js", "benchmarks/*.js", "docs/*.js", "tests/**/*.js"], languageOptions: { globals: globals.node } },
   {

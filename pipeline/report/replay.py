@@ -1,6 +1,7 @@
 """The replay page: what each seat of one pod took and why, its personality, its colours and its deck."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.reasons import Reason
 from pipeline.bots.scorer import TERMS
 from pipeline.bots.terms import BASELINE, MEANINGS
-from pipeline.cards.colors import COLOR_NAMES, in_words
+from pipeline.cards.colors import COLOR_NAMES
 from pipeline.ratings_file import RatedSet
 from pipeline.report.rendering import Axis, Frame, card_facts, render
 from pipeline.report.story import Option, Player, SeatStory, Turn, seat_story
@@ -43,30 +44,40 @@ def stories_page(
     `instead` has, by turn, the card that the bot would have taken in place of a person's.
     """
     numbers = [turn.number for turn in seats[0].turns]
-    frame = _frame(shape)
+    places = {card.name: place for place, card in enumerate(rated.cards)}
     return render(
         template,
         rated=rated,
-        seats=seats,
-        frame=frame,
-        shape=shape,
-        address=lambda number: address(shape, number),
-        meanings={_spaced(term): MEANINGS[term] for term in TERMS},
-        color_names=COLOR_NAMES,
-        in_words=in_words,
-        places={card.name: place for place, card in enumerate(rated.cards)},
         facts=card_facts(rated.cards),
-        draft={
-            "terms": [*map(_spaced, COLUMNS)],
-            "picks": shape.pick_numbers[numbers].tolist(),
-            "packs": shape.pack_numbers[numbers].tolist(),
-            "labels": [_label(shape, number) for number in numbers],
-            "addresses": [address(shape, number) for number in numbers],
-            "across": [frame.x(number + 1) for number in numbers],
-            "seats": [_seat_for_script(seat, instead) for seat in seats],
-        },
+        draft=layout(shape, numbers) | {"seats": [_seat_for_script(seat, instead, places) for seat in seats]},
+        **replay_context(shape),
         **context,
     )
+
+
+def replay_context(shape: DraftShape) -> dict[str, object]:
+    """Give what the replay's template needs besides the set and the draft."""
+    return {
+        "frame": _frame(shape),
+        "shape": shape,
+        "address": partial(address, shape),
+        "meanings": {_spaced(term): MEANINGS[term] for term in TERMS},
+        "color_names": COLOR_NAMES,
+    }
+
+
+def layout(shape: DraftShape, turns: list[int]) -> dict[str, object]:
+    """Give the names of these turns and their places on the chart, as replay.js reads them."""
+    frame = _frame(shape)
+    return {
+        "terms": [*map(_spaced, COLUMNS)],
+        "picks": shape.pick_numbers[turns].tolist(),
+        "packs": shape.pack_numbers[turns].tolist(),
+        "labels": [_label(shape, turn) for turn in turns],
+        "addresses": [address(shape, turn) for turn in turns],
+        "across": [frame.x(turn + 1) for turn in turns],
+        "up": [frame.y(0), frame.y(1)],
+    }
 
 
 def address(shape: DraftShape, turn: int) -> str:
@@ -96,13 +107,42 @@ def _spaced(term: str) -> str:
     return term.replace("_", " ")
 
 
-def _seat_for_script(seat: SeatStory, instead: Mapping[int, int]) -> dict[str, object]:
+def _seat_for_script(
+    seat: SeatStory, instead: Mapping[int, int], places: Mapping[str, int]
+) -> dict[str, object]:
+    """Give a seat as replay.js reads it. templates/story.js gives the same for a draft in the browser."""
     is_person = seat.player.is_person
+    forced = [f"likes {COLOR_NAMES[color]}" for color in seat.forced_colors]
     return {
+        "name": seat.player.name,
         "isPerson": is_person,
         "turns": [_turn_for_script(turn, is_person, instead.get(turn.number)) for turn in seat.turns],
         "colors": [[round(p, 2) for _, p in points] for points in seat.colors.values()],
+        "traits": [[trait, round(size, 3), trait in forced] for trait, size in seat.traits.items()],
+        "deck": _deck_for_script(seat, places),
+        "settled": _settling_for_script(seat),
     }
+
+
+def _deck_for_script(seat: SeatStory, places: Mapping[str, int]) -> dict[str, object]:
+    decklist = seat.player.deck
+    groups = seat.curve | {"Lands": decklist.lands}
+    return {
+        "label": decklist.deck.label if decklist.spells else "",
+        "missing": decklist.deck.missing_spells,
+        "groups": [
+            [heading, [[copies, places.get(name, name)] for name, copies in entries.items()]]
+            for heading, entries in groups.items()
+        ],
+    }
+
+
+def _settling_for_script(seat: SeatStory) -> dict[str, int] | None:
+    settled = seat.settled
+    if settled is None:
+        return None
+    numbers = [turn.number for turn in seat.turns]
+    return {"turn": numbers.index(settled.turn.number), "stays": settled.stays, "strays": settled.strays}
 
 
 def _turn_for_script(turn: Turn, is_person: bool, instead: int | None) -> dict[str, object]:

@@ -5,20 +5,17 @@ import shutil
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from pipeline.bots.drafts import Boosters, Cards
+from pipeline.bots.drafts import Boosters
 from pipeline.errors import DraftcalError
 from pipeline.home import folder_name
 from pipeline.ratings_file import RatedSet, read_boosters, read_ratings
+from pipeline.report.boosters import boosters_document
+from pipeline.report.draft_page import MODULE, draft_page
 from pipeline.report.rendering import render
 from pipeline.warehouse.database import Connection, query
 
 SITE = "site"
-MODULE = Path(__file__).parents[1] / "js" / "draftcal.js"
-BOOSTERS_FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -66,42 +63,14 @@ def site_folder_name(set_code: str) -> str:
     return folder_name(set_code).replace("~", "%7E").replace("%", "~")
 
 
-def boosters_document(rated: RatedSet, boosters: Boosters, most_packs: int | None = None) -> dict[str, Any]:
-    """Give boosters.json. With `most_packs`, each list of packs is an even sample of at most that many."""
-    is_dealt = boosters.is_cube and len(boosters.cube) >= boosters.shape.cards_opened
-    rounds = () if is_dealt else boosters.by_round
-    distinct = {id(packs): packs for packs in rounds}
-    return {
-        "format_version": BOOSTERS_FORMAT_VERSION,
-        "set_code": rated.set_code,
-        "run_id": rated.run_id,
-        "credit": rated.credit,
-        "shape": vars(boosters.shape),
-        "cards": [card.name for card in rated.cards],
-        "cube": boosters.cube.tolist() if is_dealt else None,
-        "packs": [_sample(_in_order(packs), most_packs).tolist() for packs in distinct.values()],
-        "rounds": [list(distinct).index(id(packs)) for packs in rounds],
-    }
-
-
-def _in_order(packs: Cards) -> Cards:
-    """Sort each pack, and then the packs, so that nothing tells who opened one or what they took."""
-    packs = np.sort(packs)
-    return packs[np.lexsort(packs.T[::-1])]
-
-
-def _sample(packs: Cards, most: int | None) -> Cards:
-    if most is None or len(packs) <= most:
-        return packs
-    return packs[np.arange(most) * len(packs) // most]
-
-
 def _write_set(folder: Path, published: Path, entry: SiteEntry, rated: RatedSet, boosters: Boosters) -> None:
     folder.mkdir()
     shutil.copyfile(published / "ratings.json", folder / "ratings.json")
     if entry.has_report:
         shutil.copyfile(published / "report.html", folder / "report.html")
     _write_json(folder / "boosters.json", boosters_document(rated, boosters))
+    page = draft_page(rated, json.loads((published / "ratings.json").read_bytes()), boosters, entry.cohort)
+    (folder / "draft.html").write_text(page, encoding="utf-8")
 
 
 def _index_entry(entry: SiteEntry) -> dict[str, str]:

@@ -16,7 +16,7 @@ from pipeline.bots.scoring import SeatBuffers
 from pipeline.bots.simulator import draft_pods, simulate
 from pipeline.play.explain import explain_pick
 from pipeline.ratings_file import RatedSet, read_ratings, write_ratings
-from pipeline.report.site import boosters_document
+from pipeline.report.boosters import boosters_document
 from tests.bots import CORE_WORLD, WORLD, busy_bot
 from tests.javascript import ROOT, apn_gaps, as_lists, ask, personality_of, run, simulated_picks
 

@@ -1,8 +1,9 @@
 // Shows one seat's view of one pick. The address names the view, so links and the Back button work.
 const NOTABLE = 20; // hundredths
 const byId = (id) => document.getElementById(id);
-const seatButtons = [...document.querySelectorAll("#seats button")];
-const stories = [...document.querySelectorAll(".seat")];
+const COLOR_NAMES = {{ color_names | tojson }};
+const seatButtons = [];
+const stories = [];
 const view = { seat: 0, turn: 0 };
 
 const signed = (hundredths) => `${hundredths < 0 ? "−" : "+"}${(Math.abs(hundredths) / 100).toFixed(2)}`;
@@ -100,6 +101,97 @@ function listPicks(story, s) {
   });
 }
 
+function inWords(colors, between = "-") {
+  return [...colors].map((color) => COLOR_NAMES[color]).join(between);
+}
+
+function capitalized(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+function settling(seat, s) {
+  const who = seat.isPerson ? "you" : "it";
+  const whose = seat.isPerson ? "your" : "its";
+  if (!seat.settled) {
+    const rule = `there is no pick from which three in four of ${whose} picks stayed in ${whose} deck's colours`;
+    return [`${capitalized(who)} did not settle: ${rule}.`];
+  }
+  const { turn, stays, strays } = seat.settled;
+  const link = element("a", `pack ${draft.packs[turn]}, pick ${draft.picks[turn]}`);
+  link.href = addressOf({ seat: s, turn });
+  const passed = "passed one up for another colour";
+  const strayed = [`never ${passed}`, `${passed} once`][strays] ?? `${passed} ${strays} times`;
+  return [
+    `The solid line marks where ${who} settled on ${seat.deck.label}, at `,
+    link,
+    `. From there on, ${who} took ${stays} ${stays === 1 ? "spell" : "spells"} in those colours, and ${strayed}.`,
+  ];
+}
+
+function personality(seat) {
+  if (seat.isPerson) return [element("p", "This is your seat. The scores and colours are what the mean bot made of your picks.")];
+  if (!seat.traits.some(([, size]) => size)) return [element("p", "The mean personality.")];
+  const row = ([trait, size, isForced]) => {
+    const width = Math.min(20 * Math.abs(size), 50);
+    const bar = element("i");
+    bar.style.left = `${size < 0 ? 50 - width : 50}%`;
+    bar.style.width = `${width}%`;
+    const figure = `${size <= -0.05 ? "−" : "+"}${Math.abs(size).toFixed(1)}`;
+    return [element("span", trait), holding("span", "bar", bar), element("span", isForced ? "forces" : figure)];
+  };
+  return [holding("div", "traits", ...seat.traits.flatMap(row)), element("p", "In standard deviations from the mean bot.")];
+}
+
+// Each of a group's entries is its copies, and a card's place or else a basic land's name.
+function cardGroup([heading, entries]) {
+  const item = ([copies, card]) =>
+    holding("li", "", element("span", copies, "copies"), " ", typeof card === "string" ? card : cardName(card));
+  return holding("div", "", element("h3", heading), holding("ul", "", ...entries.map(item)));
+}
+
+function deckNote({ label, missing }) {
+  const main = label.replace(/[a-z]/g, "");
+  const splash = label.slice(main.length).toUpperCase();
+  const colors = capitalized(inWords(main)) + (splash && `, with a splash of ${inWords(splash, " and ")}`);
+  const thin = `The pool is thin, so lands stand in for ${missing} of the spells.`;
+  return [label && `${colors}.`, missing && thin].filter(Boolean).join(" ");
+}
+
+// Draw all that depends on a seat's deck.
+function showDeck(s) {
+  const seat = draft.seats[s];
+  const { label, groups } = seat.deck;
+  const part = (selector) => stories[s].querySelector(selector);
+  const pips = [...label.toUpperCase()].map((color) => element("i", "", `pip ${color}`));
+  const link = element("a", label ? `Deck: ${label}` : "Deck");
+  link.href = `#deck-${s + 1}`;
+  seatButtons[s].lastChild.replaceChildren(...pips, label);
+  part(".settled").style.display = seat.settled ? "" : "none";
+  part(".settled").setAttribute("transform", `translate(${draft.across[seat.settled?.turn ?? 0]})`);
+  part(".settling").replaceChildren(...settling(seat, s));
+  part(".deck-heading").replaceChildren(link);
+  part(".deck-note").textContent = deckNote(seat.deck);
+  part(".deck").replaceChildren(...groups.map(cardGroup));
+}
+
+function addSeat(seat, s) {
+  const button = holding("button", "panel", element("b", `Seat ${s + 1}`), element("span", seat.name, "faint"), element("span"));
+  button.addEventListener("click", () => go({ seat: s }));
+  seatButtons.push(button);
+
+  const story = byId("seat").content.firstElementChild.cloneNode(true);
+  const [bottom, top] = draft.up;
+  const point = (chance, t) => `${draft.across[t]},${bottom + chance * (top - bottom)}`;
+  story.querySelectorAll("polyline").forEach((line, k) => line.setAttribute("points", seat.colors[k].map(point).join(" ")));
+  story.querySelector("svg").addEventListener("click", showPickAt);
+  story.querySelector(".deck-heading").id = `deck-${s + 1}`;
+  if (draft.seats.length > 1) story.querySelector(".personality").append(...personality(seat));
+  else story.querySelector(".personality").remove();
+  stories.push(story);
+  listPicks(story, s);
+  showDeck(s);
+}
+
 function show(change) {
   const last = draft.packs.length - 1;
   Object.assign(view, change);
@@ -167,7 +259,7 @@ function followLink(event) {
 function stepByKey(event) {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   const isModified = event.altKey || event.metaKey || event.ctrlKey || event.shiftKey;
-  if (!step || isModified || event.target.matches("#turn, .scroll")) return;
+  if (!step || isModified || event.target.matches("input, textarea, .scroll")) return;
   event.preventDefault();
   show({ turn: view.turn + step });
   addEventListener("keyup", remember, { once: true });
@@ -179,15 +271,19 @@ function showPickAt({ currentTarget: chart, clientX }) {
   go({ turn: gaps.indexOf(Math.min(...gaps)) });
 }
 
-stories.forEach(listPicks);
-stories.forEach((story) => story.querySelector("svg").addEventListener("click", showPickAt));
-seatButtons.forEach((button, seat) => button.addEventListener("click", () => go({ seat })));
-byId("back").addEventListener("click", () => go({ turn: view.turn - 1 }));
-byId("next").addEventListener("click", () => go({ turn: view.turn + 1 }));
-byId("turn").addEventListener("input", (event) => show({ turn: Number(event.target.value) }));
-byId("turn").addEventListener("change", remember);
-addEventListener("click", followLink);
-addEventListener("keydown", stepByKey);
-addEventListener("hashchange", followAddress);
-followAddress();
-if (viewAt(location.hash)) byId("replay").scrollIntoView();
+function showReplay() {
+  draft.seats.forEach(addSeat);
+  if (seatButtons.length > 1) byId("seats").append(...seatButtons);
+  byId("story").append(...stories);
+  byId("story").hidden = false;
+  byId("turn").max = draft.picks.length - 1;
+  byId("back").addEventListener("click", () => go({ turn: view.turn - 1 }));
+  byId("next").addEventListener("click", () => go({ turn: view.turn + 1 }));
+  byId("turn").addEventListener("input", (event) => show({ turn: Number(event.target.value) }));
+  byId("turn").addEventListener("change", remember);
+  addEventListener("click", followLink);
+  addEventListener("keydown", stepByKey);
+  addEventListener("hashchange", followAddress);
+  followAddress();
+  if (viewAt(location.hash)) byId("replay").scrollIntoView();
+}
