@@ -211,15 +211,14 @@ def script_value(page):
 def check_page(page, cards, bot, drafts, personalities=None):
     """Assert all that a page says of whole drafts, a seat each. Count the reasons checked, by term."""
     value = script_value(page)
-    sections = page.split('<div class="seat"')[1:]
     said = Counter()
-    for s, (seat, section) in enumerate(zip(value["seats"], sections, strict=True)):
+    for s, seat in enumerate(value["seats"]):
         draft = drafts[s : s + 1]
         traits = None if personalities is None else personalities[s]
         for t, turn in enumerate(seat["turns"]):
             said.update(check_turn(turn, value["terms"], Pick(cards, bot, draft, t, traits)))
-        label = check_deck(section, cards)
-        check_settling(section, label, Pick(cards, bot, draft, 0, traits))
+        label = check_deck(seat["deck"], cards)
+        check_settling(seat["settled"], label, Pick(cards, bot, draft, 0, traits))
     for panel in page.split('class="panel difference"')[1:]:
         said.update(check_difference(panel, value, cards, bot, drafts))
     return said
@@ -286,12 +285,11 @@ def check_scores(page, scores):
             assert np.abs(sums - np.sort(wanted)[::-1][: len(sums)]).max() < 0.0051
 
 
-def check_deck(section, cards):
+def check_deck(deck, cards):
     """Assert that the deck's label is true of its spells, and give the label."""
-    label = re.search(r">Deck: (\w+)<", section)[1]
-    listed = section[section.index('class="panel deck"') : section.index("<h3>Lands")]
-    rows = re.findall(r'"copies">(\d+)</span>\s*<span [^>]*data-card="(\d+)"', listed)
-    spells = [cards[int(place)] for copies, place in rows for _ in range(int(copies))]
+    label = deck["label"]
+    rows = [row for heading, entries in deck["groups"] if heading != "Lands" for row in entries]
+    spells = [cards[place] for copies, place in rows for _ in range(copies)]
     main = "".join(filter(str.isupper, label))
 
     def left_out(colors):
@@ -309,9 +307,7 @@ def check_deck(section, cards):
     return label
 
 
-def check_settling(section, label, pick):
-    words = text_of(re.search('<p class="settling">(.*?)</p>', section, re.DOTALL)[1])
-    shape = pick.draft.shape
+def check_settling(settled, label, pick):
     taken = [pick.cards[c] for c in pick.draft.picks[0]]
 
     def fits(card):
@@ -330,12 +326,10 @@ def check_settling(section, label, pick):
 
     first = next((turn for turn in range(len(taken)) if is_settled(turn)), None)
     if first is None:
-        assert "did not settle" in words
-        return
-    assert (
-        f"settled on {label}, at pack {shape.pack_numbers[first]}, pick {shape.pick_numbers[first]}." in words
-    )
-    strays = marks[first:].count(False)
-    how_often = {0: "never passed", 1: "colour once"}.get(strays, f"colour {strays} times")
-    assert f"took {marks[first:].count(True)} spell" in words
-    assert how_often in words
+        assert settled is None
+    else:
+        assert settled == {
+            "turn": first,
+            "stays": marks[first:].count(True),
+            "strays": marks[first:].count(False),
+        }

@@ -15,11 +15,12 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from draftcal.server.draftmancer import DraftReply, DraftRequest, pick_scores
 from draftcal.server.scores import Answer, Question, answer
+from draftcal.server.site import cacheable, carries_site_cookie, is_of_site, site_cookie, site_response
 from draftcal.server.store import BotStore, ServedSet
 from pipeline.errors import DraftcalError
 from pipeline.play.personalities import personality_named
@@ -28,6 +29,7 @@ from pipeline.settings import Difficulty, Settings
 from pipeline.text.decode import size_in_words
 
 FAULTS_SHOWN = 5
+ROUTES = "The routes are GET /version, /health, /docs, /site and /sets/SET/ratings.json, and POST /draft and /scores."
 OTHER_DIFFICULTIES = ("easy", "hard")
 
 Token = Annotated[str | None, Query(description="The server's token, if it has one.")]
@@ -52,7 +54,7 @@ class Refusal(BaseModel):
 def build_app(
     store: BotStore, settings: Settings, token: str | None, has_access_log: bool = False
 ) -> ASGIApp:
-    """Make the routes. They are async, because a pick takes less time than handing it to a thread would."""
+    """Make the routes. Those that read no file are async, because a pick takes less time than a thread would."""
     app = FastAPI(
         title="draftcal",
         summary="Draft bots that pick as skilled humans do.",
@@ -101,11 +103,18 @@ def build_app(
     ) -> Response:
         """The set's ratings.json, with an ETag. Send that back as If-None-Match to be told if it is unchanged."""
         served = served_set(code)
-        known = [tag.strip().removeprefix("W/") for tag in if_none_match.split(",")]
-        headers = {"ETag": served.etag, "Cache-Control": "no-cache"}
-        if served.etag in known or "*" in known:
-            return Response(status_code=304, headers=headers)
-        return Response(served.file, headers=headers, media_type="application/json")
+        return cacheable(served.file, "application/json", served.etag, if_none_match)
+
+    @app.get("/", include_in_schema=False)
+    @app.get("/site", include_in_schema=False)
+    async def first_page() -> Response:
+        return RedirectResponse("/site/index.html")
+
+    @app.get("/site/{path:path}", tags=["draftcal"], responses={304: {"description": "Unchanged."}})
+    @app.head("/site/{path:path}", include_in_schema=False)
+    def site(path: str, if_none_match: Annotated[str, Header()] = "", auth_token: Token = None) -> Response:
+        """A file of the release's site, such as index.json or draftcal.js, with an ETag."""
+        return site_response(store.release, path, if_none_match)
 
     @app.get("/health", tags=["draftcal"])
     async def health(auth_token: Token = None) -> Health:
@@ -144,8 +153,7 @@ async def _refuse(_: Request, error: Exception) -> Response:
             400, "The body is not usable JSON: it is nested too deeply, not UTF-8, or has a vast number."
         )
     is_bare = error.detail in ("Not Found", "Method Not Allowed")
-    routes = ". The routes are GET /version, /health, /docs and /sets/SET/ratings.json, and POST /draft and /scores."
-    response = refusal(error.status_code, error.detail + routes if is_bare else error.detail)
+    response = refusal(error.status_code, f"{error.detail}. {ROUTES}" if is_bare else error.detail)
     response.headers.update(error.headers or {})
     return response
 
@@ -180,6 +188,8 @@ class AuthMiddleware:
             if self.has_access_log and message["type"] == "http.response.start":
                 milliseconds = 1000 * (time.perf_counter() - started)
                 log.info("%s %d %.1f ms", self._harmless_name(scope), message["status"], milliseconds)
+            if message["type"] == "http.response.start" and self._earns_cookie(Request(scope)):
+                message["headers"] = [*message["headers"], (b"set-cookie", site_cookie(self.token or ""))]
             await send(message)
 
         try:
@@ -197,7 +207,7 @@ class AuthMiddleware:
 
     async def _admit(self, request: Request) -> tuple[ASGIApp, bytes]:
         """Read the body, and choose who answers: the routes, or a refusal."""
-        if self.token and request.scope["path"] != OPEN_PATH and not _carries(request, self.token):
+        if not self._may_enter(request):
             if request.scope["path"] == "/draft" and not self.has_refused_a_pick:
                 self.has_refused_a_pick = True
                 log.warning(WRONG_TOKEN)
@@ -213,6 +223,14 @@ class AuthMiddleware:
         if max(announced, len(body)) > MAX_BODY:
             return refusal(413, f"The request is larger than the limit of {size_in_words(MAX_BODY)}."), b""
         return self.app, bytes(body)
+
+    def _may_enter(self, request: Request) -> bool:
+        if not self.token or request.scope["path"] == OPEN_PATH:
+            return True
+        return _carries(request, self.token) or carries_site_cookie(request, self.token)
+
+    def _earns_cookie(self, request: Request) -> bool:
+        return bool(self.token and is_of_site(request) and _carries(request, self.token))
 
     def _harmless_name(self, scope: Scope) -> str:
         """Name a request for the log, in no words of the client's, since any may be the token."""

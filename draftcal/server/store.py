@@ -23,6 +23,7 @@ from pipeline.progress import log
 from pipeline.ratings_file import read_ratings
 from pipeline.release.ledger import MANIFEST, Manifest, read_model
 from pipeline.release.runs import RATINGS
+from pipeline.report.site import SITE
 from pipeline.settings import Difficulty
 
 MAX_PACK = 100
@@ -67,12 +68,19 @@ def drawn(scorer: PickScorer, seed: int) -> Floats:
 
 
 @dataclass(frozen=True)
+class SiteFile:
+    path: Path
+    checksum: str
+
+
+@dataclass(frozen=True)
 class LoadedRelease:
     """The sets of one release. It is replaced whole, so that a request sees one release."""
 
     name: str | None = None
     sets: Mapping[str, ServedSet] = field(default_factory=dict)  # by code, in upper case
     problems: tuple[str, ...] = ()
+    site: Mapping[str, SiteFile] = field(default_factory=dict)  # by path from the site's folder
 
 
 class BotStore:
@@ -86,13 +94,14 @@ class BotStore:
     def refresh(self) -> None:
         """Load the current release if it has changed. A set that cannot be loaded keeps its old ratings."""
         release = self.home.current.resolve()
-        folders = {unquote(folder.name) for folder in release.glob("*") if folder.is_dir()}
+        folders = {unquote(folder.name) for folder in release.glob("*") if folder.is_dir()} - {SITE}
         watched = (release / MANIFEST, *(_ratings_file(release, code) for code in sorted(folders)))
         version = [*map(_stamp, watched)]
         if version == self._loaded:
             return
         old = self.release
-        listed = _listed_sets(release)
+        manifest = _manifest(release)
+        listed = _listed_sets(manifest) if manifest else None
         problems = [f"{self.home.current} does not lead to a whole release"] if listed is None else []
         # Only a manifest can withdraw a set: a folder may be missing by accident.
         sets = {
@@ -105,7 +114,9 @@ class BotStore:
                 sets[code.upper()] = served
             except Exception as error:  # whatever is wrong with one file, the server must go on
                 problems.append(f"{code} was not loaded: {error}")
-        self.release = LoadedRelease(old.name if listed is None else release.name, sets, tuple(problems))
+        name = release.name if manifest else old.name
+        site = _site_files(release, manifest) if manifest else old.site
+        self.release = LoadedRelease(name, sets, tuple(problems), site)
         self._loaded = version
         for problem in problems:
             log.warning("%s", problem)
@@ -132,14 +143,23 @@ class BotStore:
             is_over.set()
 
 
-def _listed_sets(release: Path) -> dict[str, str | None] | None:
-    """Give the checksum of each set's ratings in the release, or None if it has no readable manifest."""
+def _manifest(release: Path) -> Manifest | None:
     try:
-        manifest = read_model(release / MANIFEST, Manifest)
+        return read_model(release / MANIFEST, Manifest)
     except (DraftcalError, OSError):
         return None
-    if not manifest:
-        return None
+
+
+def _site_files(release: Path, manifest: Manifest) -> dict[str, SiteFile]:
+    return {
+        name.removeprefix(f"{SITE}/"): SiteFile(release / name, checksum)
+        for name, checksum in manifest.checksums.items()
+        if name.startswith(f"{SITE}/")
+    }
+
+
+def _listed_sets(manifest: Manifest) -> dict[str, str | None]:
+    """Give the checksum of each set's ratings in the release."""
     return {code: manifest.checksums.get(f"{folder_name(code)}/{RATINGS}") for code in manifest.live_runs}
 
 

@@ -4,35 +4,36 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pipeline.bots.drafts import Boosters
+from pipeline.bots.drafts import DraftShape
 from pipeline.cards.card import Card
 from pipeline.cards.costs import costs, mana_colors
 from pipeline.cards.roles import curve_slot, is_fixer
-from pipeline.ratings_file import RatedSet
-from pipeline.report.boosters import boosters_document
 from pipeline.report.rendering import CURVE_LABELS, color_class, render, stats
 from pipeline.report.replay import layout, replay_context
 
 MODULE = Path(__file__).parents[1] / "js" / "draftcal.js"
-MOST_PACKS = 4000  # for each round, which keeps the page small enough for a phone
 
 
-def draft_page(rated: RatedSet, ratings: Mapping[str, Any], boosters: Boosters, cohort: str) -> str:
-    """Return the page. `ratings` is the parsed ratings.json that `rated` was read from."""
-    shape = rated.shape
+def draft_page(ratings: Mapping[str, Any], boosters: Mapping[str, Any], cohort: str) -> str:
+    """Return the page, for a set's parsed ratings.json and boosters.json."""
+    shape = DraftShape(**ratings["shape"])
+    cards = [
+        Card(**{key: entry[key] for key in Card.__annotations__ if key in entry})
+        for entry in ratings["cards"]
+    ]
     run = {
         "ratings": {**ratings, "bots": {"skilled": ratings["bots"]["skilled"]}},
-        "facts": [_facts(card) for card in rated.cards],
+        "facts": [_facts(card) for card in cards],
         "layout": layout(shape, [*range(shape.turns)]),
         "cohort": cohort,
     }
     return render(
         "draft.html",
-        rated=rated,
-        caption=rated.set_code,
+        rated=ratings,
+        caption=ratings["set_code"],
         module=MODULE.read_text(encoding="utf-8"),
         run=run,
-        boosters=boosters_document(rated, boosters, MOST_PACKS),
+        boosters=boosters,
         curve_labels=CURVE_LABELS,
         facts=[],  # the page's script fills these two in, from the run that its draft began with
         draft={},

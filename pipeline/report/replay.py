@@ -150,6 +150,7 @@ def _turn_for_script(turn: Turn, is_person: bool, instead: int | None) -> dict[s
     passed = turn.passed
     shown: dict[str, object] = {
         "taken": turn.taken,
+        "takenNext": turn.still_taken[1:],
         "instead": instead,
         "options": [
             [each.card, each.chance and round(each.chance, 3), *map(each.terms.get, COLUMNS)]

@@ -2,14 +2,13 @@
 
 import json
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
-from pipeline.bots.drafts import Boosters
-from pipeline.errors import DraftcalError
+from pipeline.errors import describe
 from pipeline.home import folder_name
-from pipeline.ratings_file import RatedSet, read_boosters, read_ratings
+from pipeline.ratings_file import read_boosters
 from pipeline.report.boosters import boosters_document
 from pipeline.report.draft_page import MODULE, draft_page
 from pipeline.report.rendering import render
@@ -28,6 +27,7 @@ class SiteEntry:
     cohort: str
     credit: str
     has_report: bool
+    fault: str = ""  # why it has no draft page
 
     @property
     def folder(self) -> str:
@@ -35,27 +35,15 @@ class SiteEntry:
 
 
 def write_site(release: Path, database: Connection) -> list[str]:
-    """Add the site to a release that has its sets' folders. Give a sentence for each set that had to be left out."""
+    """Add the site to a release that has its sets' folders. Give a sentence for each page that could not be drawn."""
     site = release / SITE
     site.mkdir()
-    entries = []
-    faults = []
-    for set_code, run_id, day, cohort in database.execute(query("report/site_sets")).fetchall():
-        published = release / folder_name(set_code)
-        try:
-            rated = read_ratings(published / "ratings.json")
-            boosters = read_boosters(published / "boosters.npz")
-        except DraftcalError as error:
-            faults.append(f"{set_code} is not on the site: {error}")
-            continue
-        has_report = (published / "report.html").exists()
-        entry = SiteEntry(set_code, run_id, day, cohort, rated.credit, has_report)
-        _write_set(site / entry.folder, published, entry, rated, boosters)
-        entries.append(entry)
+    rows = database.execute(query("report/site_sets")).fetchall()
+    entries = [_write_set(release, *row) for row in rows]
     shutil.copyfile(MODULE, site / MODULE.name)
     _write_json(site / "index.json", {"sets": [_index_entry(entry) for entry in entries]})
     (site / "index.html").write_text(render("site.html", entries=entries), encoding="utf-8")
-    return faults
+    return [entry.fault for entry in entries if entry.fault]
 
 
 def site_folder_name(set_code: str) -> str:
@@ -63,14 +51,27 @@ def site_folder_name(set_code: str) -> str:
     return folder_name(set_code).replace("~", "%7E").replace("%", "~")
 
 
-def _write_set(folder: Path, published: Path, entry: SiteEntry, rated: RatedSet, boosters: Boosters) -> None:
+def _write_set(release: Path, set_code: str, run_id: str, day: date, cohort: str) -> SiteEntry:
+    published = release / folder_name(set_code)
+    ratings = json.loads((published / "ratings.json").read_bytes())
+    boosters = boosters_document(ratings, read_boosters(published / "boosters.npz"))
+    has_report = (published / "report.html").exists()
+    entry = SiteEntry(set_code, run_id, day, cohort, ratings["credit"], has_report)
+
+    folder = release / SITE / entry.folder
     folder.mkdir()
     shutil.copyfile(published / "ratings.json", folder / "ratings.json")
-    if entry.has_report:
+    if has_report:
         shutil.copyfile(published / "report.html", folder / "report.html")
-    _write_json(folder / "boosters.json", boosters_document(rated, boosters))
-    page = draft_page(rated, json.loads((published / "ratings.json").read_bytes()), boosters, entry.cohort)
+    _write_json(folder / "boosters.json", boosters)
+    try:
+        page = draft_page(ratings, boosters, cohort)
+    except Exception as error:  # a page that cannot be drawn holds back no set's ratings
+        return replace(
+            entry, fault=f"{set_code} has no draft page ({describe(error)}). Please report this as a bug."
+        )
     (folder / "draft.html").write_text(page, encoding="utf-8")
+    return entry
 
 
 def _index_entry(entry: SiteEntry) -> dict[str, str]:

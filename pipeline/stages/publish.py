@@ -25,6 +25,7 @@ from pipeline.release.ledger import (
 from pipeline.release.runs import Run, checksums
 from pipeline.report.data import read_report_data
 from pipeline.report.page import write_report
+from pipeline.report.site import write_site
 from pipeline.settings import Settings
 from pipeline.warehouse.database import content_key, open_release_database, open_warehouse, query
 from pipeline.warehouse.release_database import write_release_database
@@ -32,7 +33,7 @@ from pipeline.warehouse.screening import steered_batches
 from pipeline.warehouse.statistics import data_version
 
 REPORT = "report.html"
-REPORT_CODE = ("pipeline/report/*.py", "pipeline/report/templates/*", "sql/report/*")
+REPORT_CODE = ("pipeline/report/*.py", "pipeline/report/templates/*", "sql/report/*", "pipeline/js/*.js")
 
 
 def publish(home: Home, settings: Settings) -> Path | None:
@@ -92,6 +93,7 @@ def _finish(home: Home, folder: Path, manifest: Manifest) -> None:
                 if is_disk_full(error):
                     raise
                 faults.append(f"{set_code} has no report ({describe(error)}). Please report this as a bug.")
+        faults += write_site(folder, release)
         newest = dict(release.execute(query("runs/newest_drafts")).fetchall())
     sums = checksums(folder)
     found = {"files": tuple(sums), "checksums": sums, "faults": tuple(faults), "newest_drafts": newest}

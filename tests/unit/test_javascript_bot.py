@@ -152,7 +152,9 @@ def test_pods_of_seats_give_the_simulator_s_apn(tmp_path, is_cube):
     copies = np.ones(len(WORLD.cards), np.int64)
     boosters = Boosters.of_cube(copies, shape) if is_cube else Boosters.by_rarity(WORLD.cards, shape)
     path = written(tmp_path, busy_bot(), shape)
-    (tmp_path / "boosters.json").write_text(json.dumps(boosters_document(read_ratings(path), boosters)))
+    (tmp_path / "boosters.json").write_text(
+        json.dumps(boosters_document(json.loads(path.read_bytes()), boosters))
+    )
     picks = simulated_picks(path, tmp_path / "boosters.json", pods)
     gaps = apn_gaps(picks, simulate(busy_bot(), boosters, 4 * pods, 0).picks, shape, len(WORLD.cards))
     assert len(gaps) > 100

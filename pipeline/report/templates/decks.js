@@ -11,7 +11,7 @@ const SPLASH_SOURCES = 3;
 // What a build gains or loses beside its cards' values, in log-odds
 const NEEDED_CREATURE = 0.4;
 const EARLIER_COPY = 0.7;
-const SPLASHED_SPELL = 1.3;
+const SPLASHED_SPELL = 2.5;
 const SPLASH = 3;
 const SPLASH_BASIC = 1.5; // for each basic land that a splash takes
 const MISSING_SPELL = 8;

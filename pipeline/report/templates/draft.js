@@ -92,7 +92,7 @@ function resume(name, wantedPacks) {
   for (const card of picks) game.pod.step(card);
 
   const address = `${queryOf(name)}&packs=${packsKey(packs)}`;
-  history.replaceState(null, "", address + location.hash);
+  history.replaceState(history.state, "", address + location.hash);
   byId("link").href = address;
   byId("about").hidden = false;
   byId("table").textContent = `${some(game.pod.seats.length - 1, `${difficulty} bot`)}, seed ${seed}.`;

@@ -1,5 +1,6 @@
 // Shows one seat's view of one pick. The address names the view, so links and the Back button work.
 const NOTABLE = 20; // hundredths
+const VISITED = "visited"; // the state of a history entry whose scroll position the browser will restore
 const byId = (id) => document.getElementById(id);
 const COLOR_NAMES = {{ color_names | tojson }};
 const seatButtons = [];
@@ -36,6 +37,7 @@ function why(seat, turn, options) {
   const chanceOf = (place) => ` (${percent(options.find((option) => option.card === place).chance)})`;
   const words = [seat.isPerson ? "You took " : "It took ", cardName(turn.taken)];
   if (turn.rival !== null) words.push(chanceOf(turn.taken), " over ", cardName(turn.rival), chanceOf(turn.rival));
+  for (const place of turn.takenNext) words.push(", and then ", cardName(place));
   const plans = turn.plans.filter(([, chance]) => chance > 0).map(([name, chance]) => `${name} ${percent(chance)}`);
   const whose = seat.isPerson ? " These figures are the bot's view of your seat." : "";
   return [
@@ -120,7 +122,7 @@ function settling(seat, s) {
   const link = element("a", `pack ${draft.packs[turn]}, pick ${draft.picks[turn]}`);
   link.href = addressOf({ seat: s, turn });
   const passed = "passed one up for another colour";
-  const strayed = [`never ${passed}`, `${passed} once`][strays] ?? `${passed} ${strays} times`;
+  const strayed = [`never ${passed}`, `${passed} once`, `${passed} twice`][strays] ?? `${passed} ${strays} times`;
   return [
     `The solid line marks where ${who} settled on ${seat.deck.label}, at `,
     link,
@@ -227,7 +229,7 @@ function viewAt(address) {
 // Add the view to the browser's history. An address with no view in it stands for the first pick.
 function remember() {
   const address = addressOf(view);
-  if (address !== location.hash) history.pushState(null, "", address);
+  if (address !== location.hash) history.pushState(VISITED, "", address);
 }
 
 function go(change) {
@@ -237,12 +239,16 @@ function go(change) {
 
 function followAddress() {
   const deck = location.hash.match(/^#deck-(\d+)$/);
-  const seat = deck ? deck[1] - 1 : -1;
-  if (stories[seat]) {
-    show({ seat });
-    byId(`deck-${seat + 1}`).scrollIntoView();
-  } else {
-    show(viewAt(location.hash) ?? { seat: 0, turn: 0 });
+  const wanted = viewAt(location.hash);
+  if (deck && stories[deck[1] - 1]) {
+    show({ seat: deck[1] - 1 });
+    byId(`deck-${view.seat + 1}`).scrollIntoView();
+    return;
+  }
+  show(wanted ?? { seat: 0, turn: 0 });
+  if (wanted && history.state !== VISITED) {
+    byId("seats").scrollIntoView();
+    history.replaceState(VISITED, "");
   }
 }
 
@@ -251,7 +257,7 @@ function followLink(event) {
   if (!wanted || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   go(wanted);
-  byId("replay").scrollIntoView();
+  byId("seats").scrollIntoView();
   byId("next").focus({ preventScroll: true });
 }
 
@@ -285,5 +291,4 @@ function showReplay() {
   addEventListener("keydown", stepByKey);
   addEventListener("hashchange", followAddress);
   followAddress();
-  if (viewAt(location.hash)) byId("replay").scrollIntoView();
 }

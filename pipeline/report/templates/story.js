@@ -100,6 +100,7 @@ function turnStory(facts, options, strategies, stillTaken, isPerson) {
   const [rival] = passed;
   return {
     taken: taken.card.place,
+    takenNext: stillTaken.slice(1).map((card) => card.place),
     instead: null,
     options: options.map((option) => [
       option.card.place,
