@@ -25,7 +25,9 @@ DRAFTS_AT_ONCE = 200
 
 def held_out(folder, rated):
     snapshot = load_set(folder)
-    assert [card.name for card in snapshot.cards] == [card.name for card in rated.cards], "calibrate these logs first"
+    assert [card.name for card in snapshot.cards] == [card.name for card in rated.cards], (
+        "calibrate these logs first"
+    )
     return snapshot.drafts[snapshot.is_holdout]
 
 
@@ -35,7 +37,9 @@ def score_gaps(ratings, bot, drafts, personalities):
     gaps = []
     for start in range(0, len(drafts), DRAFTS_AT_ONCE):
         rows = range(start, min(start + DRAFTS_AT_ONCE, len(drafts)))
-        seats = [as_lists(drafts, row) | {"personality": personality_of(bot, personalities[row])} for row in rows]
+        seats = [
+            as_lists(drafts, row) | {"personality": personality_of(bot, personalities[row])} for row in rows
+        ]
         for row, views in zip(rows, ask(ratings=ratings, method="score", drafts=seats), strict=True):
             for turn, view in enumerate(views):
                 if view:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+SITE = "site"  # a folder of each release, beside the sets' folders
+
 
 @dataclass(frozen=True)
 class Home:
@@ -99,7 +101,10 @@ def folder_name(set_code: str) -> str:
     """Turn a set code into one harmless path component. Codes come from logs, so they can hold anything."""
     name = quote(set_code, safe="").replace(".", "%2E")
     is_device = sys.platform == "win32" and re.fullmatch(r"CON|PRN|AUX|NUL|(COM|LPT)\d", name.upper())
-    return f"%{ord(name[0]):02X}{name[1:]}" if is_device else name
+    is_site = (
+        name if sys.platform == "linux" else name.lower()
+    ) == SITE  # other systems' folders ignore case
+    return f"%{ord(name[0]):02X}{name[1:]}" if is_device or is_site else name
 
 
 def sets_in(set_code: str, is_one_set: bool = False) -> tuple[str, ...]:

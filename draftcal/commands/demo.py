@@ -8,7 +8,7 @@ from draftcal.options import HERE, HomeOption, NeverDownloads
 from pipeline.atomic import atomic_write
 from pipeline.credit import GENERATED
 from pipeline.errors import UsageError
-from pipeline.home import Home
+from pipeline.home import SITE, Home
 from pipeline.progress import progress
 
 app = typer.Typer()
@@ -26,7 +26,8 @@ APN is the average pick number at which a card is taken. Top-1 is how often the 
 {notice}
 Here the true ratings are known, and those learnt from the logs correlate with them at {correlation:.2f}.
 
-Open {report}, or try:
+Open {report},
+draft against the bots at {draft_page}, or try:
   draftcal sql "FROM pick_order('DEMO') LIMIT 10" --home "{home}"
   draftcal draft --set DEMO --home "{home}"\
 """
@@ -68,7 +69,11 @@ def demo(context: typer.Context, home: HomeOption = HERE, offline: NeverDownload
         *zip(*[(truth[c.name], rating) for c, rating in found if c.name in truth], strict=True)
     )
     report = folder.published(SET) / "report.html"
-    print("\n" + _CLOSING.format(notice=GENERATED, correlation=recovered, report=report, home=folder.root))
+    draft_page = folder.current / SITE / SET / "draft.html"
+    closing = _CLOSING.format(
+        notice=GENERATED, correlation=recovered, report=report, draft_page=draft_page, home=folder.root
+    )
+    print(f"\n{closing}")
 
 
 def _demo_home(home: Home, *, may_use_it: bool) -> Home:

@@ -18,12 +18,11 @@ from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scorer import PickScorer, PickState
 from pipeline.cards.names import CardIndex
 from pipeline.errors import DraftcalError
-from pipeline.home import Home, folder_name
+from pipeline.home import SITE, Home, folder_name
 from pipeline.progress import log
 from pipeline.ratings_file import read_ratings
 from pipeline.release.ledger import MANIFEST, Manifest, read_model
 from pipeline.release.runs import RATINGS
-from pipeline.report.site import SITE
 from pipeline.settings import Difficulty
 
 MAX_PACK = 100

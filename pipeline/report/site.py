@@ -7,14 +7,12 @@ from datetime import date
 from pathlib import Path
 
 from pipeline.errors import describe
-from pipeline.home import folder_name
+from pipeline.home import SITE, folder_name
 from pipeline.ratings_file import read_boosters
 from pipeline.report.boosters import boosters_document
 from pipeline.report.draft_page import MODULE, draft_page
 from pipeline.report.rendering import render
 from pipeline.warehouse.database import Connection, query
-
-SITE = "site"
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from draftcal.query_output import write_answer
 from pipeline.home import Home
 from tests.conftest import run_draftcal
 from tests.homes import SET, live_run, load, rows, status, update
+from tests.javascript import simulated_picks
 
 pytestmark = pytest.mark.slow
 
@@ -73,6 +74,13 @@ def test_it_answers_as_it_did_before_and_after_it_is_published_again(home, capsy
     assert problems(home) == []
     assert_same_answers(home, capsys)
     assert {path: path.read_bytes() for path in files} == files
+
+
+def test_its_stored_run_gets_a_site_whose_bot_drafts(home):
+    load(home)
+    folder = home.current / "site" / SET
+    assert (folder / "draft.html").exists()
+    assert simulated_picks(folder / "ratings.json", folder / "boosters.json", 1).shape == (1, 8, 42)
 
 
 def test_it_is_refitted_with_its_prior_overrides_and_export_and_rolls_back_to_each_old_run(home):

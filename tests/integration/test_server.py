@@ -182,6 +182,28 @@ def test_ratings_json_is_served_with_an_etag(client, stranger, home):
     assert stranger.get(route).status_code == 401
 
 
+def test_the_site_is_served_and_nothing_else_of_the_release(client, home):
+    site = home.current / "site"
+    for path in site.rglob("*.*"):
+        assert client.get(f"/site/{path.relative_to(site)}").content == path.read_bytes()
+    module = client.get("/site/draftcal.js")
+    assert module.headers["Content-Type"].startswith("text/javascript")
+    assert client.get(module.url, headers={"If-None-Match": module.headers["ETag"]}).status_code == 304
+    assert client.get("/", follow_redirects=True).content == (site / "index.html").read_bytes()
+    for path in ("%2E%2E/draftcal.duckdb", "DEMO/%2E%2E/%2E%2E/manifest.json", "DEMO", "%00"):
+        assert client.get(f"/site/{path}").status_code == 404
+
+
+def test_a_browser_that_showed_the_token_once_may_see_the_site_and_no_other_route(stranger):
+    with httpx.Client(base_url=stranger.base_url, trust_env=False, follow_redirects=True) as browser:
+        assert browser.get("/site/index.html").status_code == 401
+        assert browser.get("/site/index.html", headers={"Cookie": "draftcal_site=guess"}).status_code == 401
+        assert browser.get("/", params={"auth_token": TOKEN}).status_code == 200
+        assert browser.get("/site/DEMO/draft.html").status_code == 200
+        assert browser.get("/health").status_code == 401
+        assert TOKEN not in browser.cookies["draftcal_site"]
+
+
 def test_stalled_requests_are_dropped_and_an_idle_connection_is_kept(stranger):
     head = f"POST /scores?auth_token={TOKEN} HTTP/1.1\r\nHost: x\r\nContent-Length: 99\r\n\r\n".encode()
     version = b"GET /version HTTP/1.1\r\nHost: x\r\n\r\n"

@@ -1,21 +1,15 @@
-"""docs/ratings-json.md is enough to write the bot."""
+"""ratings.json has the fields that docs/ratings-json.md names, and a damaged one is refused."""
 
 import json
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from pipeline.bots.drafts import Boosters, DraftShape
-from pipeline.bots.personality import TRAITS
-from pipeline.bots.scorer import PickScorer, PickState
-from pipeline.bots.simulator import simulate
 from pipeline.errors import NewerFormatError, RefusedFileError
 from pipeline.ratings_file import RatedSet, read_ratings, write_ratings
 from tests.bots import WORLD, busy_bot
-from tests.plain_bot import PlainBot
 
 PAGE = Path(__file__).parents[2] / "docs" / "ratings-json.md"
 
@@ -23,42 +17,6 @@ PAGE = Path(__file__).parents[2] / "docs" / "ratings-json.md"
 def written(folder, bot, shape=WORLD.boosters.shape):
     write_ratings(folder / "ratings.json", RatedSet("DEMO", "run", "", shape, WORLD.cards, {"skilled": bot}))
     return folder / "ratings.json"
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("shape", "changes"),
-    [(DraftShape(), {}), (DraftShape(), {"is_core": True, "tiers": None}), (DraftShape(15, 4, 2, 2, 1), {})],
-    ids=["full", "core without rails", "pick two"],
-)
-def test_a_bot_written_from_the_page_gives_our_scores(tmp_path, shape, changes):
-    bot = replace(busy_bot(), **changes)
-    rng = np.random.default_rng(0)
-    weights = bot.weights.to_vector()
-    weights += rng.normal(0, 0.01, len(weights))  # so that none is 0
-    bot = replace(bot, weights=bot.weights.with_vector(weights))
-    file = json.loads(written(tmp_path, bot, shape).read_bytes())
-    scorer = PickScorer(bot, shape)
-    drafts = simulate(bot, Boosters.by_rarity(WORLD.cards, shape), 1, seed=0).drafts()[:3]
-    barred = 0
-    for seat, (picks, padded) in enumerate(zip(drafts.picks.tolist(), drafts.packs, strict=True)):
-        traits = bot.population.seeded(seat)
-        packs = [pack[pack >= 0].tolist() for pack in padded]
-        picks, packs = picks + picks[:2], packs + packs[:2]  # longer than the set's own draft
-        packs[5] = []  # not known
-        plain = PlainBot(
-            file, traits=zip(TRAITS, traits[:-1].tolist(), strict=True), taste_seed=int(traits[-1])
-        )
-        for turn, pack in enumerate(packs):
-            scores, is_allowed = plain.observe_pack(pack)
-            if pack:
-                scored = scorer.score(PickState(pack, picks[:turn], packs[:turn], traits))
-                assert scores == pytest.approx(scored.scores, abs=0.002)
-                assert plain.p_strategy == pytest.approx(scored.chances, abs=0.001)
-                assert is_allowed == scored.is_allowed.tolist()
-            barred += is_allowed.count(False)
-            plain.add_to_pool(picks[turn])
-    assert bool(barred) == (bot.tiers is not None)
 
 
 def test_the_page_names_every_field_job_and_trait(tmp_path):
