@@ -146,7 +146,7 @@ def test_ratings_from_a_newer_draftcal_stop_an_export_and_leave_the_old_file(own
     out = tmp_path / "demo.rnk"
     ratings.write_text(json.dumps(json.loads(ratings.read_bytes()) | {"format_version": 2}))
     out.write_text("old")
-    options = ("--set", SET, "--format", "forge", "--out", out)
+    options = ("--set", SET, "--format", "forge", "--out", out, "--overwrite")
     result = run_draftcal("export", *options, home=own_home.root, check=False)
     assert result.returncode == 1
     assert out.read_text() == "old"

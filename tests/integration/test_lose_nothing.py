@@ -92,6 +92,12 @@ def test_a_log_in_a_folder_that_is_read_is_kept_but_an_earlier_output_there_is_p
     assert out.read_bytes() == first
 
 
+def test_an_output_that_cannot_be_written_is_refused(home, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(DraftcalError, match="another folder"):
+        command(*SIMULATE, "--out", "file/picks.csv")
+
+
 def test_a_simulation_replaces_its_own_earlier_files_and_an_empty_one(home, tmp_path):
     names = {"--out": "a.csv", "--packs": "b.parquet", "--decks": "c.csv", "--replay": "d.html"}
     options = [word for pair in names.items() for word in pair]

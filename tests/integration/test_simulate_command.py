@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from draftcal import Project
 from draftcal.cli import app
 from pipeline.bots.drafts import Boosters, DraftShape
-from pipeline.errors import DraftcalError, NotPublishedError, UsageError
+from pipeline.errors import NotPublishedError, UsageError
 from pipeline.play import simulate
 from pipeline.play.reshape import ShapeChange, reshaped
 from pipeline.play.simulate import pod_config
@@ -176,7 +176,6 @@ def test_the_field_pod_seats_the_cohort_bot_only_when_asked(home):
     ("options", "error", "remedy"),
     [
         ({"name": "picks.txt"}, UsageError, ".parquet or .csv"),
-        ({"name": "data/processed/current/DEMO/ratings.json/picks.csv"}, DraftcalError, "another folder"),
         ({"personalities": ["9=1"]}, UsageError, "from 1 to 8"),
         ({"personalities": ["2=nobody"]}, UsageError, "no personality named 'nobody'"),
         ({"pod": "field"}, NotPublishedError, "field_pod"),
