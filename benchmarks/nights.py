@@ -133,7 +133,7 @@ def contamination(real: RealSet) -> None:
 
 def ratings(home: Home) -> dict[str, tuple[float, float]]:
     """Give each card's live rating and its standard error."""
-    found = rows(home, "SELECT card, rating, rating_se FROM ratings WHERE pod = 'skilled'")
+    found = rows(home, "SELECT card, rating, rating_se FROM ratings WHERE pod_type = 'skilled'")
     return {card: (rating, error) for card, rating, error in found}
 
 

@@ -25,21 +25,18 @@ FEWEST_EARLIER = 100  # fewer can be one drafter's, whose habits are no measure 
 CARD_TOLERANCE = 1.0  # in log-odds, when the other cards have not moved
 WIDENINGS = np.arange(0, 2.3, 0.25)  # of that, when they have. A whole season can need the last.
 COMMON_SHARE = 0.1  # of the cards: a change that so many of them show is a change in drafting
-COMMON_EVIDENCE = 1.5  # which about as many reach by chance
+CHANCE_EVIDENCE = 1.5  # a log-likelihood ratio that about as many reach by chance
 WIDENING_A_CHANGE = 3.0  # since the card that moves most moves much further than those
+LARGEST_SURPRISE = (
+    0.5  # more log-loss a pick. A season adds about 0.15, and the weaker half of drafters 0.35.
+)
 KIND_TOLERANCE = 0.75
 OPENING_TOLERANCE = 0.5  # for a colour in a draft's first picks
-DRAFTERS_TOLERANCE = (
-    3.0  # more, over the root of the number of drafts, since a few drafters have tastes of their own
-)
-EVIDENCE = 8.0  # the log of the likelihood ratio against a shift within the tolerance
+DRAFTERS_TOLERANCE = 3.0  # more, over the root of the number of drafts, for a few drafters' own tastes
+EVIDENCE = 6.5  # log-likelihood ratios against a shift within the tolerance, summed beyond CHANCE_EVIDENCE
 CLEARING_EVIDENCE = 3.0  # by which a part of a steered batch must side with the earlier drafts, to stay
-SKILLS = (
-    (1.2, 0.002),
-    (0.9, 0.005),
-    (0.65, 0.02),
-    (0.45, 0.1),
-)  # a scale on the scores, and a share of random picks
+# From a strong drafter to a weak one: a scale on the scores, and a share of random picks
+SKILLS = ((1.2, 0.002), (0.9, 0.005), (0.65, 0.02), (0.45, 0.1))
 SHIFTS = np.arange(-12, 12.1, 0.125)
 LOG_ODDS = np.arange(-10, 10.1, 0.25)  # to which the chances are rounded
 COLOR_NAMES = ("white", "blue", "black", "red", "green")
@@ -63,6 +60,7 @@ class Subjects:
     def of(cls, cards: Sequence[Card]) -> Self:
         kinds = {
             "rares and mythics": [card.is_rare for card in cards],
+            "mythics": [card.rarity == "mythic" for card in cards],
             "uncommons": [card.rarity == "uncommon" for card in cards],
             "commons": [card.rarity == "common" for card in cards],
             "multicoloured cards": [len(card.colors) > 1 for card in cards],
@@ -91,6 +89,7 @@ class Shifts:
     offered: Floats  # the picks at which the subject could be taken or passed
     taken: Floats
     drafts: int
+    log_loss: float  # the bot's, a pick
 
     @classmethod
     def of(cls, drafts: Drafts, bot: Bot, subjects: Subjects) -> Self:
@@ -99,7 +98,8 @@ class Shifts:
         is_offer = drafts.packs[drafts.is_choice] != NO_CARD
         choices = np.nonzero(is_offer)[0]
         cards = drafts.packs[drafts.is_choice][is_offer]
-        chances = _chances(drafts, bot)[drafts.is_choice][is_offer]
+        prediction = predict(bot, drafts, threads=1)
+        chances = _chances(prediction)[drafts.is_choice][is_offer]
         by_card = sparse.csr_array((chances, (choices, cards)), (len(is_offer), len(subjects.members)))
         offers = (by_card @ sparse.csr_array(subjects.members, dtype=float)).tocoo()
         is_late = np.nonzero(drafts.is_choice)[1][offers.row] >= OPENING_TURNS
@@ -112,7 +112,9 @@ class Shifts:
         counts = counts.reshape(-1, len(LOG_ODDS))
         taken = np.bincount(subject, is_taken, len(subjects.names))
         log_likelihood = np.outer(taken, SHIFTS) - counts @ np.logaddexp(0, LOG_ODDS[:, None] + SHIFTS)
-        return cls(log_likelihood - log_likelihood.max(1, keepdims=True), counts.sum(1), taken, len(drafts))
+        log_likelihood -= log_likelihood.max(1, keepdims=True)
+        log_loss = prediction.log_losses.sum() / max(len(is_offer), 1)
+        return cls(log_likelihood, counts.sum(1), taken, len(drafts), log_loss)
 
     @property
     def likeliest(self) -> NDArray[np.int64]:
@@ -125,19 +127,20 @@ class Shifts:
 
     def evidence_against(self, earlier: "Shifts", subjects: Subjects) -> Floats:
         """Give, for each subject, the log of the likelihood ratio against the two shifts being within the tolerance."""
+        card_tolerance = CARD_TOLERANCE + self._widening(earlier, subjects)
+        kind_tolerance = np.where(subjects.is_opening, OPENING_TOLERANCE, KIND_TOLERANCE)
+        for_tastes = DRAFTERS_TOLERANCE / np.sqrt(min(self.drafts, earlier.drafts))
+        return self._beyond(earlier, np.where(subjects.is_kind, kind_tolerance, card_tolerance) + for_tastes)
+
+    def _widening(self, earlier: "Shifts", subjects: Subjects) -> float:
+        """Give how much further a card may move because many have, unless the drafts are also far less predictable."""
         is_card = ~subjects.is_kind & (self.offered > 0) & (earlier.offered > 0)
-        for widening in WIDENINGS:
-            has_changed = self._beyond(earlier, widening / WIDENING_A_CHANGE) > COMMON_EVIDENCE
+        is_surprising = self.log_loss - earlier.log_loss > LARGEST_SURPRISE
+        for widening in WIDENINGS[:2] if is_surprising else WIDENINGS:
+            has_changed = self._beyond(earlier, widening / WIDENING_A_CHANGE) > CHANCE_EVIDENCE
             if has_changed[is_card].sum() <= COMMON_SHARE * is_card.sum():
                 break
-        tolerance = np.select(
-            [subjects.is_opening, subjects.is_kind],
-            [OPENING_TOLERANCE, KIND_TOLERANCE],
-            CARD_TOLERANCE + widening,
-        )
-        return self._beyond(
-            earlier, tolerance + DRAFTERS_TOLERANCE / np.sqrt(min(self.drafts, earlier.drafts))
-        )
+        return widening
 
     def _beyond(self, earlier: "Shifts", tolerance: Floats) -> Floats:
         """Give the evidence that each subject's two shifts are further apart than this."""
@@ -181,16 +184,14 @@ def _steering_rows(new: Drafts, batch: Rows, part: Rows, usual: Shifts, bot: Bot
     """Give the rows of a batch that share its strongest push, or none if it has no push beyond doubt."""
     shifts = Shifts.of(new[batch], bot, subjects)
     evidence = shifts.evidence_against(usual, subjects)
-    pushed = evidence.argmax()
-    if evidence[pushed] < EVIDENCE:
+    if np.maximum(evidence - CHANCE_EVIDENCE, 0).sum() < EVIDENCE:
         return batch[:0]
+    pushed = evidence.argmax()
     cleared = [batch[:0]]
     for rows in _split(batch, part):
         log_likelihood = Shifts.of(new[rows], bot, subjects).log_likelihood[pushed]
-        if (
-            log_likelihood[usual.likeliest[pushed]]
-            > log_likelihood[shifts.likeliest[pushed]] + CLEARING_EVIDENCE
-        ):
+        for_earlier = log_likelihood[usual.likeliest[pushed]] - log_likelihood[shifts.likeliest[pushed]]
+        if for_earlier > CLEARING_EVIDENCE:
             cleared.append(rows)
     return np.setdiff1d(batch, np.concatenate(cleared))
 
@@ -219,16 +220,17 @@ def _split(rows: Rows, keys: Rows) -> list[Rows]:
     return np.split(ordered, np.flatnonzero(np.diff(keys[ordered])) + 1)
 
 
-def _chances(drafts: Drafts, bot: Bot) -> NDArray[np.float32]:
+def _chances(prediction: Prediction) -> NDArray[np.float32]:
     """Give each card's chance of being taken, at the skill that best explains its draft."""
-    scores = predict(bot, drafts, threads=1).scores
+    drafts = prediction.drafts
+    scores = prediction.scores
     is_card = drafts.packs != NO_CARD
     at_random = is_card / np.maximum(is_card.sum(2, keepdims=True, dtype=np.float32), 1)
     is_taken = drafts.packs == drafts.picks[..., None]
     best = np.zeros_like(scores)
     highest = np.full(len(drafts), -np.inf)
     for scale, slips in SKILLS:
-        scaled = Prediction(drafts, np.where(is_card, scale * scores, scores), scores[..., :0])
+        scaled = replace(prediction, scores=np.where(is_card, scale * scores, scores))
         chances = (1 - slips) * scaled.probabilities + slips * at_random
         of_picks = np.where(drafts.is_choice, (chances * is_taken).sum(2), 1)
         log_likelihood = np.log(of_picks).sum(1)
@@ -242,7 +244,7 @@ def _cause(shifts: Shifts, usual: Shifts, subjects: Subjects) -> str:
     """Say how often the drafts took the subjects that they pushed most, beside how often the earlier drafts did."""
     evidence = shifts.evidence_against(usual, subjects)
     ranked = np.argsort(-evidence, kind="stable")
-    pushed = ranked[: max(np.count_nonzero(evidence >= EVIDENCE), 1)]
+    pushed = ranked[: max(np.count_nonzero(evidence >= min(EVIDENCE, evidence.max() / 2)), 1)]
     return "; ".join(
         f"{subjects.names[subject]} {shifts.share_taken[subject]:.0%} of the times offered, "
         f"against {usual.share_taken[subject]:.0%} before"

@@ -64,11 +64,23 @@ def test_short_drafts_stay(turns):
         (lambda drafts: taking(drafts, [WORST], share=0.4), WORLD.names[WORST]),
         (lambda drafts: passing(drafts, [BEST], RATINGS), f"{WORLD.names[BEST]} 0%"),
         (lambda drafts: taking(drafts, COMMONS[:20:2]), "of the times offered"),
+        (lambda drafts: taking(drafts, COMMONS[:20], share=0.25), "of the times offered"),
+        (lambda drafts: passing(drafts, np.arange(0, len(RATINGS), 6), RATINGS), " 0% of the times offered"),
         (lambda drafts: taking(drafts, RARES), "rares and mythics 100%"),
         (lambda drafts: taking(drafts, RED), "red cards 100%"),
         (lambda drafts: passing(drafts, RED, RATINGS), "red cards 0%"),
     ],
-    ids=["a card up", "at times", "a card down", "ten cards", "rares", "a colour up", "a colour down"],
+    ids=[
+        "a card up",
+        "at times",
+        "a card down",
+        "ten cards",
+        "twenty at times",
+        "many down",
+        "rares",
+        "a colour up",
+        "a colour down",
+    ],
 )
 def test_a_steered_batch_is_kept_out_whole_with_its_cause(steer, named):
     (cause,) = set(causes(steer(honest(150, 1))))
