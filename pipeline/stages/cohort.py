@@ -67,17 +67,13 @@ def select_cohort(
         def read_snapshot() -> Snapshot:
             return _snapshot(connection, home, settings, code, priors_of(code)).load()
 
-        def read_live() -> tuple[RatedSet, int] | None:
-            live = live_bots(home, ledger.live_runs.get(code))
-            return (live, Run.in_history(home, live.run_id).record.training_drafts) if live else None
-
         if settings.screening.enabled:
             screen(
                 connection,
                 code,
                 settings.source_of(code),
                 read_snapshot,
-                read_live,
+                settings.cards.max_unknown_share,
                 settings.calibration.threads,
             )
 

@@ -10,7 +10,6 @@ from pipeline.bots.drafts import Drafts, DraftShape
 from pipeline.calibration.screening import SAMPLE, Screen, originals
 from pipeline.calibration.steering import steered
 from pipeline.progress import log
-from pipeline.settings import CardSettings
 from pipeline.text.terminal import printable
 from pipeline.warehouse import screening
 from pipeline.warehouse.database import Connection, query
@@ -25,9 +24,8 @@ def screen(
     code: str,
     source_code: str,
     read_snapshot: Callable[[], Snapshot],
-    _read_live: object,
+    max_unknown_share: float,
     threads: int | None,
-    max_unknown_share: float = CardSettings().max_unknown_share,
 ) -> None:
     """Judge the drafts of a set's cohort that have no verdict. They are stored under `source_code`.
 
