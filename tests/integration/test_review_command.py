@@ -109,6 +109,8 @@ def test_the_page_leads_with_the_worst_pick_shows_the_open_colour_and_ends_with_
         page.go_back()
         expect(page.locator("#label")).to_have_text("Pack 1, pick 1")
         expect(first).to_be_in_viewport()
+        page.goto(f"{page.url}#seat=1&pack=2&pick=5")
+        expect(page.locator("#label")).to_be_in_viewport()
 
 
 def test_an_arena_log_gives_its_latest_draft_though_the_first_pack_is_missing(own_home, tmp_path):
