@@ -80,7 +80,7 @@ def choose_forgetting(drafts: Drafts, days: Floats, cards: int) -> Forgetting:
     ahead = np.arange(PERIODS) - np.array(starts)[:, None]
     season, _ = apn(1.0 * (ahead < 0))
     is_later = times >= times[np.array(starts) - 1, None] + LEAST_LEAD
-    later, picks = apn(1.0 * (is_later & (is_later.cumsum(1) <= FORECAST_PERIODS)))
+    later, picks = apn((is_later & (is_later.cumsum(1) <= FORECAST_PERIODS)).astype(float))
     moved = np.nan_to_num(later - season)
     ages = np.maximum(times[np.array(starts) - 1, None] - times, 0)
     best = Forgetting()

@@ -6,6 +6,7 @@ is *steered* if its shift differs from the earlier drafts' by more than a tolera
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -110,8 +111,10 @@ class Shifts:
         level = np.clip(steps.round().astype(int), 0, len(LOG_ODDS) - 1)
         counts = np.bincount(subject * len(LOG_ODDS) + level, minlength=len(subjects.names) * len(LOG_ODDS))
         counts = counts.reshape(-1, len(LOG_ODDS))
-        taken = np.bincount(subject, is_taken, len(subjects.names))
-        log_likelihood = np.outer(taken, SHIFTS) - counts @ np.logaddexp(0, LOG_ODDS[:, None] + SHIFTS)
+        taken = np.bincount(subject, is_taken, len(subjects.names)).astype(float)
+        log_likelihood: Floats = np.outer(taken, SHIFTS) - counts @ np.logaddexp(
+            0, LOG_ODDS[:, None] + SHIFTS
+        )
         log_likelihood -= log_likelihood.max(1, keepdims=True)
         log_loss = prediction.log_losses.sum() / max(len(is_offer), 1)
         return cls(log_likelihood, counts.sum(1), taken, len(drafts), log_loss)
@@ -198,7 +201,7 @@ def _steering_rows(new: Drafts, batch: Rows, part: Rows, usual: Shifts, bot: Bot
 
 def _among_familiar_cards(new: Drafts, earlier: Drafts, cards: Sequence[Card]) -> Drafts:
     """Take the cards that the earlier drafts never saw out of the packs. They stay in the pools."""
-    familiar = {cards[c].name for c in np.flatnonzero(offered_in(earlier, len(cards)))}
+    familiar = {card.name for card in compress(cards, offered_in(earlier, len(cards)))}
     return replace(on_cards(new, cards, cards, familiar), picks=new.picks)
 
 
