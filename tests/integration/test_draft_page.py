@@ -292,7 +292,10 @@ def test_each_claim_says_what_python_s_says_of_every_two_cards_of_a_pack(browser
     path = site / "DEMO/draft.html"
     rated = read_ratings(path.with_name("ratings.json"))
     every_claim = """() => {
-      const { pool, seen, personality } = game.pod.seats[1];
+      const isUseless = (name) => !cardNamed(name).isCreature && !cardNamed(name).isRemoval;
+      while (!game.pod.is_over) game.pod.step(game.pod.pack(0).find(isUseless) ?? game.pod.pack(0)[0]);
+      const { pool, seen } = game.pod.seats[0]; // whose pool lacks much
+      const { personality } = game.pod.seats[1];
       return seen.map((pack, t) => {
         const seat = game.bot.seat({ pool: pool.slice(0, t), seen: seen.slice(0, t) });
         const facts = factsAt(game.bot, seat, pack, personality);
@@ -303,7 +306,6 @@ def test_each_claim_says_what_python_s_says_of_every_two_cards_of_a_pack(browser
     }"""
     with visitor(browser, path.as_uri()) as page:
         page.goto(f"{path.as_uri()}?seed=4&difficulty=normal")
-        page.evaluate(TAKE_THE_BEST, rated.shape.turns)
         turns = json.loads(page.evaluate(f"JSON.stringify(({every_claim})())"))
         pod = finished_pod(page, rated, rated.bot())
     # The last claim is of a person whose tastes were learned, which the page never does.
@@ -311,7 +313,7 @@ def test_each_claim_says_what_python_s_says_of_every_two_cards_of_a_pack(browser
     packs = [turn["pack"] for turn in turns]
     held = set()
     for t, turn in enumerate(turns):
-        state = PickState(packs[t], pod.picks[0, 1, :t].tolist(), packs[:t], pod.personalities[0, 1])
+        state = PickState(packs[t], pod.picks[0, 0, :t].tolist(), packs[:t], pod.personalities[0, 1])
         facts = reasons.PickFacts(rated.cards, rated.bot(), rated.shape, state)
         pairs = [(card, rival) for card in packs[t] for rival in packs[t]]
         for pair, said in zip(pairs, turn["said"], strict=True):

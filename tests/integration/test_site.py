@@ -85,8 +85,9 @@ def test_no_file_of_the_site_names_a_draft_an_account_or_a_log(eventful_home):
     text = "".join(path.read_text(encoding="utf-8") for path in (eventful_home.current / "site").rglob("*.*"))
     ids = {draft_id for (draft_id,) in rows(eventful_home, "SELECT draft_id FROM drafts")}
     files = {path.name for path in eventful_home.raw.rglob("*.*")}
+    drafter = "Drafter0"  # of the generated MTGO logs
     assert len(ids) > 240
-    assert [secret for secret in (*ids, *files, str(eventful_home.root)) if secret in text] == []
+    assert [secret for secret in (*ids, *files, drafter, str(eventful_home.root)) if secret in text] == []
 
 
 def test_boosters_json_has_the_calibration_s_packs_in_an_order_that_tells_nothing(calibrated_home):

@@ -34,7 +34,9 @@ function poolColors(pool) {
 
 function leastTopRating() {
   const ratings = cards.map((card) => card.rating).sort((a, b) => a - b);
-  return ratings[Math.ceil((1 - TOP_SHARE) * (ratings.length - 1) - 1e-9)];
+  const position = (1 - TOP_SHARE) * (ratings.length - 1);
+  const below = ratings[Math.floor(position)];
+  return below + (position % 1) * (ratings[Math.ceil(position)] - below);
 }
 
 // What is known at one pick. `seen` has the pack that each pool card came from.
@@ -162,7 +164,7 @@ function fillsCurve(facts, card, rival) {
 }
 
 function fixesMana(facts, card, rival) {
-  const isUseful = facts.colors && !without(facts.colors, card.makes);
+  const isUseful = card.isLand && facts.colors && !without(facts.colors, card.makes);
   return isUseful && card.isFixer && !rival.isFixer && `${card.name} can supply ${inWords(facts.colors, " or ")} mana.`;
 }
 
