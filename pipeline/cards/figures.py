@@ -25,7 +25,7 @@ Figures = dict[str, Column]  # by their names in FIGURES. NaN is a figure that a
 def read_figures(table: CsvTable) -> Figures:
     """Read the FIGURES that a table has a column for."""
     figures: Figures = {}
-    keys = {}
+    keys: dict[str, str] = {}
     for heading, key in zip(table.header.names, table.header.keys, strict=True):
         figure = figure_under(heading)
         if not figure:

@@ -100,8 +100,13 @@ def read_column(table: CsvTable, key: str, allows_letters: bool = True) -> Colum
     return grades
 
 
+def is_no_grade(key: str) -> bool:
+    """Tell whether a heading says that its column is a count, a spread, a price or the like."""
+    return bool(_NOT_A_GRADE.search(key))
+
+
 def _is_grade(key: str) -> bool:
-    return bool(_GRADE_COLUMN.search(key)) and not _NOT_A_GRADE.search(key)
+    return bool(_GRADE_COLUMN.search(key)) and not is_no_grade(key)
 
 
 def _are_whole_numbers(table: CsvTable, key: str, grades: Column) -> bool:

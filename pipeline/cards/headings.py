@@ -37,7 +37,7 @@ _UNUSED = re.compile(
     r"|colors?|rarity|set(code)?|cmc|mv|mana(value|cost)|cost|collector#|(mtga|mtgo|arena|run)?id|power|toughness"
     # draftcal's other figures
     r"|(target|bot)apn(before|se)?|(human)?apn(adjusted)?(se|low|high)?|(fitted|calibrated)?rating(se)?"
-    r"|pickscore(se)?|value[wubrg]{2}|rarityadjustment|wheelrate|#passedearly|lastpick"
+    r"|pickscore(se)?|value[wubrg]{2}|(human)?alsase|rarityadjustment|wheelrate|#passedearly|lastpick"
 )
 _ROW_LABEL = re.compile(r"|#|x|index|level0|row#?|unnamed\d*")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.cards.figures import FEWEST_TABLED, PICK_NUMBERS, Figures, as_grades, has_order, read_figures
-from pipeline.cards.grades import Column, grade_columns, grade_keys, parse_grade, place_of
+from pipeline.cards.grades import Column, grade_columns, grade_keys, is_no_grade, parse_grade, place_of
 from pipeline.cards.headings import (
     FIGURES,
     GROUP_HEADINGS,
@@ -22,7 +22,7 @@ from pipeline.cards.headings import (
 )
 from pipeline.cards.names import CardIndex
 from pipeline.errors import RefusedFileError
-from pipeline.text.table import CsvTable, has_names, with_distinct_headings
+from pipeline.text.table import CsvTable, column_key, has_names, with_distinct_headings
 from pipeline.text.values import is_missing
 from pipeline.text.workbook import read_tables
 
@@ -164,19 +164,12 @@ def _keys_under(table: CsvTable, headings: tuple[str, ...]) -> list[str]:
 def _parse(table: CsvTable) -> Review:
     figures = read_figures(table)
     unknown = _unknown_columns(table)
-    lacking = [spellings[0] for figure, spellings in FIGURES.items() if figure not in figures]
-    if has_order(figures) and unknown and lacking:
-        raise RefusedFileError(
-            f"its column {unknown[0]!r} holds numbers under an unknown heading. If it is the table's "
-            f"{' or '.join(f'`{heading}`' for heading in lacking)}, give it that heading. If not, remove it."
-        )
-    grades = {} if has_order(figures) else grade_columns(table)
-    if unknown and not grades and not has_order(figures):
-        raise RefusedFileError(
-            f"its column {unknown[0]!r} has an unknown heading, so it is not known which end is the best. "
-            "Put `Grade` in the heading if the highest is the best, as in `Ann's grade`. Name it `Rank` if the "
-            "lowest is, or `ATA` if it is the mean pick at which the card is taken."
-        )
+    if has_order(figures):
+        _require_no_figure_among(unknown, figures)
+        grades = {}
+    else:
+        grades = grade_columns(table)
+        _require_no_grade_among(unknown, has_grades=bool(grades))
     reviewers = [row.cells[key] for key in _keys_under(table, REVIEWER_HEADINGS) for row in table.rows[:1]]
     return Review(
         tuple(row.cells[table.header.name_column] for row in table.rows),
@@ -185,6 +178,27 @@ def _parse(table: CsvTable) -> Review:
         {figure: figures.get(figure, np.full(len(table.rows), np.nan)) for figure in FIGURES},
         tuple(unknown),
     )
+
+
+def _require_no_figure_among(unknown: Sequence[str], figures: Figures) -> None:
+    """Refuse a card table whose unknown columns may be figures that it lacks."""
+    lacking = [f"`{spellings[0]}`" for figure, spellings in FIGURES.items() if figure not in figures]
+    if unknown and lacking:
+        raise RefusedFileError(
+            f"its column {unknown[0]!r} holds numbers under an unknown heading. If it is the table's "
+            f"{' or '.join(lacking)}, give it that heading. If not, remove it."
+        )
+
+
+def _require_no_grade_among(unknown: Sequence[str], has_grades: bool) -> None:
+    """Refuse a review whose unknown columns may say which cards are good."""
+    doubtful = [heading for heading in unknown if not (has_grades and is_no_grade(column_key(heading)))]
+    if doubtful:
+        raise RefusedFileError(
+            f"its column {doubtful[0]!r} has an unknown heading, so it is not known which end is the best. "
+            "Put `Grade` in the heading if the highest is the best, as in `Ann's grade`. Name it `Rank` if the "
+            "lowest is, or `ATA` if it is the mean pick at which the card is taken. Otherwise remove it."
+        )
 
 
 def _unknown_columns(table: CsvTable) -> list[str]:
@@ -273,7 +287,7 @@ def _match(path: Path, index: CardIndex, has_list: bool) -> ReviewMatches:
     if has_order(figures):
         grades.append(as_grades(figures))
     matched = int(np.isfinite(grades).any(0).sum())
-    has_grade = np.isfinite([*review.grades.values(), as_grades(review.figures)]).any(0)
+    has_grade = np.isfinite([*review.grades.values(), as_grades(review.figures)]).sum(0) > 0
     graded = matched + len(set(compress(review.names, has_grade)).intersection(unmatched))
     return ReviewMatches(path, graded, matched, tuple(grades), figures, review.is_card_table, tuple(warnings))
 

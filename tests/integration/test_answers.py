@@ -10,6 +10,7 @@ import draftcal
 from pipeline.bots.drafts import Boosters, DraftShape
 from pipeline.calibration.pick_order import first_pick_scores, pick_scores
 from pipeline.cards.card import PAIRS
+from pipeline.cards.reviews import read_review
 from pipeline.demo.files import write_logs, write_mtgo_logs
 from pipeline.home import Home
 from tests.bots import WORLD
@@ -65,6 +66,17 @@ def test_the_spreadsheet_has_the_database_s_rarity_adjusted_apn(calibrated_home)
     )
     assert len(in_database) > 50
     assert dict(sheet.select("card", "apn_adjusted").rows()) == pytest.approx(dict(in_database), abs=0.001)
+
+
+@pytest.mark.parametrize("source", ["ratings.csv", "ratings", "card_stats", "pick_order('DEMO')"])
+def test_draftcal_s_own_tables_are_read_as_card_tables(calibrated_home, tmp_path, source):
+    path = calibrated_home.published(SET) / source
+    if not path.exists():
+        path = tmp_path / "table.csv"
+        ask(calibrated_home, f"FROM {source}").write_csv(path)
+    review = read_review(path)
+    assert review.is_card_table
+    assert review.unknown_columns == ()
 
 
 def test_a_nudge_moves_its_card_alone_up_the_order(calibrated_home, own_home):

@@ -137,7 +137,7 @@ def large_review(tmp_path, columns):
         {"# Ratings": NOISE, "Rating SD": NOISE},
         {"Rating rank": RANKS},
         {"Grade notes": ["fine"] * len(GRADES)},
-        {"Shelf": NOISE},
+        {"Price": NOISE},
         {"Score": 20 * GRADES},
     ],
 )
@@ -161,6 +161,7 @@ def test_a_review_of_ranks_alone_has_its_best_card_first(tmp_path):
         ({"Grade": GRADES, "Ratings": NOISE}, "'Grade' and 'Ratings' do not agree"),
         ({"Grade": GRADES, "grade": RANKS}, "'Grade' and 'grade.1' do not agree"),
         ({"Ann": GRADES}, "column 'Ann' has an unknown heading.*Put `Grade` in the heading"),
+        ({"Grade": GRADES, "Bo": GRADES}, "column 'Bo' has an unknown heading"),
         ({"Pick": RANKS, "Seen at": RANKS}, "column 'Pick' has an unknown heading"),
         ({"Tier": (2 * GRADES).astype(int)}, "'Tier' holds numbers"),
         ({"Grade": GRADES, "name": LARGE.names}, "two columns of names"),
