@@ -57,6 +57,9 @@ def assert_same_answers(home, capsys):
                 sorted(answer, key=lambda row: [str(row[name]) for name in names])
                 for answer in (recorded, json.loads(capsys.readouterr().out))
             )
+            for old, new in zip(recorded, found, strict=True):
+                if new.get("is_castable") is False:  # a new release gives a card no value in such a pair
+                    old["value"] = None
         else:
             found = json.loads(run_draftcal(command, *arguments, home=home.root).stdout)
             # The release measured its terms from 0, and not from the pack's mean.
