@@ -23,7 +23,7 @@ from pipeline.calibration.exploits import deck_strength
 from pipeline.calibration.fit import fit
 from pipeline.calibration.pick_stats import rms
 from pipeline.settings import Difficulty
-from pipeline.stages.realism import classifier_check
+from pipeline.stages.analyses import classifier_check
 
 CLASSIFIED = 4000  # drafts of each side
 

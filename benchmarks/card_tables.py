@@ -19,7 +19,7 @@ from pipeline.cards.reviews import read_priors
 from pipeline.home import Home
 from pipeline.night import NightOptions, run_night
 from pipeline.play.evaluate import evaluate
-from pipeline.release.runs import published_pods
+from pipeline.release.published import published_pods
 
 
 def alsa_distances(home: Home, code: str, table: Path, others: list[Path]) -> None:

@@ -26,7 +26,7 @@ from pipeline.demo.files import write_cards
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
-from pipeline.release.runs import published_ratings
+from pipeline.release.published import published_ratings
 
 ROOT = Path(__file__).parents[1]
 PICK_TWO = DraftShape(14, 4, cards_per_pick=2)

@@ -6,35 +6,27 @@ The weights start as those that ship.
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.real_sets import load_set, with_training
 from pipeline.calibration.accuracy import accuracy
-from pipeline.calibration.calibrate import calibrate_pod
-from pipeline.calibration.errors import CardErrors
-from pipeline.calibration.fit import fit
-from pipeline.settings import SetSettings, Settings
-from pipeline.stages.fit import measured, starting_prior
+from pipeline.settings import CalibrationSettings
+from pipeline.stages.calibrate import calibrate
+from pipeline.stages.config import FitConfig, PriorConfig
+from pipeline.stages.fit import Donors, fit, personalities, prior
 from pipeline.stages.priors import PriorFiles
 
-SETTINGS = Settings(calibration={"pods": 5000})
+LOOP = CalibrationSettings(pods=5000)
 
 
-def top1(snapshot, paths):
-    priors = PriorFiles(paths, SetSettings(), {}, None).read(snapshot.cards)
-    training = snapshot.drafts[~snapshot.is_holdout]
-    options = SETTINGS.calibration
-    prior = starting_prior(priors, training, snapshot.is_cube, SETTINGS)
-    found = fit(training, prior.narrowed(len(training)))
-    errors = CardErrors.of_fit([training], prior, found.bot)
-    result = measured(
-        replace(snapshot, days=np.full(len(snapshot.drafts), np.nan)), found, errors, priors, options, "none"
-    )
-    return accuracy(calibrate_pod(result.fitted, "skilled", options).bot, result.holdout).top1
+def top1(cohort, paths):
+    priors = PriorFiles(paths).read(cohort.cards)
+    beliefs = prior(priors, cohort.drafts.shape, cohort.is_cube, Donors(), PriorConfig(table_loop=LOOP))
+    found = personalities(fit(cohort, priors, beliefs, FitConfig(half_life="none")), LOOP)
+    bot = calibrate(found, "skilled", LOOP).loop.bot
+    return accuracy(bot, cohort.drafts[cohort.is_holdout]).top1
 
 
 def main():

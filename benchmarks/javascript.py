@@ -16,7 +16,7 @@ from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scorer import predict
 from pipeline.bots.simulator import simulate
 from pipeline.home import SITE, Home
-from pipeline.release.runs import published_pods
+from pipeline.release.published import published_pods
 from pipeline.report.site import site_folder_name
 from tests.javascript import apn_gaps, as_lists, ask, personality_of, run, simulated_picks
 

@@ -19,7 +19,7 @@ from benchmarks.real_sets import load_set
 from pipeline.bots.drafts import NO_CARD
 from pipeline.calibration.accuracy import Accuracy, accuracy
 from pipeline.home import Home
-from pipeline.release.runs import published_ratings
+from pipeline.release.published import published_ratings
 
 WIDTH = 400
 BATCH = 512

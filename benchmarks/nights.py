@@ -23,7 +23,7 @@ from pipeline.calibration.accuracy import accuracy, on_cards
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.home import Home
 from pipeline.night import NightOptions, run_night
-from pipeline.release.runs import published_pods
+from pipeline.release.published import published_pods
 from tests.bad_drafts import always_first, always_last, at_random, passing, taking
 from tests.homes import copy_home, rows, status
 

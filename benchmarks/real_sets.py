@@ -3,6 +3,7 @@
 import datetime as dt
 import tempfile
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,10 @@ from pipeline.cards.reviews import read_priors
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.home import Home
 from pipeline.night import NightOptions, run_night
-from pipeline.settings import CalibrationSettings, SetSettings, Settings
+from pipeline.settings import CalibrationSettings, Settings
 from pipeline.stages.cohort import select_cohort
-from pipeline.stages.fit import set_prior
+from pipeline.stages.config import PriorConfig
+from pipeline.stages.fit import prior_from_facts
 from pipeline.stages.ingest import ingest
 from pipeline.stages.priors import boosters_in
 from pipeline.warehouse.snapshot import Snapshot
@@ -42,15 +44,17 @@ def load_set(folder: Path) -> Snapshot:
         settings = Settings()
         ingest(home, settings, [folder])
         (cohort,) = select_cohort(home, settings, ()).values()
-        return cohort.snapshot.load()
+        return cohort.cohort.load()
 
 
 def default_problem(snapshot: Snapshot, reviews: tuple[Path, ...] = (), **calibration: object) -> Problem:
     """Set up what `draftcal calibrate` would fit, with these [calibration] settings."""
     settings = Settings(calibration=calibration)
     training = snapshot.drafts[~snapshot.is_holdout]
-    prior = set_prior(
-        snapshot.cards, settings, SetSettings(), read_priors(reviews, CardIndex(snapshot.cards)).grades
+    prior = prior_from_facts(
+        snapshot.cards,
+        PriorConfig(is_core=settings.calibration.model == "core"),
+        read_priors(reviews, CardIndex(snapshot.cards)).grades,
     )
     boosters = boosters_in(training, snapshot.set_code, snapshot.is_cube)
     return Problem(training, snapshot.drafts[snapshot.is_holdout], prior, boosters, settings.calibration)
@@ -79,4 +83,10 @@ def write_rows(path: Path, snapshot: Snapshot, some: np.ndarray, days: np.ndarra
 def with_training(snapshot: Snapshot, count: int) -> Snapshot:
     """Keep the snapshot's hold-out, and only its first `count` training drafts."""
     keep = snapshot.is_holdout | ((~snapshot.is_holdout).cumsum() <= count)
-    return replace(snapshot, drafts=snapshot.drafts[keep], is_holdout=snapshot.is_holdout[keep])
+    return replace(
+        snapshot,
+        drafts=snapshot.drafts[keep],
+        draft_ids=tuple(compress(snapshot.draft_ids, keep)),
+        is_holdout=snapshot.is_holdout[keep],
+        days=snapshot.days[keep],
+    )

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from pipeline.settings import Settings
 from pipeline.warehouse.database import SQL, Connection, open_release_database, open_warehouse
 from pipeline.warehouse.release_database import write_release_database
+from pipeline.warehouse.statistics import refresh_all
 
 COLUMNS = """
 SELECT table_name, tables.comment AS about, column_name, columns.comment
@@ -58,7 +59,8 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         path = Path(folder, "release.duckdb")
         with open_warehouse(Path(folder, "warehouse.duckdb")) as warehouse:
-            write_release_database(warehouse, Settings(), path)
+            refresh_all(warehouse, Settings())
+            write_release_database(warehouse, path)
         with open_release_database(path) as release:
             sys.stdout.buffer.write(dictionary(release).encode())
 

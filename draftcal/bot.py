@@ -28,9 +28,10 @@ from pipeline.play.explain import explain_pick, pick_state
 from pipeline.play.personalities import personality_named
 from pipeline.play.simulate import PodConfig, draft_in_batches, pick_rows
 from pipeline.ratings_file import RatedSet, are_packs_of, read_boosters, read_ratings, write_ratings
-from pipeline.release.runs import BOOSTERS
-from pipeline.settings import CalibrationSettings, Difficulty, Pod, SetSettings, Settings, describe_fault
-from pipeline.stages.fit import set_prior
+from pipeline.release.folders import BOOSTERS
+from pipeline.settings import CalibrationSettings, Difficulty, Pod, Settings, describe_fault
+from pipeline.stages.config import PriorConfig
+from pipeline.stages.fit import prior_from_facts
 from pipeline.stages.priors import boosters_in
 
 StrPath = str | os.PathLike[str]
@@ -142,7 +143,7 @@ def fit(
     options = _settings(settings)
     listed = cards_from(cards)
     drafts, known = drafts_from(picks, listed)
-    prior = set_prior(known, Settings(calibration=options), SetSettings(), np.full(len(known), np.nan))
+    prior = prior_from_facts(known, PriorConfig(is_core=options.model == "core"), np.full(len(known), np.nan))
     found = maximise_likelihood(drafts, prior, threads=options.threads)
     if not found.has_converged:
         raise DraftcalError("The fit did not converge. Check that the picks are real drafts of these cards.")

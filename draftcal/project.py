@@ -16,7 +16,7 @@ from pipeline.outcomes import NightResult, Outcome, SetResult
 from pipeline.play.reshape import ShapeChange
 from pipeline.play.simulate import pod_config
 from pipeline.progress import log
-from pipeline.release.runs import published_pods
+from pipeline.release.published import published_pods
 from pipeline.settings import load_settings
 from pipeline.stages.ingest import IngestResult
 from pipeline.text.terminal import printable

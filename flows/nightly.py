@@ -1,9 +1,9 @@
 """The nightly flow: pipeline/night.py, with each stage as a Prefect task and each set as a subflow."""
 
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
-from functools import wraps
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from prefect.client.schemas import FlowRun, State
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from pydantic import SecretStr
 
-from flows.reporting import convergence_artifact, log_to_prefect, run_name, summary_artifacts
+from flows.reporting import convergence_artifact, log_to_prefect, summary_artifacts
 from flows.session import dask_runner
 from pipeline.errors import DraftcalError
 from pipeline.home import Home
@@ -22,9 +22,8 @@ from pipeline.outcomes import faults, summary
 from pipeline.progress import log, show_progress, stopping_tasks_on_interrupt
 from pipeline.release.ledger import locked
 from pipeline.release.status import notifying, recording_last_run
-from pipeline.runner import Result, Runner, despite_failure
 from pipeline.settings import Settings, load_settings
-from pipeline.stages.calibrate import calibrate
+from pipeline.task import Runner, Value, despite_failure, stage_name
 
 
 def _log_failure(flow: Flow, flow_run: FlowRun, state: State) -> None:
@@ -61,6 +60,21 @@ def nightly(
             raise DraftcalError("\n".join(problems))
 
 
+def _task(name: str, label: str) -> Any:
+    """Make a Prefect task that does some work, with its runs named as in "calibrate DSK skilled"."""
+
+    def run(work: Callable[[], Any]) -> Any:
+        log_to_prefect()  # on a worker too
+        result = work()
+        if name == "calibrate":
+            convergence_artifact(result)
+        return result
+
+    # pipeline/task.py keeps the results, since `calibrate` and the API run the stages without Prefect.
+    run_name = f"{name} {label}".strip()
+    return task(name=name, task_run_name=lambda: run_name, cache_policy=NO_CACHE, persist_result=False)(run)
+
+
 class PrefectRunner(Runner):
     """Runs the stages that are submitted on a Dask cluster if there is one, and otherwise in threads."""
 
@@ -71,25 +85,18 @@ class PrefectRunner(Runner):
         if address:
             self.task_runner, self.workers = dask_runner(address)
 
-    def task(self, stage: Callable[..., Result]) -> Any:
-        @wraps(stage)
-        def logged(*arguments: Any, **keywords: Any) -> Any:
-            log_to_prefect()  # on a worker too
-            result: Any = stage(*arguments, **keywords)
-            if stage is calibrate:
-                convergence_artifact(result)
-            return result
+    def call(self, stage: Callable[..., Value], *arguments: Any, label: str = "") -> Value:
+        return _task(stage_name(stage), label)(partial(stage, *arguments))
 
-        name = stage.__name__.replace("_", "-")
-        # Each stage keeps its own result, since `calibrate` and the API run it without Prefect.
-        return task(name=name, task_run_name=run_name(name), cache_policy=NO_CACHE, persist_result=False)(
-            logged
-        )
+    def submit(
+        self, name: str, label: str, work: Callable[[], Value], after: Sequence[Future[Any]] = ()
+    ) -> Future[Value]:
+        return _task(name, label).submit(work, wait_for=after)
 
-    def subflows(self, name: str, calls: Mapping[str, Callable[[], Result]]) -> list[Result]:
-        def run(label: str) -> Result:
+    def subflows(self, name: str, calls: Mapping[str, Callable[[], Value]]) -> list[Value]:
+        def run(label: str) -> Value:
             @flow(name=name, flow_run_name=lambda: label, task_runner=self.task_runner, persist_result=False)
-            def subflow() -> Result:
+            def subflow() -> Value:
                 with stopping_tasks_on_interrupt():
                     return calls[label]()
 

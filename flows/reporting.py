@@ -2,11 +2,10 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.context import FlowRunContext, TaskRunContext
@@ -16,12 +15,12 @@ from pipeline.errors import describe
 from pipeline.home import Home
 from pipeline.logs.files import recorded_path
 from pipeline.progress import log
+from pipeline.release.folders import RunFolder
 from pipeline.release.ledger import read_ledger
-from pipeline.release.runs import Run
 from pipeline.report.data import read_report_data
 from pipeline.report.summary import summary_markdown
-from pipeline.stages.cache import Cached
 from pipeline.stages.calibrate import PodResult
+from pipeline.task import Stored
 from pipeline.warehouse.database import open_release_database
 
 
@@ -51,17 +50,7 @@ def log_to_prefect(hidden: Sequence[Path] = ()) -> None:
     log.setLevel(logging.INFO)
 
 
-def run_name(stage: str) -> Callable[..., str]:
-    """Name a stage's task runs by its set, and its pod or format, as in "calibrate DSK skilled"."""
-
-    def name(parameters: dict[str, Any]) -> str:
-        set_code = getattr(parameters.get("job"), "set_code", None)
-        return " ".join(filter(None, (stage, set_code, parameters.get("pod"), parameters.get("name"))))
-
-    return name
-
-
-def convergence_artifact(stored: Cached[PodResult]) -> None:
+def convergence_artifact(stored: Stored[PodResult]) -> None:
     """Store a table of the loop's rounds."""
     result = stored.load()
     rounds = [asdict(each) for each in result.loop.rounds]
@@ -75,7 +64,7 @@ def summary_artifacts(home: Home) -> None:
     """Store each live set's summary."""
     with _warning_of_failure(), open_release_database(home.database) as release:
         for set_code, run_id in read_ledger(home).live_runs.items():
-            markdown = summary_markdown(read_report_data(release, Run.named(home, run_id).folder))
+            markdown = summary_markdown(read_report_data(release, RunFolder.of(home, run_id).path))
             create_markdown_artifact(
                 markdown, _key(set_code), "The set's live ratings, and how they were checked."
             )

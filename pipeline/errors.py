@@ -36,11 +36,15 @@ class BusyError(DraftcalError):
 
 
 class StageFailedError(DraftcalError):
-    """A stage failed, but has a result that the run goes on with: the files that did load, or a failed run."""
+    """A stage failed, but has a result that the run goes on with: such as the files that did load."""
 
     def __init__(self, message: str, result: Any = None) -> None:
         super().__init__(message)
         self.result = result
+
+
+class GateFailedError(StageFailedError):
+    """New ratings failed a gate. The result is their run."""
 
 
 def describe(error: BaseException) -> str:

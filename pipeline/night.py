@@ -1,37 +1,49 @@
-"""A night: the stages in their order. The commands, the Prefect flow and the Python API all run this."""
+"""A night: the stages in their order. The commands, the Prefect flow and the Python API all run this.
 
-from collections.abc import Iterator, Sequence
+`run_night` has the stages of the whole home, which read or write it. `calibrate_set` and `override_and_export` have
+those of one set, which are functions of plain values. pipeline/task.py says when one of those runs again.
+"""
+
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from pipeline import outcomes
-from pipeline.errors import DraftcalError, SettingsError, StageFailedError
-from pipeline.home import Home
-from pipeline.outcomes import NightResult, Outcome, SetResult
-from pipeline.release.damage import mend
+from pipeline.errors import DraftcalError, GateFailedError, StageFailedError
+from pipeline.home import Home, folder_name
+from pipeline.outcomes import NightResult, SetResult
 from pipeline.release.ledger import locked, read_ledger
+from pipeline.release.mending import mend
+from pipeline.release.runs import Run, read_run
 from pipeline.release.status import release_problems
-from pipeline.runner import Runner, despite_failure
 from pipeline.settings import Settings, load_settings
-from pipeline.stages import job as jobs
-from pipeline.stages.analyses import archetypes, decks, rarity
-from pipeline.stages.calibrate import calibrate
-from pipeline.stages.check import CandidateRun, check
-from pipeline.stages.cohort import SetCohort, pair_values, pick_stats, select_cohort
+from pipeline.stages.analyses import archetypes, decks, rarity, realism
+from pipeline.stages.assemble import assemble
+from pipeline.stages.calibrate import calibrate, diagnose
+from pipeline.stages.check import Trusted, check, read_trusted
+from pipeline.stages.cohort import SetData, pair_values, pick_stats, select_cohort
+from pipeline.stages.config import in_waves
 from pipeline.stages.download import download, download_cards, may_add_cards, with_downloads
-from pipeline.stages.exports import exports
-from pipeline.stages.fit import fit
+from pipeline.stages.exports import exports, for_export, with_export
+from pipeline.stages.fit import fit, personalities, prior
 from pipeline.stages.ingest import IngestResult, check_request, ingest, read_files, unread_files
+from pipeline.stages.inputs import (
+    Change,
+    SetInputs,
+    change_since_live_run,
+    gather_inputs,
+    policy_of,
+    stays_held,
+)
 from pipeline.stages.overrides import overrides
 from pipeline.stages.priors import remember_priors
 from pipeline.stages.publish import publish
-from pipeline.stages.realism import realism
-from pipeline.stages.record import assemble, record, record_failure
+from pipeline.stages.record import as_new_run, record, record_failure
+from pipeline.task import Runner, Task, despite_failure
 
 SHARES_A_WORKER = 4  # of the files to read, so that one large file does not hold up many small ones
 
@@ -46,8 +58,13 @@ class NightOptions:
     cube: str | None = None  # the name for the cube drafts in `paths`
     priors: Sequence[Path] | None = None  # in place of those that the set remembers
     force: bool = False  # publish in spite of a failed gate
-    refit: bool = False  # fit even if nothing has changed
+    refit: bool = False  # fit afresh, even if nothing has changed
     is_dry_run: bool = False  # calibrate and check, but record and publish nothing
+
+    @property
+    def records_failures(self) -> bool:
+        """Tell whether a failure is the home's. One with new priors is only theirs, and leaves the home as it was."""
+        return not self.is_dry_run and self.priors is None
 
 
 def run_night(home: Home, options: NightOptions, runner: Runner | None = None) -> NightResult:
@@ -55,139 +72,182 @@ def run_night(home: Home, options: NightOptions, runner: Runner | None = None) -
     settings = load_settings(home.settings_file)
     check_request(settings, options.paths or (), options.cube)
     runner = runner or Runner()
-    task = runner.task
-    results = list[SetResult]()
     with locked(home), threadpool_limits(1):  # idle BLAS threads would spin beside ours, and change our sums
         mend(home)
         if options.may_download:
-            task(download)(home, settings, options.sets or ())
+            runner.call(download, home, settings, options.sets or ())
         loaded = None if options.paths is None else _load(home, settings, options, runner)
-        cohorts = task(select_cohort)(home, settings, options.sets, options.priors)
-        task(pick_stats)(home, settings)
-        task(pair_values)(home, settings)
-        for wave in in_waves(settings, list(cohorts)):
-            update = partial(_run_set, home, settings, options, runner)
-            results += runner.subflows(
-                "update-set", {code: partial(update, code, cohorts[code]) for code in wave}
-            )
-        if options.sets is not None and not options.sets:
-            outcomes.forget_other_failures(home, list(cohorts))
-        release = None if options.is_dry_run else task(publish)(home, settings)
+        sets = runner.call(select_cohort, home, settings, options.sets, options.priors)
+        runner.call(pick_stats, home, settings)
+        runner.call(pair_values, home, settings)
+        results = _update_sets(home, settings, options, runner, sets)
+        release = None if options.is_dry_run else runner.call(publish, home, settings.release.keep)
     return NightResult(loaded, results, release, list(release_problems(home, settings)))
 
 
-def update_set(job: jobs.SetJob, runner: Runner) -> SetResult:
-    """Bring one set's ratings up to date. If only its overrides, blend or exports changed, nothing is fitted."""
-    task = runner.task
-    analysing = {}
-    if job.needs_calibration:
-        fitted = task(fit).submit(job).result()
-        pods = [future.result() for future in task(calibrate).map(job, fitted, job.pods)]
-        try:
-            candidate = task(check)(job, fitted, pods)
-        except StageFailedError as error:
-            return outcomes.rejected(error, record_failure(job, error.result))
-        for stage in () if job.is_dry_run else (decks, rarity, archetypes, realism):
-            analysing[stage.__name__] = task(stage).submit(job, fitted, pods)
-    elif job.needs_policy:
-        candidate = CandidateRun.from_live_run(job)
-    else:
-        return outcomes.unchanged(job)
+def calibrate_set(task: Task, inputs: SetInputs, trusted: Trusted | None, options: NightOptions) -> Run:
+    """Fit a set's bots, calibrate them, check them and analyse them. A failed gate raises GateFailedError."""
+    data = inputs.data
+    config = inputs.config
 
-    overridden = task(overrides).submit(job, candidate).result()
-    if job.is_dry_run:
-        preview = assemble(job, candidate, overridden, ())
-        return outcomes.accepted(job, candidate, preview.record, {}, preview)
-    analyses, failures = outcomes.gather(job.set_code, analysing)
-    parts = job, candidate, overridden, tuple(analyses.values())
-    exporting = {f"exports {name}": task(exports).submit(*parts, name) for name in job.policy["exports"]}
-    files, failed_exports = outcomes.gather(job.set_code, exporting)
-    failures |= failed_exports
-    return outcomes.accepted(job, candidate, task(record)(*parts, dict(files.values()), failures), failures)
+    beliefs = task(prior)(data.logged_priors, data.shape, data.is_cube, inputs.donors, config.prior)
+    found = task(fit)(data.cohort, data.priors, beliefs, config.fit)
+    fitted = task(personalities)(found, config.personalities)
+    pods = [task(calibrate, pod)(fitted, pod, config.loop) for pod in config.pods]
+    diagnostics = [
+        task(diagnose, pod)(fitted, result, config.simulation, config.commitment)
+        for pod, result in zip(config.pods, pods, strict=True)
+    ]
+    candidate = task(assemble)(
+        data.cohort, data.priors, inputs.donors, inputs.credit, fitted, pods, diagnostics
+    )
+    run = task(check)(candidate, data.cohort, fitted, pods, trusted, data.hints, options.force).value
+    if options.is_dry_run:
+        return run
 
-
-def in_waves(settings: Settings, set_codes: Sequence[str]) -> Iterator[list[str]]:
-    """Group sets so that each comes in a later wave than the one whose weights or ratings it takes."""
-    owns = {code: settings.for_set(code) for code in set_codes}
-    donors = {
-        code: {own.weights_from or "", own.ratings_from or ""} & {*set_codes} - {code}
-        for code, own in owns.items()
+    analyses = {  # these are free to fail, as the exports are
+        "decks": task(decks)(fitted, pods, data.games, config.simulation),
+        "rarity": task(rarity)(fitted, pods[0], config.simulation),
+        "archetypes": task(archetypes)(fitted),
+        "realism": task(realism)(fitted, pods, config.simulation),
     }
-    order = TopologicalSorter(donors)
+    for name, analysis in analyses.items():
+        try:
+            run = analysis.value.added_to(run)
+        except Exception as error:
+            run = outcomes.with_failure(run, name, error)
+    return run
+
+
+def override_and_export(task: Task, run: Run, inputs: SetInputs, options: NightOptions) -> Run:
+    """Apply the user's overrides and blend to a calibration, and write its files for other simulators."""
+    config = inputs.config
+    run = task(overrides)(run, config.overrides, inputs.data.win_rates, config.simulation).value
+    run = as_new_run(run, inputs)
+    if options.is_dry_run:
+        return run
+
+    exported = for_export(run, config.simulation)
+    files = {name: task(exports, name)(exported, name) for name in config.exports}
+    for name, ratings in files.items():
+        try:
+            run = with_export(run, exported, name, ratings.value)
+        except Exception as error:
+            run = outcomes.with_failure(run, f"exports {name}", error)
+    return run
+
+
+def update_set(home: Home, inputs: SetInputs, options: NightOptions, runner: Runner) -> SetResult:
+    """Make a set's new run, from as much of its live run as still holds, and make that live."""
+    set_code = inputs.data.set_code
+    task = Task(runner, set_code, home.stages / folder_name(set_code), redo=options.refit)
+    change = change_since_live_run(home, inputs, options.refit)
+    live_run_id = inputs.state.live_run_id
+    if change is Change.NOTHING:
+        _remember_priors(home, set_code, options)
+        return outcomes.unchanged(set_code, inputs.state)
+
+    if live_run_id and change is Change.POLICY:
+        run = read_run(home, live_run_id)
+    else:
+        trusted = read_trusted(home, live_run_id, inputs.data.withdrawn) if live_run_id else None
+        try:
+            run = calibrate_set(task, inputs, trusted, options)
+        except GateFailedError as error:
+            run = as_new_run(error.result, inputs)
+            if options.records_failures:
+                run = record_failure(home, run)
+            return outcomes.rejected(run, str(error))
+
+    run = override_and_export(task, run, inputs, options)
+    if options.is_dry_run:
+        return outcomes.previewed(run)
+    _remember_priors(home, set_code, options)
+    is_new = runner.call(record, home, run, options.refit, label=set_code)
+    return outcomes.accepted(run, is_new)
+
+
+def _remember_priors(home: Home, set_code: str, options: NightOptions) -> None:
+    if options.priors is not None and not options.is_dry_run:
+        remember_priors(home, set_code, options.priors)
+
+
+def _update_sets(
+    home: Home,
+    settings: Settings,
+    options: NightOptions,
+    runner: Runner,
+    sets: dict[str, SetData | DraftcalError],
+) -> list[SetResult]:
+    """Update each set in a subflow of its own, after any set whose weights or ratings it takes."""
+    results = []
+    for wave in in_waves(settings, list(sets)):
+        calls = {code: partial(_try_set, home, settings, options, runner, code, sets[code]) for code in wave}
+        results += runner.subflows("update-set", calls)
+    if options.sets is not None and not options.sets:
+        outcomes.forget_other_failures(home, list(sets))
+    return results
+
+
+def _try_set(
+    home: Home,
+    settings: Settings,
+    options: NightOptions,
+    runner: Runner,
+    set_code: str,
+    data: SetData | DraftcalError,
+) -> SetResult:
+    """Update a set unless it is held or stray, and note the outcome. Any failure raises StageFailedError."""
+    state = read_ledger(home).of(set_code)
+    policy = policy_of(settings, set_code)
     try:
-        order.prepare()
-    except CycleError as error:
-        circle = " -> ".join(error.args[1])
-        is_by_ratings = any(owns[code].ratings_from in error.args[1] for code in error.args[1])
-        key = "ratings_from" if is_by_ratings else "weights_from"
-        raise SettingsError(f"draftcal.toml: {key} goes in a circle ({circle}). Remove one.") from None
-    while wave := sorted(order.get_ready()):
-        yield wave
-        order.done(*wave)
+        if stays_held(home, state, policy):
+            result = outcomes.unchanged(set_code, state)
+        elif isinstance(data, DraftcalError):
+            raise data
+        elif data.is_stray and not (options.sets or state.runs):
+            result = outcomes.skipped(set_code)
+        else:
+            result = update_set(home, gather_inputs(home, settings, data), options, runner)
+    except Exception as error:
+        result = outcomes.failed(set_code, error)
+
+    is_known = bool(state.runs) or isinstance(data, SetData)  # a mistyped code leaves no trace
+    is_the_homes = options.records_failures or not (options.is_dry_run or result.is_refused)
+    if is_known and is_the_homes:
+        outcomes.note_in_ledger(home, result, policy)
+    if result.failure:
+        raise StageFailedError(result.failure, result)
+    return result
 
 
 def _load(home: Home, settings: Settings, options: NightOptions, runner: Runner) -> IngestResult:
     """Ingest the files, and then any cards that they turn out to lack."""
     paths = options.paths or ()
-    task = runner.task
     if not options.cube:  # which would name the downloads' cubes too
         paths = with_downloads(home, paths)
-    if runner.workers and (files := unread_files(home, paths)):
+    files = unread_files(home, paths) if runner.workers else []
+    if files:
         runner.subflows(
             "read-on-workers", {f"{len(files)} files": partial(_read_on_workers, home, files, runner)}
         )
-    loaded = despite_failure(task(ingest), home, settings, paths, options.cube)
+    loaded = despite_failure(runner.call, ingest, home, settings, paths, options.cube)
     if not options.may_download:
         return loaded
-
-    def load_missing_cards() -> tuple[tuple[Path, ...], tuple[str, ...]]:
-        card_files = task(download_cards)(home, settings)
-        if not card_files:
-            return (), ()
-        return card_files, despite_failure(task(ingest), home, settings, card_files).refusals
-
-    card_files, refusals = load_missing_cards()
-    if may_add_cards(card_files):
-        refusals += load_missing_cards()[1]
-    return replace(loaded, refusals=loaded.refusals + refusals)
+    for _ in range(2):  # a table of ids can name further cards
+        card_files = runner.call(download_cards, home, settings)
+        if card_files:
+            refusals = despite_failure(runner.call, ingest, home, settings, card_files).refusals
+            loaded = replace(loaded, refusals=loaded.refusals + refusals)
+        if not may_add_cards(card_files):
+            break
+    return loaded
 
 
 def _read_on_workers(home: Home, files: Sequence[Path], runner: Runner) -> None:
-    shares = min(SHARES_A_WORKER * runner.workers, len(files))
-    for future in runner.task(read_files).map(home, [files[i::shares] for i in range(shares)]):
+    count = min(SHARES_A_WORKER * runner.workers, len(files))
+    shares = [files[first::count] for first in range(count)]
+    futures = [runner.submit("read-files", "", partial(read_files, home, share)) for share in shares]
+    for future in futures:
         with suppress(Exception):  # what a worker fails to read, `ingest` reads itself
             future.result()
-
-
-def _run_set(
-    home: Home,
-    settings: Settings,
-    options: NightOptions,
-    runner: Runner,
-    code: str,
-    cohort: SetCohort | DraftcalError,
-) -> SetResult:
-    """Update a set unless it is held or stray, and note the outcome. Any failure raises StageFailedError."""
-    state = read_ledger(home).of(code)
-    policy = jobs.policy_in(jobs.recorded_settings(settings, code))
-    if options.priors is not None and isinstance(cohort, SetCohort) and not options.is_dry_run:
-        remember_priors(home, code, options.priors)
-    try:
-        if state.is_held and policy == jobs.last_policy(home, state):
-            result = outcomes.held(code, state.live_run_id)
-        elif isinstance(cohort, DraftcalError):
-            raise cohort
-        elif cohort.is_stray and not (options.sets or state.runs):
-            advice = "It has under 10 drafts, and unknown cards. To rate it, add its card file to data/raw."
-            result = SetResult(code, Outcome.skipped, advice)
-        else:
-            flags = {"is_dry_run": options.is_dry_run, "force": options.force, "refit": options.refit}
-            result = update_set(jobs.plan(home, settings, code, cohort, **flags), runner)
-    except Exception as error:
-        result = outcomes.failed(code, error)
-    is_known = state.runs or isinstance(cohort, SetCohort)  # a mistyped code leaves no trace
-    if is_known and not options.is_dry_run:
-        outcomes.note_in_ledger(home, result, policy)
-    if result.failure:
-        raise StageFailedError(result.failure, result)
-    return result

@@ -3,20 +3,18 @@
 import datetime as dt
 import traceback
 from collections.abc import Mapping
-from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from pipeline.errors import DraftcalError, StageFailedError, describe
+from pipeline.errors import DraftcalError, describe
 from pipeline.home import Home
 from pipeline.progress import log
-from pipeline.release.ledger import GateResult, is_disk_full, read_ledger, update_ledger
-from pipeline.release.runs import RunContents, RunRecord
-from pipeline.stages.check import CandidateRun
+from pipeline.release.folders import RunRecord
+from pipeline.release.ledger import GateResult, SetState, is_disk_full, read_ledger, update_ledger
+from pipeline.release.runs import Run
 from pipeline.stages.ingest import IngestResult
-from pipeline.stages.job import SetJob
 from pipeline.text.terminal import printable
 from pipeline.warehouse.database import open_release_database, query
 
@@ -42,7 +40,12 @@ class SetResult:
     record: RunRecord | None = None  # of the run that was judged
     failure: str | None = None  # why the set failed, or one of its stages that are free to
     gates: tuple[GateResult, ...] = ()
-    preview: RunContents | None = None  # a run that did not go live
+    preview: Run | None = None  # a run that did not go live
+
+    @property
+    def is_refused(self) -> bool:
+        """Tell whether the set could not take the ratings that it was asked for."""
+        return self.outcome in (Outcome.failed, Outcome.held)
 
 
 @dataclass(frozen=True)
@@ -53,51 +56,48 @@ class NightResult:
     problems: list[str]  # with the release as a whole
 
 
-def unchanged(job: SetJob) -> SetResult:
-    if job.state.is_held:
-        return held(job.set_code, job.state.live_run_id)
+def unchanged(set_code: str, state: SetState) -> SetResult:
+    if state.is_held:
+        message = f"It is held at {state.live_run_id} until `draftcal rollback --set {set_code} --lift`."
+        return SetResult(set_code, Outcome.held, message)
     message = "No new logs and no changed settings, so nothing was refitted."
-    return SetResult(job.set_code, Outcome.unchanged, message)
+    return SetResult(set_code, Outcome.unchanged, message)
 
 
-def held(set_code: str, run_id: str | None) -> SetResult:
-    return SetResult(
-        set_code, Outcome.held, f"It is held at {run_id} until `draftcal rollback --set {set_code} --lift`."
-    )
+def skipped(set_code: str) -> SetResult:
+    advice = "It has under 10 drafts, and unknown cards. To rate it, add its card file to data/raw."
+    return SetResult(set_code, Outcome.skipped, advice)
 
 
-def accepted(
-    job: SetJob,
-    candidate: CandidateRun,
-    record: RunRecord | None,
-    failures: Mapping[str, str],
-    preview: RunContents | None = None,
-) -> SetResult:
-    """Describe a run that passed its gates or was forced. With no record, the live run stands."""
-    notes = [gate.message for gate in candidate.gates if gate.status == "failed"]
-    outcome = Outcome.unchanged if not record else Outcome.forced if notes else Outcome.published
-    if candidate.run_id != candidate.fit_run_id:
+def accepted(run: Run, is_new: bool = True) -> SetResult:
+    """Describe a run that passed its gates or was forced. If it is not new, the live run stands."""
+    record = run.record
+    notes = [gate.message for gate in run.failed_gates]
+    outcome = Outcome.forced if notes else Outcome.published
+    if record.run_id != record.fit_run_id:
         notes.append("Only its overrides, blend or exports changed, so nothing was refitted.")
     lost = [
         f"The {stage} stage failed ({cause}); the ratings are live without it."
-        for stage, cause in failures.items()
+        for stage, cause in record.failed_stages.items()
     ]
     return SetResult(
-        job.set_code,
-        outcome,
-        " ".join(notes + lost),
-        record,
-        " ".join(lost) or None,
-        candidate.gates,
-        preview,
+        set_code=record.set_code,
+        outcome=outcome if is_new else Outcome.unchanged,
+        message=" ".join(notes + lost),
+        record=record if is_new else None,
+        failure=" ".join(lost) or None,
+        gates=run.gates,
     )
 
 
-def rejected(error: StageFailedError, run: RunContents) -> SetResult:
+def previewed(run: Run) -> SetResult:
+    """Describe a dry run that would go live."""
+    return replace(accepted(run), preview=run)
+
+
+def rejected(run: Run, cause: str) -> SetResult:
     """Describe a run that failed a gate."""
-    return SetResult(
-        run.record.set_code, Outcome.failed, str(error), run.record, str(error), error.result.gates, run
-    )
+    return SetResult(run.record.set_code, Outcome.failed, cause, run.record, cause, run.gates, run)
 
 
 def failed(set_code: str, error: Exception) -> SetResult:
@@ -118,16 +118,10 @@ def faults(home: Home, night: NightResult) -> list[str]:
     return [printable(fault) for fault in (*found, *night.problems)]
 
 
-def gather(set_code: str, futures: Mapping[str, Future[Any]]) -> tuple[dict[str, Any], dict[str, str]]:
-    """Wait for stages that are free to fail, and give the results and the errors, each by stage."""
-    results = {}
-    failures = {}
-    for stage, future in futures.items():
-        try:
-            results[stage] = future.result()
-        except Exception as error:
-            failures[stage] = _cause(f"{set_code}'s {stage} stage", error)
-    return results, failures
+def with_failure(run: Run, stage: str, error: Exception) -> Run:
+    """Note in a run that one of its stages that are free to fail did."""
+    cause = _cause(f"{run.record.set_code}'s {stage} stage", error)
+    return run.with_record(failed_stages=run.record.failed_stages | {stage: cause})
 
 
 def note_in_ledger(home: Home, result: SetResult, policy: dict[str, Any]) -> None:

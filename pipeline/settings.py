@@ -120,7 +120,7 @@ class CalibrationSettings(Section):
     field_pod: bool = True
     warm_start: bool = True
     half_life_days: HalfLife = "auto"
-    threads: int | None = Field(default=None, ge=1, le=4096)
+    threads: int | None = Field(default=None, ge=1, le=4096, exclude=True)  # it changes no result
 
 
 class ReleaseSettings(Section):

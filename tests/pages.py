@@ -14,7 +14,7 @@ from pipeline.demo.files import write_logs
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
 from pipeline.ratings_file import RatedSet, write_boosters, write_ratings
-from pipeline.release.runs import BOOSTERS, RATINGS
+from pipeline.release.folders import BOOSTERS, RATINGS
 from tests.games import Truth, add_games
 from tests.homes import configure, update
 

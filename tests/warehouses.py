@@ -11,12 +11,13 @@ from pipeline.cards.card import COLORS, PAIRS, Card
 from pipeline.demo.files import write_cards
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.home import Home
-from pipeline.runner import despite_failure
 from pipeline.settings import Settings
 from pipeline.stages.ingest import ingest, unload
+from pipeline.task import despite_failure
 from pipeline.warehouse.database import open_release_database, open_warehouse
 from pipeline.warehouse.release_database import write_release_database
-from pipeline.warehouse.snapshot import load_snapshot, snapshot_key
+from pipeline.warehouse.snapshot import load_snapshot
+from pipeline.warehouse.statistics import data_version, refresh_all
 from tests.logs import IDS, NAMES, USUAL, random_pod
 
 CARDS = [
@@ -119,15 +120,18 @@ class Warehouse:
         path = self.home.processed / "analysts.duckdb"
         path.unlink(missing_ok=True)
         with open_warehouse(self.home.warehouse) as connection:
-            write_release_database(connection, self.settings, path)
+            refresh_all(connection, self.settings)
+            write_release_database(connection, path)
         with open_release_database(path) as connection:
             yield connection
 
-    def snapshot(self, set_code="GEN"):
-        return self.call(load_snapshot, set_code, self.settings)
+    def data_version(self):
+        self.call(refresh_all, self.settings)
+        return self.call(data_version)
 
-    def snapshot_key(self, set_code="GEN"):
-        return self.call(snapshot_key, set_code, self.settings)
+    def snapshot(self, set_code="GEN"):
+        self.call(refresh_all, self.settings)
+        return self.call(load_snapshot, set_code, self.settings)
 
 
 def _comparable(value):

@@ -77,7 +77,7 @@ def explain(
     from pipeline.cards.names import CardIndex
     from pipeline.play.explain import compare_best, explain_pick, pick_state
     from pipeline.play.personalities import personality_named
-    from pipeline.release.runs import published_ratings
+    from pipeline.release.published import published_ratings
     from pipeline.settings import load_settings
 
     lists = _card_lists(words or [])
@@ -130,9 +130,10 @@ def evaluate(
 @app.command()
 def archetypes(set_code: SetOption, home: HomeOption = HERE, offline: NeverDownloads = False) -> None:
     """Suggest second strategies within pairs, as lines for draftcal.toml."""
-    from pipeline.release.runs import Run, published_ratings
+    from pipeline.release.folders import RunFolder
+    from pipeline.release.published import published_ratings
 
-    record = Run.named(Home.at(home), published_ratings(Home.at(home), set_code).run_id).record
+    record = RunFolder.of(Home.at(home), published_ratings(Home.at(home), set_code).run_id).record
     failure = record.failed_stages.get("archetypes")
     if failure:
         raise DraftcalError(f"The live run's archetypes stage failed ({failure}).")

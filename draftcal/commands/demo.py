@@ -43,7 +43,7 @@ def demo(context: typer.Context, home: HomeOption = HERE, offline: NeverDownload
     from pipeline.demo.files import write_logs
     from pipeline.demo.world import invent_world
     from pipeline.release.ledger import locked
-    from pipeline.release.runs import published_ratings
+    from pipeline.release.published import published_ratings
 
     source = context.get_parameter_source("home")
     world = invent_world(SET, crowd_error=CROWD_ERROR)

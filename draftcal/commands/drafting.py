@@ -304,7 +304,7 @@ def deck(
     from draftcal.deck_output import as_json, summary
     from pipeline.exports.decklists import WRITERS
     from pipeline.play.deck import best_decks, open_sealed, pool_from_file
-    from pipeline.release.runs import published_pods
+    from pipeline.release.published import published_pods
     from pipeline.text.terminal import let_ctrl_c_end_reads
 
     if (pool is None) == (sealed is None):

@@ -84,8 +84,8 @@ def rollback(
     """Restore a set's earlier ratings, and hold them until --lift."""
     from pipeline.night import NightOptions, run_night
     from pipeline.release import rollback as rolling
-    from pipeline.release.damage import mend
     from pipeline.release.ledger import locked
+    from pipeline.release.mending import mend
     from pipeline.settings import load_settings
 
     if lift and to:
@@ -173,7 +173,16 @@ def _diff_text(found: "Diff") -> str:
             for m in found.moves[:MOVES_SHOWN]
         )
         lines += ["", text_table(["card", "old", "new", "move", "noise", "cause"], rows, numeric=range(1, 5))]
-    if found.moves[MOVES_SHOWN:]:
+    if found.order_moves:
+        places = (
+            [move.card, str(move.old_rank), str(move.new_rank)] for move in found.order_moves[:MOVES_SHOWN]
+        )
+        lines += [
+            "",
+            "Real moves in the pick order:",
+            text_table(["card", "was", "is"], places, numeric=(1, 2)),
+        ]
+    if found.moves[MOVES_SHOWN:] or found.order_moves[MOVES_SHOWN:]:
         lines.append(f"These are the largest {MOVES_SHOWN}. `draftcal diff --json` gives all.")
     return "\n".join(lines)
 

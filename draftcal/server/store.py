@@ -21,8 +21,8 @@ from pipeline.errors import DraftcalError
 from pipeline.home import SITE, Home, folder_name
 from pipeline.progress import log
 from pipeline.ratings_file import read_ratings
+from pipeline.release.folders import RATINGS
 from pipeline.release.ledger import MANIFEST, Manifest, read_model
-from pipeline.release.runs import RATINGS
 from pipeline.settings import Difficulty
 
 MAX_PACK = 100

@@ -1,7 +1,7 @@
 """The calibration loop: draft pods of bots, compare them with the humans, move the ratings, and again."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Self
 
@@ -61,7 +61,7 @@ class PodSimulator:
     boosters: Boosters
     pods: int  # for a full simulation
     seed: int = 0
-    threads: int | None = None
+    threads: int | None = field(default=None, compare=False)
 
     def draft(self, bot: Bot, *stream: int, pods: int | None = None, first_seat: Bot | None = None) -> Pods:
         seed = (self.seed, *stream)
@@ -93,6 +93,39 @@ class FittedSet:
     apn_before: Floats  # in pods of the fitted bot
 
     @classmethod
+    def beside(
+        cls,
+        bot: Bot,
+        drafts: Drafts,
+        boosters: Boosters,
+        humans: PickStats | None = None,
+        targets: PickNumbers | None = None,
+    ) -> Self:
+        """Set a fitted bot beside its training drafts, whose statistics are `humans`.
+
+        The loop aims at `targets`, or else at those drafts' own pick numbers.
+        """
+        cards = len(bot.features)
+        humans = humans or PickStats.of_drafts(drafts, cards)
+        every = max(-(-len(drafts) // SAMPLE_DRAFTS), 1)
+        sample = replace(drafts[::every], weights=every * drafts.weights[::every])
+        return cls(bot, boosters, humans, targets or PickNumbers.of(humans), sample, np.full(cards, np.nan))
+
+    def with_personalities(self, settings: CalibrationSettings) -> Self:
+        """Give the bot its personalities and rails, and find its APN in pods."""
+        bot = self.bot
+        if settings.personalities and not bot.is_core and is_finite(bot):
+            bot = replace(bot, population=estimate_population(bot, self.sample, settings.threads))
+            seed = settings.seed, Stream.TASTES
+            population = estimate_tastes(bot, self.sample, self.boosters, seed, settings.threads)
+            bot = replace(bot, population=population)
+        pods = simulator_for(self.boosters, settings).draft(bot, Stream.BEFORE_LOOP)
+        fitted = replace(self, bot=bot, apn_before=PickStats.of_pods(pods, len(bot.features)).apn)
+        if settings.rails and not bot.is_core:
+            return replace(fitted, bot=replace(bot, tiers=tiers(fitted.human_apn)))
+        return fitted
+
+    @classmethod
     def of(
         cls,
         bot: Bot,
@@ -101,24 +134,8 @@ class FittedSet:
         settings: CalibrationSettings,
         targets: PickNumbers | None = None,
     ) -> Self:
-        """Give a fitted bot its personalities and rails, and measure it beside its training drafts.
-
-        The loop aims at `targets`, or else at those drafts' own pick numbers.
-        """
-        cards = len(bot.features)
-        every = max(-(-len(drafts) // SAMPLE_DRAFTS), 1)
-        if settings.personalities and not bot.is_core and is_finite(bot):
-            bot = replace(bot, population=estimate_population(bot, drafts, settings.threads))
-            seed = settings.seed, Stream.TASTES
-            bot = replace(bot, population=estimate_tastes(bot, drafts, boosters, seed, settings.threads))
-        pods = simulator_for(boosters, settings).draft(bot, Stream.BEFORE_LOOP)
-        sample = replace(drafts[::every], weights=every * drafts.weights[::every])
-        humans = PickStats.of_drafts(drafts, cards)
-        targets = targets or PickNumbers.of(humans)
-        fitted = cls(bot, boosters, humans, targets, sample, PickStats.of_pods(pods, cards).apn)
-        if settings.rails and not bot.is_core:
-            return replace(fitted, bot=replace(bot, tiers=tiers(fitted.human_apn)))
-        return fitted
+        """Set a fitted bot beside its training drafts, with its personalities and rails."""
+        return cls.beside(bot, drafts, boosters, targets=targets).with_personalities(settings)
 
     @property
     def human_apn(self) -> Floats:

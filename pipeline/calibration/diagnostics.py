@@ -41,13 +41,12 @@ class PodDiagnostics:
     """A calibrated bot's figures in fresh pods. In the field pod they are the cohort seat's."""
 
     target_apn: Floats
-    bot_apn: Floats
-    bot_apn_se: Floats
+    bots: PickStats
     checks: tuple[Check, ...]
 
 
 def diagnose(
-    fitted: FittedSet, pod: Pod, loop: LoopResult, simulator: PodSimulator, holdout: Drafts, commitment: float
+    fitted: FittedSet, pod: Pod, loop: LoopResult, simulator: PodSimulator, commitment: float
 ) -> PodDiagnostics:
     """Draft fresh pods of a calibrated bot, and set the cohort's seats beside the humans."""
     cards = len(loop.bot.features)
@@ -63,7 +62,7 @@ def diagnose(
         checks = _target_checks(fitted, bots, gap)
     if not len(fitted.sample):
         checks = [*checks, *_table_checks(fitted.targets, bots)] if fitted.targets.apn_weight.any() else []
-        return PodDiagnostics(target, bots.apn, bots.apn_se, tuple(c for c in checks if not np.isnan(c.bot)))
+        return PodDiagnostics(target, bots, tuple(c for c in checks if not np.isnan(c.bot)))
 
     few = pods.first(SAMPLE_DRAFTS // len(range(pods.shape.pod_size)[seats]))
     drafts = few.drafts(seats)
@@ -71,13 +70,11 @@ def diagnose(
     checks += card_checks(humans, bots) + draft_checks(
         fitted.sample, drafts, seated, fitted.targets, commitment
     )
-    if len(holdout):
-        checks.append(holdout_check(PickStats.of_drafts(holdout, cards), humans, bots))
     if seated.tiers is not None and few.personalities is not None:
         traits = few.personalities[:, seats].reshape(len(drafts), -1)
         some = slice(SAMPLE_DRAFTS // 4)
         checks.append(rails_check(fitted.sample[some], drafts[some], seated, traits[some], simulator.threads))
-    return PodDiagnostics(target, bots.apn, bots.apn_se, tuple(c for c in checks if not np.isnan(c.bot)))
+    return PodDiagnostics(target, bots, tuple(c for c in checks if not np.isnan(c.bot)))
 
 
 def _target_checks(fitted: FittedSet, bots: PickStats, gap: Gap) -> list[Check]:

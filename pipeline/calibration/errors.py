@@ -26,6 +26,7 @@ class CardErrors:
     rating: Floats
     value: Floats  # (cards, strategies)
     pick_score: Floats
+    rating_covariances: Floats  # (cards, parameters of a card): with each of its card's parameters
 
     @classmethod
     def of_fit(cls, drafts: Sequence[Drafts], prior: Prior, bot: Bot, threads: int | None = None) -> Self:
@@ -39,6 +40,7 @@ class CardErrors:
             objective = Objective(drafts, prior, threads)
             _, (information, _) = objective.information(objective.vector(bot))
             covariances = np.linalg.inv(information + precision[:, None] * np.eye(places.shape[1]))
+        rating_covariances = covariances[:, 0]
         # The synergy factors come last. They act only in pairs, so their posterior is far from normal.
         kept = slice(-2 * SYNERGY_RANK)
         covariances = _with_observed_spreads(
@@ -56,7 +58,13 @@ class CardErrors:
             np.sqrt(covariances[:, 0, 0]),
             np.sqrt(np.einsum("ki,cij,kj->ck", values, covariances, values)),
             np.sqrt(np.einsum("ci,cij,cj->c", slopes, covariances, slopes)),
+            rating_covariances,
         )
+
+    def rating_steps(self, added: Sequence[Drafts], prior: Prior, bot: Bot) -> Floats:
+        """Give how far each fitted rating would move if these drafts were fitted too, by one Newton step."""
+        gradient = Objective(added, prior).log_loss_gradient(bot)
+        return -(self.rating_covariances * gradient[bot.ratings.places_by_card()]).sum(1)
 
     def with_loop(self, humans: PickStats, rating: Floats) -> Self:
         """Add the sampling error of the humans' APN, which the loop carries into the calibrated `rating`."""
@@ -73,7 +81,12 @@ class CardErrors:
 
     def plus(self, other: Self) -> Self:
         """Add an independent error."""
-        return type(self)(*map(np.hypot, vars(self).values(), vars(other).values()))
+        return replace(
+            self,
+            rating=np.hypot(self.rating, other.rating),
+            value=np.hypot(self.value, other.value),
+            pick_score=np.hypot(self.pick_score, other.pick_score),
+        )
 
     def first(self, cards: int) -> Self:
         return type(self)(*(each[:cards] for each in vars(self).values()))

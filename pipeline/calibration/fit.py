@@ -116,6 +116,14 @@ class Objective:
         sums = sum(results.sum(0) for results in self._batches(vector, rows, -(-len(rows) // BATCH)))
         return self._penalised(vector, np.multiply(sums, len(self.weights) / len(rows)))
 
+    def log_loss_gradient(self, bot: Bot) -> Floats:
+        """Give the gradient of the drafts' total log-loss along all of a bot's ratings, with no penalty."""
+        rows = np.arange(len(self.weights))
+        sums = np.zeros(1 + len(self.mean))
+        for results in self._batches(self.vector(bot), rows, -(-len(rows) // BATCH)):
+            sums += results.sum(0)
+        return self._unpacked(sums[1:], 0)[len(bot.weights.to_vector()) :]
+
     def with_curvature(self, vector: Floats) -> tuple[float, Floats, sparse.csr_array]:
         """Give the objective, its gradient, and a matrix W such that W·Wᵀ is roughly the inverse Hessian."""
         sums, informations = self.information(vector)

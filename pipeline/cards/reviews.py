@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
 
@@ -53,7 +53,7 @@ class Review:
 class ReviewMatches:
     """What one file says of a set's cards."""
 
-    path: Path
+    path: Path = field(compare=False)
     graded: int  # the cards that it grades, of any set
     matched: int  # those of them that are cards of the set
     grades: tuple[Column, ...]  # each reviewer's; a card table is one reviewer

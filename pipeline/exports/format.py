@@ -6,7 +6,7 @@ Each format is the FORMAT of a module named in `ExportFormat`, with `_` for `-`.
 import importlib
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, get_args
 
 import numpy as np
@@ -134,7 +134,7 @@ class ExportedSet:
     set_code: str
     cards: tuple[Card, ...]
     boosters: Boosters
-    provenance: tuple[str, ...] = ()  # sentences for the file's comments
+    provenance: tuple[str, ...] = field(default=(), compare=False)  # sentences for the file's comments
     has_basic_lands: bool = True  # whether to write the basic-land rows that fix a file's scale
     drafts_from: str | None = None  # for a second calibration, the set that the simulator knows
     credit: str = ""  # which ends the comments

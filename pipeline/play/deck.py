@@ -23,7 +23,7 @@ from pipeline.logs.read import reader_for
 from pipeline.play.own_draft import own_draft
 from pipeline.progress import log
 from pipeline.ratings_file import RatedSet
-from pipeline.release.runs import published_ratings
+from pipeline.release.published import published_ratings
 from pipeline.settings import load_settings
 from pipeline.text.decode import MAX_TEXT, read_bytes, read_text
 from pipeline.warehouse.staging import recorded_name

@@ -16,7 +16,7 @@ from pipeline.home import Home
 from pipeline.play.fitted import CANNOT_TELL, was_fitted
 from pipeline.play.unrated import with_unrated
 from pipeline.progress import log
-from pipeline.release.runs import published_ratings
+from pipeline.release.published import published_ratings
 from pipeline.settings import load_settings
 from pipeline.text.table import safe_cell
 from pipeline.warehouse.temporary import read_drafts

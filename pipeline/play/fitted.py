@@ -10,8 +10,8 @@ from pipeline.errors import DraftcalError
 from pipeline.exports.baseline import read_baseline
 from pipeline.home import Home
 from pipeline.ratings_file import RatedSet
-from pipeline.release.runs import BASELINE, Run
-from pipeline.stages.cohort import trusted_ids
+from pipeline.release.folders import BASELINE, RunFolder
+from pipeline.release.runs import read_draft_ids
 
 CANNOT_TELL = (
     "Whether the bot was fitted on {drafts} cannot be told, since its run has no list of its drafts. "
@@ -24,14 +24,14 @@ def was_fitted(home: Home, rated: RatedSet, draft_ids: Sequence[str], drafts: Dr
 
     A draft is known by its id or, if another source's log gave it another id, by its picks in the run's sample.
     """
-    run = Run.named(home, rated.run_id)
+    run = RunFolder.of(home, rated.run_id)
     try:
         if not run.record.training_drafts:
             return np.zeros(len(drafts), bool)
-        baseline = read_baseline(run.folder / BASELINE, rated.shape)
+        baseline = read_baseline(run.path / BASELINE, rated.shape)
     except DraftcalError:
         return None
-    held_out = trusted_ids(home, rated.run_id, "holdout")
+    held_out = read_draft_ids(home, rated.run_id, "holdout")
     if baseline.fingerprints is None or held_out is None:
         return None
     fitted = np.setdiff1d(baseline.fingerprints, fingerprints(held_out))

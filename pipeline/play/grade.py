@@ -9,7 +9,9 @@ from pipeline.exports.format import SimulatorFormat
 from pipeline.home import Home
 from pipeline.progress import log
 from pipeline.release.damage import damage_in_run
-from pipeline.release.runs import Run, published_ratings
+from pipeline.release.folders import RunFolder
+from pipeline.release.published import published_ratings
+from pipeline.release.runs import read_run
 from pipeline.settings import Settings
 from pipeline.stages.exports import export_calibrator
 from pipeline.text.decode import size_in_words
@@ -21,17 +23,17 @@ def live_calibrator(
     home: Home, settings: Settings, set_code: str, pod: str, has_basic_lands: bool = True
 ) -> ExportCalibrator:
     published = published_ratings(home, set_code)
-    run = Run.named(home, published.run_id)
+    run = RunFolder.of(home, published.run_id)
     damaged = damage_in_run(run)
     if damaged:
         raise NotPublishedError(
-            f"{run.folder / damaged[0]} is damaged or missing, so there are no humans to score against. "
+            f"{run.path / damaged[0]} is damaged or missing, so there are no humans to score against. "
             f"Run `draftcal calibrate --set {set_code}`."
         )
-    contents = run.load()
+    contents = read_run(home, published.run_id)
     if contents.record.is_thin:
         log.warning("%s is rated on few drafts: %s", set_code, contents.record.cohort)
-    return export_calibrator(contents, published, settings, pod, has_basic_lands)
+    return export_calibrator(contents, settings.calibration, pod, has_basic_lands)
 
 
 def grade_file(calibrator: ExportCalibrator, format_: SimulatorFormat, path: Path) -> GradedFile:

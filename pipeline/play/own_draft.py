@@ -15,7 +15,8 @@ from pipeline.logs.schema import is_arena_placeholder
 from pipeline.play.log_drafts import DraftEntry, cards_shown, list_drafts, read_draft
 from pipeline.progress import log
 from pipeline.ratings_file import RatedSet, read_ratings
-from pipeline.release.runs import RATINGS, published_ratings
+from pipeline.release.folders import RATINGS
+from pipeline.release.published import published_ratings
 from pipeline.settings import Settings, load_settings
 from pipeline.warehouse.database import Connection
 from pipeline.warehouse.temporary import scratch_warehouse

@@ -17,7 +17,7 @@ from pipeline.play.reshape import resized, shape_in_words
 from pipeline.play.simulate import cohort_of
 from pipeline.play.unrated import with_unrated
 from pipeline.ratings_file import RatedSet
-from pipeline.release.runs import published_pods
+from pipeline.release.published import published_pods
 from pipeline.report.review import DraftReview
 from pipeline.report.story import Player, seat_story
 from pipeline.settings import load_settings

@@ -31,7 +31,8 @@ from pipeline.play.pod_tables import (
 from pipeline.play.reshape import ShapeChange, reshaped
 from pipeline.progress import log, progress
 from pipeline.ratings_file import RatedSet
-from pipeline.release.runs import Run, published_pods
+from pipeline.release.folders import RunFolder
+from pipeline.release.published import published_pods
 from pipeline.report.replay import replay_page
 from pipeline.report.story import Player
 from pipeline.settings import Difficulty, load_settings
@@ -89,8 +90,8 @@ def pod_config(
 
 def cohort_of(home: Home, rated: RatedSet) -> tuple[str, bool]:
     """Say whom the bots imitate, and whether those drafts are few."""
-    run = Run.in_history(home, rated.run_id)
-    if not run.folder.exists():  # a release can be copied without its runs
+    run = RunFolder.in_history(home, rated.run_id)
+    if not run.path.exists():  # a release can be copied without its runs
         return "", False
     return f"Cohort: {run.record.cohort}", run.record.is_thin
 

@@ -14,8 +14,9 @@ from pipeline.errors import DraftcalError, NotPublishedError, UsageError
 from pipeline.home import Home
 from pipeline.ratings_file import RatedSet, read_ratings
 from pipeline.release.damage import can_be_published
+from pipeline.release.folders import RATINGS, RunFolder, RunRecord
 from pipeline.release.ledger import read_ledger
-from pipeline.release.runs import RATINGS, Run, RunContents, RunRecord
+from pipeline.release.runs import Run, read_table
 from pipeline.settings import did_you_mean
 
 STANDARD_ERRORS = 4  # a set has some hundreds of cards, so a lower limit would name a few by chance
@@ -41,11 +42,11 @@ class Version:
         """Read a run by its id, or a ratings.json by its path or its folder's."""
         run_ids = [entry.run_id for _, entry in read_ledger(home).entries]
         if name in run_ids:
-            run = Run.named(home, name)
-            copy = Run.in_history(home, name)
+            run = RunFolder.of(home, name)
+            copy = RunFolder.in_history(home, name)
             cards = read_ratings(run.published / RATINGS).cards if can_be_published(run) else ()
             try:
-                return cls._of_table(name, copy.record, copy.read_table("ratings"), cards, pod)
+                return cls._of_table(name, copy.record, read_table(copy, "ratings"), cards, pod)
             except (pl.exceptions.PolarsError, FileNotFoundError):
                 raise DraftcalError(f"{copy.table('ratings')} is damaged. `draftcal run` mends it.") from None
         path = Path(name, RATINGS) if Path(name).is_dir() else Path(name)
@@ -53,7 +54,8 @@ class Version:
             raise UsageError(
                 f"{name} is neither a run nor a ratings file; {did_you_mean(name, run_ids[-20:])}"
             )
-        file = cls._of_file(name, rated := read_ratings(path), pod)
+        rated = read_ratings(path)
+        file = cls._of_file(name, rated, pod)
         if rated.run_id in run_ids:
             run_version = cls.named(home, rated.run_id, pod)
             ours, theirs = (each.ratings["rating"].to_numpy() for each in (run_version, file))
@@ -62,7 +64,7 @@ class Version:
         return file
 
     @classmethod
-    def of_preview(cls, run: RunContents, pod: str) -> Self:
+    def of_preview(cls, run: Run, pod: str) -> Self:
         return cls._of_table("the dry run", run.record, run.tables["ratings"], run.calibrated.cards, pod)
 
     @classmethod
@@ -98,6 +100,15 @@ class Move:
 
 
 @dataclass(frozen=True)
+class OrderMove:
+    """A card whose pick score really moved, with its places in the pick order."""
+
+    card: str
+    old_rank: int
+    new_rank: int
+
+
+@dataclass(frozen=True)
 class Diff:
     old: str
     new: str
@@ -106,12 +117,13 @@ class Diff:
     within_noise: int  # the other cards that both have
     added: list[str]
     removed: list[str]
+    order_moves: list[OrderMove]  # largest first; none unless both are runs that have pick scores
 
 
 def previous_and_live(home: Home, set_code: str) -> tuple[str, str]:
     """Give the ids of the set's run that was live before its live one, and of that one."""
     live = read_ledger(home).live_runs[set_code]
-    parent = Run.in_history(home, live).record.parent_run_id
+    parent = RunFolder.in_history(home, live).record.parent_run_id
     if not parent:
         raise DraftcalError(f"{set_code} had no ratings before {live}. Name two runs or files to compare.")
     return parent, live
@@ -147,7 +159,24 @@ def diff(old: Version, new: Version) -> Diff:
     moves.sort(key=lambda move: -abs(move.new - move.old))
     added = sorted(names - old_names)
     removed = sorted(old_names - names)
-    return Diff(old.label, new.label, changes, moves, len(both) - len(moves), added, removed)
+    order_moves = _order_moves(old.ratings, new.ratings)
+    return Diff(old.label, new.label, changes, moves, len(both) - len(moves), added, removed, order_moves)
+
+
+def _order_moves(old: pl.DataFrame, new: pl.DataFrame) -> list[OrderMove]:
+    """Find the cards that changed places in the pick order because their own pick scores moved beyond noise."""
+    if not all("pick_score" in rows and not rows["pick_score"].has_nulls() for rows in (old, new)):
+        return []
+    rank = pl.col("pick_score").rank("ordinal", descending=True).cast(pl.Int64)
+    both = new.with_columns(rank=rank).join(old.with_columns(rank=rank), on="card", suffix="_old")
+    if not len(both):
+        return []
+    change = (both["pick_score"] - both["pick_score_old"]).to_numpy()
+    change = change - np.median(change)
+    noise = _noise(change, _telling_picks(both, ""), _telling_picks(both, "_old"))
+    moved = both.filter(abs(change) > noise, pl.col("rank") != pl.col("rank_old"))
+    moves = [OrderMove(*row) for row in moved.select("card", "rank_old", "rank").rows()]
+    return sorted(moves, key=lambda move: (-abs(move.new_rank - move.old_rank), move.card))
 
 
 def _telling_picks(rows: pl.DataFrame, suffix: str) -> Floats:
@@ -179,13 +208,12 @@ def _changes(old: Version, new: Version, both: pl.DataFrame) -> Iterator[str]:
         return
     if not both["human_apn"].round(9).eq_missing(both["human_apn_old"].round(9)).all():
         yield f"drafts ({old.record.training_drafts:,} fitted, and now {new.record.training_drafts:,})"
-    for name, words in (
-        ("priors", "priors"),
-        ("weights", "borrowed weights"),
-        ("code", "draftcal's version"),
-    ):
-        if old.record.inputs[name] != new.record.inputs[name]:
-            yield words
+    if old.record.inputs["code"] != new.record.inputs["code"]:
+        yield "draftcal's version"  # whose other fingerprints cannot be compared
+    else:
+        for name, words in (("priors", "priors"), ("weights", "borrowed weights")):
+            if old.record.inputs[name] != new.record.inputs[name]:
+                yield words
     keys = list(_changed_keys(old.record.settings, new.record.settings))
     if keys:
         yield f"settings ({', '.join(keys)})"
@@ -200,9 +228,8 @@ def _changed_keys(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
 
 
 def _policy_cause(row: dict[str, Any]) -> str:
-    origins = f"{row['origin']} {row['origin_old']}"
-    causes = {"override": "an override", "win rates": "the blend of win rates"}
-    return " and ".join(cause for word, cause in causes.items() if word in origins)
+    causes = {"is_overridden": "an override", "is_blended": "the blend of win rates"}
+    return " and ".join(cause for flag, cause in causes.items() if row[flag] or row[f"{flag}_old"])
 
 
 def _cause(row: dict[str, Any], old: Version, new: Version, changes: list[str]) -> str:

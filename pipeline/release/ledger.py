@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field
 from pipeline.atomic import atomic_write
 from pipeline.errors import BusyError, DraftcalError, NewerFormatError
 from pipeline.home import Home
-from pipeline.release.runs import Frozen
+from pipeline.release.folders import Frozen
 
 MANIFEST = "manifest.json"
 LEDGER = "ledger.json"

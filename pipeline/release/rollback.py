@@ -3,8 +3,8 @@
 from pipeline.errors import DraftcalError, NotPublishedError, UsageError
 from pipeline.home import Home
 from pipeline.release.damage import can_be_published
+from pipeline.release.folders import RunFolder
 from pipeline.release.ledger import RunEntry, SetState, read_ledger, update_ledger
-from pipeline.release.runs import Run
 
 
 def live_set(home: Home, set_code: str | None) -> str:
@@ -22,7 +22,7 @@ def live_set(home: Home, set_code: str | None) -> str:
 
 def restorable(home: Home, state: SetState) -> list[RunEntry]:
     """List the runs that were live once, and are neither pruned nor damaged."""
-    return [e for e in state.runs if e.status != "failed" and can_be_published(Run.named(home, e.run_id))]
+    return [e for e in state.runs if e.status != "failed" and can_be_published(RunFolder.of(home, e.run_id))]
 
 
 def roll_back(home: Home, set_code: str, run_id: str | None = None) -> str:

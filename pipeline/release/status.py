@@ -10,6 +10,7 @@ from pipeline.errors import DraftcalError, describe
 from pipeline.home import Home
 from pipeline.progress import log
 from pipeline.release.damage import find_damage
+from pipeline.release.folders import Frozen, RunFolder
 from pipeline.release.ledger import (
     Manifest,
     SetState,
@@ -20,7 +21,6 @@ from pipeline.release.ledger import (
     write_model,
 )
 from pipeline.release.rollback import restorable
-from pipeline.release.runs import Frozen, Run
 from pipeline.settings import Settings, load_settings
 
 LAST_RUN = "last_run.json"
@@ -176,7 +176,7 @@ def _of_set(
     run_id = manifest.live_runs.get(code) if manifest else None
     record = None
     with suppress(DraftcalError):  # damage is a problem of its own
-        record = Run.in_history(home, run_id).record if run_id else None
+        record = RunFolder.in_history(home, run_id).record if run_id else None
     checked_at = state.checked_at or (record.finished_at if record else None)
     return SetStatus(
         set_code=code,

@@ -1,6 +1,6 @@
-"""The stages that stand beside a calibration and are free to fail: the rarity adjustment, decks and archetypes."""
+"""The stages that stand beside a calibration and are free to fail: rarity, archetypes, decks and realism."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
@@ -8,28 +8,29 @@ import polars as pl
 
 from pipeline.bots.drafts import NO_CARD, Cards, Floats
 from pipeline.calibration.archetypes import suggest_archetypes
-from pipeline.calibration.calibrate import Stream, simulator_for
+from pipeline.calibration.calibrate import FittedSet, LoopResult, PodSimulator, Stream, simulator_for
+from pipeline.calibration.classifier import auc, describe
 from pipeline.calibration.diagnostics import Check
+from pipeline.calibration.exploits import exploit_checks
 from pipeline.calibration.rarity import RARITY_PODS, rarity_adjustment
 from pipeline.decks.builder import build_deck, profile
 from pipeline.decks.learning import learn_values
 from pipeline.decks.quality import deck_effects
-from pipeline.decks.values import NO_DRAFT, DeckValues
+from pipeline.decks.values import DeckValues
 from pipeline.progress import progress
-from pipeline.release.runs import RunContents, SuggestedArchetype
-from pipeline.stages.cache import MATHS, Cached
+from pipeline.release.folders import SuggestedArchetype
+from pipeline.release.runs import Run
+from pipeline.settings import CalibrationSettings
+from pipeline.stages.assemble import checks_table
 from pipeline.stages.calibrate import PodResult
-from pipeline.stages.contents import checks_table
+from pipeline.stages.cohort import Games
 from pipeline.stages.fit import FitResult
-from pipeline.stages.job import SetJob
-from pipeline.warehouse.snapshot import Snapshot
 
-CODE = (*MATHS, "pipeline/decks/*.py", "pipeline/stages/analyses.py")
 MOST_DECKS = 250  # that are built for each side of the deck checks
 PODS_A_DECK = 20  # a calibration with few pods checks few decks
 PODS_A_RARITY_POD = 7
-
-PodResults = Sequence[Cached[PodResult]]  # the skilled pod first
+FEWEST_CLASSIFIED = 300  # drafts of each side
+MOST_CLASSIFIED = 2000
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Analysis:
     deck_values: Floats | None = None  # what real decks add to the pair values
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)  # rows to add to the run's tables
 
-    def added_to(self, run: RunContents) -> RunContents:
+    def added_to(self, run: Run) -> Run:
         tables = dict(run.tables)
         for name, rows in self.tables.items():
             tables[name] = pl.concat([tables[name], rows]) if name in tables else rows
@@ -51,80 +52,81 @@ class Analysis:
         if self.deck_values is not None:
             run = replace(run, calibrated=replace(run.calibrated, deck_values=self.deck_values))
         if self.archetypes:
-            run = replace(run, record=run.record.model_copy(update={"suggested_archetypes": self.archetypes}))
+            run = run.with_record(suggested_archetypes=self.archetypes)
         return replace(run, tables=tables)
 
 
-def rarity(job: SetJob, fit: Cached[FitResult], pods: PodResults) -> Cached[Analysis]:
+def rarity(found: FitResult, skilled: PodResult, config: CalibrationSettings) -> Analysis:
     """Find how much later each card would go in a common's place."""
-
-    def compute() -> Analysis:
-        found = fit.load()
-        options = job.settings.calibration
-        kinds = [(card.printing_set, card.rarity, card.is_basic_land) for card in found.cards]
-        slots = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
-        with progress(f"{job.set_code}: adjusting for rarity"):
-            bot = pods[0].load().loop.bot
-            boosters = found.fitted.boosters
-            count = min(RARITY_PODS, options.pods // PODS_A_RARITY_POD)
-            return Analysis(rarity_adjustment(bot, boosters, slots, options.seed, options.threads, count))
-
-    return job.cached("rarity", (fit.digest, pods[0].digest), CODE, compute)
+    kinds = [(card.printing_set, card.rarity, card.is_basic_land) for card in found.cards]
+    slots = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
+    pods = min(RARITY_PODS, config.pods // PODS_A_RARITY_POD)
+    with progress(f"{found.set_code}: adjusting for rarity"):
+        adjustment = rarity_adjustment(
+            skilled.loop.bot, found.fitted.boosters, slots, config.seed, config.threads, pods
+        )
+    return Analysis(rarity_adjustment=adjustment)
 
 
-def archetypes(job: SetJob, fit: Cached[FitResult], pods: PodResults) -> Cached[Analysis]:
+def archetypes(found: FitResult) -> Analysis:
     """Suggest second strategies within pairs, from the humans' pools."""
-
-    def compute() -> Analysis:
-        found = fit.load()
-        suggested = (
-            asdict(each) | {"key_cards": [found.cards[c].name for c in each.key_cards]}
-            for each in suggest_archetypes(found.fitted.sample.picks, found.fitted.bot.features)
-        )
-        return Analysis(archetypes=tuple(map(SuggestedArchetype.model_validate, suggested)))
-
-    return job.cached("archetypes", fit.digest, CODE, compute)
+    suggested = (
+        asdict(each) | {"key_cards": [found.cards[c].name for c in each.key_cards]}
+        for each in suggest_archetypes(found.fitted.sample.picks, found.fitted.bot.features)
+    )
+    return Analysis(archetypes=tuple(map(SuggestedArchetype.model_validate, suggested)))
 
 
-def decks(job: SetJob, fit: Cached[FitResult], pods: PodResults) -> Cached[Analysis]:
+def decks(found: FitResult, pods: Sequence[PodResult], games: Games, config: CalibrationSettings) -> Analysis:
     """Set the bots' decks beside the humans', and learn what game files say of decks."""
-
-    def compute() -> Analysis:
-        snapshot = job.cohort.snapshot.load()
-        results = [pod.load() for pod in pods]
-        with progress(f"{job.set_code}: building decks"):
-            values = DeckValues.of(snapshot.cards, results[0].loop.bot)
-            played = snapshot.played
-            sizes = {"games": int(played.games.sum()), "decks": len(played)}
-            effects = [asdict(effect) | sizes for effect in deck_effects(values, played)]
-            learned = _learned_values(values, snapshot)
-            values = DeckValues.of(snapshot.cards, results[0].loop.bot, learned)
-            tables = {"checks": checks_table(_deck_checks(job, values, fit.load(), results))}
-        return Analysis(
-            deck_values=learned, tables=tables | ({"deck_quality": pl.DataFrame(effects)} if effects else {})
-        )
-
-    return job.cached("decks", (job.inputs["games"], fit.digest, [pod.digest for pod in pods]), CODE, compute)
+    bot = pods[0].loop.bot
+    with progress(f"{found.set_code}: building decks"):
+        values = DeckValues.of(found.cards, bot)
+        sizes = {"games": int(games.played.games.sum()), "decks": len(games.played)}
+        effects = [asdict(effect) | sizes for effect in deck_effects(values, games.played)]
+        learned = learn_values(values, games.pools, games.decks)
+        simulator = simulator_for(found.fitted.boosters, config)
+        checks = _deck_checks(DeckValues.of(found.cards, bot, learned), found.fitted, pods, simulator)
+    tables = {"checks": checks_table(checks)}
+    if effects:
+        tables["deck_quality"] = pl.DataFrame(effects)
+    return Analysis(deck_values=learned, tables=tables)
 
 
-def _learned_values(values: DeckValues, snapshot: Snapshot) -> Floats | None:
-    """Learn from the most played build of each whole training draft."""
-    picks = snapshot.drafts.picks
-    played = snapshot.played
-    is_usable = (picks != NO_CARD).all(1) & ~snapshot.is_holdout
-    played = played[played.draft != NO_DRAFT]
-    played = played[is_usable[played.draft]]
-    played = played[np.argsort(-played.games, kind="stable")]
-    played = played[np.unique(played.draft, return_index=True)[1]]
-    return learn_values(values, picks[played.draft], played.cards)
+def realism(found: FitResult, pods: Sequence[PodResult], config: CalibrationSettings) -> Analysis:
+    """Ask whether a classifier can tell each pod from the humans, and whether a player can exploit the last pod."""
+    fitted = found.fitted
+    simulator = simulator_for(fitted.boosters, config)
+    last = pods[-1]  # which is nearest the humans' own
+    with progress(f"{found.set_code}: checking how human the bots look"):
+        checks = [
+            (each.pod, check) for each in pods for check in classifier_check(fitted, each.loop, simulator)
+        ]
+        checks += [(last.pod, check) for check in exploit_checks(fitted, last.loop, simulator)]
+    return Analysis(tables={"checks": checks_table(checks)})
+
+
+def classifier_check(
+    fitted: FittedSet, loop: LoopResult, simulator: PodSimulator, most: int = MOST_CLASSIFIED
+) -> Iterator[Check]:
+    """Set the cohort's seat in fresh pods beside the whole human drafts that weigh most, if there are enough."""
+    humans = fitted.sample[(fitted.sample.picks != NO_CARD).all(1)]
+    humans = humans[np.argsort(-humans.weights, kind="stable")[: min(most, simulator.pods)]]
+    if len(humans) < FEWEST_CLASSIFIED:
+        return
+    pods = simulator.draft(loop.bot, Stream.CLASSIFIER, pods=len(humans), first_seat=loop.seat)
+    is_seen = (humans.packs[..., 0] != NO_CARD).all(0)
+    sides = (
+        describe(side, fitted.bot.features, fitted.human_apn, is_seen)
+        for side in (humans, pods.drafts(slice(1)))
+    )
+    yield Check("classifier_auc", 0.5, *auc(*sides))
 
 
 def _deck_checks(
-    job: SetJob, values: DeckValues, fit: FitResult, pods: list[PodResult]
+    values: DeckValues, fitted: FittedSet, pods: Sequence[PodResult], simulator: PodSimulator
 ) -> list[tuple[str, Check]]:
-    simulator = simulator_for(fit.fitted.boosters, job.settings.calibration)
-    humans = fit.fitted.sample
-    humans = humans[(humans.picks != NO_CARD).all(1)]
+    humans = fitted.sample[(fitted.sample.picks != NO_CARD).all(1)]
     count = min(MOST_DECKS, simulator.pods // PODS_A_DECK)
     if len(humans) < 2:
         return []

@@ -1,49 +1,65 @@
-"""The calibrate stage: one pod's loop, and its figures in fresh pods."""
+"""The stages of one pod: its loop, and its figures in fresh pods."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from pipeline.bots.model import Bot
+from pipeline.calibration import diagnostics
 from pipeline.calibration.calibrate import LoopResult, calibrate_pod, simulator_for
 from pipeline.calibration.convergence import Round
-from pipeline.calibration.diagnostics import PodDiagnostics, diagnose
+from pipeline.calibration.diagnostics import PodDiagnostics
+from pipeline.calibration.transfer import carried_ratings
+from pipeline.cards.card import Card
 from pipeline.progress import details, progress
-from pipeline.settings import Pod
-from pipeline.stages.cache import MATHS, Cached
-from pipeline.stages.fit import FitResult, warm_start
-from pipeline.stages.job import SetJob
+from pipeline.settings import CalibrationSettings, Pod
+from pipeline.stages.fit import FitResult
 
 
 @dataclass(frozen=True)
 class PodResult:
     set_code: str
     pod: Pod
+    cards: tuple[Card, ...]
     loop: LoopResult
-    diagnostics: PodDiagnostics
 
 
-def calibrate(job: SetJob, fit: Cached[FitResult], pod: Pod) -> Cached[PodResult]:
-    """Move the fitted ratings until a pod of bots drafts as the humans did."""
-    options = job.settings.calibration
-    commitment = job.settings.cohort_of(job.set_code).commitment
+def calibrate(
+    found: FitResult, pod: Pod, config: CalibrationSettings, *, start: PodResult | None = None
+) -> PodResult:
+    """Move the fitted ratings until a pod of bots drafts as the humans did. It begins at `start`, the last result."""
+    with progress(f"{found.set_code}: calibrating the {pod} pod") as advance:
 
-    def compute() -> PodResult:
-        found = fit.load()
-        with progress(f"{job.set_code}: calibrating the {pod} pod") as advance:
+        def log_round(last: Round) -> None:
+            advance(1)
+            pairs = "" if last.pair_distance is None else f"; pair shares {last.pair_distance:.3f} apart"
+            details.info(
+                f"Round {last.number}: {last.pods:,} pods, error {last.error:.3f} picks, "
+                f"{last.noise_ratio:.1f} times the simulation's noise{pairs}"
+            )
 
-            def log_round(last: Round) -> None:
-                advance(1)
-                pairs = "" if last.pair_distance is None else f"; pair shares {last.pair_distance:.3f} apart"
-                details.info(
-                    f"Round {last.number}: {last.pods:,} pods, error {last.error:.3f} picks, "
-                    f"{last.noise_ratio:.1f} times the simulation's noise{pairs}"
-                )
+        first = _carried(start, found) if start and config.warm_start else None
+        loop = calibrate_pod(found.fitted, pod, config, first, log_round)
+    return PodResult(found.set_code, pod, found.cards, loop)
 
-            bot, seat = (warm_start(job, name, found.cards, found.fitted.bot) for name in (pod, "fitted"))
-            is_warm = not found.fitted.boosters.is_cube  # a cube's few picks would not undo an earlier prior
-            start = LoopResult(bot, seat if pod == "field" else bot) if bot and seat and is_warm else None
-            loop = calibrate_pod(found.fitted, pod, options, start, log_round)
-            simulator = simulator_for(found.fitted.boosters, options)
-            diagnostics = diagnose(found.fitted, pod, loop, simulator, found.holdout, commitment)
-            return PodResult(job.set_code, pod, loop, diagnostics)
 
-    inputs = fit.digest, options.model_dump(exclude={"threads", "field_pod"}), commitment
-    return job.cached(f"calibrate-{pod}", inputs, (*MATHS, "pipeline/stages/calibrate.py"), compute)
+def diagnose(
+    found: FitResult, result: PodResult, config: CalibrationSettings, commitment: float
+) -> PodDiagnostics:
+    """Draft fresh pods of a calibrated bot, and set them beside the humans."""
+    simulator = simulator_for(found.fitted.boosters, config)
+    return diagnostics.diagnose(found.fitted, result.pod, result.loop, simulator, commitment)
+
+
+def _carried(start: PodResult, found: FitResult) -> LoopResult | None:
+    """Put the last loop's bots on tonight's cards and strategies, or give None if the loop should start afresh."""
+    blank = found.fitted.bot
+    last = start.loop
+    if not last.has_converged or last.bot.is_core != blank.is_core:
+        return None
+    if found.fitted.boosters.is_cube:  # whose few picks would not undo an earlier prior
+        return None
+
+    def carried(old: Bot) -> Bot:
+        ratings = carried_ratings(old, start.cards, blank, found.cards)
+        return replace(blank, ratings=ratings, population=old.population)
+
+    return LoopResult(carried(last.bot), carried(last.seat))

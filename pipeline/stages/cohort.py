@@ -1,216 +1,286 @@
 """The stages in the warehouse: choosing each set's cohort, and its pick statistics overall and by pair."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from polars.exceptions import PolarsError
+import numpy as np
 
-from pipeline.bots.drafts import Drafts
+from pipeline.bots.drafts import NO_CARD, Cards, Drafts, DraftShape, Floats
+from pipeline.cards.card import Card
+from pipeline.decks.values import NO_DRAFT, PlayedDecks
 from pipeline.errors import DraftcalError, RefusedFileError
-from pipeline.home import Home, folder_name
+from pipeline.home import Home, folder_name, sets_in
 from pipeline.progress import log
-from pipeline.ratings_file import RatedSet, read_ratings
-from pipeline.release.damage import damage_in_run
 from pipeline.release.ledger import read_ledger
-from pipeline.release.runs import CALIBRATED, RATINGS, Run
+from pipeline.release.runs import TRUSTED_TABLES, read_draft_ids
 from pipeline.settings import Settings, did_you_mean
-from pipeline.stages.cache import Cached, cached, digest_of
-from pipeline.stages.priors import PriorFiles
+from pipeline.stages.priors import PriorFiles, Priors
 from pipeline.stages.screening import screen
+from pipeline.task import Stored, cached
 from pipeline.text.terminal import printable
 from pipeline.warehouse import screening, statistics
-from pipeline.warehouse.cohort_summary import read_cohort
+from pipeline.warehouse.cohort_summary import Cohort, read_cohort
 from pipeline.warehouse.database import Connection, open_warehouse, query, scalar
-from pipeline.warehouse.snapshot import Snapshot, load_snapshot, set_codes, snapshot_key
+from pipeline.warehouse.refresh import key_of
+from pipeline.warehouse.snapshot import Snapshot, load_snapshot, set_codes
+from pipeline.warehouse.transform import rebuild
 
-SNAPSHOT_CODE = (
-    "pipeline/bots/drafts.py",
-    "pipeline/calibration/card_table.py",
-    "pipeline/calibration/direction.py",
-    "pipeline/cards/*.py",
-    "pipeline/decks/values.py",
-    "pipeline/stages/priors.py",
-)
-TRUSTED_TABLES = ("holdout", "sample")  # a run's lists of the drafts that its successor must do as well on
+FEWEST_DRAFTS = 10  # a set with fewer is not worth a failure for lacking its card file
 
 
 @dataclass(frozen=True)
-class SetCohort:
-    """What the warehouse hands to one set's stages."""
+class Games:
+    """The decks of a set's game files."""
 
-    snapshot: Cached[Snapshot]
-    priors: PriorFiles
-    inputs: dict[str, str]  # hashes of its drafts, its cards and its games
-    is_stray: bool  # it has too few drafts to be worth a failure for lacking its card file
-    withdrawn: frozenset[str]  # the live run's trusted drafts that have since been unloaded or screened out
-    hints: tuple[str, ...]  # what may be keeping drafts out of the cohort
+    played: PlayedDecks  # by all players
+    pools: Cards  # of the cohort's whole training drafts that have a deck
+    decks: Cards  # the most played build from each of those pools
+
+
+@dataclass(frozen=True)
+class WinRates:
+    """One source's games and wins with each card in hand."""
+
+    source: str
+    by_card: Mapping[str, tuple[float, float]]
+
+    def of(self, cards: Sequence[Card]) -> tuple[Floats, Floats]:
+        games, wins = np.array([self.by_card.get(card.name, (0, 0)) for card in cards], float).T
+        return games, wins
+
+
+@dataclass(frozen=True)
+class SetData:
+    """All that the warehouse and the prior files give one set's stages, which then open no database."""
+
+    set_code: str
+    cohort: Stored[Snapshot]
+    summary: Cohort
+    shape: DraftShape
+    is_cube: bool
+    priors: Priors
+    logged_priors: Priors  # the same, for the cards that have left a cube's list too
+    prior_files: str  # their fingerprint
+    aliases: Mapping[str, str]
+    games: Games
+    win_rates: tuple[WinRates, ...]
+    has_game_files: bool
+    unknown_cards: str | None  # why there are too many to calibrate it, if there are
+    is_stray: bool  # it has too many of those, and too few drafts to fail for that
+    withdrawn: frozenset[str] = frozenset()  # the live run's trusted drafts that are unloaded or screened out
+    hints: tuple[str, ...] = ()  # what may be keeping drafts out of the cohort
 
 
 def select_cohort(
     home: Home, settings: Settings, sets: Sequence[str] | None, priors: Sequence[Path] | None = None
-) -> dict[str, SetCohort | DraftcalError]:
+) -> dict[str, SetData | DraftcalError]:
     """Screen the new drafts, weigh every draft, and read the cohort of each of `sets` into arrays.
 
     No sets means all that have drafts or ratings. With None, the live sets are only screened. `priors` stand
     in for those that the sets remember, and one that is refused raises.
     """
     ledger = read_ledger(home)
-
-    def priors_of(code: str) -> PriorFiles:
-        files = PriorFiles.of(home, settings, code, priors if code in (sets or ()) else None)
-        printed = connection.execute(query("snapshot/printed_names"), {"set_code": settings.source_of(code)})
-        return replace(files, aliases={**dict(printed.fetchall()), **files.aliases})
-
-    def screen_set(code: str) -> None:
-        def read_snapshot() -> Snapshot:
-            return _snapshot(connection, home, settings, code, priors_of(code)).load()
-
-        if settings.screening.enabled:
-            screen(
-                connection,
-                code,
-                settings.source_of(code),
-                read_snapshot,
-                settings.cards.max_unknown_share,
-                settings.calibration.threads,
-            )
-
     with open_warehouse(home.warehouse) as connection:
+        rebuild(connection, settings)
         statistics.select_cohort(connection, settings)
         known = {*set_codes(connection), *(code for code, state in ledger.sets.items() if state.runs)}
         wanted = [] if sets is None else sorted(sets or known)
-        for code in sorted(
-            {*wanted, *ledger.live_runs}, key=lambda code: (settings.source_of(code) != code, code)
-        ):
-            with suppress(DraftcalError):  # which a wanted set meets again below
-                screen_set(code)
+        readers = {
+            code: _SetReader(connection, home, settings, code, priors if code in (sets or ()) else None)
+            for code in {*wanted, *ledger.live_runs}
+        }
+        if settings.screening.enabled:
+            for code in sorted(readers, key=lambda code: (settings.source_of(code) != code, code)):
+                with suppress(DraftcalError):  # which a wanted set meets again below
+                    readers[code].screen()
+            statistics.select_cohort(connection, settings)
+
         hints = statistics.unmatched_filters(connection, settings)
         for warning in (*hints, *_unknown_sets(connection, settings, known)):
             log.warning("%s", warning)
-        for code in _with_no_cohort(connection) if sets is not None and not sets else ():
-            if code not in known:
-                log.warning(
-                    "%s is not calibrated. %s", printable(code), read_cohort(connection, code).description
-                )
-        cohorts: dict[str, SetCohort | DraftcalError] = {}
+        if sets is not None and not sets:
+            _warn_of_empty_cohorts(connection, known)
+
+        found: dict[str, SetData | DraftcalError] = {}
         for code in wanted:
             try:
-                cohorts[code] = _cohort_of(
-                    connection, home, settings, code, ledger.live_runs.get(code), priors_of(code), hints
-                )
+                found[code] = readers[code].data(ledger.live_runs.get(code), hints)
             except DraftcalError as error:
                 if priors and isinstance(error, RefusedFileError):
                     raise
-                cohorts[code] = error
-    return cohorts
+                found[code] = error
+    return found
 
 
 def pick_stats(home: Home, settings: Settings) -> None:
-    """Compute each card's APN, ALSA and wheel rate over its set's cohort."""
+    """Compute each card's APN, ALSA and wheel rate over its set's cohort, for analysts."""
     with open_warehouse(home.warehouse) as connection:
         statistics.pick_stats(connection, settings)
 
 
 def pair_values(home: Home, settings: Settings) -> None:
-    """Compute each card's APN among the drafters who were committed to each pair."""
+    """Compute each card's APN among the drafters who were committed to each pair, for analysts."""
     with open_warehouse(home.warehouse) as connection:
         statistics.pair_stats(connection, settings)
 
 
-def live_bots(home: Home, run_id: str | None) -> RatedSet | None:
-    """Read a run's calibrated bots or, if that file is damaged, its published ones. None if neither can be."""
-    if run_id:
-        run = Run.named(home, run_id)
-        damaged = {run.folder / name for name in damage_in_run(run)}
-        for path in (run.folder / CALIBRATED, run.published / RATINGS):
-            with suppress(DraftcalError):
-                if path not in damaged:
-                    return read_ratings(path)
-    return None
+@dataclass(frozen=True)
+class _SetReader:
+    """Reads one set from the warehouse. What it read is kept until the warehouse or the prior files change."""
+
+    connection: Connection
+    home: Home
+    settings: Settings
+    set_code: str
+    priors: Sequence[Path] | None
+
+    @property
+    def source(self) -> str:
+        return self.settings.source_of(self.set_code)
+
+    def screen(self) -> None:
+        def read() -> Snapshot:
+            statistics.select_cohort(self.connection, self.settings)
+            return self._cohort(self._files()).load()
+
+        limit = self.settings.cards.max_unknown_share
+        screen(self.connection, self.set_code, self.source, read, limit, self.settings.calibration.threads)
+
+    def data(self, live_run_id: str | None, hints: Sequence[str]) -> SetData:
+        files = self._files()
+        cohort = self._cohort(files)
+        limit = self.settings.cards.max_unknown_share
+        path = cohort.path.with_name("data")
+        data = cached(path, _read_data, cohort.key, files, limit, cohort=cohort).load()
+
+        trusted: list[str] = []
+        if live_run_id:
+            for table in TRUSTED_TABLES:
+                trusted += read_draft_ids(self.home, live_run_id, table) or ()
+        sql = "SELECT count(*) FROM screened_drafts WHERE set_code = ? AND NOT is_kept"
+        screened = scalar(self.connection, sql, [self.source])
+        if screened:
+            hints = [*hints, f"Drafts screened out: {screened:,}; the table screened_drafts lists them."]
+        withdrawn = frozenset(screening.withdrawn(self.connection, trusted))
+        return replace(data, cohort=cohort, withdrawn=withdrawn, hints=tuple(hints))
+
+    def _files(self) -> PriorFiles:
+        files = PriorFiles.of(self.home, self.settings, self.set_code, self.priors)
+        printed = self.connection.execute(query("snapshot/printed_names"), {"set_code": self.source})
+        return replace(files, aliases={**dict(printed.fetchall()), **files.aliases})
+
+    def _cohort(self, files: PriorFiles) -> Stored[Snapshot]:
+        tables = key_of(self.connection, "select-cohort"), key_of(self.connection, "set-settings")
+        read = partial(_read_cohort, self.connection, self.settings)
+        return cached(
+            self.home.stages / folder_name(self.set_code) / "cohort", read, tables, self.set_code, files
+        )
 
 
-def trusted_ids(home: Home, run_id: str, table: str) -> list[str] | None:
-    """List a run's held-out drafts, or its sample of training drafts. None if it has no such list."""
-    try:
-        return Run.in_history(home, run_id).read_table(table)["draft_id"].to_list()
-    except (FileNotFoundError, PolarsError):
-        return None
+def _read_cohort(
+    connection: Connection, settings: Settings, _tables: object, set_code: str, files: PriorFiles
+) -> Snapshot:
+    """Read a set's cohort. With no drafts of its own shape, its prior files say what that shape is."""
+    cohort = load_snapshot(connection, set_code, settings, files.tabled_names)
+    priors = files.read(cohort.cards, cohort.listed)
+    if not len(cohort.drafts):
+        logged = next((group.drafts.shape for group in cohort.other_shapes), None)
+        is_tabled_cube = not (logged or cohort.listed) and priors.table and priors.table.is_cube(cohort.cards)
+        is_cube = cohort.is_cube or bool(is_tabled_cube)
+        cohort = replace(cohort, drafts=Drafts.none(priors.shape(logged)), is_cube=is_cube)
+    priors.check(cohort.is_cube)
+    return cohort
 
 
-def _snapshot(
-    connection: Connection, home: Home, settings: Settings, code: str, files: PriorFiles
-) -> Cached[Snapshot]:
-    def read() -> Snapshot:
-        snapshot = load_snapshot(connection, code, settings, files.tabled_names)
-        priors = files.read(snapshot.cards, snapshot.listed)
-        if not len(snapshot.drafts):
-            logged = next((group.drafts.shape for group in snapshot.other_shapes), None)
-            is_tabled_cube = (
-                not (logged or snapshot.listed) and priors.table and priors.table.is_cube(snapshot.cards)
-            )
-            is_cube = snapshot.is_cube or bool(is_tabled_cube)
-            snapshot = replace(snapshot, drafts=Drafts.none(priors.shape(logged)), is_cube=is_cube)
-        priors.check(snapshot.is_cube)
-        return snapshot
-
-    key = snapshot_key(connection, code, settings, bool(files.paths)), files.digest, files.aliases
-    return cached(home.stages / folder_name(code) / "select-cohort", key, SNAPSHOT_CODE, read)
-
-
-def _cohort_of(
-    connection: Connection,
-    home: Home,
-    settings: Settings,
-    code: str,
-    run_id: str | None,
-    priors: PriorFiles,
-    hints: list[str],
-) -> SetCohort:
-    stored = _snapshot(connection, home, settings, code, priors)
-
-    def summarise() -> tuple[dict[str, str], int, float]:
-        snapshot = stored.load()
-        drafts = [
-            part
-            for each in snapshot.groups
-            for part in (*vars(each.drafts).values(), each.draft_ids, each.is_holdout)
-        ]
-        inputs = {
-            "drafts": digest_of(*drafts, snapshot.days, snapshot.is_cube),
-            "cards": digest_of(
-                snapshot.logged_cards, *(vars(snapshot.listed).values() if snapshot.listed else ())
-            ),
-            "games": digest_of(
-                snapshot.games_in_hand, snapshot.wins_in_hand, *vars(snapshot.played).values()
-            ),
-        }
-        count = sum(len(each.drafts) for each in snapshot.groups)
-        return inputs, count, 0.0 if snapshot.listed else snapshot.unknown_share
-
-    path = stored.path.with_name("cohort-summary")
-    inputs, drafts, unknown_share = cached(
-        path, stored.digest, ["pipeline/stages/cohort.py"], summarise
-    ).load()
-    trusted = [each for name in TRUSTED_TABLES if run_id for each in trusted_ids(home, run_id, name) or ()]
-    sql = "SELECT count(*) FROM screened_drafts WHERE set_code = ? AND NOT is_kept"
-    screened = scalar(connection, sql, [settings.source_of(code)])
-    if screened:
-        hints = [*hints, f"Drafts screened out: {screened:,}; the table screened_drafts lists them."]
-    return SetCohort(
-        snapshot=stored,
+def _read_data(
+    _key: str, files: PriorFiles, max_unknown_share: float, *, cohort: Stored[Snapshot]
+) -> SetData:
+    """Gather the small values that a set's stages need, so that only some of them load its drafts."""
+    loaded = cohort.load()
+    priors = files.read_for(loaded)
+    names = [card.name for card in loaded.cards]
+    counts = {
+        "game files": (loaded.games_in_hand, loaded.wins_in_hand),
+        "17Lands export": (priors.reviews.games_in_hand, priors.reviews.wins_in_hand),
+    }
+    win_rates = tuple(
+        WinRates(source, dict(zip(names, zip(games.tolist(), wins.tolist(), strict=True), strict=True)))
+        for source, (games, wins) in counts.items()
+    )
+    unknown_cards = _too_many_unknown_cards(loaded, max_unknown_share)
+    drafts = sum(len(group.drafts) for group in loaded.groups)
+    return SetData(
+        set_code=loaded.set_code,
+        cohort=cohort,
+        summary=loaded.cohort,
+        shape=loaded.drafts.shape,
+        is_cube=loaded.is_cube,
         priors=priors,
-        inputs=inputs,
-        is_stray=drafts < 10 and unknown_share > settings.cards.max_unknown_share,
-        withdrawn=frozenset(screening.withdrawn(connection, trusted)),
-        hints=tuple(hints),
+        logged_priors=files.read_for(loaded, with_former_cards=True) if loaded.former_cards else priors,
+        prior_files=files.digest,
+        aliases=files.aliases,
+        games=_games(loaded),
+        win_rates=win_rates,
+        has_game_files=bool(loaded.games_in_hand.any() or len(loaded.played)),
+        unknown_cards=unknown_cards,
+        is_stray=bool(unknown_cards) and drafts < FEWEST_DRAFTS and not loaded.listed,
     )
 
 
-def _with_no_cohort(connection: Connection) -> list[str]:
+def _games(cohort: Snapshot) -> Games:
+    picks = cohort.drafts.picks
+    is_usable = (picks != NO_CARD).all(1) & ~cohort.is_holdout
+    built = cohort.played[cohort.played.draft != NO_DRAFT]
+    built = built[is_usable[built.draft]]
+    built = built[np.argsort(-built.games, kind="stable")]
+    built = built[np.unique(built.draft, return_index=True)[1]]
+    # A deck's row among the drafts changes whenever one is added.
+    played = replace(cohort.played, draft=np.full(len(cohort.played), NO_DRAFT))
+    return Games(played, picks[built.draft], built.cards)
+
+
+def _too_many_unknown_cards(cohort: Snapshot, limit: float) -> str | None:
+    """Say why a set has too many unknown cards to be calibrated. If it has not, warn of the cards that lack facts."""
+    code = cohort.set_code
+    unknown = cohort.unknown_cards
+    if cohort.unknown_share <= limit:
+        spells = (card for card in cohort.cards if card.is_known and not card.is_land)
+        bare = [card.name for card in spells if not (card.mana_cost or card.oracle_text)]
+        if bare:
+            log.warning(
+                "%s: %d cards, such as %r, have no mana cost or rules text, so the bots know only their colours and "
+                "types. Add their Scryfall or MTGJSON file, or run `draftcal run` with a network.",
+                *(code, len(bare), bare[0]),
+            )
+        if cohort.listed and unknown:
+            text = "%s: no card file has %d of the list's names, such as %r. Check their spelling."
+            log.warning(text, code, len(unknown), unknown[0])
+        return None
+
+    wanted = "a Scryfall file that holds the cube's cards"
+    if not (cohort.is_cube or cohort.listed):
+        wanted = f"the Scryfall or MTGJSON file for {' and '.join(sets_in(cohort.drafts_from or code))}"
+    if any(name.lower().startswith("arena") for name in unknown):
+        wanted += ", and 17Lands' cards.csv for Arena's ids,"
+    return (
+        f"{code} cannot be calibrated: {len(unknown)} unknown cards, such as {unknown[0]!r}, make up "
+        f"{cohort.unknown_share:.0%} of its {'list' if cohort.listed else 'picks'}, and "
+        f"cards.max_unknown_share is {limit:.0%}. "
+        f"Add {wanted} to data/raw, or run `draftcal run` with a network. "
+        "The table unknown_cards lists them."
+    )
+
+
+def _warn_of_empty_cohorts(connection: Connection, known: set[str]) -> None:
     sql = "SELECT set_code FROM sets WHERE drafts > 0 AND counted_drafts = 0 ORDER BY ALL"
-    return [code for (code,) in connection.execute(sql).fetchall()]
+    for (code,) in connection.execute(sql).fetchall():
+        if code not in known:
+            log.warning(
+                "%s is not calibrated. %s", printable(code), read_cohort(connection, code).description
+            )
 
 
 def _unknown_sets(connection: Connection, settings: Settings, rated: set[str]) -> list[str]:

@@ -16,27 +16,16 @@ from pipeline.calibration.pick_order import first_pick_scores, pick_scores, towa
 from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats, rms
 from pipeline.cards.card import PAIRS, Card
 from pipeline.cards.names import CardIndex
-from pipeline.cards.reviews import read_priors
 from pipeline.errors import SettingsError
 from pipeline.progress import log
-from pipeline.release.runs import Run, RunContents
-from pipeline.settings import Override, Pod
-from pipeline.stages.cache import MATHS, Cached
-from pipeline.stages.check import CandidateRun
-from pipeline.stages.contents import by_pair
-from pipeline.stages.job import SetJob
+from pipeline.release.runs import Run
+from pipeline.settings import CalibrationSettings, Override, Pod
+from pipeline.stages.assemble import by_pair
+from pipeline.stages.cohort import WinRates
+from pipeline.stages.config import OverridesConfig
 from pipeline.stages.priors import card_named
 
 CLEAR_SHIFT = 1.0  # a card that the blend moves this far against its tier is let off the rails
-
-
-@dataclass(frozen=True)
-class Overridden:
-    """The bots to publish, by pod, and the run's tables that follow from them."""
-
-    bots: dict[str, Bot]
-    ratings: pl.DataFrame  # the columns of the run's ratings that they change
-    tables: dict[str, pl.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -77,50 +66,46 @@ class Blend:
         return bot.shifted(self.shift)
 
 
-def overrides(job: SetJob, candidate: CandidateRun) -> Cached[Overridden]:
-    """Apply the set's blend and overrides, and measure each pod's APN again if they change it."""
-    own = job.own
-    options = job.settings.calibration
+def overrides(
+    run: Run, config: OverridesConfig, win_rates: Sequence[WinRates], simulation: CalibrationSettings
+) -> Run:
+    """Give a run the bots to publish, with the blend and the overrides, and the figures that follow from them."""
+    rated = run.calibrated
+    index = CardIndex(rated.cards)
+    cards = {card_named(index, name, "cards"): override for name, override in config.cards.items()}
+    wrong = [colors for colors in config.pairs if colors not in PAIRS]
+    if wrong:
+        raise SettingsError(f"draftcal.toml: {wrong[0]} is not a pair. Use one of {', '.join(PAIRS)}.")
+    blend = _blend(run, config.optimise, win_rates)
+    simulator = simulator_for(run.boosters, simulation)
+    fitted = rated.bots["fitted"]
+    # A run that was published before has the APN of its earlier overrides.
+    changes_apn = blend or cards or config.pairs or run.published
 
-    def compute() -> Overridden:
-        run = candidate.contents.load()
-        rated = run.calibrated
-        simulator = simulator_for(run.boosters, options)
-        index = CardIndex(rated.cards, job.cohort.priors.aliases)
-        cards = {card_named(index, name, "cards"): override for name, override in own.cards.items()}
-        wrong = [colors for colors in own.pairs if colors not in PAIRS]
-        if wrong:
-            raise SettingsError(f"draftcal.toml: {wrong[0]} is not a pair. Use one of {', '.join(PAIRS)}.")
-        blend = _blend(job, run, index)
-        bots = {}
-        parts = []
-        for rows in run.tables["ratings"].partition_by("pod_type", maintain_order=True):
-            pod = rows["pod_type"][0]
-            bot = rated.bots[pod]
-            calibrated = replace(
-                bot, ratings=replace(bot.ratings, rating=rows["calibrated_rating"].to_numpy())
-            )
-            bots[pod] = bot = _overridden(blend.apply(calibrated) if blend else calibrated, cards, own.pairs)
-            if blend or cards or own.pairs or isinstance(candidate.contents, Run):
-                stats = _measure(simulator, pod, bot, rated.bots["fitted"])
-                rows = rows.with_columns(bot_apn=stats.apn, bot_apn_se=stats.apn_se)
-            scores = _pick_scores(rows, rated.bots["fitted"], calibrated, bot)
-            parts.append(
-                rows.with_columns(
-                    rating=bot.ratings.rating, origin=_origins(rows, cards, blend), pick_score=scores[:, 0]
-                )
-            )
-            if pod == "skilled":
-                values = by_pair(index.names, value=bot.ratings.value, pick_score=scores[:, 1:])
-                tables = {"pair_values": run.tables["pair_values"].with_columns(values.get_columns())}
-        changed = pl.concat(parts).select("rating", "origin", "bot_apn", "bot_apn_se", "pick_score")
-        return Overridden(bots, changed, tables | (_blend_tables(blend, run, simulator) if blend else {}))
-
-    win_rates = (job.inputs["games"], job.inputs["priors"]) if own.optimise else None
-    inputs = candidate.fit_run_id, own.cards, own.pairs, own.optimise, win_rates, job.settings.cards.aliases
-    return job.cached(
-        "overrides", (inputs, options.pods, options.seed), (*MATHS, "pipeline/stages/overrides.py"), compute
-    )
+    bots = dict(rated.bots)
+    tables = {name: rows for name, rows in run.tables.items() if not name.startswith("blend")}
+    ratings = []
+    for rows in run.tables["ratings"].partition_by("pod_type", maintain_order=True):
+        pod = rows["pod_type"][0]
+        stored = rated.bots[pod]
+        calibrated = replace(
+            stored, ratings=replace(stored.ratings, rating=rows["calibrated_rating"].to_numpy())
+        )
+        bot = _overridden(blend.apply(calibrated) if blend else calibrated, cards, config.pairs)
+        bots[pod] = bot
+        if changes_apn:
+            stats = _measure(simulator, pod, bot, fitted)
+            rows = rows.with_columns(bot_apn=stats.apn, bot_apn_se=stats.apn_se)
+        scores = _pick_scores(rows, fitted, calibrated, bot)
+        rows = rows.with_columns(rating=bot.ratings.rating, pick_score=scores[:, 0])
+        ratings.append(_with_origins(rows, cards, blend))
+        if pod == "skilled":
+            values = by_pair(index.names, value=bot.ratings.value, pick_score=scores[:, 1:])
+            tables["pair_values"] = tables["pair_values"].with_columns(values.get_columns())
+    tables["ratings"] = pl.concat(ratings)
+    if blend:
+        tables |= _blend_tables(blend, run, simulator)
+    return replace(run, tables=tables, published=replace(rated, bots=bots))
 
 
 def _pick_scores(rows: pl.DataFrame, fitted: Bot, calibrated: Bot, published: Bot) -> Floats:
@@ -133,34 +118,21 @@ def _pick_scores(rows: pl.DataFrame, fitted: Bot, calibrated: Bot, published: Bo
         np.column_stack([first_pick_scores(bot), bot.ratings.value])
         for bot in (fitted, calibrated, published)
     )
-    if "table_share" in rows:  # which an older run lacks
-        scores[:, 0] = towards_apn(
-            scores[:, 0], rows["target_apn"].to_numpy(), rows["table_share"].to_numpy()
-        )
-    has_prior = _origins(rows, {}, None).str.contains("prior").to_numpy()
-    return pick_scores(scores, rows["human_picks"].to_numpy(), has_prior) + after - before
+    scores[:, 0] = towards_apn(scores[:, 0], rows["target_apn"].to_numpy(), rows["table_share"].to_numpy())
+    return pick_scores(scores, rows["human_picks"].to_numpy(), rows["has_prior"].to_numpy()) + after - before
 
 
-def _blend(job: SetJob, run: RunContents, index: CardIndex) -> Blend | None:
-    if not job.own.optimise:
+def _blend(run: Run, optimise: float, win_rates: Sequence[WinRates]) -> Blend | None:
+    if not optimise:
         return None
-    snapshot = job.cohort.snapshot.load()
-    reviews = read_priors(job.cohort.priors.paths, index, bool(snapshot.listed))
-    names = [card.name for card in snapshot.cards]  # which a held run's cards can differ from
-    games, wins = (
-        np.array([*map(dict(zip(names, counts, strict=True)).get, index.names)], float)
-        for counts in (snapshot.games_in_hand, snapshot.wins_in_hand)
-    )
-    sources = {
-        "game files": (np.nan_to_num(games), np.nan_to_num(wins)),
-        "17Lands export": (reviews.games_in_hand, reviews.wins_in_hand),
-    }
-    blend = Blend.of(job.own.optimise, sources, run.calibrated.cards, run.calibrated.bot().ratings.rating)
+    cards = run.calibrated.cards
+    sources = {each.source: each.of(cards) for each in win_rates}
+    blend = Blend.of(optimise, sources, cards, run.calibrated.bot().ratings.rating)
     if not blend:
         log.warning(
             "%s: `optimise` is set, but too few cards have win rates. Ingest a 17Lands game file, "
             "or give a 17Lands ratings export with `calibrate --prior`.",
-            job.set_code,
+            run.record.set_code,
         )
     return blend
 
@@ -186,21 +158,21 @@ def _measure(simulator: PodSimulator, pod: Pod, bot: Bot, fitted: Bot) -> PickSt
     return PickStats.of_pods(simulator.fresh_pods(pod, bot, fitted), len(bot.features), cohort_seats(pod))
 
 
-def _origins(rows: pl.DataFrame, cards: Mapping[int, Override], blend: Blend | None) -> pl.Series:
-    """Say what each published rating rests on."""
+def _with_origins(rows: pl.DataFrame, cards: Mapping[int, Override], blend: Blend | None) -> pl.DataFrame:
+    """Say what each published rating rests on, in flags and in words."""
+    is_blended = blend.shift != 0 if blend else np.zeros(len(rows), bool)
+    is_overridden = np.isin(np.arange(len(rows)), list(cards))
     origins = []
-    for c, row in enumerate(rows.iter_rows(named=True)):
-        origin = row.get("calibrated_origin") or row["origin"].partition(",")[0].replace("override", "logs")
-        if blend and blend.shift[c]:
+    for c, origin in enumerate(rows["calibrated_origin"]):
+        if is_blended[c]:
             origin += ", blended with win rates"
-        override = cards.get(c)
-        if override:
-            origin = "override" if override.pin is not None else f"{origin}, with an override"
+        if is_overridden[c]:
+            origin = "override" if cards[c].pin is not None else f"{origin}, with an override"
         origins.append(origin)
-    return pl.Series(origins)
+    return rows.with_columns(origin=pl.Series(origins), is_blended=is_blended, is_overridden=is_overridden)
 
 
-def _blend_tables(blend: Blend, run: RunContents, simulator: PodSimulator) -> dict[str, pl.DataFrame]:
+def _blend_tables(blend: Blend, run: Run, simulator: PodSimulator) -> dict[str, pl.DataFrame]:
     """Tabulate what the blend moved, and what it cost the skilled pod, overrides aside."""
     rated = run.calibrated
     target = run.tables["ratings"].filter(pod_type="skilled")["target_apn"].to_numpy()

@@ -1,7 +1,7 @@
 """What a set starts from before its logs: the reviews and card tables that it remembers, and its packs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -17,15 +17,14 @@ from pipeline.cards.card import Card
 from pipeline.cards.names import CardIndex
 from pipeline.cards.reviews import ReviewPriors, read_priors, read_review
 from pipeline.errors import DraftcalError, SettingsError
+from pipeline.fingerprint import fingerprint
 from pipeline.home import Home, folder_name, sets_in
 from pipeline.progress import log
-from pipeline.settings import SetSettings, Settings
-from pipeline.stages.cache import digest_of
+from pipeline.settings import Settings
 from pipeline.warehouse.snapshot import CubeList, Snapshot
 
 CUBE_PACK = 15
 ENOUGH_PACKS = 3000  # logged ones, from which none are made up
-PACK_SETTINGS = {"seats", "pack_size", "cards_per_pick", "rounds", "open_rates", "boosters"}
 
 
 def remembered_priors(home: Home, set_code: str) -> list[Path]:
@@ -38,7 +37,7 @@ def remember_priors(home: Home, set_code: str, files: Sequence[Path]) -> None:
     with atomic_write(home.priors / folder_name(set_code)) as folder:
         folder.mkdir()
         for content in contents:
-            (folder / f"prior-{digest_of(content)[:12]}.csv").write_bytes(content)
+            (folder / f"prior-{fingerprint(content)[:12]}.csv").write_bytes(content)
 
 
 def card_named(index: CardIndex, name: str, section: str) -> int:
@@ -53,10 +52,12 @@ def card_named(index: CardIndex, name: str, section: str) -> int:
 class PriorFiles:
     """A set's reviews and card tables, and what its settings state of its packs."""
 
-    paths: tuple[Path, ...]
-    own: SetSettings
-    aliases: dict[str, str]
-    boosters: Path | None  # an MTGJSON set file
+    paths: tuple[Path, ...] = field(default=(), compare=False)
+    boosters: Path | None = field(default=None, compare=False)  # an MTGJSON set file
+    stated_shape: Mapping[str, int] = field(default_factory=dict)
+    open_rates: Mapping[str, float] = field(default_factory=dict)
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    digest: str = ""  # the fingerprint of the files' contents
 
     @classmethod
     def of(cls, home: Home, settings: Settings, set_code: str, paths: Sequence[Path] | None) -> Self:
@@ -69,13 +70,9 @@ class PriorFiles:
             )
         owner = set_code if (home.priors / folder_name(set_code)).exists() else settings.source_of(set_code)
         files = remembered_priors(home, owner) if paths is None else paths
-        return cls(tuple(files), own, settings.cards.aliases, boosters)
-
-    @property
-    def digest(self) -> str:
-        stated = self.own.model_dump(include=PACK_SETTINGS, exclude_defaults=True)
-        contents = sorted(path.read_bytes() for path in (*self.paths, self.boosters) if path)
-        return digest_of(*contents, *filter(None, [stated]))
+        files = sorted(files, key=Path.read_bytes)  # so that their names and their order change nothing
+        digest = fingerprint([path.read_bytes() for path in (*files, boosters) if path])
+        return cls(tuple(files), boosters, own.shape, own.open_rates, settings.cards.aliases, digest)
 
     @property
     def tabled_names(self) -> list[str]:
@@ -105,10 +102,12 @@ class PriorFiles:
                 c = index.find(name)
                 if c is not None:
                     rates[c] = np.nan_to_num(rates[c]) + rate
-        for name, rate in self.own.open_rates.items():
+        for name, rate in self.open_rates.items():
             rates[card_named(index, name, "open_rates")] = rate
         table = CardTable(**reviews.table) if reviews.table else None
-        return Priors(tuple(cards), reviews, table, self.own, rates, round(size) if size else None, listed)
+        return Priors(
+            tuple(cards), reviews, table, self.stated_shape, rates, round(size) if size else None, listed
+        )
 
 
 def _mean_grades(one: Floats, other: Floats) -> Floats:
@@ -122,7 +121,7 @@ class Priors:
     cards: tuple[Card, ...]
     reviews: ReviewPriors
     table: CardTable | None
-    own: SetSettings
+    stated_shape: Mapping[str, int]
     stated_rates: Floats  # copies in a pack; NaN where none is stated
     booster_size: int | None
     listed: CubeList | None = None
@@ -143,17 +142,18 @@ class Priors:
         With none of those, the rest is what its table shows. A cube seats no more than its list can serve.
         """
         if logged:
-            usual = replace(logged, cards_left=0) if self.own.pack_size else logged
+            usual = replace(logged, cards_left=0) if "pack_size" in self.stated_shape else logged
         elif self.table and not self.listed:
             usual = self.table.shape(self.cards)
         else:
             usual = DraftShape(self.booster_size or (CUBE_PACK if self.listed else DraftShape.pack_size))
-        shape = replace(usual, **self.own.shape)
+        shape = replace(usual, **self.stated_shape)
         if not self.listed or self.listed.open_rates is not None:
             return shape
         size = int(self.listed.copies.sum())
         each = shape.rounds * shape.pack_size
-        if size < (seats := self.own.seats or 2) * each:
+        seats = self.stated_shape.get("pod_size", 2)
+        if size < seats * each:
             raise SettingsError(
                 f"The cube's list has {size:,} cards, and {seats} seats with {shape.rounds} packs of "
                 f"{shape.pack_size} need {seats * each:,}. Add cards, or set a lower seats, pack_size or rounds "
@@ -161,7 +161,7 @@ class Priors:
             )
         return replace(shape, pod_size=min(shape.pod_size, size // each))
 
-    def table_shape(self, drafts: Drafts) -> DraftShape:
+    def table_shape(self, own: DraftShape) -> DraftShape:
         """Give the shape of the table's drafts, which is the set's own unless only one of them is Pick-Two.
 
         Nor is it if the user chose a size of pack that is more than a card from the table's.
@@ -170,13 +170,14 @@ class Priors:
         found = self.table.shape(self.cards)
         if self.listed:  # which has only some of the table's cards, so their mean pick shows no pack's middle
             found = replace(found, pack_size=min(max(found.pack_size, DraftShape.pack_size), CUBE_PACK))
-        is_resized = (self.own.pack_size or self.listed) and abs(found.pack_size - drafts.shape.pack_size) > 1
-        is_alike = self.table.is_pick_two == (drafts.shape.cards_per_pick == 2)
-        return drafts.shape if is_alike and not is_resized else found
+        is_size_chosen = "pack_size" in self.stated_shape or self.listed
+        is_resized = is_size_chosen and abs(found.pack_size - own.pack_size) > 1
+        is_alike = self.table.is_pick_two == (own.cards_per_pick == 2)
+        return own if is_alike and not is_resized else found
 
-    def targets(self, drafts: Drafts, logged: PickNumbers) -> PickNumbers:
+    def targets(self, shape: DraftShape, logged: PickNumbers) -> PickNumbers:
         """Pool the logs' pick numbers with the table's, if those are of the same shape."""
-        if self.table and self.table_shape(drafts) == drafts.shape:
+        if self.table and self.table_shape(shape) == shape:
             return logged.pooled(self.table.pick_numbers(self.cards))
         return logged
 

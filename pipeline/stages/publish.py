@@ -11,51 +11,43 @@ from pipeline.errors import DraftcalError, describe
 from pipeline.home import Home, folder_name
 from pipeline.progress import log
 from pipeline.release.damage import can_be_published, damage_in_release
-from pipeline.release.history import add_runs
+from pipeline.release.folders import RunFolder, checksums
+from pipeline.release.history import add_runs, collect_runs, uncollected_runs
 from pipeline.release.ledger import (
     MANIFEST,
     Ledger,
     Manifest,
+    SetState,
     SteeredNote,
     current_manifest,
     is_disk_full,
     read_ledger,
     write_model,
 )
-from pipeline.release.runs import Run, checksums
+from pipeline.release.mending import mend_history
 from pipeline.report.data import read_report_data
 from pipeline.report.page import write_report
 from pipeline.report.site import write_site
-from pipeline.settings import Settings
-from pipeline.warehouse.database import content_key, open_release_database, open_warehouse, query
+from pipeline.task import discard_other_versions
+from pipeline.warehouse.database import Connection, open_release_database, open_warehouse, query
 from pipeline.warehouse.release_database import write_release_database
 from pipeline.warehouse.screening import steered_batches
 from pipeline.warehouse.statistics import data_version
 
 REPORT = "report.html"
-REPORT_CODE = ("pipeline/report/*.py", "pipeline/report/templates/*", "sql/report/*", "pipeline/js/*.js")
 
 
-def publish(home: Home, settings: Settings) -> Path | None:
-    """Build a new release and give its folder, or None if the current one is whole and up to date."""
+def publish(home: Home, keep: int) -> Path | None:
+    """Build a new release and give its folder, or None if the current one is whole and up to date.
+
+    `keep` is the number of releases to leave, and of each set's runs.
+    """
     ledger = read_ledger(home)
     current = current_manifest(home)
-    folder = None
     damaged = damage_in_release(home.current)
-    with open_warehouse(home.warehouse) as connection:
-        wanted = Manifest(
-            draftcal_version=version("draftcal"),
-            published_at=dt.datetime.now(dt.UTC),
-            data_version=data_version(connection, settings),
-            report_version=content_key(code=REPORT_CODE),
-            live_runs=ledger.live_runs,
-            files=(),
-            ledger=ledger,
-            steered=tuple(
-                SteeredNote(set_code=batch.set_code, description=batch.description, is_latest=batch.is_latest)
-                for batch in steered_batches(connection)
-            ),
-        )
+    folder = None
+    with open_warehouse(home.warehouse) as warehouse:
+        wanted = _manifest(warehouse, ledger)
         if damaged or not current or current.faults or _contents(current) != _contents(wanted):
             if damaged and home.current.exists():
                 log.warning(
@@ -63,74 +55,116 @@ def publish(home: Home, settings: Settings) -> Path | None:
                 )
             has_same_data = current and current.data_version == wanted.data_version
             earlier = home.database if has_same_data and home.database.name not in damaged else None
-            folder = home.releases / f"{1 + max((int(each.name) for each in _releases(home)), default=0):06}"
-            with atomic_write(folder) as new:
-                new.mkdir()
-                fill = partial(add_runs, home=home, ledger=ledger)
-                write_release_database(connection, settings, new / home.database.name, fill, earlier)
-                _finish(home, new, wanted)
+            folder = _write_release(home, warehouse, wanted, earlier)
             swap_link(home.current, folder)
-    _prune(home, ledger, settings.release.keep)
+    _prune(home, ledger, keep)
     return folder
 
 
-def _finish(home: Home, folder: Path, manifest: Manifest) -> None:
-    """Add each set's files and its report to a release that has its database, and then the manifest."""
-    database = folder / home.database.name
-    faults = []
-    with open_release_database(database) as release:
-        for set_code, run_id in manifest.live_runs.items():
-            run = Run.named(home, run_id)
-            if not can_be_published(run):
-                raise DraftcalError(
-                    f"{run.folder}, the live run of {set_code}, is damaged or gone, so the current release stands. "
-                    "Restore it, or fit the set afresh with `draftcal run`."
-                )
-            files = shutil.copytree(run.published, folder / folder_name(set_code))
-            try:
-                write_report(read_report_data(release, run.folder), files / REPORT)
-            except Exception as error:  # a report that cannot be drawn holds back no set's ratings
-                if is_disk_full(error):
-                    raise
-                faults.append(f"{set_code} has no report ({describe(error)}). Please report this as a bug.")
-        faults += write_site(folder, release)
-        newest = dict(release.execute(query("runs/newest_drafts")).fetchall())
-    sums = checksums(folder)
-    found = {"files": tuple(sums), "checksums": sums, "faults": tuple(faults), "newest_drafts": newest}
-    write_model(
-        folder / MANIFEST, manifest.model_copy(update=found | {"published_at": dt.datetime.now(dt.UTC)})
+def _manifest(warehouse: Connection, ledger: Ledger) -> Manifest:
+    """Describe the release that the warehouse and the ledger call for, as yet without its files."""
+    steered = [
+        SteeredNote(set_code=batch.set_code, description=batch.description, is_latest=batch.is_latest)
+        for batch in steered_batches(warehouse)
+    ]
+    return Manifest(
+        draftcal_version=version("draftcal"),
+        published_at=dt.datetime.now(dt.UTC),
+        data_version=data_version(warehouse),
+        live_runs=ledger.live_runs,
+        files=(),
+        ledger=ledger,
+        steered=tuple(steered),
     )
-    database.chmod(0o444)  # an analyst's read-write open would lock out the others
 
 
 def _contents(manifest: Manifest) -> object:
-    """Give what a release's files depend on."""
-    sets = {code: (s.live_run_id, s.is_held, s.runs) for code, s in manifest.ledger.sets.items() if s.runs}
-    return manifest.draftcal_version, manifest.data_version, manifest.report_version, sets
+    """Give what a release's files depend on. Its data's version covers the code too."""
+    states = manifest.ledger.sets.items()
+    runs = {code: (state.live_run_id, state.is_held, state.runs) for code, state in states if state.runs}
+    return manifest.data_version, runs
+
+
+def _write_release(home: Home, warehouse: Connection, manifest: Manifest, earlier: Path | None) -> Path:
+    """Write the next release's folder. `earlier` is an analysts' database of the same data, to start from."""
+    new_runs = uncollected_runs(warehouse, manifest.ledger)
+    for run_id in new_runs:
+        mend_history(home, run_id)
+    collect_runs(warehouse, home, new_runs)
+
+    number = 1 + max((int(each.name) for each in _releases(home)), default=0)
+    path = home.releases / f"{number:06}"
+    with atomic_write(path) as folder:
+        folder.mkdir()
+        database = folder / home.database.name
+        write_release_database(warehouse, database, partial(add_runs, home, manifest.ledger), earlier)
+        with open_release_database(database) as release:
+            faults = _add_sets(home, release, folder, manifest.live_runs)
+            faults += write_site(folder, release)
+            newest = dict(release.execute(query("runs/newest_drafts")).fetchall())
+        sums = checksums(folder)
+        found = {
+            "files": tuple(sums),
+            "checksums": sums,
+            "faults": tuple(faults),
+            "newest_drafts": newest,
+            "published_at": dt.datetime.now(dt.UTC),
+        }
+        write_model(folder / MANIFEST, manifest.model_copy(update=found))
+        database.chmod(0o444)  # an analyst's read-write open would lock out the others
+    return path
+
+
+def _add_sets(home: Home, release: Connection, folder: Path, live_runs: dict[str, str]) -> list[str]:
+    """Add each set's files and its report to a release. Give a sentence for each report that could not be drawn."""
+    faults = []
+    for set_code, run_id in live_runs.items():
+        run = RunFolder.of(home, run_id)
+        if not can_be_published(run):
+            raise DraftcalError(
+                f"{run.path}, the live run of {set_code}, is damaged or gone, so the current release stands. "
+                "Restore it, or fit the set afresh with `draftcal run`."
+            )
+        files = shutil.copytree(run.published, folder / folder_name(set_code))
+        try:
+            write_report(read_report_data(release, run.path), files / REPORT)
+        except Exception as error:  # a report that cannot be drawn holds back no set's ratings
+            if is_disk_full(error):
+                raise
+            faults.append(f"{set_code} has no report ({describe(error)}). Please report this as a bug.")
+    return faults
 
 
 def _prune(home: Home, ledger: Ledger, keep: int) -> None:
-    """Leave `keep` releases, and for each set its live run, its last run and `keep` to roll back to."""
+    """Remove old releases and runs, and whatever a killed command left unfinished."""
     current = home.current.resolve()
     unwanted = [folder for folder in _releases(home) if folder.resolve() != current][: 1 - keep]
     for set_code, state in ledger.sets.items():
-        good = [entry for entry in state.runs if entry.status != "failed"]
-        wanted = {state.live_run_id, *(entry.run_id for entry in good[-keep:] + state.runs[-1:])}
-        runs = (run for run in home.runs.glob("*") if run.name.rsplit("-", 2)[0] == folder_name(set_code))
-        unwanted += [run for run in runs if state.runs and run.name not in wanted]
-        for run in (
-            Run.named(home, entry.run_id) for entry in good[-keep:] if entry.run_id != state.live_run_id
-        ):
-            if run.folder.exists() and not can_be_published(run):
-                log.warning(
-                    "%s is damaged beyond mending, so it can no longer be rolled back to.", run.folder.name
-                )
-                unwanted.append(run.folder)
-    unwanted += home.processed.glob(f"*{PART}")
-    for folder in (home.releases, home.runs, home.history, home.stages, home.priors):
+        unwanted += _unwanted_runs(home, set_code, state, keep)
+    for folder in (home.processed, home.history):
+        unwanted += folder.glob(f"*{PART}")
+    for folder in (home.releases, home.runs, home.stages, home.priors):
         unwanted += folder.rglob(f"*{PART}")
-    for folder in (*unwanted, home.processed / "snapshots"):  # an earlier version kept its snapshots there
+    for folder in unwanted:
         discard(folder)
+    discard_other_versions(home.stages)
+
+
+def _unwanted_runs(home: Home, set_code: str, state: SetState, keep: int) -> list[Path]:
+    """List a set's runs, other than its live one, its last one and `keep` intact ones to roll back to."""
+    if not state.runs:
+        return []
+    wanted = {state.live_run_id, state.runs[-1].run_id}
+    was_live = [entry.run_id for entry in state.runs if entry.status != "failed"]
+    for run_id in was_live[-keep:]:
+        run = RunFolder.of(home, run_id)
+        if run_id == state.live_run_id or not run.path.exists() or can_be_published(run):
+            wanted.add(run_id)
+        else:
+            log.warning("%s is damaged beyond mending, so it can no longer be rolled back to.", run_id)
+            wanted.discard(run_id)
+    own = [path for path in home.runs.glob("*") if path.name.rsplit("-", 2)[0] == folder_name(set_code)]
+    return [path for path in own if path.name not in wanted]
 
 
 def _releases(home: Home) -> list[Path]:

@@ -1,10 +1,9 @@
 """Opening the databases, bringing them up to date, and running the queries in sql/."""
 
-import hashlib
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -174,52 +173,6 @@ def transaction(connection: Connection) -> Iterator[None]:
             connection.rollback()
         raise
     connection.commit()
-
-
-def content_key(*inputs: object, code: Iterable[str]) -> str:
-    """Hash a stage's inputs, and the source files that match the patterns in `code`."""
-    return hashlib.sha256(repr((inputs, list(map(_code_hash, code)))).encode()).hexdigest()
-
-
-@cache
-def _code_hash(pattern: str) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(ROOT.glob(pattern)))).hexdigest()
-
-
-def run_stage(connection: Connection, stage: str, key: str, build: Callable[[], object]) -> str:
-    """Call `build` in one transaction, unless the stage was last built under this key. Give the key."""
-    if scalar(connection, "SELECT key FROM stage_keys WHERE stage = ?", [stage]) != key:
-        with transaction(connection):
-            build()
-            connection.execute("DELETE FROM stage_keys WHERE stage = ?", [stage])
-            connection.execute("INSERT INTO stage_keys VALUES (?, ?)", [stage, key])
-        add_comments(connection)
-    return key
-
-
-def refresh_by_draft(connection: Connection, name: str, versions: str, key: str) -> None:
-    """Keep the rows of sql/NAME.sql in a table of that name, running it only for drafts that have changed.
-
-    The query `versions` gives each draft that should be there, with a `version`: a hash of all that its rows
-    depend on. If `key` changes, so has every draft. The SQL finds its drafts in `stale_drafts`.
-    """
-    table = name.rpartition("/")[2]
-    unchanged = f"SELECT draft_key FROM draft_versions WHERE result = '{table}'"
-    connection.execute(f"""
-        CREATE OR REPLACE TEMP TABLE stale_drafts AS
-        SELECT '{table}' AS result, draft_key, hash(version, '{key}') AS version FROM ({versions});
-        DELETE FROM draft_versions
-        WHERE result = '{table}' AND NOT EXISTS (
-            FROM stale_drafts s WHERE s.draft_key = draft_versions.draft_key AND s.version = draft_versions.version
-        );
-        CREATE OR REPLACE TEMP TABLE stale_drafts AS FROM stale_drafts WHERE draft_key NOT IN ({unchanged})
-    """)
-    if scalar(connection, f"SELECT EXISTS ({unchanged})"):
-        connection.execute(f"DELETE FROM {table} WHERE draft_key NOT IN ({unchanged})")
-        run_sql(connection, f"INSERT INTO {table} {query(name)}")
-    else:
-        run_sql(connection, f"CREATE OR REPLACE TABLE {table} AS {query(name)}")
-    connection.execute("INSERT INTO draft_versions FROM stale_drafts; DROP TABLE stale_drafts")
 
 
 @contextmanager

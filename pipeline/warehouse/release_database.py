@@ -1,6 +1,5 @@
 """The database that analysts query: self-contained, and readable by any DuckDB from 1.0."""
 
-import re
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +10,6 @@ import pyarrow as pa
 from pipeline.bots.features import Castability, features_of
 from pipeline.cards.card import PAIRS
 from pipeline.progress import progress
-from pipeline.settings import Settings
 from pipeline.warehouse.database import (
     RELEASE_FORMAT,
     Connection,
@@ -83,17 +81,15 @@ _DERIVED = (
 
 def write_release_database(
     connection: Connection,
-    settings: Settings,
     path: Path,
-    add_runs: Callable[[Connection], None] | None = None,
+    add_runs: Callable[[Connection, str], None] | None = None,
     earlier: Path | None = None,
-) -> str:
-    """Write a new file from the warehouse, and give its `data_version`.
+) -> None:
+    """Write a new file from the warehouse, whose tables must be up to date.
 
-    `add_runs` is given a connection to the new file, to fill the tables of sql/runs/tables.sql. If
-    `earlier`, a file of the same `data_version`, is given, all else is copied from it.
+    `add_runs` is given a connection to the new file and the warehouse's name there, to fill the tables of
+    sql/runs/tables.sql. If `earlier`, a file of the same `data_version`, is given, the new one starts as its copy.
     """
-    version = data_version(connection, settings)
     warehouse = scalar(connection, "SELECT current_database()")
     with database_errors(path), connection.cursor() as release:
         if earlier:
@@ -102,18 +98,15 @@ def write_release_database(
         try:
             with interruptible(release):
                 release.execute("SET enable_progress_bar = false; USE new_release")
-                if earlier:
-                    for table in re.findall(r"CREATE TABLE (\w+)", query("runs/tables")):
-                        release.execute(f"DELETE FROM {table}")
-                else:
-                    _copy_warehouse(release, warehouse, version)
+                if not earlier:
+                    _copy_warehouse(release, warehouse, data_version(connection))
                 if add_runs:
-                    add_runs(release)
+                    add_runs(release, warehouse)
                     _add_tabled_cards(connection, release)
+                    release.execute(query("runs/uncastable_values"))
                 release.execute("CHECKPOINT new_release")
         finally:
             release.execute(f'USE "{warehouse}"; DETACH new_release')
-    return version
 
 
 def _copy_warehouse(release: Connection, warehouse: str, version: str) -> None:

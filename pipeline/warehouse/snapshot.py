@@ -1,8 +1,7 @@
 """One set's data, as the integer arrays that a calibration works on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -17,21 +16,12 @@ from pipeline.decks.values import NO_DRAFT, PlayedDecks
 from pipeline.errors import DraftcalError, NotEnoughDataError
 from pipeline.settings import Settings
 from pipeline.warehouse.cohort_summary import Cohort, read_cohort
-from pipeline.warehouse.database import Connection, content_key, query, registered, scalar
+from pipeline.warehouse.database import Connection, query, registered, scalar
 from pipeline.warehouse.rows import integers
-from pipeline.warehouse.statistics import select_cohort
 from pipeline.warehouse.transform import UNKNOWN_SET, cards_from
 
 ROWS_AT_ONCE = 100_000
 LARGEST_DECK = 48  # a bigger one is left out
-
-_CODE = (
-    "sql/snapshot/*",
-    "pipeline/warehouse/snapshot.py",
-    "pipeline/warehouse/cohort_summary.py",
-    "pipeline/bots/drafts.py",
-)
-_NEWEST_DRAFT = "SELECT max(drafted_at) FROM admitted_drafts WHERE set_code = ? AND NOT is_against_bots"
 
 
 @dataclass(frozen=True)
@@ -64,12 +54,11 @@ class Snapshot:
     draft_ids: tuple[str, ...]
     is_holdout: Flags
     days: Floats  # when each was drafted, in days from 1970; NaN if that is not known
-    cohort: Cohort
+    cohort: Cohort = field(compare=False)
     is_cube: bool
     games_in_hand: NDArray[np.int64]  # (cards,); all 0 without game files
     wins_in_hand: NDArray[np.int64]
     played: PlayedDecks  # from game files, by all players
-    newest_draft: datetime | None = None  # by a human, and not screened out; in the cohort or not
     drafts_from: str | None = None  # the set that this is a second calibration of
     other_shapes: tuple[ShapeGroup, ...] = ()  # the rest of the cohort, the commonest shape first
     listed: CubeList | None = None
@@ -112,24 +101,10 @@ def set_codes(connection: Connection) -> list[str]:
     return [code for (code,) in connection.execute(sql, [UNKNOWN_SET]).fetchall()]
 
 
-def snapshot_key(connection: Connection, set_code: str, settings: Settings, has_priors: bool = False) -> str:
-    """Give a key that changes whenever the set's snapshot would, without reading its picks."""
-    select_cohort(connection, settings)
-    source = settings.source_of(set_code)
-    include_auto_picks = settings.cohort_of(set_code).include_auto_picks
-    hashes = connection.execute(
-        query("snapshot/key"), {"set_code": set_code, "source": source, "has_priors": has_priors}
-    ).fetchall()
-    newest = scalar(connection, _NEWEST_DRAFT, [source])
-    cohort = read_cohort(connection, set_code)
-    return content_key(set_code, source, hashes, newest, cohort, include_auto_picks, code=_CODE)
-
-
 def load_snapshot(
     connection: Connection, set_code: str, settings: Settings, tabled: Sequence[str] = ()
 ) -> Snapshot:
     """Read a set's cards, cohort and played decks into arrays. Without a list, the `tabled` names are its too."""
-    select_cohort(connection, settings)
     source = settings.source_of(set_code)
     rows, count, listed = _cards(connection, source, tabled, settings.cards.aliases)
     logged = tuple(cards_from(rows))
@@ -151,7 +126,6 @@ def load_snapshot(
         games_in_hand=np.array(rows["games_in_hand"][:count]),
         wins_in_hand=np.array(rows["wins_in_hand"][:count]),
         played=decks_as_arrays(connection, source, own.draft_ids, {c.name: indices[c.name] for c in cards}),
-        newest_draft=scalar(connection, _NEWEST_DRAFT, [source]),
         drafts_from=settings.for_set(set_code).drafts_from,
         other_shapes=others,
         listed=listed,

@@ -1,24 +1,18 @@
-"""The stages that follow the load: the cohort, pick statistics, and pair statistics.
-
-Each first brings the stages before it up to date, does nothing if its own inputs are unchanged, and gives
-its key.
-"""
+"""The steps that follow the tidy tables, in their order: the cohort, pick statistics, and pair statistics."""
 
 from pipeline.errors import SettingsError
 from pipeline.settings import Settings
 from pipeline.text.terminal import printable
 from pipeline.warehouse.database import (
     Connection,
-    content_key,
     query,
-    refresh_by_draft,
     run_sql,
-    run_stage,
     scalar,
 )
 from pipeline.warehouse.load import nearest
+from pipeline.warehouse.refresh import key_of, refresh, refresh_by_draft
 from pipeline.warehouse.screening import keep_patterns, store_keep_patterns
-from pipeline.warehouse.transform import TIDY_CODE, rebuild, stated_settings
+from pipeline.warehouse.transform import rebuild, stated_settings
 
 _COMMITMENT_VERSIONS = """
     SELECT draft_key, hash(version, rounds, is_complete, commitments) AS version
@@ -38,9 +32,9 @@ _KEEPS_SOMETHING = """
 """
 
 
-def select_cohort(connection: Connection, settings: Settings) -> str:
+def select_cohort(connection: Connection, settings: Settings) -> None:
     """Build `set_drafts`, `cohort` and `sets`: which drafts count, and with what weight."""
-    drafts = rebuild(connection, settings)
+    drafts = key_of(connection, "ingest")
     store_keep_patterns(connection, settings)
     screened = scalar(connection, "SELECT sum(hash(hash(screened_drafts))) FROM screened_drafts")
     taken = scalar(connection, _NAME_IN_USE)
@@ -50,54 +44,49 @@ def select_cohort(connection: Connection, settings: Settings) -> str:
             "Give the second calibration another name."
         )
     stated = stated_settings(settings)
-    _sql_stage(connection, "set-settings", (drafts, settings.cohort.model_dump(), stated), "set_settings")
+    _refresh(connection, "set-settings", (drafts, settings.cohort.model_dump(), stated), "set_settings")
     filters = [
         {key: value for key, value in table.items() if key not in ("commitment", "include_auto_picks")}
         for table in (settings.cohort.model_dump(), *stated)
     ]
-    inputs = drafts, screened, filters, content_key(code=["sql/analysis/set_settings.sql"])
+    inputs = drafts, screened, filters
     steps = "admitted_drafts", "set_drafts_for", "cohort_for", "cohort", "sets"
-    return _sql_stage(connection, "select-cohort", inputs, *steps)
+    _refresh(connection, "select-cohort", inputs, *steps)
 
 
-def pick_stats(connection: Connection, settings: Settings) -> str:
+def pick_stats(connection: Connection, settings: Settings) -> None:
     """Build `cohort_card_stats`: each card's APN, ALSA and wheel rate."""
-    inputs = select_cohort(connection, settings), _of_each_cohort(settings, "include_auto_picks")
+    inputs = key_of(connection, "select-cohort"), _of_each_cohort(settings, "include_auto_picks")
     steps = "t_975", "pick_error", "source_coverage", "card_stats_for", "cohort_card_stats"
-    return _sql_stage(connection, "pick-stats", inputs, *steps)
+    _refresh(connection, "pick-stats", inputs, *steps)
 
 
-def pair_stats(connection: Connection, settings: Settings) -> str:
+def pair_stats(connection: Connection, settings: Settings) -> None:
     """Build `pair_stats`: each card's APN among the drafters committed to each pair."""
-    code = [*TIDY_CODE, "sql/analysis/committed_picks.sql"]
-    definition = content_key(code=code)
-    inputs = pick_stats(connection, settings), _of_each_cohort(settings, "commitment"), definition
-    key = content_key(*inputs, code=["sql/analysis/pair_stats.sql"])
 
     def build() -> None:
-        refresh_by_draft(connection, "analysis/committed_picks", _COMMITMENT_VERSIONS, definition)
+        refresh_by_draft(connection, "analysis/committed_picks", _COMMITMENT_VERSIONS)
         connection.execute(query("analysis/pair_stats"))
 
-    return run_stage(connection, "pair-values", key, build)
+    inputs = key_of(connection, "pick-stats"), _of_each_cohort(settings, "commitment")
+    refresh(connection, "pair-values", inputs, build)
 
 
-def data_version(connection: Connection, settings: Settings) -> str:
-    """Bring up to date all that the analysts' database holds but the runs, and give its key."""
-    code = [
-        "sql/analysis/*",
-        "sql/runs/tables.sql",
-        "sql/runs/views.sql",
-        "sql/runs/pick_order.sql",
-        "sql/glossary.toml",
-    ]
-    return content_key(
-        pair_stats(connection, settings), code=[*code, "pipeline/warehouse/release_database.py"]
-    )
+def data_version(connection: Connection) -> str:
+    """Give the fingerprint of all that the analysts' database holds but the runs, as of the last of these steps."""
+    return key_of(connection, "pair-values")
+
+
+def refresh_all(connection: Connection, settings: Settings) -> None:
+    """Bring the tidy tables and all of these up to date, with no screening."""
+    rebuild(connection, settings)
+    select_cohort(connection, settings)
+    pick_stats(connection, settings)
+    pair_stats(connection, settings)
 
 
 def unmatched_filters(connection: Connection, settings: Settings) -> list[str]:
     """Give a sentence for each value of the cohort's filters, and of `screening.keep`, that matches nothing."""
-    rebuild(connection, settings)
     sentences = []
     cohorts = {"cohort": settings.cohort} | {
         f"sets.{code}.cohort": own.cohort for code, own in settings.sets.items()
@@ -125,7 +114,6 @@ def _of_each_cohort(settings: Settings, key: str) -> tuple[object, dict[str, obj
     return getattr(settings.cohort, key), own
 
 
-def _sql_stage(connection: Connection, stage: str, inputs: object, *steps: str) -> str:
-    names = [f"analysis/{step}" for step in steps]
-    key = content_key(inputs, code=[f"sql/{name}.sql" for name in names])
-    return run_stage(connection, stage, key, lambda: run_sql(connection, *map(query, names)))
+def _refresh(connection: Connection, step: str, inputs: object, *names: str) -> None:
+    scripts = [query(f"analysis/{name}") for name in names]
+    refresh(connection, step, inputs, lambda: run_sql(connection, *scripts))

@@ -14,25 +14,17 @@ from pipeline.progress import progress
 from pipeline.settings import Settings
 from pipeline.warehouse.database import (
     Connection,
-    content_key,
     insert,
     query,
-    refresh_by_draft,
     registered,
     run_sql,
-    run_stage,
     scalar,
 )
 from pipeline.warehouse.identity import identify_drafts
+from pipeline.warehouse.refresh import refresh, refresh_by_draft
 
 UNKNOWN_SET = "UNKNOWN"
 
-TIDY_CODE = (
-    "sql/tidy/*",
-    "pipeline/cards/*.py",
-    "pipeline/warehouse/transform.py",
-    "pipeline/warehouse/identity.py",
-)
 
 _SHAPE_VERSIONS = """
     SELECT draft_key, hash(digest, pack_size, pod_size, cards_per_pick, rounds, cards_left) AS version
@@ -46,8 +38,8 @@ _GAME_INPUTS = """
 """
 
 
-def rebuild(connection: Connection, settings: Settings) -> str:
-    """Bring the tidy tables up to date, and give the key of the files, aliases and code that they come from."""
+def rebuild(connection: Connection, settings: Settings) -> None:
+    """Bring the tidy tables up to date with the loaded files and the aliases."""
     cohort = _cohort_parameters(settings.cohort.model_dump())
     stated = stated_settings(settings)
 
@@ -57,15 +49,14 @@ def rebuild(connection: Connection, settings: Settings) -> str:
         for row in stated:
             insert(connection, "stated_settings", pa.Table.from_pylist([row]))
 
-    run_stage(connection, "settings", content_key(cohort, stated, code=TIDY_CODE), store_settings)
+    refresh(connection, "settings", (cohort, stated), store_settings)
 
     aliases = settings.cards.aliases
-    key = content_key(scalar(connection, query("load/inputs")), sorted(aliases.items()), code=TIDY_CODE)
-    run_stage(connection, "ingest", key, partial(_build, connection, aliases))
+    loaded = (scalar(connection, query("load/inputs")), sorted(aliases.items()))
+    refresh(connection, "ingest", loaded, partial(_build, connection, aliases))
 
-    games = content_key(connection.execute(_GAME_INPUTS).fetchall(), code=TIDY_CODE)
-    run_stage(connection, "games", games, partial(_run, connection, "card_games"))
-    return key
+    games = connection.execute(_GAME_INPUTS).fetchall()
+    refresh(connection, "games", games, partial(_run, connection, "card_games"))
 
 
 def stated_settings(settings: Settings) -> list[dict[str, Any]]:
@@ -80,18 +71,17 @@ def stated_settings(settings: Settings) -> list[dict[str, Any]]:
 
 
 def _build(connection: Connection, aliases: Mapping[str, str]) -> None:
-    code = content_key(code=TIDY_CODE)
     with progress("Merging drafts and cards"):
         _run(connection, "live", "source_files")
         _name_cards(connection, aliases)
         identify_drafts(connection)
         _run(connection, "draft_records", "merged_picks", "draft_picks", "draft_metadata")
-        refresh_by_draft(connection, "tidy/shapes", _SHAPE_VERSIONS, code)
+        refresh_by_draft(connection, "tidy/shapes", _SHAPE_VERSIONS)
         _run(connection, "found_sets", "draft_sets", "cube_lists", "set_spellings")
         _run(connection, "card_printings", "card_facts", "cards", "unknown_cards")
         _find_colored_spells(connection)
         _run(connection, "colored_spells", "pool_versions")
-        refresh_by_draft(connection, "tidy/pool_pairs", "FROM pool_versions", code)
+        refresh_by_draft(connection, "tidy/pool_pairs", "FROM pool_versions")
         _run(connection, "course_scores", "account_skill", "drafts", "screening")
         connection.execute(query("analysis/admitted_drafts"))
     for (table,) in connection.execute("SELECT table_name FROM duckdb_tables() WHERE temporary").fetchall():

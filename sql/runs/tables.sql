@@ -1,5 +1,5 @@
 -- What calibrations add to a release.
-CREATE TABLE runs (
+CREATE OR REPLACE TABLE runs (
     run_id VARCHAR NOT NULL,
     set_code VARCHAR NOT NULL,
     started_at TIMESTAMP,
@@ -38,14 +38,14 @@ CREATE TABLE runs (
     credit VARCHAR
 );
 
-CREATE TABLE gates (
+CREATE OR REPLACE TABLE gates (
     run_id VARCHAR NOT NULL,
     name VARCHAR NOT NULL,
     status VARCHAR NOT NULL,
     message VARCHAR
 );
 
-CREATE TABLE checks (
+CREATE OR REPLACE TABLE checks (
     run_id VARCHAR NOT NULL,
     pod_type VARCHAR NOT NULL,
     name VARCHAR NOT NULL,
@@ -54,13 +54,13 @@ CREATE TABLE checks (
     se DOUBLE
 );
 
-CREATE TABLE live_runs (
+CREATE OR REPLACE TABLE live_runs (
     set_code VARCHAR NOT NULL,
     run_id VARCHAR NOT NULL,
     is_held BOOLEAN NOT NULL
 );
 
-CREATE TABLE run_ratings (
+CREATE OR REPLACE TABLE run_ratings (
     run_id VARCHAR NOT NULL,
     set_code VARCHAR NOT NULL,
     pod_type VARCHAR NOT NULL,
@@ -84,7 +84,7 @@ CREATE TABLE run_ratings (
     human_alsa_se DOUBLE
 );
 
-CREATE TABLE run_pair_values (
+CREATE OR REPLACE TABLE run_pair_values (
     run_id VARCHAR NOT NULL,
     set_code VARCHAR NOT NULL,
     card VARCHAR NOT NULL,
@@ -94,7 +94,7 @@ CREATE TABLE run_pair_values (
     pick_score DOUBLE
 );
 
-CREATE TABLE run_rounds (
+CREATE OR REPLACE TABLE run_rounds (
     run_id VARCHAR NOT NULL,
     pod_type VARCHAR NOT NULL,
     round INTEGER NOT NULL,
@@ -105,14 +105,14 @@ CREATE TABLE run_rounds (
     pair_distance DOUBLE
 );
 
-CREATE TABLE run_traits (
+CREATE OR REPLACE TABLE run_traits (
     run_id VARCHAR NOT NULL,
     trait VARCHAR NOT NULL,
     spread DOUBLE,
     is_measured BOOLEAN
 );
 
-CREATE TABLE deck_quality (
+CREATE OR REPLACE TABLE deck_quality (
     run_id VARCHAR NOT NULL,
     set_code VARCHAR NOT NULL,
     term VARCHAR NOT NULL,
@@ -123,7 +123,7 @@ CREATE TABLE deck_quality (
     decks BIGINT
 );
 
-CREATE TABLE blend (
+CREATE OR REPLACE TABLE blend (
     run_id VARCHAR NOT NULL,
     set_code VARCHAR NOT NULL,
     card VARCHAR NOT NULL,
@@ -133,7 +133,7 @@ CREATE TABLE blend (
     shift DOUBLE
 );
 
-CREATE TABLE blend_costs (
+CREATE OR REPLACE TABLE blend_costs (
     run_id VARCHAR NOT NULL,
     set_code VARCHAR NOT NULL,
     pod_type VARCHAR NOT NULL,

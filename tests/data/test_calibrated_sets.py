@@ -9,7 +9,8 @@ import pytest
 from pipeline.bots.simulator import simulate
 from pipeline.home import Home
 from pipeline.play.reshape import reshaped
-from pipeline.release.runs import Run, published_pods
+from pipeline.release.folders import RunFolder
+from pipeline.release.published import published_pods
 from pipeline.settings import Settings
 from pipeline.warehouse.temporary import read_drafts
 from tests.conftest import run_draftcal
@@ -40,7 +41,7 @@ def test_fresh_pods_match_the_target_and_the_held_out_humans(calibrated):
 
 def test_the_calibrated_bot_predicts_held_out_picks(calibrated):
     home, code = calibrated
-    record = Run.named(home, live_run(home, code)).record
+    record = RunFolder.of(home, live_run(home, code)).record
     assert record.holdout_top1 >= 0.64
     assert record.holdout_top1_before - record.holdout_top1 <= 0.007
 

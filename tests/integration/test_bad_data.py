@@ -12,7 +12,7 @@ from pipeline.calibration.accuracy import accuracy
 from pipeline.demo.files import write_cards
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.home import Home
-from pipeline.release.runs import published_ratings
+from pipeline.release.published import published_ratings
 from pipeline.warehouse.database import open_warehouse
 from tests.bad_drafts import always_first, always_last, at_random, taking
 from tests.bots import WORLD, correlation

@@ -11,7 +11,7 @@ from pipeline.bots.features import DECK_ROLES
 from pipeline.demo.files import write_cards, write_logs, write_mtgo_logs
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
-from pipeline.release.runs import published_ratings
+from pipeline.release.published import published_ratings
 from pipeline.settings import Settings
 from tests.bots import WORLD, correlation
 from tests.conftest import run_draftcal

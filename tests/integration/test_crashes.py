@@ -31,7 +31,7 @@ IN_INGEST = {
     "inside the load's transaction": "pipeline.warehouse.rows insert 1",
     "after the load": "pipeline.warehouse.transform _name_cards 1",
     "updating the tables by draft": "pipeline.warehouse.transform refresh_by_draft 2",
-    "after a stage commits": "pipeline.warehouse.database add_comments 1",
+    "after a stage commits": "pipeline.warehouse.statistics refresh 2",
     "recording the screening": "pipeline.warehouse.screening registered 1",
     "writing the database": "pipeline.warehouse.release_database run_sql 3",
     "writing the manifest": "pipeline.stages.publish write_model 1",

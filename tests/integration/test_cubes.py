@@ -13,7 +13,7 @@ from pipeline.calibration.accuracy import accuracy
 from pipeline.demo.files import write_cards, write_logs
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.home import Home
-from pipeline.release.runs import published_ratings
+from pipeline.release.published import published_ratings
 from tests.bots import WORLD
 from tests.conftest import run_draftcal
 from tests.draftmancer_log import draftmancer_log

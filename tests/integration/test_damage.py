@@ -134,7 +134,7 @@ def test_a_run_with_no_intact_copy_is_neither_published_nor_rolled_back_to(home)
 
 
 def test_a_damaged_stage_result_is_made_again(home):
-    for path in home.stages.rglob("*.pickle"):
+    for path in home.stages.glob("*/*"):
         truncate(path)
     configure(home, "gain = 0.5")
     assert update(home).outcome == "published"

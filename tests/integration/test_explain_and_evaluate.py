@@ -10,7 +10,7 @@ from pipeline.demo.files import write_logs, write_mtgo_logs
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.errors import DraftcalError
 from pipeline.play.evaluate import evaluate
-from pipeline.release.runs import published_ratings
+from pipeline.release.published import published_ratings
 from tests.bots import WORLD
 from tests.conftest import run_draftcal
 from tests.homes import SET, configure, rows

@@ -171,11 +171,19 @@ def test_one_sets_failure_stops_no_other_and_shows_everywhere(api, tmp_path):
     states = {run["name"]: run["state_type"] for run in api("flow_runs") if run["parent_task_run_id"]}
     assert states == {"BAD": "FAILED", "GOOD": "COMPLETED", "STRAY": "COMPLETED"}
     tasks = {run["name"]: run["state_type"] for run in until(lambda: finished_tasks(api, flow_run))}
-    assert {name for name in tasks if tasks[name] == "FAILED" and "update-set" not in name} == {
-        "ingest",
-        "fit BAD",
-    }
-    of_a_set = ("fit", "check", "rarity", "decks", "archetypes", "overrides", "record")
+    assert {name for name in tasks if tasks[name] == "FAILED" and "update-set" not in name} == {"ingest"}
+    of_a_set = (
+        "prior",
+        "fit",
+        "personalities",
+        "assemble",
+        "check",
+        "rarity",
+        "decks",
+        "archetypes",
+        "overrides",
+        "record",
+    )
     assert {"select-cohort", "pick-stats", "pair-values", "calibrate GOOD skilled", "publish"} < set(tasks)
     assert {f"{stage} GOOD" for stage in of_a_set} < set(tasks)
     lines = [line["message"] for line in api("logs")]

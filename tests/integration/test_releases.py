@@ -14,8 +14,8 @@ from pipeline.errors import DraftcalError, NewerFormatError, SettingsError, Usag
 from pipeline.home import Home
 from pipeline.night import in_waves
 from pipeline.release.ledger import locked
+from pipeline.release.published import published_ratings
 from pipeline.release.rollback import roll_back
-from pipeline.release.runs import published_ratings
 from pipeline.release.status import read_status, recording_last_run
 from pipeline.settings import Settings
 from pipeline.stages import calibrate as calibrate_stage

@@ -11,7 +11,8 @@ from pipeline.bots.drafts import NO_CARD
 from pipeline.demo.seventeenlands import Seat
 from pipeline.demo.world import invent_world
 from pipeline.exports.decklists import deck_values_of
-from pipeline.release.runs import Run, published_ratings
+from pipeline.release.folders import RunFolder
+from pipeline.release.published import published_ratings
 from tests.conftest import run_draftcal
 from tests.game_files import Games, write_games
 from tests.games import Truth, add_games
@@ -101,7 +102,7 @@ def played_home(calibrated_home, tmp_path_factory):
 
 
 def run_table(home, name):
-    return pl.read_parquet(Run.named(home, live_run(home)).table(name))
+    return pl.read_parquet(RunFolder.of(home, live_run(home)).table(name))
 
 
 def shifts(home):

@@ -15,7 +15,7 @@ from pipeline.atomic import swap_link
 from pipeline.bots.scorer import PickScorer, PickState
 from pipeline.errors import DraftcalError, NotPublishedError, UsageError
 from pipeline.home import Home
-from pipeline.release.runs import published_pods
+from pipeline.release.published import published_pods
 from tests.conftest import run_draftcal
 from tests.homes import SET, copy_home, live_run, update
 from tests.servers import Session, gap_to_target, serving, wait_until

@@ -13,7 +13,7 @@ import pytest
 from pipeline.bots.drafts import Boosters, DraftShape
 from pipeline.ratings_file import RatedSet
 from pipeline.release.ledger import current_manifest
-from pipeline.release.runs import published_pods
+from pipeline.release.published import published_pods
 from pipeline.report.boosters import MOST_PACKS, boosters_document
 from tests.bots import WORLD
 from tests.homes import SET, configure, live_run, load, rows, status, update

@@ -19,7 +19,7 @@ from pipeline.credit import credit_for
 from pipeline.demo.files import card_object, write_cards
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.home import Home
-from pipeline.release.runs import published_pods, published_ratings
+from pipeline.release.published import published_pods, published_ratings
 from tests.bots import WORLD
 from tests.card_tables import table_of, write_table
 from tests.conftest import run_draftcal

@@ -13,7 +13,6 @@ import pytest
 from pipeline.demo.seventeenlands import Seat
 from pipeline.errors import UsageError
 from pipeline.home import Home
-from pipeline.warehouse.statistics import data_version
 from pipeline.warehouse.transform import rebuild
 from tests.arena_log import Event, arena_log, draft_lines, match_lines
 from tests.game_files import Games, write_games
@@ -74,10 +73,10 @@ def test_a_restored_file_is_the_newest_again_even_with_the_bad_one_beside_it(war
     path.rename(path.with_name("bad.csv"))
     add_version(warehouse, 0.7)
     assert win_rate_after(warehouse) == 0.7
-    key = warehouse.call(data_version, warehouse.settings)
+    key = warehouse.data_version()
     for paths in ([], sorted(warehouse.home.raw.iterdir()), [path], []):
         assert win_rate_after(warehouse, *paths) == 0.7
-        assert warehouse.call(data_version, warehouse.settings) == key
+        assert warehouse.data_version() == key
 
 
 @pytest.mark.slow
@@ -169,7 +168,6 @@ def test_an_impossible_date_is_set_aside_and_does_not_move_the_window(warehouse,
     assert warehouse.column("SELECT drafted_at FROM drafts ORDER BY draft_id") == [DAY, None, None, DAY]
     snapshot = warehouse.snapshot()
     assert snapshot.draft_ids == ("0", "3")
-    assert snapshot.newest_draft == DAY
 
 
 def test_a_newline_in_a_files_name_starts_no_line(warehouse, caplog):

@@ -10,6 +10,7 @@ from pipeline.bots.drafts import NO_CARD, DraftShape
 from pipeline.cards.card import Card
 from pipeline.demo.seventeenlands import Seat
 from pipeline.errors import NotEnoughDataError, RefusedFileError
+from pipeline.fingerprint import fingerprint
 from pipeline.warehouse.temporary import read_drafts
 from tests.arena_log import Event, arena_log, draft_lines
 from tests.draftmancer_log import draftmancer_log
@@ -216,13 +217,13 @@ def test_missing_turns_unseen_packs_and_auto_picks_are_no_choices(warehouse):
 def test_a_snapshots_key_changes_only_with_its_own_sets_data(warehouse):
     warehouse.add_17lands("public", POD)
     warehouse.ingest()
-    before = warehouse.snapshot_key()
+    before = fingerprint(warehouse.snapshot())
     warehouse.add_17lands("another", random_pod(seed=1), set_code="AAA")
     warehouse.ingest()
-    assert warehouse.snapshot_key() == before
+    assert fingerprint(warehouse.snapshot()) == before
     warehouse.add_17lands("more", random_pod(seed=2))
     warehouse.ingest()
-    assert warehouse.snapshot_key() != before
+    assert fingerprint(warehouse.snapshot()) != before
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ import pytest
 from pipeline.bots.drafts import NO_CARD
 from pipeline.demo.seventeenlands import Seat
 from pipeline.warehouse.screening import Verdict, picks_by_position, record_verdicts, unscreened, withdrawn
-from pipeline.warehouse.statistics import data_version, select_cohort, unmatched_filters
+from pipeline.warehouse.statistics import refresh_all, unmatched_filters
 from tests.bad_drafts import picking
 from tests.logs import NAMES, random_pod
 from tests.mtgo_log import mtgo_log
@@ -61,10 +61,10 @@ def test_a_place_in_the_logged_pack_is_a_rule_unless_the_log_moves_the_card_take
 
 
 def test_passing_a_draft_changes_no_key(warehouse):
-    before = warehouse.call(data_version, warehouse.settings)
+    before = warehouse.data_version()
     record(warehouse, Verdict("a"), Verdict("c"))
     assert warehouse.call(unscreened, "GEN") == {"b_1"}
-    assert warehouse.call(data_version, warehouse.settings) == before
+    assert warehouse.data_version() == before
 
 
 @pytest.mark.slow
@@ -74,7 +74,6 @@ def test_a_screened_draft_is_listed_and_stays_but_counts_for_nothing(warehouse):
     record(warehouse, Verdict("b_1", "random"), Verdict("c", "copy", "a"))
     snapshot = warehouse.snapshot()
     assert snapshot.draft_ids == ("a",)
-    assert snapshot.newest_draft == SEATS[0].drafted_at
     assert warehouse.call(withdrawn, ["a", "c", "gone"]) == {"c", "gone"}
     with warehouse.release() as release:
         assert release.sql("FROM screened_drafts ORDER BY ALL").fetchall() == [
@@ -111,7 +110,7 @@ def test_a_draft_in_an_archive_is_listed_and_kept_under_its_own_name(warehouse):
     ids = warehouse.column("SELECT draft_id FROM drafts WHERE source = 'mtgo'")
     record(warehouse, *(Verdict(each, "random") for each in ids))
     warehouse.configure(screening={"keep": ["Somebody-2025.1.13-4.txt"]})
-    warehouse.call(select_cohort, warehouse.settings)
+    warehouse.call(refresh_all, warehouse.settings)
     assert warehouse.rows("SELECT path, is_kept FROM screened_drafts ORDER BY ALL") == [
         ("logs.zip/[player]-2025.1.13-3.txt", False),
         ("logs.zip/[player]-2025.1.13-4.txt", True),

@@ -15,9 +15,9 @@ import pytest
 from pipeline.home import Home
 from pipeline.settings import load_settings
 from pipeline.warehouse.database import open_release_database
+from pipeline.warehouse.refresh import key_of
 from pipeline.warehouse.release_database import write_release_database
-from pipeline.warehouse.statistics import data_version, pair_stats, pick_stats, select_cohort
-from pipeline.warehouse.transform import rebuild
+from pipeline.warehouse.statistics import refresh_all
 from tests.logs import NAMES
 from tests.mtgo_log import mtgo_log
 from tests.warehouses import CARDS, Warehouse, drafters, without
@@ -36,12 +36,14 @@ def warehouse(tmp_path):
 
 def test_a_setting_changes_the_keys_of_only_the_stages_that_use_it(warehouse):
     def keys():
-        stages = rebuild, select_cohort, pick_stats, pair_stats, data_version
-        return [warehouse.call(stage, warehouse.settings) for stage in stages]
+        warehouse.call(refresh_all, warehouse.settings)
+        return [
+            warehouse.call(key_of, step) for step in ("ingest", "select-cohort", "pick-stats", "pair-values")
+        ]
 
     before = keys()
     for tables, unchanged in [
-        ({"calibration": {"seed": 1}}, 5),
+        ({"calibration": {"seed": 1}}, 4),
         ({"cohort": {"commitment": 0.5}}, 3),
         ({"cohort": {"include_auto_picks": True}}, 2),
         ({"cohort": {"min_games": 1}}, 1),
@@ -49,16 +51,16 @@ def test_a_setting_changes_the_keys_of_only_the_stages_that_use_it(warehouse):
     ]:
         warehouse.configure(**tables)
         assert [old == new for old, new in zip(before, keys(), strict=True)] == [
-            stage < unchanged for stage in range(5)
+            stage < unchanged for stage in range(4)
         ]
 
 
 def test_drafts_that_did_not_change_are_not_worked_out_again(warehouse):
-    warehouse.call(pair_stats, warehouse.settings)
+    warehouse.call(refresh_all, warehouse.settings)
     warehouse.rows("UPDATE committed_picks SET ties = 99; UPDATE pool_pairs SET share = 99")
     warehouse.add_17lands("second", drafters(20, seed=1))
     warehouse.ingest()
-    warehouse.call(pair_stats, warehouse.settings)
+    warehouse.call(refresh_all, warehouse.settings)
     for table, column in (("committed_picks", "ties"), ("pool_pairs", "share")):
         sql = f"SELECT DISTINCT draft_id[:5], {column} = 99 FROM {table} JOIN drafts USING (draft_key) ORDER BY 1"
         assert warehouse.rows(sql) == [("first", True), ("secon", False)]
@@ -88,19 +90,20 @@ def test_after_each_change_the_result_is_that_of_a_rebuild_from_nothing(warehous
         assert seen[-2] != seen[-1] == fresh.answers(), number
 
 
-def test_an_earlier_release_is_copied_and_only_its_runs_are_replaced(warehouse, tmp_path):
+def test_an_earlier_release_is_copied_and_only_its_runs_are_added_to(warehouse, tmp_path):
     def write(name, earlier=None):
-        def add_runs(release):
+        def add_runs(release, _):
             release.execute("INSERT INTO live_runs VALUES ('GEN', ?, false)", [name])
 
-        return warehouse.call(write_release_database, warehouse.settings, tmp_path / name, add_runs, earlier)
+        warehouse.call(write_release_database, tmp_path / name, add_runs, earlier)
 
-    version = write("one")
+    warehouse.call(refresh_all, warehouse.settings)
+    write("one")
     (tmp_path / "one").chmod(0o444)
     warehouse.rows("DELETE FROM cohort_card_stats")
-    assert write("two", tmp_path / "one") == version
+    write("two", tmp_path / "one")
     with open_release_database(tmp_path / "two") as release:
-        assert release.sql("SELECT run_id FROM live_runs").fetchall() == [("two",)]
+        assert release.sql("SELECT run_id FROM live_runs ORDER BY ALL").fetchall() == [("one",), ("two",)]
         assert release.sql("SELECT sum(times_picked) FROM card_stats").fetchall() == [(20 * 42,)]
     assert (tmp_path / "two").read_bytes()[8:20] == (tmp_path / "one").read_bytes()[8:20]
 
@@ -142,7 +145,7 @@ def test_a_future_date_that_the_released_version_loaded_is_set_aside(released):
         connection.execute("UPDATE records SET drafted_at = '2062-01-01' WHERE record_id = 1")
     released.configure(cohort={"last_days": 14})
     snapshot = released.snapshot("DEMO")
-    assert snapshot.newest_draft.year < 2062
+    assert released.column("SELECT max(year(drafted_at)) < 2062 FROM drafts") == [True]
     assert len(snapshot.draft_ids) > 10
 
 
@@ -150,7 +153,7 @@ INTERRUPTED = """
 import os, signal, sys, threading
 from pathlib import Path
 from pipeline.settings import Settings
-from pipeline.warehouse import database, release_database, transform
+from pipeline.warehouse import database, release_database, statistics, transform
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 query = database.query
@@ -165,7 +168,8 @@ release_database.query = transform.query = endless
 try:
     with database.open_warehouse(Path(sys.argv[1])) as connection:
         settings = Settings(cards={"aliases": {"A": "B"}})
-        release_database.write_release_database(connection, settings, Path(sys.argv[1] + ".release"))
+        statistics.refresh_all(connection, settings)
+        release_database.write_release_database(connection, Path(sys.argv[1] + ".release"))
 except KeyboardInterrupt:
     print("interrupted")
 """

@@ -17,7 +17,7 @@ from pipeline.cards.card import PAIRS
 from pipeline.demo.seventeenlands import Seat
 from pipeline.errors import DraftcalError
 from pipeline.warehouse.database import open_warehouse
-from pipeline.warehouse.statistics import select_cohort
+from pipeline.warehouse.statistics import refresh_all
 from tests.arena_log import Event, arena_log, draft_lines
 from tests.conftest import run_draftcal
 from tests.logs import IDS, NAMES, USUAL, random_pod
@@ -136,7 +136,7 @@ def test_every_cohort_setting_filters(warehouse):
         ({"enough_drafts": 0, "min_games": 100}, ""),
     ]:
         warehouse.configure(cohort=cohort)
-        warehouse.call(select_cohort, warehouse.settings)
+        warehouse.call(refresh_all, warehouse.settings)
         assert sorted(warehouse.column(f"{members} WHERE weight > 0")) == expected.split(), cohort
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.settings import Settings
+from pipeline.settings import Section, Settings
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
@@ -21,7 +21,8 @@ def settings_in(page):
 def test_the_settings_page_shows_every_key_with_its_default():
     (block,) = settings_in("settings.md")
     assert Settings.model_validate(tomllib.loads(block)) == Settings()
-    keys = {key for table in Settings().model_dump().values() for key in table}
+    tables = [table for _, table in Settings() if isinstance(table, Section)]
+    keys = {key for table in tables for key in type(table).model_fields}
     assert keys == set(re.findall(r"^(?:# )?(\w+) =", block, re.MULTILINE))
 
 

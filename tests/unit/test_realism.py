@@ -17,7 +17,7 @@ from pipeline.calibration.exploits import deck_strength, exploit_checks
 from pipeline.calibration.fit import fit
 from pipeline.calibration.tastes import estimate_tastes
 from pipeline.settings import CalibrationSettings
-from pipeline.stages.realism import classifier_check
+from pipeline.stages.analyses import classifier_check
 from tests.bots import WORLD, blank_prior
 
 pytestmark = pytest.mark.slow
