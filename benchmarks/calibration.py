@@ -107,16 +107,16 @@ def figures(trial, cold):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    snapshot = load_set(parser.parse_args().folder)
-    full = default_problem(snapshot)
+    cohort = load_set(parser.parse_args().folder)
+    full = default_problem(cohort)
     with threadpool_limits(1):
-        tiny = default_problem(snapshot, pods=100, max_rounds=1)
+        tiny = default_problem(cohort, pods=100, max_rounds=1)
         solve(replace(tiny, training=tiny.training[:10]))  # compiles the kernels
-        trials = {"Core": solve(default_problem(snapshot, model="core")), "Full": solve(full)}
+        trials = {"Core": solve(default_problem(cohort, model="core")), "Full": solve(full)}
         earlier = solve(replace(full, training=full.training[: round(len(full.training) / 1.05)]))
         trials["Full, warm"] = solve(full, earlier)
         columns = [figures(trial, trials["Full"]) for trial in trials.values()]
-    print(f"| {snapshot.set_code} | {' | '.join(trials)} |\n|---|---:|---:|---:|")
+    print(f"| {cohort.set_code} | {' | '.join(trials)} |\n|---|---:|---:|---:|")
     for row in columns[-1]:
         print(f"| {row} | {' | '.join(column.get(row, '') for column in columns)} |")
 

@@ -35,11 +35,11 @@ def main():
     parser.add_argument("priors", type=Path, nargs="+")
     parser.add_argument("--drafts", type=int, nargs="+", default=[0, 3, 10, 100, 1000])
     options = parser.parse_args()
-    snapshot = load_set(options.folder)
+    cohort = load_set(options.folder)
     print(f"| Drafts | {' | '.join(map(str, options.drafts))} |\n|---|{'---:|' * len(options.drafts)}")
     for paths in ((), *((path,) for path in options.priors)):
         with threadpool_limits(1):
-            cells = [f"{top1(with_training(snapshot, count), paths):.1%}" for count in options.drafts]
+            cells = [f"{top1(with_training(cohort, count), paths):.1%}" for count in options.drafts]
         print(f"| {paths[0].name if paths else 'Card facts'} | {' | '.join(cells)} |", flush=True)
 
 

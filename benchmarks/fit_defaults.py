@@ -27,9 +27,7 @@ TOLERANCE = 1e-6  # tighter than a calibration's, since so wide a prior leaves l
 def fit_from_nothing(problem):
     """Start from neutral weights and ratings, so that the old defaults leave no trace."""
     prior = problem.prior
-    neutral = prior.mean.weights.filled(
-        0.0, speculation=1.0, off_color=-3.0, pool_weight=0.5, commitment=-1.0
-    )
+    neutral = prior.mean.weights.filled(0.0, speculation=1.0, off_color=-3.0, worth=0.5, commit=-1.0)
     mean = replace(prior.mean.shifted(-prior.mean.ratings.rating), weights=neutral)
     sd = prior.weight_sd.with_vector(LOOSENING * prior.weight_sd.to_vector())
     return fit(problem.training, replace(prior, mean=mean, weight_sd=sd), tolerance=TOLERANCE).bot
@@ -58,15 +56,15 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("review", type=Path)
     args = parser.parse_args()
-    snapshot = load_set(args.folder)
-    problem = default_problem(snapshot)
+    cohort = load_set(args.folder)
+    problem = default_problem(cohort)
     full = fit_from_nothing(problem)
-    core = fit_from_nothing(default_problem(snapshot, model="core"))
+    core = fit_from_nothing(default_problem(cohort, model="core"))
 
     facts = full.features.facts
     rating = full.ratings.rating
     trust = np.minimum(PickStats.of_drafts(problem.training, len(rating)).times_seen / 200, 1)
-    grades = read_priors([args.review], CardIndex(snapshot.cards)).grades
+    grades = read_priors([args.review], CardIndex(cohort.cards)).grades
     graded = np.column_stack([facts, np.nan_to_num(grades)])  # reviews skip basic lands, which have a fact
     rewrite(
         fitting,

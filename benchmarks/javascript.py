@@ -24,11 +24,11 @@ DRAFTS_AT_ONCE = 200
 
 
 def held_out(folder, rated):
-    snapshot = load_set(folder)
-    assert [card.name for card in snapshot.cards] == [card.name for card in rated.cards], (
+    cohort = load_set(folder)
+    assert [card.name for card in cohort.cards] == [card.name for card in rated.cards], (
         "calibrate these logs first"
     )
-    return snapshot.drafts[snapshot.is_holdout]
+    return cohort.drafts[cohort.is_holdout]
 
 
 def score_gaps(ratings, bot, drafts, personalities):

@@ -104,13 +104,13 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("home", type=Path)
     options = parser.parse_args()
-    snapshot = load_set(options.folder)
-    rated = published_ratings(Home(options.home), snapshot.set_code)
-    cards = len(snapshot.cards)
-    if [card.name for card in rated.cards] != [card.name for card in snapshot.cards]:
+    cohort = load_set(options.folder)
+    rated = published_ratings(Home(options.home), cohort.set_code)
+    cards = len(cohort.cards)
+    if [card.name for card in rated.cards] != [card.name for card in cohort.cards]:
         sys.exit(f"{options.home} was not calibrated on {options.folder}")
-    training = snapshot.drafts[~snapshot.is_holdout]
-    holdout = snapshot.drafts[snapshot.is_holdout]
+    training = cohort.drafts[~cohort.is_holdout]
+    holdout = cohort.drafts[cohort.is_holdout]
     dropout, epochs = tuned(training, cards)
     net = Picks(holdout, cards).accuracy(train(Picks(training, cards), dropout, epochs))
     rows = {
@@ -118,7 +118,7 @@ def main():
         "The bot, fitted": accuracy(rated.bots["fitted"], holdout),
         "The bot, calibrated": accuracy(rated.bot(), holdout),
     }
-    print(f"| {snapshot.set_code} | Top-1 | Points over the net, paired | Log-loss |\n|---|---:|---:|---:|")
+    print(f"| {cohort.set_code} | Top-1 | Points over the net, paired | Log-loss |\n|---|---:|---:|---:|")
     for name, each in rows.items():
         lead = Accuracy(net.choices, each.hits - net.hits, each.log_loss)
         print(

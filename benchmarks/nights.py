@@ -39,8 +39,8 @@ class RealSet:
         self.folder = folder
         self.scratch = scratch
         self.settings = settings
-        self.snapshot = load_set(folder)
-        self.order = in_file_order(folder, self.snapshot)
+        self.cohort = load_set(folder)
+        self.order = in_file_order(folder, self.cohort)
         self.logs = sorted([*folder.rglob("*.txt"), *folder.rglob("*.log")])  # MTGO's, a draft a file
 
     def new_home(self, name: str) -> Home:
@@ -59,19 +59,19 @@ class RealSet:
         else:
             places = np.array_split(np.arange(len(self.order)), parts)[part]
             days = SEASON_DAYS * places / len(self.order)
-            write_rows(home.raw / f"night{part}.csv.gz", self.snapshot, self.order[places], days)
+            write_rows(home.raw / f"night{part}.csv.gz", self.cohort, self.order[places], days)
 
     def write(self, home: Home, name: str, drafts, ids) -> None:
-        names = [card.name for card in self.snapshot.cards]
+        names = [card.name for card in self.cohort.cards]
         seats = [Seat(each, SEASON_START + dt.timedelta(SEASON_DAYS)) for each in ids]  # the newest of all
-        write_drafts(home.raw / f"{name}.csv.gz", drafts, names, seats, self.snapshot.set_code)
+        write_drafts(home.raw / f"{name}.csv.gz", drafts, names, seats, self.cohort.set_code)
 
     def top1(self, home: Home) -> float:
         """Score the live bot on all the real held-out drafts."""
-        snapshot = self.snapshot
-        (rated, _) = published_pods(home, self.snapshot.set_code)
+        cohort = self.cohort
+        (rated, _) = published_pods(home, self.cohort.set_code)
         return accuracy(
-            rated.bot(), on_cards(snapshot.drafts[snapshot.is_holdout], snapshot.cards, rated.cards)
+            rated.bot(), on_cards(cohort.drafts[cohort.is_holdout], cohort.cards, rated.cards)
         ).top1
 
 
@@ -100,11 +100,11 @@ def season(real: RealSet, nights: int) -> None:
 
 def contamination(real: RealSet) -> None:
     base = real.new_home("base")
-    snapshot = real.snapshot
+    cohort = real.cohort
     real.add(base, 0, 2)
     night(base)
     real.add(base, 1, 2)
-    rated, boosters = published_pods(base, snapshot.set_code)
+    rated, boosters = published_pods(base, cohort.set_code)
     before = real.top1(base)
     print(f"\nBefore the second half, top-1 is {before:.2%}.\n")
     print(
@@ -117,10 +117,10 @@ def contamination(real: RealSet) -> None:
         home = copy_home(base, real.scratch / f"{kind} {share}")
         count = round(len(real.order) * share / (1 - share))
         if kind == "copies":
-            bad = snapshot.drafts[np.resize(real.order[:20], count)]
+            bad = cohort.drafts[np.resize(real.order[:20], count)]
         elif count:
             packs = on_cards(
-                simulate(rated.bot(), boosters, count, 1).drafts(slice(1)), rated.cards, snapshot.cards
+                simulate(rated.bot(), boosters, count, 1).drafts(slice(1)), rated.cards, cohort.cards
             )
             bad = at_random(packs) if kind == "random" else always_first(packs)
         if count:
@@ -139,7 +139,7 @@ def ratings(home: Home) -> dict[str, tuple[float, float]]:
 
 def first_load(real: RealSet) -> None:
     """Compare each load with a clean one of its real drafts, and with one of all the drafts as they were."""
-    snapshot = real.snapshot
+    cohort = real.cohort
     print(
         "\n| Drafts | Bad ones | Of those, kept out | Real ones kept out | Correlation | With all unspoilt |"
     )
@@ -155,9 +155,9 @@ def first_load(real: RealSet) -> None:
             ("last card", always_last),
         ]:
             home = real.new_home(f"first {size} {kind}")
-            write_rows(home.raw / "real.csv.gz", snapshot, order if kind == "unspoilt" else sound)
+            write_rows(home.raw / "real.csv.gz", cohort, order if kind == "unspoilt" else sound)
             if spoil:
-                real.write(home, "bad", spoil(snapshot.drafts[spoilt]), [f"bad{row}" for row in spoilt])
+                real.write(home, "bad", spoil(cohort.drafts[spoilt]), [f"bad{row}" for row in spoilt])
             night(home)
             found = ratings(home)
             if not spoil:
@@ -174,16 +174,16 @@ def first_load(real: RealSet) -> None:
 
 def steering(real: RealSet) -> None:
     """Add each steered night to a copy of one home, and measure how far the live ratings move."""
-    snapshot = real.snapshot
+    cohort = real.cohort
     base = real.new_home("earlier")
-    write_rows(base.raw / "earlier.csv.gz", snapshot, real.order[:EARLIER], np.linspace(27, 35, EARLIER))
+    write_rows(base.raw / "earlier.csv.gz", cohort, real.order[:EARLIER], np.linspace(27, 35, EARLIER))
     night(base)
     before = ratings(base)
-    rating = np.array([before[card.name][0] if card.name in before else 0 for card in snapshot.cards])
-    spells = [c for c in np.argsort(rating) if not snapshot.cards[c].is_land]
-    rares = [c for c, card in enumerate(snapshot.cards) if card.is_rare]
-    red = [c for c, card in enumerate(snapshot.cards) if "R" in card.colors]
-    drafts = snapshot.drafts[real.order[EARLIER : EARLIER + STEERED]]
+    rating = np.array([before[card.name][0] if card.name in before else 0 for card in cohort.cards])
+    spells = [c for c in np.argsort(rating) if not cohort.cards[c].is_land]
+    rares = [c for c, card in enumerate(cohort.cards) if card.is_rare]
+    red = [c for c, card in enumerate(cohort.cards) if "R" in card.colors]
+    drafts = cohort.drafts[real.order[EARLIER : EARLIER + STEERED]]
     nights = {
         "As they were": drafts,
         "The worst spell, always": taking(drafts, spells[:1]),

@@ -53,9 +53,9 @@ def main() -> None:
     parser.add_argument("--baseline", type=Path, help="a checkout of another commit")
     parser.add_argument("--shares", type=float, nargs="+", default=[0.5, 0.7, 0.85])
     options = parser.parse_args()
-    snapshot = load_set(options.folder)
+    cohort = load_set(options.folder)
     checkouts = {"Baseline": options.baseline, "This": Path(__file__).parents[1]}
-    order = in_file_order(options.folder, snapshot)
+    order = in_file_order(options.folder, cohort)
     place = np.arange(len(order)) / len(order)
     print(
         "| Season so far | Checkout | Top-1 | APN error | The later drafts' own noise |\n|---:|---|---:|---:|---:|"
@@ -63,7 +63,7 @@ def main() -> None:
     for share in options.shares:
         is_past = place < share
         later = order[(place >= share) & (place < share + AHEAD)]
-        humans = PickStats.of_drafts(snapshot.drafts[later], len(snapshot.cards))
+        humans = PickStats.of_drafts(cohort.drafts[later], len(cohort.cards))
         noise = np.sqrt(np.mean(humans.apn_se[humans.is_well_known] ** 2))
         for name in filter(checkouts.get, checkouts):
             with tempfile.TemporaryDirectory() as scratch:
@@ -71,10 +71,10 @@ def main() -> None:
                 raw.mkdir(parents=True)
                 for cards in options.folder.glob("*.json"):
                     shutil.copy(cards, raw)
-                write_rows(raw / "past.csv.gz", snapshot, order[is_past], SEASON_DAYS * place[is_past])
-                logs = write_rows(Path(scratch, "later.csv.gz"), snapshot, later)
-                top1, by_name = forecast(checkouts[name], Path(scratch), snapshot.set_code, logs)
-            apn = np.array([by_name.get(card.name) for card in snapshot.cards], float)
+                write_rows(raw / "past.csv.gz", cohort, order[is_past], SEASON_DAYS * place[is_past])
+                logs = write_rows(Path(scratch, "later.csv.gz"), cohort, later)
+                top1, by_name = forecast(checkouts[name], Path(scratch), cohort.set_code, logs)
+            apn = np.array([by_name.get(card.name) for card in cohort.cards], float)
             error = apn_error(apn, humans, humans.is_well_known, humans.times_picked)
             print(f"| {share:.0%} | {name} | {top1:.2%} | {error:.3f} | {noise:.3f} |", flush=True)
 

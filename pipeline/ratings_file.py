@@ -16,8 +16,8 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError, create_model
 
 from pipeline.bots.drafts import Boosters, DraftShape, Floats
-from pipeline.bots.features import DECK_ROLES, Castability, Strategy, features_of
-from pipeline.bots.model import DEFAULT_WEIGHTS, Bot, Parameters, Ratings, Weights
+from pipeline.bots.features import JOBS, Reach, Strategy, features_of
+from pipeline.bots.model import DEFAULT_WEIGHTS, BotModel, Parameters, Ratings, Weights
 from pipeline.bots.packed import PackedBot
 from pipeline.bots.personality import TASTE_FIELDS, TRAITS, Population
 from pipeline.bots.records import LANES
@@ -39,10 +39,10 @@ class RatedSet:
     credit: str  # to be shown with the ratings; empty if the data asks for none
     shape: DraftShape
     cards: tuple[Card, ...]
-    bots: Mapping[str, Bot]  # by pod type, and "fitted" for the cohort's bot before calibration
+    bots: Mapping[str, BotModel]  # by pod type, and "fitted" for the cohort's bot before calibration
     deck_values: Floats | None = None  # (cards, PAIRS): what real decks add to the values, for deck building
 
-    def bot(self, pod: str = "skilled") -> Bot:
+    def bot(self, pod: str = "skilled") -> BotModel:
         if pod not in self.bots:
             raise NotPublishedError(
                 f"{self.set_code} has no ratings for the {pod} pod. "
@@ -64,7 +64,7 @@ def write_ratings(path: Path, rated: RatedSet) -> None:
         "model": "core" if bot.is_core else "full",
         "shape": asdict(rated.shape),
         "strategies": [asdict(strategy) for strategy in features.strategies],
-        "jobs": DECK_ROLES,
+        "jobs": JOBS,
         "cards": [
             asdict(card)
             | {
@@ -73,14 +73,14 @@ def write_ratings(path: Path, rated: RatedSet) -> None:
                 "spell_colors": "".join(compress(COLORS, colors)),
             }
             for card, reach, jobs, colors in zip(
-                rated.cards, features.castability, features.deck_roles, features.colors, strict=True
+                rated.cards, features.reach, features.jobs, features.colors, strict=True
             )
         ],
         "weights": _lists(bot.weights),
         "population": population
         and {"traits": TRAITS}
         | {
-            "spread": population.sd.tolist(),
+            "spread": population.spread.tolist(),
             "correlation": population.correlation.tolist(),
             "is_measured": population.is_measured.tolist(),
         },
@@ -96,14 +96,13 @@ def write_ratings(path: Path, rated: RatedSet) -> None:
 
 
 def _lists(parameters: Parameters) -> dict[str, Any]:
-    keys = {name: each.key or name for name, each in parameters.declared().items()}
-    return {keys[name]: np.round(array, DECIMALS).tolist() for name, array in parameters.arrays().items()}
+    return {name: np.round(array, DECIMALS).tolist() for name, array in parameters.arrays().items()}
 
 
 def _schema(kind: type[Parameters], **more: Any) -> Any:
-    """Make a model with an optional field for each declared parameter, under its key in the file."""
+    """Make a model with an optional field for each declared parameter."""
     fields: dict[str, Any] = {
-        name: (Matrix if len(each.axes) == 2 else Vector, Field(None, alias=each.key or name, min_length=1))
+        name: (Matrix if len(each.axes) == 2 else Vector, Field(None, min_length=1))
         for name, each in kind.declared().items()
     }
     return create_model(f"{kind.__name__}Entry", **fields | more)
@@ -134,8 +133,8 @@ _RatingsEntry = _schema(
 @dataclass(frozen=True, kw_only=True)
 class _CardEntry(Card):
     mana_value: FiniteFloat = 0.0
-    reach: list[Annotated[int, Field(ge=0, lt=len(Castability))]]
-    jobs: Annotated[list[bool], Field(min_length=len(DECK_ROLES), max_length=len(DECK_ROLES))]
+    reach: list[Annotated[int, Field(ge=0, lt=len(Reach))]]
+    jobs: Annotated[list[bool], Field(min_length=len(JOBS), max_length=len(JOBS))]
 
 
 class _PopulationEntry(BaseModel):
@@ -195,8 +194,8 @@ def _rated_set(file: _RatingsFile) -> RatedSet:
             raise ValueError(f"strategies: {each.name!r} has a colour or a key card that does not exist")
     features = replace(
         features_of(cards, strategies),
-        castability=_array("reach", [entry.reach for entry in file.cards], (count, len(strategies)), np.int8),
-        deck_roles=np.array([entry.jobs for entry in file.cards]),
+        reach=_array("reach", [entry.reach for entry in file.cards], (count, len(strategies)), np.int8),
+        jobs=np.array([entry.jobs for entry in file.cards]),
     )
     weights = Weights(**_arrays("weights", file.weights, DEFAULT_WEIGHTS))
     population = _population(file.population) if file.population else None
@@ -206,7 +205,7 @@ def _rated_set(file: _RatingsFile) -> RatedSet:
         tier, tastes = entry.tier, entry.tastes  # type: ignore[attr-defined]
         own = replace(population, **vars(tastes)) if population and tastes else population
         tiers = None if tier is None else _array(f"bots.{pod}.tier", tier, (count,), np.int8)
-        bots[pod] = Bot(features, weights, ratings, file.model == "core", own, tiers)
+        bots[pod] = BotModel(features, weights, ratings, file.model == "core", own, tiers)
         with np.errstate(all="ignore"):
             packed = PackedBot.of(bots[pod], shape)
         if not all(np.isfinite(records.view(np.float32)).all() for records in (packed.cards, packed.turns)):
@@ -234,7 +233,7 @@ def _arrays(where: str, entry: BaseModel, like: Parameters) -> dict[str, Floats]
                 if isinstance(like, Weights) and each.is_curve
                 else arrays[name].shape
             )
-            arrays[name] = _array(f"{where}.{each.key or name}", values, shape)
+            arrays[name] = _array(f"{where}.{name}", values, shape)
     return arrays
 
 

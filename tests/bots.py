@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from pipeline.bots.features import MANY_COLORS, PAIR_STRATEGIES, features_of
-from pipeline.bots.model import CORE_DEFAULTS, DEFAULT_WEIGHTS, Bot, Ratings, tiers
+from pipeline.bots.model import CORE_DEFAULTS, DEFAULT_WEIGHTS, BotModel, Ratings, tiers
 from pipeline.bots.personality import ASSUMED_POPULATION
 from pipeline.calibration.calibrate import FittedSet, calibrate_pod, simulator_for
 from pipeline.calibration.diagnostics import diagnose
@@ -26,7 +26,7 @@ def busy_bot():
     plain = Ratings.plain(WORLD.skilled.ratings.rating, len(features.strategies))
     ratings = plain.with_vector(plain.to_vector() + rng.normal(0, 0.2, len(plain.to_vector())))
     population = replace(ASSUMED_POPULATION, many_colors=0.5, rare_bonus=-0.3)
-    return Bot(features, DEFAULT_WEIGHTS, ratings, False, population, tiers(-ratings.rating))
+    return BotModel(features, DEFAULT_WEIGHTS, ratings, False, population, tiers(-ratings.rating))
 
 
 def blank_prior(features, is_core=False):

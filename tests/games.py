@@ -40,10 +40,8 @@ class Season:
 
 
 def with_synergy(world):
-    synergy_source, synergy_target = np.random.default_rng(1).normal(
-        0, 0.5, (2, *world.skilled.ratings.synergy_source.shape)
-    )
-    ratings = replace(world.skilled.ratings, synergy_source=synergy_source, synergy_target=synergy_target)
+    enables, rewards = np.random.default_rng(1).normal(0, 0.5, (2, *world.skilled.ratings.enables.shape))
+    ratings = replace(world.skilled.ratings, enables=enables, rewards=rewards)
     return replace(world, skilled=replace(world.skilled, ratings=ratings))
 
 

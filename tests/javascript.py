@@ -37,7 +37,7 @@ def ask(**request):
 
 def personality_of(bot, traits):
     """A row of traits as JavaScript takes it, in standard deviations."""
-    spread = (bot.population or ASSUMED_POPULATION).sd
+    spread = (bot.population or ASSUMED_POPULATION).spread
     deviations = np.divide(traits[:-1], spread, out=np.zeros(len(TRAITS)), where=spread > 0)
     return dict(zip(TRAITS, deviations.tolist(), strict=True)) | {"taste_seed": int(traits[-1])}
 

@@ -114,7 +114,7 @@ def holds(sentence, pick, card, rival):
     partner = re.fullmatch(f"The bot wants {re.escape(own.name)} more with (.*) in the pool\\.", sentence)
     if partner:
         held = [c for c in pick.pool if cards[c].name == partner[1]]
-        return bool(held) and ratings.synergy_source[held[0]] @ ratings.synergy_target[card] > 0
+        return bool(held) and ratings.enables[held[0]] @ ratings.rewards[card] > 0
     for name, letter in names:
         sentence = sentence.replace(name, letter)
 
@@ -137,7 +137,7 @@ def holds(sentence, pick, card, rival):
     def lacks(kind, count, words):
         is_kind = {
             "creature": lambda c: "Creature" in cards[c].type_line.split("//")[0],
-            "removal card": lambda c: pick.bot.features.deck_roles[c, REMOVAL],
+            "removal card": lambda c: pick.bot.features.jobs[c, REMOVAL],
             "two-drop": lambda c: cost(cards[c]) == 2,
             "three-drop": lambda c: cost(cards[c]) == 3,
             "four-drop": lambda c: cost(cards[c]) == 4,

@@ -14,9 +14,9 @@ from pipeline.home import Home
 from pipeline.settings import Settings
 from pipeline.stages.ingest import ingest, unload
 from pipeline.task import despite_failure
+from pipeline.warehouse.cohort import load_cohort
 from pipeline.warehouse.database import open_release_database, open_warehouse
 from pipeline.warehouse.release_database import write_release_database
-from pipeline.warehouse.snapshot import load_snapshot
 from pipeline.warehouse.statistics import data_version, refresh_all
 from tests.logs import IDS, NAMES, USUAL, random_pod
 
@@ -129,9 +129,9 @@ class Warehouse:
         self.call(refresh_all, self.settings)
         return self.call(data_version)
 
-    def snapshot(self, set_code="GEN"):
+    def cohort(self, set_code="GEN"):
         self.call(refresh_all, self.settings)
-        return self.call(load_snapshot, set_code, self.settings)
+        return self.call(load_cohort, set_code, self.settings)
 
 
 def _comparable(value):
@@ -154,5 +154,5 @@ def named(drafts, names):
     ]
 
 
-def in_snapshot(snapshot):
-    return named(snapshot.drafts, [card.name for card in snapshot.cards])
+def in_cohort(cohort):
+    return named(cohort.drafts, [card.name for card in cohort.cards])

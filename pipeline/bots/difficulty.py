@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pipeline.bots.model import Bot, tiers
+from pipeline.bots.model import BotModel, tiers
 from pipeline.bots.personality import ASSUMED_POPULATION, TRAITS
 from pipeline.settings import Difficulty
 
@@ -14,7 +14,7 @@ EASY_TASTES = 0.6  # added to the spread of tastes, which are lasting mistakes i
 HARD_SCALE = 2.5
 
 
-def at_difficulty(bot: Bot, difficulty: Difficulty) -> Bot:
+def at_difficulty(bot: BotModel, difficulty: Difficulty) -> BotModel:
     """Make a bot weaker or stronger. Normal is the bot itself.
 
     An easy bot misjudges cards, but keeps to its colours and always has the rails. A hard bot nearly always takes
@@ -23,7 +23,7 @@ def at_difficulty(bot: Bot, difficulty: Difficulty) -> Bot:
     if difficulty == "normal":
         return bot
     rating = bot.ratings.rating
-    population = bot.population or replace(ASSUMED_POPULATION, sd=np.zeros(len(TRAITS)))
+    population = bot.population or replace(ASSUMED_POPULATION, spread=np.zeros(len(TRAITS)))
     if difficulty == "easy":
         return replace(
             bot.shifted((EASY_RATINGS - 1) * (rating - np.median(rating))),
@@ -31,7 +31,7 @@ def at_difficulty(bot: Bot, difficulty: Difficulty) -> Bot:
             population=replace(population, taste_sd=population.taste_sd + EASY_TASTES),
             tiers=tiers(-rating) if bot.tiers is None else bot.tiers,
         )
-    sd = population.sd * (np.array(TRAITS) != "rare_drafting")
-    weights = replace(bot.weights, rare_bonus=np.zeros(1), rare_off_color=np.zeros(1))
-    population = replace(population, sd=sd, taste_sd=0.0, duplicate=0.0, rare_bonus=0.0)
+    sd = population.spread * (np.array(TRAITS) != "rare_drafting")
+    weights = replace(bot.weights, rare=np.zeros(1), rare_off_color=np.zeros(1))
+    population = replace(population, spread=sd, taste_sd=0.0, duplicate=0.0, rare_bonus=0.0)
     return replace(bot, scale=HARD_SCALE, weights=weights, population=population)

@@ -16,7 +16,7 @@ from pipeline.cards.roles import CURVE, ROLES, curve_slot, is_fixer, roles
 
 _cached = lru_cache(1 << 16)  # a server meets the same cards in each release, while requests wait
 
-DECK_ROLES = (*ROLES, *CURVE, "fixing")  # the deck roles
+JOBS = (*ROLES, *CURVE, "fixing")  # the roles that a card can fill in a deck
 FACTS = ("uncommon", "rare", "mythic", "basic", "land", "colorless", "gold", "mana_value", *ROLES)
 
 
@@ -33,7 +33,7 @@ PAIR_STRATEGIES = tuple(Strategy(pair, pair) for pair in PAIRS)
 MANY_COLORS = Strategy("many colours", COLORS)
 
 
-class Castability(IntEnum):
+class Reach(IntEnum):
     """How a card's mana suits a strategy. Each class from SPLASH on has a fitted fraction."""
 
     OFF = 0
@@ -49,8 +49,8 @@ class Castability(IntEnum):
 @dataclass(frozen=True)
 class Features:
     strategies: tuple[Strategy, ...]
-    castability: NDArray[np.int8]  # (cards, strategies): a Castability
-    deck_roles: Flags  # (cards, DECK_ROLES)
+    reach: NDArray[np.int8]  # (cards, strategies): a Reach
+    jobs: Flags  # (cards, JOBS)
     facts: Floats  # (cards, FACTS): what a rating is guessed from before any pick is seen
     is_rare: Flags
     is_basic: Flags  # the five that a deck gets for free. Snow lands and Wastes have to be drafted.
@@ -59,12 +59,12 @@ class Features:
     taste_keys: NDArray[np.uint32]  # from the names, so that a bot's tastes outlast a change in the card list
 
     def __len__(self) -> int:
-        return len(self.castability)
+        return len(self.reach)
 
     @property
     def is_key(self) -> Flags:
         """(cards, strategies): whether the card is one of the strategy's key cards."""
-        keys = np.zeros(self.castability.shape, bool)
+        keys = np.zeros(self.reach.shape, bool)
         for k, strategy in enumerate(self.strategies):
             keys[list(strategy.key_cards), k] = True
         return keys
@@ -83,12 +83,12 @@ def features_of(
 ) -> Features:
     """Derive the cards' features. The strategies must begin with the ten pairs, in the order of PAIRS."""
     corrected = {c: tuple(held) for c, held in (corrected_roles or {}).items()}
-    deck_roles = np.array([_deck_roles(card, corrected.get(c)) for c, card in enumerate(cards)])
+    jobs = np.array([_jobs(card, corrected.get(c)) for c, card in enumerate(cards)])
     return Features(
         strategies=tuple(strategies),
-        castability=np.array([[castability(card, s.colors) for s in strategies] for card in cards], np.int8),
-        deck_roles=deck_roles,
-        facts=np.hstack([[_facts(card) for card in cards], deck_roles[:, : len(ROLES)]]),
+        reach=np.array([[reach(card, s.colors) for s in strategies] for card in cards], np.int8),
+        jobs=jobs,
+        facts=np.hstack([[_facts(card) for card in cards], jobs[:, : len(ROLES)]]),
         is_rare=np.array([card.is_rare for card in cards]),
         is_basic=np.array([_is_free_land(card) for card in cards]),
         is_colored_spell=np.array([is_colored_spell(card) for card in cards]),
@@ -100,23 +100,23 @@ def features_of(
 
 
 @_cached
-def castability(card: Card, colors: str) -> Castability:
+def reach(card: Card, colors: str) -> Reach:
     """Classify how the card's mana suits a deck of these colours."""
     if card.is_land:
         made = "" if card.is_basic_land else mana_colors(card)
         shared = len(set(made) & set(colors))
         if shared >= min(2, len(made)):
-            return Castability.ON
-        return Castability.SPLASH_LAND if shared else Castability.OFF
+            return Reach.ON
+        return Reach.SPLASH_LAND if shared else Reach.OFF
     cost = min(costs(card), key=lambda cost: len(cost.missing(colors)))
     missing = len(cost.missing(colors))
     if missing == 0 and len(colors) > 2 and cost.pips:
-        return Castability.WIDE_LIGHT if len(set(cost.pips)) == len(cost.pips) else Castability.WIDE_HEAVY
+        return Reach.WIDE_LIGHT if len(set(cost.pips)) == len(cost.pips) else Reach.WIDE_HEAVY
     if missing == 0:
-        return Castability.ON
+        return Reach.ON
     if missing == 1:
-        return Castability.SPLASH if len(cost.pips) == 1 else Castability.GOLD_SPLASH
-    return Castability.HEAVY_SPLASH if missing < len(cost.pips) else Castability.OFF
+        return Reach.SPLASH if len(cost.pips) == 1 else Reach.GOLD_SPLASH
+    return Reach.HEAVY_SPLASH if missing < len(cost.pips) else Reach.OFF
 
 
 def _is_free_land(card: Card) -> bool:
@@ -137,7 +137,7 @@ def _facts(card: Card) -> list[float]:
 
 
 @_cached
-def _deck_roles(card: Card, corrected: tuple[str, ...] | None) -> list[bool]:
+def _jobs(card: Card, corrected: tuple[str, ...] | None) -> list[bool]:
     held = roles(card) if corrected is None else corrected
     slot = curve_slot(card)
     return [*(role in held for role in ROLES), *(slot == i for i in range(len(CURVE))), is_fixer(card)]

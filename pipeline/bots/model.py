@@ -1,6 +1,7 @@
 """The bot's parameters: weights that carry from set to set, and ratings that belong to one.
 
-Each is declared once, here. The file format, the defaults, the prior, the packed records and `explain` follow from
+Each is declared once, here, under its key in ratings.json.
+The file format, the defaults, the prior, the packed records and `explain` follow from
 the declaration, so a new curve or array by card needs only a line in `further_terms` and one in its derivative.
 """
 # ruff: noqa: RUF009  (_declare makes a dataclass field)
@@ -29,7 +30,6 @@ class Declaration:
     default: Sequence[float] = ()  # a weight's value for a set with no logs, from benchmarks/fit_defaults.py
     core: Sequence[float] | bool = False  # whether the core model has it; for a weight, its default there
     sd: float | Sequence[float] = 1.0  # of the prior; chosen on training drafts that were kept out of the fit
-    key: str = ""  # in ratings.json, if that is not its name
     term: str = ""  # the term of `explain` that it counts towards
     is_curve: bool = True  # whether a weight holds evenly spaced knots of a line through the draft
     axes: tuple[str, ...] = ("cards",)  # of a rating
@@ -75,18 +75,16 @@ class Weights(Parameters):
     """How much each consideration counts."""
 
     # The log of the scale on all scores, before it is normalised
-    inverse_temperature: Floats = _declare(
+    sharpness: Floats = _declare(
         [0.0, 0.1, -0.04, 0.07, -0.06, 0.03, -0.11],
         core=[0.3, -0.01, 0.13, -0.06, 0.04, -0.08, -0.31],
         sd=0.2,
-        key="sharpness",
     )
     # The log of the pool's weight in choosing a strategy
-    commitment: Floats = _declare(
+    commit: Floats = _declare(
         [0.27, -0.13, -0.33, -0.67, -0.6, -1.07, -1.0],
         core=[1.07, 0.39, 0.16, -0.19, -0.34, -0.48, -1.09],
         sd=0.3,
-        key="commit",
         term="commitment",
     )
     # The share of its rating that a card keeps if it will not be cast
@@ -101,16 +99,15 @@ class Weights(Parameters):
         core=[-2.23, -3.88, -3.85, -5.38, -4.68, -5.61, -4.35],
     )
     # (a, b): a card's weight in the pool is softplus(a + b·value)
-    pool_weight: Floats = _declare([0.92, 0.56], core=[0.36, 0.44], sd=0.1, key="worth", is_curve=False)
-    # The logit of the castable fraction, for each Castability from SPLASH on
-    castable_logit: Floats = _declare(
+    worth: Floats = _declare([0.92, 0.56], core=[0.36, 0.44], sd=0.1, is_curve=False)
+    # The logit of the castable fraction, for each Reach from SPLASH on
+    reach: Floats = _declare(
         [-2.93, -1.86, -3.24, -1.15, 0.3, 0.14],
         core=[-2.25, -0.7, -1.84, 0.61, 1.2, 1.23],
-        key="reach",
         is_curve=False,
     )
     # (linear, square): what lateness within the pack adds to the log of the scale
-    late_inverse_temperature: Floats = _declare([-0.39, -0.21], sd=0.2, key="late_sharpness", is_curve=False)
+    late_sharpness: Floats = _declare([-0.39, -0.21], sd=0.2, is_curve=False)
     # The share of the evidence for a strategy that is lost each turn
     forgetting: Floats = _declare([0.05], sd=0.03)
     # The weight of good cards that arrived late, and of good cards passed
@@ -118,26 +115,24 @@ class Weights(Parameters):
     given: Floats = _declare([0.11, 0.46, 0.32], sd=0.2, term="signals_given")
     # For a card whose strategies are thin in this pack, so that few are passed on. On few drafts, a wider prior lets
     # it run away, by using the overfitted ratings of the pack's other cards.
-    cut_bonus: Floats = _declare([-0.2], sd=0.15, key="cutting", term="signals_given")
+    cutting: Floats = _declare([-0.2], sd=0.15, term="signals_given")
     # For a card that backs the pool's leading strategies
-    lead_bonus: Floats = _declare([-1.36, -2.27, -1.65], key="pool_gain", term="commitment")
+    pool_gain: Floats = _declare([-1.36, -2.27, -1.65], term="commitment")
     # For a card with an even chance of being cast
-    stay_open_bonus: Floats = _declare([5.93, 8.11, 6.92], key="hedge", term="speculation")
+    hedge: Floats = _declare([5.93, 8.11, 6.92], term="speculation")
     # For a rare or mythic. The first knot is fixed, or the curve's level could not be told from their ratings
-    rare_bonus: Floats = _declare([0.0, 0.63, 0.61], sd=[0, 1, 1], key="rare", term="rare_drafting")
+    rare: Floats = _declare([0.0, 0.63, 0.61], sd=[0, 1, 1], term="rare_drafting")
     # For one that will not be cast
     rare_off_color: Floats = _declare([2.23, 1.72, 2.72], term="rare_drafting")
     # For each deck role: how far the need for it grows over the draft, and falls with each castable card in it
-    need_slope: Floats = _declare(
+    pace: Floats = _declare(
         [0.68, 0.61, -0.01, 0.09, 0.23, -1.25, -0.03, 0.82, 0.69, 0.54, 0.49, 0.36, 1.09],
         sd=0.4,
-        key="pace",
         is_curve=False,
     )
-    need_decay: Floats = _declare(
+    satiety: Floats = _declare(
         [0.03, 0.05, 0.15, 0.03, 0.0, -0.04, -0.03, 0.04, 0.06, 0.08, 0.13, 0.03, -0.08],
         sd=0.06,
-        key="satiety",
         is_curve=False,
     )
     # For a card that will not be cast, the more so the fewer cards of its colour the pool has
@@ -155,13 +150,13 @@ class Ratings(Parameters):
     offset: Floats = _declare(core=True, sd=0.5, term="pair_value", axes=("cards", "strategies"))
     preference: Floats = _declare(core=True, term="preference", axes=("strategies",))
     # Added if the card will not be cast
-    off_color_offset: Floats = _declare(sd=0.45, key="gamble")
+    gamble: Floats = _declare(sd=0.45)
     # A card's gain from the first pick to the last, of the draft and of a pack
     late_draft: Floats = _declare(sd=0.35, term="timing")
     late_pack: Floats = _declare(sd=0.35, term="timing")
-    # The synergy of pool card p with card c is synergy_source[p]·synergy_target[c]
-    synergy_source: Floats = _declare(key="enables", sd=0.24, axes=("cards", "rank"))
-    synergy_target: Floats = _declare(key="rewards", sd=0.24, term="synergy", axes=("cards", "rank"))
+    # The synergy of pool card p with card c is enables[p]·rewards[c]
+    enables: Floats = _declare(sd=0.24, axes=("cards", "rank"))
+    rewards: Floats = _declare(sd=0.24, term="synergy", axes=("cards", "rank"))
 
     @classmethod
     def plain(cls, rating: Floats, strategies: int) -> Self:
@@ -185,7 +180,7 @@ class Ratings(Parameters):
     @property
     def synergy(self) -> Floats:
         """(cards, cards): what the row's card, in the pool, adds to the column's."""
-        return self.synergy_source @ self.synergy_target.T
+        return self.enables @ self.rewards.T
 
 
 CORE_WEIGHTS = tuple(name for name, each in Weights.declared().items() if each.core)
@@ -207,7 +202,7 @@ def tiers(apn: Floats) -> NDArray[np.int8]:
 
 
 @dataclass(frozen=True)
-class Bot:
+class BotModel:
     features: Features
     weights: Weights
     ratings: Ratings

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.bots.drafts import DraftShape, Floats
-from pipeline.bots.features import DECK_ROLES, Castability
-from pipeline.bots.model import Bot, Ratings, Weights
+from pipeline.bots.features import JOBS, Reach
+from pipeline.bots.model import BotModel, Ratings, Weights
 from pipeline.bots.personality import NO_TASTES, TRAITS
 from pipeline.bots.records import record
 from pipeline.cards.card import COLORS
@@ -27,17 +27,17 @@ CURVES = [name for name, each in Weights.declared().items() if each.is_curve]
 BY_CARD = [name for name, each in Ratings.declared().items() if each.axes == ("cards",)]
 
 CARD = record(
-    "castable offset pool_weight signal is_on roles colors synergy_source synergy_target",
+    "castable offset worth signal is_on roles colors enables rewards",
     " ".join(BY_CARD) + " is_rare is_basic has_color tier",
 )
 TURN = record(
-    "preference need need_decay",
+    "preference need satiety",
     " ".join(CURVES)
     + " retention synergy_scale draft_stage pack_stage lateness usual_newness is_opening is_early",
 )
 PERSONALITY = record(
     "preference need",
-    "card_values off_color received given retention commitment rare_bonus taste_seed taste_sd sharpening duplicate",
+    "card_values off_color received given retention commit rare taste_seed taste_sd sharpening duplicate",
 )
 
 
@@ -49,40 +49,38 @@ class PackedBot(NamedTuple):
     has_rails: bool
 
     @classmethod
-    def of(cls, bot: Bot, shape: DraftShape) -> "PackedBot":
+    def of(cls, bot: BotModel, shape: DraftShape) -> "PackedBot":
         records = _card_records(bot), _turn_records(bot, shape), bot.features.taste_keys
         return cls(*records, not bot.is_core, bot.tiers is not None)
 
     def gradient(
-        self, bot: Bot, shape: DraftShape, d_cards: NDArray, d_turns: NDArray
+        self, bot: BotModel, shape: DraftShape, d_cards: NDArray, d_turns: NDArray
     ) -> tuple[Weights, Ratings]:
         """Turn a gradient along these records into one along the parameters of the bot that they were made of."""
         grads = _back_card_records(bot, d_cards) | _back_turn_records(bot, shape, self.turns, d_turns)
         return bot.weights.filled(0.0, **grads), bot.ratings.filled(0.0, **grads)
 
 
-def _castable(bot: Bot) -> Floats:
-    """Give each card in each strategy 1, 0, or the fraction that its Castability has."""
-    return np.concatenate([[0.0, 1.0], 1 / (1 + np.exp(-bot.weights.castable_logit))])[
-        bot.features.castability
-    ]
+def _castable(bot: BotModel) -> Floats:
+    """Give each card in each strategy 1, 0, or the fraction that its Reach has."""
+    return np.concatenate([[0.0, 1.0], 1 / (1 + np.exp(-bot.weights.reach))])[bot.features.reach]
 
 
-def _card_records(bot: Bot) -> NDArray:
+def _card_records(bot: BotModel) -> NDArray:
     features = bot.features
     ratings = bot.ratings
     castable = _castable(bot)
-    a, b = bot.weights.pool_weight
-    pool_weight = castable * np.logaddexp(0, a + b * ratings.value)
+    a, b = bot.weights.worth
+    worth = castable * np.logaddexp(0, a + b * ratings.value)
     return _fill(
         np.zeros(len(features), CARD),
-        **{name: getattr(ratings, name) for name in (*BY_CARD, "synergy_source", "synergy_target")},
+        **{name: getattr(ratings, name) for name in (*BY_CARD, "enables", "rewards")},
         castable=castable,
         offset=castable * ratings.offset,
-        pool_weight=pool_weight,
-        signal=np.square(np.square(pool_weight)),
-        is_on=np.isin(features.castability, (Castability.ON, Castability.WIDE_LIGHT, Castability.WIDE_HEAVY)),
-        roles=features.deck_roles,
+        worth=worth,
+        signal=np.square(np.square(worth)),
+        is_on=np.isin(features.reach, (Reach.ON, Reach.WIDE_LIGHT, Reach.WIDE_HEAVY)),
+        roles=features.jobs,
         colors=features.colors,
         has_color=features.colors.max(1),
         is_rare=features.is_rare,
@@ -91,25 +89,23 @@ def _card_records(bot: Bot) -> NDArray:
     )
 
 
-def _back_card_records(bot: Bot, d_cards: NDArray) -> dict[str, Floats]:
+def _back_card_records(bot: BotModel, d_cards: NDArray) -> dict[str, Floats]:
     ratings = bot.ratings
     castable = _castable(bot)
     d_castable, d_offset, d_weight, d_signal = (
         d_cards[name][:, : castable.shape[1]].astype(float)
-        for name in ("castable", "offset", "pool_weight", "signal")
+        for name in ("castable", "offset", "worth", "signal")
     )
-    a, b = bot.weights.pool_weight
+    a, b = bot.weights.worth
     softplus = np.logaddexp(0, a + b * ratings.value)
     d_weight += d_signal * 4 * np.square(castable * softplus) * castable * softplus
     d_linear = d_weight * castable * -np.expm1(-softplus)
     d_logit = (d_castable + d_offset * ratings.offset + d_weight * softplus) * castable * (1 - castable)
-    return {name: d_cards[name] for name in (*BY_CARD, "synergy_source", "synergy_target")} | {
+    return {name: d_cards[name] for name in (*BY_CARD, "enables", "rewards")} | {
         "rating": d_cards["rating"] + b * d_linear.sum(1),
         "offset": d_offset * castable + b * d_linear,
-        "pool_weight": np.array([d_linear.sum(), (d_linear * ratings.value).sum()]),
-        "castable_logit": np.bincount(bot.features.castability.ravel(), d_logit.ravel(), len(Castability))[
-            Castability.SPLASH :
-        ],
+        "worth": np.array([d_linear.sum(), (d_linear * ratings.value).sum()]),
+        "reach": np.bincount(bot.features.reach.ravel(), d_logit.ravel(), len(Reach))[Reach.SPLASH :],
     }
 
 
@@ -124,16 +120,16 @@ def _knot_basis(knots: Floats, progress: Floats) -> Floats:
     return np.maximum(0, 1 - np.abs(progress[:, None] * (len(knots) - 1) - np.arange(len(knots))))
 
 
-def _turn_records(bot: Bot, shape: DraftShape) -> NDArray:
+def _turn_records(bot: BotModel, shape: DraftShape) -> NDArray:
     weights = bot.weights
     (progress, late) = _timing(shape)
     turn = np.arange(shape.turns)
     curves = {name: _knot_basis(getattr(weights, name), progress) @ getattr(weights, name) for name in CURVES}
-    linear, square = weights.late_inverse_temperature
-    scale = np.exp(curves["inverse_temperature"] + linear * late + square * late**2)
+    linear, square = weights.late_sharpness
+    scale = np.exp(curves["sharpness"] + linear * late + square * late**2)
     # Ratings alone set the scale; a free one here would let the fit dodge their penalties.
-    curves["inverse_temperature"] = bot.scale * scale / np.sqrt(np.mean(scale**2))
-    curves["commitment"] = np.exp(curves["commitment"])
+    curves["sharpness"] = bot.scale * scale / np.sqrt(np.mean(scale**2))
+    curves["commit"] = np.exp(curves["commit"])
     records = np.zeros(shape.turns, TURN)
     records["preference"] = NEVER
     return _fill(
@@ -141,8 +137,8 @@ def _turn_records(bot: Bot, shape: DraftShape) -> NDArray:
         **curves,
         retention=1 - curves["forgetting"],
         preference=bot.ratings.preference[None, :],
-        need=np.outer(progress, weights.need_slope),
-        need_decay=weights.need_decay[None, :],
+        need=np.outer(progress, weights.pace),
+        satiety=weights.satiety[None, :],
         synergy_scale=1 / np.sqrt(turn + SYNERGY_PADDING),
         draft_stage=progress - 0.5,
         pack_stage=late - 0.5,
@@ -153,36 +149,36 @@ def _turn_records(bot: Bot, shape: DraftShape) -> NDArray:
     )
 
 
-def _back_turn_records(bot: Bot, shape: DraftShape, turns: NDArray, d_turns: NDArray) -> dict[str, Floats]:
+def _back_turn_records(
+    bot: BotModel, shape: DraftShape, turns: NDArray, d_turns: NDArray
+) -> dict[str, Floats]:
     progress, late = _timing(shape)
-    d_log_scale = (d_turns["inverse_temperature"] * turns["inverse_temperature"]).astype(float)
-    d_log_scale -= d_log_scale.mean() * turns["inverse_temperature"] ** 2
+    d_log_scale = (d_turns["sharpness"] * turns["sharpness"]).astype(float)
+    d_log_scale -= d_log_scale.mean() * turns["sharpness"] ** 2
     d_curves = {name: d_turns[name] for name in CURVES} | {
-        "inverse_temperature": d_log_scale,
-        "commitment": d_turns["commitment"] * turns["commitment"],
+        "sharpness": d_log_scale,
+        "commit": d_turns["commit"] * turns["commit"],
         "forgetting": -d_turns["retention"],
     }
     return {name: d_curves[name] @ _knot_basis(getattr(bot.weights, name), progress) for name in CURVES} | {
-        "late_inverse_temperature": np.array([d_log_scale @ late, d_log_scale @ late**2]),
+        "late_sharpness": np.array([d_log_scale @ late, d_log_scale @ late**2]),
         "preference": d_turns["preference"][:, : len(bot.features.strategies)].sum(0, dtype=float),
-        "need_slope": progress @ d_turns["need"][:, : len(DECK_ROLES)],
-        "need_decay": d_turns["need_decay"][:, : len(DECK_ROLES)].sum(0, dtype=float),
+        "pace": progress @ d_turns["need"][:, : len(JOBS)],
+        "satiety": d_turns["satiety"][:, : len(JOBS)].sum(0, dtype=float),
     }
 
 
-def personality_records(bot: Bot, personalities: Floats) -> NDArray:
+def personality_records(bot: BotModel, personalities: Floats) -> NDArray:
     """Make a PERSONALITY of each row of traits: what it adds to the weights of every turn."""
     trait = dict(zip((*TRAITS, "taste_seed"), personalities.T, strict=True))
     features = bot.features
     population = bot.population or NO_TASTES
     has_tastes = trait["taste_seed"] > 0
     is_wide = np.array([len(strategy.colors) > 2 for strategy in features.strategies])
-    need = np.zeros((len(personalities), len(DECK_ROLES)))
-    need[:, DECK_ROLES.index("creature")] = trait["roles"]
-    need[:, [DECK_ROLES.index(slot) for slot in CURVE]] = np.outer(
-        trait["curve"], np.linspace(1, -1, len(CURVE))
-    )
-    need[:, DECK_ROLES.index("fixing")] = trait["fixing"]
+    need = np.zeros((len(personalities), len(JOBS)))
+    need[:, JOBS.index("creature")] = trait["roles"]
+    need[:, [JOBS.index(slot) for slot in CURVE]] = np.outer(trait["curve"], np.linspace(1, -1, len(CURVE)))
+    need[:, JOBS.index("fixing")] = trait["fixing"]
     by_color = personalities[:, : len(COLORS)] @ features.strategy_colors.T
     return _fill(
         np.zeros(len(personalities), PERSONALITY),
@@ -193,8 +189,8 @@ def personality_records(bot: Bot, personalities: Floats) -> NDArray:
         received=trait["signals_received"],
         given=trait["signals_given"],
         retention=trait["stubbornness"],
-        commitment=np.expm1(trait["commitment"]),
-        rare_bonus=trait["rare_drafting"] + has_tastes * population.rare_bonus,
+        commit=np.expm1(trait["commitment"]),
+        rare=trait["rare_drafting"] + has_tastes * population.rare_bonus,
         taste_seed=trait["taste_seed"],
         taste_sd=has_tastes * population.taste_sd,
         sharpening=has_tastes * population.sharpening,

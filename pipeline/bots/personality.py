@@ -32,9 +32,9 @@ FORCING = 40.0  # a preference that no pool outweighs
 
 @dataclass(frozen=True)
 class Population:
-    sd: Floats  # each trait's standard deviation
+    spread: Floats  # each trait's standard deviation
     correlation: Floats  # (traits, traits)
-    is_measured: Flags  # false where the sd is assumed
+    is_measured: Flags  # false where the spread is assumed
     taste_sd: float = 0.0  # of a drafter's lasting value for each card, in log-odds
     # The mean bot's noise stands for all that it does not know of a drafter, so one with tastes needs less of it.
     # These are added to the weights of such a drafter:
@@ -46,7 +46,7 @@ class Population:
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         """Draw personalities, a row each. The traits are normal, with their tails clipped."""
         standard = rng.standard_normal((count, len(TRAITS))) @ np.linalg.cholesky(self.correlation).T
-        traits = np.clip(standard, -DRAW_LIMIT, DRAW_LIMIT) * self.sd
+        traits = np.clip(standard, -DRAW_LIMIT, DRAW_LIMIT) * self.spread
         return np.column_stack([traits, rng.integers(1, TASTE_SEEDS, count)])
 
     def seeded(self, seed: int) -> Floats:
@@ -55,7 +55,7 @@ class Population:
 
     def written(self, deviations: dict[str, float], forces: str = "") -> Floats:
         """Make a personality without tastes, from traits in standard deviations and colours that it forces."""
-        traits = np.array([deviations.get(trait, 0.0) for trait in TRAITS]) * self.sd
+        traits = np.array([deviations.get(trait, 0.0) for trait in TRAITS]) * self.spread
         traits[: len(COLORS)] += [FORCING if color in forces else 0 for color in COLORS]
         return np.append(traits, 0)
 

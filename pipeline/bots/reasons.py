@@ -13,8 +13,8 @@ from functools import cached_property
 import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, DraftShape
-from pipeline.bots.features import DECK_ROLES
-from pipeline.bots.model import Bot
+from pipeline.bots.features import JOBS
+from pipeline.bots.model import BotModel
 from pipeline.bots.scorer import PickState
 from pipeline.cards.card import COLORS, PAIRS, Card
 from pipeline.cards.colors import COLOR_NAMES, in_words, pool_colors, without
@@ -44,7 +44,7 @@ class PickFacts:
     """What is known at one pick."""
 
     cards: Sequence[Card]
-    bot: Bot
+    bot: BotModel
     shape: DraftShape
     state: PickState
     unrated: int = 0  # how many of the last `cards` have no rating
@@ -232,7 +232,7 @@ def _is_needed_creature(facts: PickFacts, card: int, rival: int) -> str | None:
 
 
 def _is_needed_removal(facts: PickFacts, card: int, rival: int) -> str | None:
-    is_removal = facts.bot.features.deck_roles[:, DECK_ROLES.index("removal")]
+    is_removal = facts.bot.features.jobs[:, JOBS.index("removal")]
     lack = _lack(facts, card, rival, lambda c: bool(is_removal[c]), WANTED_REMOVAL)
     return lack and f"{facts.name(card)} is a removal card, and {lack}."
 
@@ -275,7 +275,7 @@ def _suits_the_time(facts: PickFacts, card: int, rival: int) -> str | None:
 def _has_partner(facts: PickFacts, card: int, rival: int) -> str | None:
     ratings = facts.bot.ratings
     others = [c for c in facts.pool if c != card]
-    gains = ratings.synergy_source[others] @ ratings.synergy_target[card]
+    gains = ratings.enables[others] @ ratings.rewards[card]
     if others and gains.max() >= MATTERS:
         return f"The bot wants {facts.name(card)} more with {facts.name(others[gains.argmax()])} in the pool."
     return None

@@ -18,9 +18,9 @@ from pipeline.bots.drafts import (
     Pods,
     passing_order,
 )
-from pipeline.bots.features import DECK_ROLES
+from pipeline.bots.features import JOBS
 from pipeline.bots.kernels import in_threads, kernel, slices
-from pipeline.bots.model import Bot, Ratings, Weights
+from pipeline.bots.model import BotModel, Ratings, Weights
 from pipeline.bots.packed import OPENING_TURNS, PackedBot, personality_records
 from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scoring import RULED_OUT, ZERO, SeatBuffers, size_of
@@ -62,7 +62,7 @@ class Prediction:
 
 
 def predict(
-    bot: Bot, drafts: Drafts, personalities: Floats | None = None, threads: int | None = None
+    bot: BotModel, drafts: Drafts, personalities: Floats | None = None, threads: int | None = None
 ) -> Prediction:
     """Score every pack of the drafts. `personalities` is one for all the drafts, or one for each.
 
@@ -199,7 +199,7 @@ class PickScores:
 class PickScorer:
     """A bot, laid out once to answer many questions. It can be shared between threads."""
 
-    def __init__(self, bot: Bot, shape: DraftShape) -> None:
+    def __init__(self, bot: BotModel, shape: DraftShape) -> None:
         self.bot = bot
         self.packed = PackedBot.of(bot, shape)
 
@@ -229,7 +229,7 @@ class PickScorer:
         pool = np.array(state.pool, int)
         pack = np.array(state.pack, int)
         duplicates = self.bot.weights.duplicate[0] * (pool[:, None] == pack)
-        return ratings.synergy_source[pool] @ ratings.synergy_target[pack].T + duplicates
+        return ratings.enables[pool] @ ratings.rewards[pack].T + duplicates
 
     def _terms(self, score: Score, personality: Floats, pool_size: int | NDArray) -> dict[str, Floats]:
         last_first = list(TERMS)[:0:-1]
@@ -271,10 +271,10 @@ class PickScorer:
 def _switch_off(name: str, bot: PackedBot, traits: NDArray, strategies: int) -> None:
     turns = bot.turns
     if name == "given":  # as if every pack had offered all strategies alike, which leaves the pool's part
-        turns["commitment"] += (turns[name] + traits[name]) / (1 + traits["commitment"])
-    if name in DECK_ROLES:
-        role = DECK_ROLES.index(name)
-        turns["need"][:, role] = turns["need_decay"][:, role] = traits["need"][:, role] = 0
+        turns["commit"] += (turns[name] + traits[name]) / (1 + traits["commit"])
+    if name in JOBS:
+        role = JOBS.index(name)
+        turns["need"][:, role] = turns["satiety"][:, role] = traits["need"][:, role] = 0
     for records in (traits,) if name in OF_PERSONALITY_ALONE else (bot.cards, turns, traits):
         if name in (records.dtype.names or ()):
             column = records[name][:, :strategies] if name == "preference" else records[name]
@@ -299,7 +299,9 @@ PERSON = 0
 
 
 class LivePod:
-    def __init__(self, bot: Bot, adviser: Bot, boosters: Boosters, personalities: Floats, seed: int) -> None:
+    def __init__(
+        self, bot: BotModel, adviser: BotModel, boosters: Boosters, personalities: Floats, seed: int
+    ) -> None:
         """Open the packs. `personalities` is (pod_size, traits), NaN where drawn. `adviser` gives the hints."""
         self.shape = boosters.shape
         self.turn = 0

@@ -133,7 +133,7 @@ def weigh_strategies(seat: Row, turn: Row, traits: Row) -> None:
     """Work out the chance of ending in each strategy, afresh from all the evidence."""
     seat.logits = (
         (turn.preference + traits.preference)
-        + turn.commitment * (ONE + traits.commitment) * seat.pool
+        + turn.commit * (ONE + traits.commit) * seat.pool
         + (turn.received + traits.received) * seat.seen
         - (turn.given + traits.given) * seat.passed
     )
@@ -144,11 +144,11 @@ def weigh_strategies(seat: Row, turn: Row, traits: Row) -> None:
 @inline
 def back_weigh_strategies(seat: Row, turn: Row, d_seat: Row, d_turn: Row) -> None:
     d_logits = d_seat.logits + seat.p_strategy * centered(d_seat.p_strategy, seat.p_strategy)
-    d_seat.pool = turn.commitment * d_logits
+    d_seat.pool = turn.commit * d_logits
     d_seat.seen = turn.received * d_logits
     d_seat.passed = -turn.given * d_logits
     d_turn.preference += d_logits
-    d_turn.commitment += hsum(d_logits * seat.pool)
+    d_turn.commit += hsum(d_logits * seat.pool)
     d_turn.received += hsum(d_logits * seat.seen)
     d_turn.given -= hsum(d_logits * seat.passed)
 
@@ -168,7 +168,7 @@ def weigh_needs(seat: Row, role_counts: NDArray, turn: Row, traits: Row) -> None
     for k in range(LANES):
         filled += element(p, k) * load(role_counts[k], 0)
     seat.filled = filled
-    seat.need = turn.need + traits.need - turn.need_decay * filled
+    seat.need = turn.need + traits.need - turn.satiety * filled
     seat.newness = 1 / simd.sqrt(1 + seat.colors)
 
 
@@ -182,9 +182,9 @@ def back_weigh_needs(
     d_seat.logits += p * d_lead
     d_seat.offer -= p * d_cut
     d_turn.need += d_seat.need
-    d_turn.need_decay -= d_seat.need * seat.filled
+    d_turn.satiety -= d_seat.need * seat.filled
     for k in range(LANES):
-        scratch[k] = hsum(d_seat.need * turn.need_decay * load(role_counts[k], 0))
+        scratch[k] = hsum(d_seat.need * turn.satiety * load(role_counts[k], 0))
     d_seat.p_strategy += (
         d_lead * centered(seat.logits, p) - d_cut * centered(seat.offer, p) - load(scratch, 0)
     )
@@ -224,15 +224,15 @@ def back_core_terms(grad: f32, p_cast: f32, rows: tuple[Row, ...]) -> f32:
 def deck_bonus(seat: Row, card: Row, turn: Row, copies: int) -> f32:
     """Score the card for its deck roles (its curve slot and fixing among them) and for its synergy."""
     duplicates = turn.synergy_scale * turn.duplicate * f32(copies)
-    return hsum(seat.need * card.roles + turn.synergy_scale * seat.synergy * card.synergy_target) + duplicates
+    return hsum(seat.need * card.roles + turn.synergy_scale * seat.synergy * card.rewards) + duplicates
 
 
 @inline
 def back_deck_bonus(grad: f32, copies: int, rows: tuple[Row, ...]) -> None:
     seat, card, turn, d_seat, d_card, d_turn = rows
     d_seat.need += grad * card.roles
-    d_seat.synergy += grad * turn.synergy_scale * card.synergy_target
-    d_card.synergy_target += grad * turn.synergy_scale * seat.synergy
+    d_seat.synergy += grad * turn.synergy_scale * card.rewards
+    d_card.rewards += grad * turn.synergy_scale * seat.synergy
     d_turn.duplicate += grad * turn.synergy_scale * f32(copies)
 
 
@@ -245,11 +245,11 @@ def newness(seat: Row, card: Row, turn: Row) -> f32:
 @inline
 def further_terms(seat: Row, card: Row, turn: Row, traits: Row, p_cast: f32, copies: int) -> f32:
     p_uncast = ONE - p_cast
-    score = hsum((turn.lead_bonus * seat.lead + turn.cut_bonus * seat.cut) * card.castable)
-    score += turn.stay_open_bonus * p_cast * p_uncast
-    score += card.is_rare * (turn.rare_bonus + traits.rare_bonus + turn.rare_off_color * p_uncast)
+    score = hsum((turn.pool_gain * seat.lead + turn.cutting * seat.cut) * card.castable)
+    score += turn.hedge * p_cast * p_uncast
+    score += card.is_rare * (turn.rare + traits.rare + turn.rare_off_color * p_uncast)
     score += card.late_draft * turn.draft_stage + card.late_pack * turn.pack_stage
-    score += (card.off_color_offset + turn.new_color * newness(seat, card, turn)) * p_uncast
+    score += (card.gamble + turn.new_color * newness(seat, card, turn)) * p_uncast
     bonus = deck_bonus(seat, card, turn, copies) + turn.synergy_scale * traits.duplicate * f32(copies)
     return score + (OFF_COLOR_SHARE + (ONE - OFF_COLOR_SHARE) * p_cast) * bonus
 
@@ -259,21 +259,21 @@ def back_further_terms(grad: f32, p_cast: f32, copies: int, rows: tuple[Row, ...
     """Add to the gradients of what the terms read, and return that of `p_cast`."""
     seat, card, turn, d_seat, d_card, d_turn = rows
     p_uncast = ONE - p_cast
-    d_seat.lead += grad * turn.lead_bonus * card.castable
-    d_seat.cut += grad * turn.cut_bonus * card.castable
-    d_card.castable += grad * (turn.lead_bonus * seat.lead + turn.cut_bonus * seat.cut)
-    d_turn.lead_bonus += grad * hsum(seat.lead * card.castable)
-    d_turn.cut_bonus += grad * hsum(seat.cut * card.castable)
-    d_turn.stay_open_bonus += grad * p_cast * p_uncast
-    d_turn.rare_bonus += grad * card.is_rare
+    d_seat.lead += grad * turn.pool_gain * card.castable
+    d_seat.cut += grad * turn.cutting * card.castable
+    d_card.castable += grad * (turn.pool_gain * seat.lead + turn.cutting * seat.cut)
+    d_turn.pool_gain += grad * hsum(seat.lead * card.castable)
+    d_turn.cutting += grad * hsum(seat.cut * card.castable)
+    d_turn.hedge += grad * p_cast * p_uncast
+    d_turn.rare += grad * card.is_rare
     d_turn.rare_off_color += grad * card.is_rare * p_uncast
     d_card.late_draft += grad * turn.draft_stage
     d_card.late_pack += grad * turn.pack_stage
-    d_card.off_color_offset += grad * p_uncast
+    d_card.gamble += grad * p_uncast
     d_turn.new_color += grad * p_uncast * newness(seat, card, turn)
     back_deck_bonus(grad * (OFF_COLOR_SHARE + (ONE - OFF_COLOR_SHARE) * p_cast), copies, rows)
-    d_cast = turn.stay_open_bonus * (p_uncast - p_cast) - card.is_rare * turn.rare_off_color
-    d_cast -= card.off_color_offset + turn.new_color * newness(seat, card, turn)
+    d_cast = turn.hedge * (p_uncast - p_cast) - card.is_rare * turn.rare_off_color
+    d_cast -= card.gamble + turn.new_color * newness(seat, card, turn)
     return grad * (d_cast + (ONE - OFF_COLOR_SHARE) * deck_bonus(seat, card, turn, copies))
 
 
@@ -281,7 +281,7 @@ def back_further_terms(grad: f32, p_cast: f32, copies: int, rows: tuple[Row, ...
 def score_pack(buffers: SeatBuffers, s: int, pack: NDArray, bot: PackedBot, turn: Row, traits: Row) -> None:
     """Fill `buffers.scores` and `buffers.p_cast` for seat `s`, which has observed the pack."""
     seat = row(buffers.seats, s)
-    scale = turn.inverse_temperature * (ONE + traits.sharpening)
+    scale = turn.sharpness * (ONE + traits.sharpening)
     for i in range(len(pack)):
         card = row(bot.cards, pack[i])
         p_cast = hsum(seat.p_strategy * card.castable)
@@ -299,8 +299,8 @@ def back_score(
 ) -> None:
     """Differentiate the score of the pack's card `i`."""
     seat, card, turn, d_seat, d_card, d_turn = rows
-    d_turn.inverse_temperature += d_score * buffers.scores[i] / turn.inverse_temperature
-    grad = d_score * turn.inverse_temperature
+    d_turn.sharpness += d_score * buffers.scores[i] / turn.sharpness
+    grad = d_score * turn.sharpness
     p_cast = buffers.p_cast[i]
     d_cast = back_core_terms(grad, p_cast, rows)
     if is_full:
@@ -364,11 +364,11 @@ def add_to_pool(buffers: SeatBuffers, s: int, c: int, bot: PackedBot, turn: Row,
     seat = row(buffers.seats, s)
     card = row(bot.cards, c)
     retention = turn.retention + traits.retention
-    seat.pool = retention * (seat.pool + card.pool_weight)
+    seat.pool = retention * (seat.pool + card.worth)
     if bot.is_full:
-        seat.passed = retention * (seat.passed + seat.offer - card.pool_weight)
+        seat.passed = retention * (seat.passed + seat.offer - card.worth)
         seat.seen *= retention
-        seat.synergy += card.synergy_source
+        seat.synergy += card.enables
         seat.colors += card.colors
         buffers.copies[s, c] += 1
         for k in range(LANES):
@@ -381,13 +381,13 @@ def back_add_to_pool(d_later: Row, rows: tuple[Row, ...]) -> None:
     """Carry `d_later`, the gradient of all later turns' losses, from after the pick to before it."""
     seat, card, turn, d_seat, d_card, d_turn = rows
     d_turn.retention += hsum(
-        d_later.pool * (seat.pool + card.pool_weight)
-        + d_later.passed * (seat.passed + seat.offer - card.pool_weight)
+        d_later.pool * (seat.pool + card.worth)
+        + d_later.passed * (seat.passed + seat.offer - card.worth)
         + d_later.seen * seat.seen
     )
     d_later.pool *= turn.retention
     d_later.seen *= turn.retention
     d_later.passed *= turn.retention
-    d_card.pool_weight += d_later.pool - d_later.passed
-    d_card.synergy_source += d_later.synergy
+    d_card.worth += d_later.pool - d_later.passed
+    d_card.enables += d_later.synergy
     d_seat.offer += d_later.passed

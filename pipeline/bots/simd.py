@@ -1,4 +1,4 @@
-"""A SIMD vector type for numba, so that kernels can say `seat.pool += card.pool_weight`.
+"""A SIMD vector type for numba, so that kernels can say `seat.pool += card.worth`.
 
 numba leaves short loops scalar and makes array expressions allocate. A `Vec16` is 16 float32 values in
 registers, with the arithmetic of a NumPy vector; LLVM lowers it to whatever the processor has.

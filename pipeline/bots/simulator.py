@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pipeline.bots import scoring
 from pipeline.bots.drafts import Boosters, Floats, Pods, passing_order
 from pipeline.bots.kernels import in_threads, kernel, slices
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.bots.packed import PackedBot, personality_records
 from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scoring import SeatBuffers
@@ -20,12 +20,12 @@ Seed = int | Sequence[int]
 
 
 def simulate(
-    bot: Bot,
+    bot: BotModel,
     boosters: Boosters,
     pods: int,
     seed: Seed,
     *,
-    first_seat: Bot | None = None,
+    first_seat: BotModel | None = None,
     personalities: Floats | None = None,
     threads: int | None = None,
 ) -> Pods:

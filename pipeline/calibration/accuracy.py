@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Cards, Drafts, Floats
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.bots.scorer import predict
 from pipeline.cards.card import Card
 
@@ -33,14 +33,14 @@ class Accuracy:
         return mean_by_draft(self.log_loss, self.choices, self.weights)[0]
 
 
-def accuracy(bot: Bot, drafts: Drafts, threads: int | None = None) -> Accuracy:
+def accuracy(bot: BotModel, drafts: Drafts, threads: int | None = None) -> Accuracy:
     """Score a bot on human drafts. It has the mean personality, and learns each drafter's tastes as it goes."""
     is_hit = hits(predict(bot, drafts, threads=threads).best_cards, drafts)
     choices = drafts.is_choice.sum(1, dtype=float)
     return Accuracy(choices, is_hit.sum(1, dtype=float), log_losses(bot, drafts, threads))
 
 
-def log_losses(bot: Bot, drafts: Drafts, threads: int | None = None) -> Floats:
+def log_losses(bot: BotModel, drafts: Drafts, threads: int | None = None) -> Floats:
     """Sum the log-loss of each draft's picks. The rails are off, since a human can take a card that they bar."""
     return predict(replace(bot, tiers=None), drafts, threads=threads).log_losses.sum(1)
 

@@ -6,7 +6,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pipeline.bots.drafts import Cards, Floats
-from pipeline.bots.features import Castability, Features
+from pipeline.bots.features import Features, Reach
 from pipeline.calibration.pools import pool_pairs
 from pipeline.cards.card import PAIRS
 
@@ -32,9 +32,9 @@ def suggest_archetypes(picks: Cards, features: Features) -> list[Candidate]:
         pools = picks[pairs[:, k] == 1][:MOST_POOLS]
         if len(pools) < FEWEST_POOLS:
             continue
-        cards = np.flatnonzero((features.castability[:, k] == Castability.ON) & features.is_colored_spell)
+        cards = np.flatnonzero((features.reach[:, k] == Reach.ON) & features.is_colored_spell)
         copies = np.sqrt((pools[:, :, None] == cards).sum(1))
-        profiles = _without_color_balance(copies, features.castability[cards, : len(PAIRS)] == Castability.ON)
+        profiles = _without_color_balance(copies, features.reach[cards, : len(PAIRS)] == Reach.ON)
         labels, explained = _split(profiles)
         _, by_chance = _split(np.random.default_rng(0).permuted(profiles, axis=0))
         is_minor = labels == np.bincount(labels, minlength=2).argmin()

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from pipeline.bots.drafts import Boosters, Drafts, Floats, Pods
-from pipeline.bots.model import Bot, tiers
+from pipeline.bots.model import BotModel, tiers
 from pipeline.bots.personality import TASTE_FIELDS
 from pipeline.bots.simulator import simulate
 from pipeline.calibration.convergence import Gap, Iteration, Round, Stepper
@@ -63,13 +63,15 @@ class PodSimulator:
     seed: int = 0
     threads: int | None = field(default=None, compare=False)
 
-    def draft(self, bot: Bot, *stream: int, pods: int | None = None, first_seat: Bot | None = None) -> Pods:
+    def draft(
+        self, bot: BotModel, *stream: int, pods: int | None = None, first_seat: BotModel | None = None
+    ) -> Pods:
         seed = (self.seed, *stream)
         return simulate(
             bot, self.boosters, pods or self.pods, seed, first_seat=first_seat, threads=self.threads
         )
 
-    def fresh_pods(self, pod: Pod, bot: Bot, seat: Bot) -> Pods:
+    def fresh_pods(self, pod: Pod, bot: BotModel, seat: BotModel) -> Pods:
         """Draft pods that the loop never saw."""
         if pod == "field":
             return self.draft(bot, Stream.FIELD_CHECK, first_seat=seat)
@@ -85,7 +87,7 @@ def cohort_seats(pod: Pod) -> slice:
 class FittedSet:
     """What the loop starts from: the fitted bot, and the humans that it is to match."""
 
-    bot: Bot  # with personalities and rails
+    bot: BotModel  # with personalities and rails
     boosters: Boosters
     humans: PickStats  # of all the training drafts
     targets: PickNumbers  # what the loop aims at
@@ -95,7 +97,7 @@ class FittedSet:
     @classmethod
     def beside(
         cls,
-        bot: Bot,
+        bot: BotModel,
         drafts: Drafts,
         boosters: Boosters,
         humans: PickStats | None = None,
@@ -128,7 +130,7 @@ class FittedSet:
     @classmethod
     def of(
         cls,
-        bot: Bot,
+        bot: BotModel,
         drafts: Drafts,
         boosters: Boosters,
         settings: CalibrationSettings,
@@ -145,13 +147,13 @@ class FittedSet:
 
 @dataclass(frozen=True)
 class LoopResult:
-    bot: Bot
-    seat: Bot  # the cohort's bot in that pod
+    bot: BotModel
+    seat: BotModel  # the cohort's bot in that pod
     rounds: tuple[Round, ...] = ()
     has_converged: bool = True  # false if the rounds ran out
 
 
-def is_finite(bot: Bot) -> bool:
+def is_finite(bot: BotModel) -> bool:
     return all(np.isfinite(parameters.to_vector()).all() for parameters in (bot.weights, bot.ratings))
 
 
@@ -219,7 +221,9 @@ def calibrate_pod(
             bot = whole_drafts.moved_seat(bot, steps)
 
 
-def _resumed(fitted: Bot, start: LoopResult, pod: Pod, has_whole_drafts: bool) -> tuple[Bot, Bot]:
+def _resumed(
+    fitted: BotModel, start: LoopResult, pod: Pod, has_whole_drafts: bool
+) -> tuple[BotModel, BotModel]:
     """Give tonight's fitted bot all that an earlier loop moved, as the pod's bot and as the cohort's seat."""
     old = start.bot.ratings
     seat = fitted
@@ -242,7 +246,7 @@ def _resumed(fitted: Bot, start: LoopResult, pod: Pod, has_whole_drafts: bool) -
 
 
 # Drafts a round and measures its gap, from a bot, a cohort seat, a number of pods and the round's number.
-Measure = Callable[[Bot, Bot, int, int], tuple[Pods, Gap]]
+Measure = Callable[[BotModel, BotModel, int, int], tuple[Pods, Gap]]
 
 
 def _skilled_pod(fitted: FittedSet, simulator: PodSimulator) -> Measure:
@@ -250,7 +254,7 @@ def _skilled_pod(fitted: FittedSet, simulator: PodSimulator) -> Measure:
     cards = len(fitted.bot.features)
     groups = pack_groups(fitted.boosters, cards)
 
-    def measure(bot: Bot, _: Bot, count: int, round_: int) -> tuple[Pods, Gap]:
+    def measure(bot: BotModel, _: BotModel, count: int, round_: int) -> tuple[Pods, Gap]:
         pods = simulator.draft(bot, Stream.SKILLED_LOOP, round_, pods=count)
         return pods, apn_gap(PickStats.of_pods(pods, cards), fitted.targets, fitted.human_apn, groups)
 
@@ -264,7 +268,7 @@ def _field_pod(fitted: FittedSet, simulator: PodSimulator) -> Measure:
     among_equals = simulator.draft(fitted.bot, Stream.AMONG_EQUALS, pods=Iteration(simulator.pods).first_pods)
     human_alsa = shrunk(humans.alsa, humans.alsa_weight, PickStats.of_pods(among_equals, cards).alsa)
 
-    def measure(bot: Bot, seat: Bot, count: int, round_: int) -> tuple[Pods, Gap]:
+    def measure(bot: BotModel, seat: BotModel, count: int, round_: int) -> tuple[Pods, Gap]:
         pods = simulator.draft(bot, Stream.FIELD_LOOP, round_, pods=count, first_seat=seat)
         seen = PickStats.of_pods(pods, cards, cohort_seats("field"))
         gap = alsa_gap(seen, humans, human_alsa)

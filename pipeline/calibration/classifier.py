@@ -4,7 +4,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pipeline.bots.drafts import Drafts, Flags, Floats
-from pipeline.bots.features import DECK_ROLES, Features
+from pipeline.bots.features import JOBS, Features
 from pipeline.calibration import pools
 
 FOLDS = 3
@@ -45,7 +45,7 @@ def describe(drafts: Drafts, features: Features, apn: Floats, is_seen: Flags) ->
     for name, values in (("cards", np.ones(len(strength))), ("strength", strength)):
         shares = pools.color_shares(picks, features, values).T
         described |= {f"{name} in colour {rank}": share for rank, share in enumerate(shares, 1)}
-    described |= dict(zip(DECK_ROLES, pools.look_up(features.deck_roles, picks).sum(1).T, strict=True))
+    described |= dict(zip(JOBS, pools.look_up(features.jobs, picks).sum(1).T, strict=True))
     return described | {
         "duplicates": pools.duplicates(picks, features),
         "rares taken": pools.look_up(features.is_rare, picks).sum(1),

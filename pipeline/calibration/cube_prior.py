@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from pipeline.bots.drafts import Flags, Floats
-from pipeline.bots.features import FACTS, Castability
-from pipeline.bots.model import Bot, Weights
+from pipeline.bots.features import FACTS, Reach
+from pipeline.bots.model import BotModel, Weights
 from pipeline.bots.personality import TRAITS
 from pipeline.calibration.fit import BY_FACTS, Prior
 from pipeline.calibration.pick_order import first_pick_scores
@@ -29,16 +29,16 @@ def for_cube(prior: Prior, grades: Floats) -> Prior:
     return replace(prior, mean=mean, weight_sd=_without_rares(prior.weight_sd))
 
 
-def without_rare_drafters(bot: Bot) -> Bot:
+def without_rare_drafters(bot: BotModel) -> BotModel:
     """Give all of a bot's personalities the same taste for rares."""
     population = bot.population
     if not population:
         return bot
-    sd = np.where(np.array(TRAITS) == "rare_drafting", 0, population.sd)
-    return replace(bot, population=replace(population, sd=sd, rare_bonus=0.0))
+    sd = np.where(np.array(TRAITS) == "rare_drafting", 0, population.spread)
+    return replace(bot, population=replace(population, spread=sd, rare_bonus=0.0))
 
 
-def _levelled(bot: Bot, is_graded: Flags) -> Bot:
+def _levelled(bot: BotModel, is_graded: Flags) -> BotModel:
     """Set the graded cards' offsets so that their scores at the first pick are in the order of their ratings.
 
     Grades are a pick order, which already allows for a gold card's being hard to cast and an artifact's being easy.
@@ -51,13 +51,13 @@ def _levelled(bot: Bot, is_graded: Flags) -> Bot:
     return _raised(bot, is_graded * (line(rating) - scores) / response)
 
 
-def _raised(bot: Bot, amounts: Floats) -> Bot:
+def _raised(bot: BotModel, amounts: Floats) -> BotModel:
     """Add to each card's score, whether or not it will be cast, and leave its rating as it is."""
     old = bot.ratings
-    is_castable = bot.features.castability != Castability.OFF
+    is_castable = bot.features.reach != Reach.OFF
     offset = old.offset + amounts[:, None] * is_castable
-    return replace(bot, ratings=replace(old, offset=offset, off_color_offset=old.off_color_offset + amounts))
+    return replace(bot, ratings=replace(old, offset=offset, gamble=old.gamble + amounts))
 
 
 def _without_rares(weights: Weights) -> Weights:
-    return weights.only(weights.arrays().keys() - {"rare_bonus", "rare_off_color"})
+    return weights.only(weights.arrays().keys() - {"rare", "rare_off_color"})

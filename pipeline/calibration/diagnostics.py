@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Drafts, Floats
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scorer import predict
 from pipeline.bots.scoring import RULED_OUT
@@ -125,7 +125,7 @@ def holdout_check(holdout: PickStats, humans: PickStats, bots: PickStats) -> Che
 
 
 def draft_checks(
-    humans: Drafts, bots: Drafts, bot: Bot, numbers: PickNumbers, commitment: float
+    humans: Drafts, bots: Drafts, bot: BotModel, numbers: PickNumbers, commitment: float
 ) -> list[Check]:
     """Compare whole drafts. Human drafts with a missing pick are left out."""
     humans = humans[(humans.picks != NO_CARD).all(1)]
@@ -159,7 +159,9 @@ def draft_checks(
     ]
 
 
-def rails_check(humans: Drafts, bots: Drafts, bot: Bot, personalities: Floats, threads: int | None) -> Check:
+def rails_check(
+    humans: Drafts, bots: Drafts, bot: BotModel, personalities: Floats, threads: int | None
+) -> Check:
     """Measure the share of the humans' picks that the rails forbid, and of the bots' picks that they change."""
     railed = predict(bot, humans, MEAN_PERSONALITY, threads)
     is_taken = humans.packs == humans.picks[..., None]

@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from pipeline.bots.drafts import Drafts, Floats
-from pipeline.bots.model import SYNERGY_RANK, Bot
+from pipeline.bots.model import SYNERGY_RANK, BotModel
 from pipeline.calibration.fit import Objective, Prior
 from pipeline.calibration.pick_order import first_pick_scores
 from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats, ratio
@@ -29,7 +29,9 @@ class CardErrors:
     rating_covariances: Floats  # (cards, parameters of a card): with each of its card's parameters
 
     @classmethod
-    def of_fit(cls, drafts: Sequence[Drafts], prior: Prior, bot: Bot, threads: int | None = None) -> Self:
+    def of_fit(
+        cls, drafts: Sequence[Drafts], prior: Prior, bot: BotModel, threads: int | None = None
+    ) -> Self:
         """Take the Laplace approximation, in which the parameters of one card are correlated and no others."""
         places = bot.ratings.places_by_card()
         found, mean, sd = (
@@ -61,7 +63,7 @@ class CardErrors:
             rating_covariances,
         )
 
-    def rating_steps(self, added: Sequence[Drafts], prior: Prior, bot: Bot) -> Floats:
+    def rating_steps(self, added: Sequence[Drafts], prior: Prior, bot: BotModel) -> Floats:
         """Give how far each fitted rating would move if these drafts were fitted too, by one Newton step."""
         gradient = Objective(added, prior).log_loss_gradient(bot)
         return -(self.rating_covariances * gradient[bot.ratings.places_by_card()]).sum(1)
@@ -115,7 +117,7 @@ def _with_observed_spreads(covariances: Floats, moves: Floats, prior_variances: 
     return covariances + (shrinkage * (change * prior_variances)[:, None]) @ shrinkage.mT
 
 
-def _stepped(bot: Bot, places: np.ndarray) -> Bot:
+def _stepped(bot: BotModel, places: np.ndarray) -> BotModel:
     vector = bot.ratings.to_vector()
     vector[places] += STEP
     return replace(bot, ratings=bot.ratings.with_vector(vector))

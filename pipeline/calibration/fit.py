@@ -11,9 +11,9 @@ from scipy.optimize import OptimizeResult, minimize
 from threadpoolctl import threadpool_limits
 
 from pipeline.bots.drafts import Drafts, Floats
-from pipeline.bots.features import Castability, Features
+from pipeline.bots.features import Features, Reach
 from pipeline.bots.kernels import in_threads, slices
-from pipeline.bots.model import CORE_WEIGHTS, Bot, Ratings, Weights
+from pipeline.bots.model import CORE_WEIGHTS, BotModel, Ratings, Weights
 from pipeline.bots.packed import PackedBot
 from pipeline.calibration.likelihood import log_loss
 from pipeline.cards.card import PAIRS
@@ -41,7 +41,7 @@ STOPPED_BY_CALLBACK = 99  # scipy's status
 class Prior:
     """Independent normal beliefs about a bot's parameters. An sd of 0 holds a parameter at its mean."""
 
-    mean: Bot
+    mean: BotModel
     weight_sd: Weights
     rating_sd: Ratings
 
@@ -65,7 +65,7 @@ class Prior:
 
 @dataclass(frozen=True)
 class Fit:
-    bot: Bot
+    bot: BotModel
     log_loss: float  # per choice, without the penalty
     iterations: int  # of L-BFGS
     has_converged: bool
@@ -95,10 +95,10 @@ class Objective:
         self.mean = self.vector(prior.mean)
         self.choices = max(sum(group.is_choice.sum(1) @ group.weights for group in self.groups), 1.0)
 
-    def vector(self, bot: Bot) -> Floats:
+    def vector(self, bot: BotModel) -> Floats:
         return _joined(bot.weights, bot.ratings)[self.is_free]
 
-    def bot(self, vector: Floats) -> Bot:
+    def bot(self, vector: Floats) -> BotModel:
         mean = self.prior.mean
         parameters = _joined(mean.weights, mean.ratings)
         parameters[self.is_free] = vector
@@ -116,7 +116,7 @@ class Objective:
         sums = sum(results.sum(0) for results in self._batches(vector, rows, -(-len(rows) // BATCH)))
         return self._penalised(vector, np.multiply(sums, len(self.weights) / len(rows)))
 
-    def log_loss_gradient(self, bot: Bot) -> Floats:
+    def log_loss_gradient(self, bot: BotModel) -> Floats:
         """Give the gradient of the drafts' total log-loss along all of a bot's ratings, with no penalty."""
         rows = np.arange(len(self.weights))
         sums = np.zeros(1 + len(self.mean))
@@ -202,7 +202,7 @@ class Objective:
 def fit(
     drafts: Drafts | Sequence[Drafts],
     prior: Prior,
-    start: Bot | None = None,
+    start: BotModel | None = None,
     *,
     threads: int | None = None,
     on_iteration: Callable[[], None] = lambda: None,
@@ -285,14 +285,12 @@ def _lbfgs(
     )
 
 
-def _jitter_synergy(bot: Bot) -> Bot:
+def _jitter_synergy(bot: BotModel) -> BotModel:
     """Move unused synergy factors off zero, where a product of two of them has no gradient."""
     ratings = bot.ratings
-    noise = np.random.default_rng(0).normal(0, 0.03, ratings.synergy_source.shape)
-    is_unused = ratings.synergy_source.std(0) < 0.01
-    return replace(
-        bot, ratings=replace(ratings, synergy_source=ratings.synergy_source + np.where(is_unused, noise, 0))
-    )
+    noise = np.random.default_rng(0).normal(0, 0.03, ratings.enables.shape)
+    is_unused = ratings.enables.std(0) < 0.01
+    return replace(bot, ratings=replace(ratings, enables=ratings.enables + np.where(is_unused, noise, 0)))
 
 
 def _joined(weights: Weights, ratings: Ratings) -> Floats:
@@ -318,7 +316,7 @@ def prior_ratings(features: Features, grades: Floats) -> Floats:
 
 def prior_preference(features: Features) -> Floats:
     """Guess the pairs' preferences from their gold cards. Any other strategy starts as a minority taste."""
-    is_on = features.castability[:, : len(PAIRS)] == Castability.ON
+    is_on = features.reach[:, : len(PAIRS)] == Reach.ON
     gold_cards = is_on[is_on.sum(1) == 1].sum(0) + 1.0
     others = len(features.strategies) - len(PAIRS)
     return np.concatenate([np.log(gold_cards / gold_cards.mean()), np.full(others, MINORITY_PREFERENCE)])
@@ -333,6 +331,6 @@ def prior_for(features: Features, weights: Weights, grades: Floats, is_core: boo
     declared = Weights.declared() | Ratings.declared()
     sds: dict[str, Any] = {name: each.sd for name, each in declared.items() if each.core or not is_core}
     sds["rating"] = np.where(np.isnan(grades), sds["rating"], GRADED_SD)
-    sds["offset"] = np.where(features.castability == Castability.OFF, 0, sds["offset"])
-    mean = Bot(features, weights.only(CORE_WEIGHTS) if is_core else weights, ratings, is_core)
+    sds["offset"] = np.where(features.reach == Reach.OFF, 0, sds["offset"])
+    mean = BotModel(features, weights.only(CORE_WEIGHTS) if is_core else weights, ratings, is_core)
     return Prior(mean, weights.filled(0.0, **sds), ratings.filled(0.0, **sds))

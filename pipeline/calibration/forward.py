@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.bots.drafts import Drafts, Floats
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.calibration.accuracy import accuracy
 from pipeline.calibration.pick_stats import PickStats, apn_error
 
@@ -29,7 +29,7 @@ def fingerprints(draft_ids: Iterable[str]) -> NDArray[np.uint64]:
     return np.frombuffer(b"".join(hashlib.sha256(each.encode()).digest()[:8] for each in draft_ids), "<u8")
 
 
-def forward(bot: Bot, bot_apn: Floats, drafts: Drafts, threads: int | None = None) -> Forward:
+def forward(bot: BotModel, bot_apn: Floats, drafts: Drafts, threads: int | None = None) -> Forward:
     """Score a bot, and the APN of its pods, on drafts that it has not seen."""
     scored = accuracy(bot, drafts[:: -(-len(drafts) // MOST_DRAFTS)], threads)
     humans = PickStats.of_drafts(drafts, len(bot_apn))

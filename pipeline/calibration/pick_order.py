@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape, Flags, Floats
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scorer import predict
 
@@ -15,7 +15,7 @@ PICKS_OF_CARD_FACTS = 2
 PICKS_OF_THE_MEDIAN = 2
 
 
-def first_pick_scores(bot: Bot) -> Floats:
+def first_pick_scores(bot: BotModel) -> Floats:
     """Score each card for a seat with no pool, in a pack of two copies of it, without the rails."""
     cards = np.arange(len(bot.features))
     shape = DraftShape()

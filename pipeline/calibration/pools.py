@@ -3,7 +3,7 @@
 import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Cards, Drafts, DraftShape, Flags, Floats
-from pipeline.bots.features import Castability, Features
+from pipeline.bots.features import Features, Reach
 from pipeline.calibration.pick_stats import PickStats, pick_error, ratio
 from pipeline.cards.card import PAIRS
 
@@ -110,4 +110,4 @@ def apn_by_pair(drafts: Drafts, features: Features, commitment: float) -> tuple[
 
 def is_castable(features: Features) -> Flags:
     """Mark the coloured spells that each pair can cast, as (cards, pairs)."""
-    return (features.castability[:, : len(PAIRS)] == Castability.ON) & features.is_colored_spell[:, None]
+    return (features.reach[:, : len(PAIRS)] == Reach.ON) & features.is_colored_spell[:, None]

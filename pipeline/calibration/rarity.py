@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from pipeline.bots import scoring
 from pipeline.bots.drafts import Boosters, Cards, Floats, passing_order
 from pipeline.bots.kernels import in_threads, kernel
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.bots.packed import PERSONALITY, PackedBot
 from pipeline.bots.scoring import RULED_OUT, SeatBuffers
 from pipeline.bots.simd import row
@@ -28,7 +28,7 @@ GONE = 1e-3  # a chance of survival below which a card is no longer followed
 
 
 def rarity_adjustment(
-    bot: Bot,
+    bot: BotModel,
     boosters: Boosters,
     slots: NDArray[np.int64],
     seed: int,

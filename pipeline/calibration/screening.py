@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pipeline.bots.drafts import NO_CARD, Cards, Drafts, Flags, Floats
 from pipeline.bots.features import MANY_COLORS, PAIR_STRATEGIES, features_of
 from pipeline.bots.kernels import in_threads, kernel, slices
-from pipeline.bots.model import DEFAULT_WEIGHTS, Bot
+from pipeline.bots.model import DEFAULT_WEIGHTS, BotModel
 from pipeline.bots.scorer import predict
 from pipeline.calibration.fit import prior_for
 from pipeline.cards.card import RARITIES, Card
@@ -38,7 +38,7 @@ DRAFTS_AT_ONCE = 2000
 class Screen:
     """A rough model of how humans draft a set, and the rules that a program might follow instead."""
 
-    bot: Bot
+    bot: BotModel
     rules: (
         Floats  # (rules, cards): each rule takes the card with the highest value. The first values all alike.
     )
@@ -154,7 +154,7 @@ def _rules(cards: Sequence[Card]) -> Floats:
     return np.array([np.zeros(len(cards)), name, -name, rarity, -rarity, cost, -cost], float)
 
 
-def _stepped(bot: Bot, guess: Bot, drafts: Drafts) -> Bot:
+def _stepped(bot: BotModel, guess: BotModel, drafts: Drafts) -> BotModel:
     """Move each rating towards the value at which the bot takes the card as often as the drafts do."""
     cards = len(bot.features)
     is_offer = (drafts.packs != NO_CARD) & drafts.is_choice[..., None]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Drafts, Floats
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.calibration.fit import Prior
 from pipeline.calibration.pick_stats import PickNumbers, ratio
 
@@ -108,6 +108,6 @@ def _pick_sums(drafts: Drafts, rows: np.ndarray, cards: int) -> Floats:
     )
 
 
-def drift_prior(bot: Bot) -> Prior:
+def drift_prior(bot: BotModel) -> Prior:
     """Give the prior for fitting recent drafts, in which only the ratings and the preferences can move."""
     return Prior(bot, bot.weights.filled(0.0), bot.ratings.filled(0.0, rating=DRIFT_SD, preference=DRIFT_SD))

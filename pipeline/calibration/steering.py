@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.special import logit
 
 from pipeline.bots.drafts import NO_CARD, Drafts, Flags, Floats
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.bots.scorer import Prediction, predict
 from pipeline.calibration.accuracy import on_cards
 from pipeline.calibration.screening import SAMPLE, evenly_spaced, offered_in
@@ -93,7 +93,7 @@ class Shifts:
     log_loss: float  # the bot's, a pick
 
     @classmethod
-    def of(cls, drafts: Drafts, bot: Bot, subjects: Subjects) -> Self:
+    def of(cls, drafts: Drafts, bot: BotModel, subjects: Subjects) -> Self:
         """Count each subject's offers by the chance that the bot gave it, in a sample of the drafts."""
         drafts = drafts[evenly_spaced(np.arange(len(drafts)), SAMPLE)]
         is_offer = drafts.packs[drafts.is_choice] != NO_CARD
@@ -156,7 +156,7 @@ class Shifts:
 
 
 def steered(
-    new: Drafts, files: NDArray, days: Floats, earlier: Drafts, bot: Bot, cards: Sequence[Card]
+    new: Drafts, files: NDArray, days: Floats, earlier: Drafts, bot: BotModel, cards: Sequence[Card]
 ) -> NDArray[np.object_]:
     """Say what each new draft's batch pushed, if it is steered, and give "" for the other drafts.
 
@@ -183,7 +183,9 @@ def steered(
     return causes
 
 
-def _steering_rows(new: Drafts, batch: Rows, part: Rows, usual: Shifts, bot: Bot, subjects: Subjects) -> Rows:
+def _steering_rows(
+    new: Drafts, batch: Rows, part: Rows, usual: Shifts, bot: BotModel, subjects: Subjects
+) -> Rows:
     """Give the rows of a batch that share its strongest push, or none if it has no push beyond doubt."""
     shifts = Shifts.of(new[batch], bot, subjects)
     evidence = shifts.evidence_against(usual, subjects)

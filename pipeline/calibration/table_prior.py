@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pipeline.bots.drafts import Boosters, Drafts, Floats
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.calibration.calibrate import FittedSet, calibrate_pod
 from pipeline.calibration.fit import Prior
 from pipeline.calibration.pick_order import first_pick_scores, towards_apn
@@ -32,7 +32,7 @@ def with_table(prior: Prior, table: PickNumbers, boosters: Boosters, settings: C
     return replace(prior, mean=mean, rating_sd=replace(prior.rating_sd, rating=sd))
 
 
-def _with_first_picks_by_apn(bot: Bot, apn: Floats, table_share: Floats) -> Bot:
+def _with_first_picks_by_apn(bot: BotModel, apn: Floats, table_share: Floats) -> BotModel:
     """Move the tabled cards' worth between the draft's start and its end, so that first picks follow their APN.
 
     A card that most pairs can cast is never passed for its colour, so a low rating is enough to give it an early APN.
@@ -44,6 +44,6 @@ def _with_first_picks_by_apn(bot: Bot, apn: Floats, table_share: Floats) -> Bot:
     return _later(bot, (wanted - scores) / response)
 
 
-def _later(bot: Bot, amounts: Floats) -> Bot:
+def _later(bot: BotModel, amounts: Floats) -> BotModel:
     """Add to each card's gain from the draft's first pick to its last."""
     return replace(bot, ratings=replace(bot.ratings, late_draft=bot.ratings.late_draft + amounts))

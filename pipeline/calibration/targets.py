@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.bots.drafts import Boosters, Drafts, Flags, Floats, Pods
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.calibration.accuracy import log_losses, mean_by_draft
 from pipeline.calibration.convergence import Gap
 from pipeline.calibration.pick_stats import WELL_KNOWN, PickNumbers, PickStats
@@ -100,7 +100,7 @@ def reachable(
     return np.clip(apn - rate[groups] * room, 1, last)
 
 
-def pair_shares(pods: Pods, bot: Bot) -> Floats:
+def pair_shares(pods: Pods, bot: BotModel) -> Floats:
     """Give the share of the pods' pools that end in each pair."""
     return pool_pairs(pods.first(PAIR_SAMPLE).picks.reshape(-1, pods.shape.turns), bot.features).mean(0)
 
@@ -118,7 +118,7 @@ class PairShareAdjuster:
     that is left, with a gain that fades to nothing as calibration uses up its budget of log-loss.
     """
 
-    def __init__(self, fitted: Bot, drafts: Drafts, threads: int | None) -> None:
+    def __init__(self, fitted: BotModel, drafts: Drafts, threads: int | None) -> None:
         self.fitted = fitted
         self.sample = drafts[:: -(-len(drafts) // PAIR_SAMPLE)]
         self.threads = threads
@@ -126,7 +126,7 @@ class PairShareAdjuster:
         self.trust = drafts.weights.sum() / (drafts.weights.sum() + HALF_TRUST_DRAFTS)
         self.max_log_loss = self._log_loss(fitted) + LOG_LOSS_BUDGET + overfit_allowance(fitted, drafts)
 
-    def step(self, bot: Bot, shares: Floats) -> Floats:
+    def step(self, bot: BotModel, shares: Floats) -> Floats:
         """Give the change in `bot`'s preferences, from the pair shares that it drafted."""
         ratios = (self.human_shares + SHARE_PADDING) / (shares + SHARE_PADDING)
         gap = dict(zip(PAIRS, np.log(ratios), strict=True))
@@ -134,12 +134,12 @@ class PairShareAdjuster:
         wanted = gain * np.array([gap.get(strategy.colors, 0.0) for strategy in bot.features.strategies])
         return (self.fitted.ratings.preference + wanted - bot.ratings.preference) / (1 + PAIR_GAIN / 2)
 
-    def _log_loss(self, bot: Bot) -> float:
+    def _log_loss(self, bot: BotModel) -> float:
         sample = self.sample
         losses = log_losses(bot, sample, self.threads)
         return float(np.nan_to_num(mean_by_draft(losses, sample.is_choice.sum(1), sample.weights)[0]))
 
 
-def overfit_allowance(bot: Bot, training: Drafts) -> float:
+def overfit_allowance(bot: BotModel, training: Drafts) -> float:
     """Give the log-loss a pick by which a bot may beat any other on its own training drafts, by noise alone."""
     return float(NOISE_ALLOWANCE * len(bot.features) / max(training.weights @ training.is_choice.sum(1), 1))

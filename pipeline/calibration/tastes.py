@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from pipeline.bots.drafts import Boosters, Drafts, Floats
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.bots.personality import ASSUMED_POPULATION, Population
 from pipeline.bots.simulator import Seed, simulate
 from pipeline.calibration.accuracy import log_losses
@@ -29,7 +29,7 @@ RIDGE = 0.03  # on a step, for a cube, where duplicates say nothing
 
 
 def estimate_tastes(
-    bot: Bot, drafts: Drafts, boosters: Boosters, seed: Seed, threads: int | None
+    bot: BotModel, drafts: Drafts, boosters: Boosters, seed: Seed, threads: int | None
 ) -> Population:
     """Add tastes to the population of a fitted bot, whose traits are known."""
     population = bot.population or ASSUMED_POPULATION
@@ -66,7 +66,7 @@ def estimate_tastes(
     return with_tastes(x)
 
 
-def _moments(bot: Bot, drafts: Drafts, threads: int | None) -> Floats:
+def _moments(bot: BotModel, drafts: Drafts, threads: int | None) -> Floats:
     """Give what the mean bot's log-loss gains by learning tastes, by being sharper, and by liking duplicates."""
     mean = replace(bot, population=None)
     variants = (

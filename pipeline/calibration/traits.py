@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from pipeline.bots.drafts import Drafts, Floats
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.bots.personality import ASSUMED_POPULATION, ASSUMED_SD, MEAN_PERSONALITY, TRAITS, Population
 from pipeline.bots.scorer import predict
 
@@ -22,7 +22,7 @@ SIGNIFICANCE = 3.0  # standard errors by which a variance must exceed 0 to count
 LEAST_ASSUMED = 0.3  # an assumed sd shrinks to what the data allow, down to this share of the default
 
 
-def estimate_population(bot: Bot, drafts: Drafts, threads: int | None = None) -> Population:
+def estimate_population(bot: BotModel, drafts: Drafts, threads: int | None = None) -> Population:
     """Estimate the traits' standard deviations and correlations, from the drafts that weigh the most."""
     if len(drafts) < FEWEST_DRAFTS:
         return ASSUMED_POPULATION
@@ -37,13 +37,13 @@ def estimate_population(bot: Bot, drafts: Drafts, threads: int | None = None) ->
     correlation = np.outer(is_measured, is_measured) * reliability * covariance / np.outer(sd, sd)
     return replace(
         ASSUMED_POPULATION,
-        sd=sd * ASSUMED_SD,
+        spread=sd * ASSUMED_SD,
         correlation=_nearest_correlation(correlation),
         is_measured=is_measured,
     )
 
 
-def _gradients(bot: Bot, drafts: Drafts, threads: int | None) -> np.ndarray:
+def _gradients(bot: BotModel, drafts: Drafts, threads: int | None) -> np.ndarray:
     """Find g, per assumed sd of each trait, as (drafts, turns, traits)."""
     grads = np.empty((*drafts.picks.shape, len(TRAITS)), np.float32)
     losses = predict(bot, drafts, MEAN_PERSONALITY, threads).log_losses

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.bots.model import Bot, Ratings
+from pipeline.bots.model import BotModel, Ratings
 from pipeline.calibration.fit import GRADED_SD, Prior
 from pipeline.cards.card import Card
 
 
-def carried_ratings(old: Bot, old_cards: Sequence[Card], blank: Bot, cards: Sequence[Card]) -> Ratings:
+def carried_ratings(
+    old: BotModel, old_cards: Sequence[Card], blank: BotModel, cards: Sequence[Card]
+) -> Ratings:
     """Put a bot's ratings on other cards and strategies. What it lacks comes from `blank`."""
     new_rows, old_rows = shared_cards(cards, old_cards)
     new_strategies, old_strategies = _shared(
@@ -28,7 +30,9 @@ def carried_ratings(old: Bot, old_cards: Sequence[Card], blank: Bot, cards: Sequ
     return Ratings(**arrays)
 
 
-def with_ratings_of(prior: Prior, cards: Sequence[Card], donor: Bot, donor_cards: Sequence[Card]) -> Prior:
+def with_ratings_of(
+    prior: Prior, cards: Sequence[Card], donor: BotModel, donor_cards: Sequence[Card]
+) -> Prior:
     """Centre a prior on another calibration for the cards that both have, and bring the others to that level."""
     (rows, donor_rows) = shared_cards(cards, donor_cards)
     own = prior.mean.ratings
@@ -40,7 +44,7 @@ def with_ratings_of(prior: Prior, cards: Sequence[Card], donor: Bot, donor_cards
     return Prior(replace(prior.mean, ratings=ratings), prior.weight_sd, replace(prior.rating_sd, rating=sd))
 
 
-def on_first_cards(bot: Bot, count: int) -> Bot:
+def on_first_cards(bot: BotModel, count: int) -> BotModel:
     """Keep a fitted bot's first `count` cards."""
     by_card = [name for name, each in Ratings.declared().items() if "cards" in each.axes]
     ratings = replace(bot.ratings, **{name: getattr(bot.ratings, name)[:count] for name in by_card})

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Drafts, Flags, Floats, Pods
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.calibration import pools
 from pipeline.calibration.accuracy import mean_by_draft
 from pipeline.calibration.pick_stats import PickNumbers
@@ -20,7 +20,7 @@ LONGEST_STEP = 1.0
 SEAT_FIELDS = {  # the field of the population that each statistic moves, and its limits
     "duplicates": ("duplicate", -5, 2),
     "straying": ("many_colors", -2, 2),
-    "rares_taken": ("rare_bonus", -2, 2),
+    "rares_taken": ("rare", -2, 2),
     "strength_given_up": ("sharpening", -0.5, 2),
 }
 SEAT_GAINS = {"duplicates": 6.0, "straying": 1.8, "rares_taken": 2.0, "strength_given_up": -2.5}
@@ -36,13 +36,13 @@ FIELD_GAINS = {
 class WholeDrafts:
     """Measures whole drafts in the same way for humans and for bots. docs/method.md defines the statistics."""
 
-    bot: Bot
+    bot: BotModel
     strength: Floats
     is_top_ten: Flags
     is_unseen: Flags  # the turns whose packs the logs mostly lack, as some sources lack the first
 
     @classmethod
-    def of(cls, bot: Bot, humans: Drafts, numbers: PickNumbers) -> Self:
+    def of(cls, bot: BotModel, humans: Drafts, numbers: PickNumbers) -> Self:
         is_unseen = (humans.packs[:, :, 0] == NO_CARD).sum(0) > len(humans) / 2
         return cls(bot, pools.strength(numbers.apn, humans.shape), numbers.is_top_ten, is_unseen)
 
@@ -82,7 +82,7 @@ class WholeDraftAdjuster:
     who stand for the humans' neighbours, are moved for those.
     """
 
-    def __init__(self, bot: Bot, humans: Drafts, numbers: PickNumbers, is_field: bool) -> None:
+    def __init__(self, bot: BotModel, humans: Drafts, numbers: PickNumbers, is_field: bool) -> None:
         self.statistics = WholeDrafts.of(bot, humans, numbers)
         self.is_field = is_field
         self.humans = self.statistics.measure(humans)
@@ -102,7 +102,7 @@ class WholeDraftAdjuster:
                 steps[name] = float(np.clip(gains[name] * np.log(human / mean), -LONGEST_STEP, LONGEST_STEP))
         return steps
 
-    def moved_seat(self, bot: Bot, steps: dict[str, float]) -> Bot:
+    def moved_seat(self, bot: BotModel, steps: dict[str, float]) -> BotModel:
         """Move a cohort bot's population."""
         assert bot.population
         moved: dict[str, Any] = {
@@ -111,7 +111,7 @@ class WholeDraftAdjuster:
         }
         return replace(bot, population=replace(bot.population, **moved))
 
-    def moved_field(self, bot: Bot, steps: dict[str, float]) -> Bot:
+    def moved_field(self, bot: BotModel, steps: dict[str, float]) -> BotModel:
         """Move what the field gives for rares and for strong cards, late in a pack and late in the draft."""
         is_rare = bot.features.is_rare
         strength = self.statistics.strength - np.median(self.statistics.strength)

@@ -132,5 +132,5 @@ def _sources(pool: DeckValues, is_on_main: Flags, main: Ints, colors: Ints) -> t
 
 def _synergy(spells: DeckValues, core: Flags) -> Floats:
     """Sum what each plan's best cards, other than itself, add to each spell."""
-    own = (spells.synergy_source * spells.synergy_target).sum(1)
-    return (core @ spells.synergy_source @ spells.synergy_target.T - core * own) / np.sqrt(USUAL_SPELLS)
+    own = (spells.enables * spells.rewards).sum(1)
+    return (core @ spells.enables @ spells.rewards.T - core * own) / np.sqrt(USUAL_SPELLS)

@@ -64,8 +64,8 @@ def _terms(table: DeckValues, decks: Cards) -> dict[str, Floats]:
     copies *= table.is_spell
     cast = copies @ table.needs.castable.T  # (decks, masks)
     pair = cast[:, PAIR_MASKS].argmax(1)
-    own = (table.synergy_source * table.synergy_target).sum(1)
-    synergy = ((copies @ table.synergy_source) * (copies @ table.synergy_target)).sum(1) - copies @ own
+    own = (table.enables * table.rewards).sum(1)
+    synergy = ((copies @ table.enables) * (copies @ table.rewards)).sum(1) - copies @ own
     return {
         "card_values": (copies @ table.value)[np.arange(len(decks)), pair] / USUAL_SPELLS,
         "mana_value": copies @ table.mana_value / np.maximum(copies.sum(1), 1),

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.bots.drafts import Cards, Flags, Floats
-from pipeline.bots.features import DECK_ROLES, MANY_COLORS
-from pipeline.bots.model import Bot
+from pipeline.bots.features import JOBS, MANY_COLORS
+from pipeline.bots.model import BotModel
 from pipeline.cards.card import PAIRS, Card
 from pipeline.cards.costs import mana_colors
 from pipeline.cards.roles import CURVE
@@ -25,9 +25,9 @@ class DeckValues:
 
     value: Floats  # (cards, PAIRS)
     wide_value: Floats  # in a deck of five colours
-    synergy_source: Floats  # (cards, SYNERGY_RANK), as in Ratings
-    synergy_target: Floats
-    roles: Flags  # (cards, DECK_ROLES)
+    enables: Floats  # (cards, SYNERGY_RANK), as in Ratings
+    rewards: Floats
+    roles: Flags  # (cards, JOBS)
     needs: ManaNeeds
     is_spell: Flags  # false for a card whose facts are unknown
     is_nonbasic_land: Flags
@@ -37,7 +37,7 @@ class DeckValues:
     preference: Floats  # (PAIRS,): the one field that is not by card
 
     @classmethod
-    def of(cls, cards: Sequence[Card], bot: Bot, learned: Floats | None = None) -> Self:
+    def of(cls, cards: Sequence[Card], bot: BotModel, learned: Floats | None = None) -> Self:
         """Take the values from a bot. `learned` is (cards, PAIRS): what real decks add to them."""
         ratings = bot.ratings
         strategies = bot.features.strategies
@@ -47,14 +47,14 @@ class DeckValues:
         in_pairs = value[:, : len(PAIRS)]
         wide = value[:, strategies.index(MANY_COLORS)] if MANY_COLORS in strategies else in_pairs.mean(1)
         learned = np.zeros_like(in_pairs) if learned is None else learned
-        is_source = is_land | bot.features.deck_roles[:, DECK_ROLES.index("fixing")] & is_spell
+        is_source = is_land | bot.features.jobs[:, JOBS.index("fixing")] & is_spell
         charges = np.array([bool(re.search(r"Add \{C\}", card.oracle_text)) for card in cards])
         return cls(
             value=in_pairs + learned,
             wide_value=wide + learned.mean(1),
-            synergy_source=ratings.synergy_source,
-            synergy_target=ratings.synergy_target,
-            roles=bot.features.deck_roles,
+            enables=ratings.enables,
+            rewards=ratings.rewards,
+            roles=bot.features.jobs,
             needs=ManaNeeds.of(cards),
             is_spell=is_spell,
             is_nonbasic_land=is_land,
@@ -70,12 +70,12 @@ class DeckValues:
         )
 
     def has_role(self, role: str) -> Flags:
-        return self.roles[:, DECK_ROLES.index(role)]
+        return self.roles[:, JOBS.index(role)]
 
     @property
     def mana_value(self) -> Floats:
         """As the curve counts it: from 1 to 6, and 0 for a land."""
-        return self.roles[:, [DECK_ROLES.index(slot) for slot in CURVE]] @ np.arange(1.0, len(CURVE) + 1)
+        return self.roles[:, [JOBS.index(slot) for slot in CURVE]] @ np.arange(1.0, len(CURVE) + 1)
 
 
 NO_DRAFT = -1

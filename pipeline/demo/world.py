@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 
 from pipeline.bots.drafts import Boosters, Drafts, DraftShape
-from pipeline.bots.features import Castability, features_of
-from pipeline.bots.model import CORE_DEFAULTS, CORE_WEIGHTS, DEFAULT_WEIGHTS, Bot, Ratings
+from pipeline.bots.features import Reach, features_of
+from pipeline.bots.model import CORE_DEFAULTS, CORE_WEIGHTS, DEFAULT_WEIGHTS, BotModel, Ratings
 from pipeline.bots.simulator import simulate
 from pipeline.cards.card import COLORS, PAIRS, Card
 from pipeline.cards.costs import LAND_TYPES
@@ -37,14 +37,16 @@ class World:
     set_code: str
     cards: tuple[Card, ...]
     boosters: Boosters
-    skilled: Bot  # the truth
-    crowd: Bot  # which misjudges the cards, and picks more loosely
+    skilled: BotModel  # the truth
+    crowd: BotModel  # which misjudges the cards, and picks more loosely
 
     @property
     def names(self) -> list[str]:
         return [card.name for card in self.cards]
 
-    def drafts(self, count: int, seed: int = 0, bot: Bot | None = None, among: Bot | None = None) -> Drafts:
+    def drafts(
+        self, count: int, seed: int = 0, bot: BotModel | None = None, among: BotModel | None = None
+    ) -> Drafts:
         """Simulate one seat's log in each of `count` pods: `bot` (the skilled one) `among` others (its like)."""
         seat = bot or self.skilled
         return simulate(among or seat, self.boosters, count, seed, first_seat=seat).drafts(slice(0, 1))
@@ -67,14 +69,14 @@ def invent_world(
         np.array([RARITY_BONUS[card.rarity] for card in cards]) + removal + rng.normal(0, 1.1, len(cards))
     )
     rating = np.where(features.is_basic, -5, rating - np.array([card.is_land for card in cards]))
-    is_playable = (features.castability == Castability.ON) & features.is_colored_spell[:, None]
+    is_playable = (features.reach == Reach.ON) & features.is_colored_spell[:, None]
     ratings = replace(
         Ratings.plain(rating - rating.mean(), len(PAIRS)),
         offset=rng.normal(0, 0.4, is_playable.shape) * is_playable,
         preference=rng.normal(0, 0.15, len(PAIRS)),
     )
     weights = CORE_DEFAULTS.only(CORE_WEIGHTS) if is_core else DEFAULT_WEIGHTS
-    skilled = Bot(features, weights, ratings, is_core)
+    skilled = BotModel(features, weights, ratings, is_core)
     crowd = skilled.shifted(rng.normal(0, crowd_error, len(cards)) - 0.25 * ratings.rating)
     return World(set_code, cards, Boosters.by_rarity(cards, shape or DraftShape(), seed), skilled, crowd)
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.bots.drafts import Cards, Drafts, DraftShape, Floats, Pods
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.calibration.accuracy import top1
 from pipeline.calibration.calibrate import FittedSet
 from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats, ratio, rms
@@ -61,7 +61,7 @@ class HumanBaseline:
         """Give how much later than the training humans each card is taken, or NaN if they seldom took it."""
         return np.where(self.times_picked >= WELL_KNOWN, apn - self.apn, np.nan)
 
-    def score(self, pods: Pods, wants: Callable[[Drafts], Cards], bot: Bot) -> ExportMetrics:
+    def score(self, pods: Pods, wants: Callable[[Drafts], Cards], bot: BotModel) -> ExportMetrics:
         """Score a drafter by its own pods, and by the card that it wants at each turn of human drafts."""
         apn = PickStats.of_pods(pods, len(bot.features)).apn
         held_out = PickStats.of_drafts(self.holdout, len(bot.features))

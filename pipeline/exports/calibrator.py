@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pipeline.bots.drafts import Floats
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.bots.scorer import predict
 from pipeline.calibration.calibrate import PodSimulator, Stream
 from pipeline.calibration.pick_stats import PickStats
@@ -29,8 +29,8 @@ class GradedFile:
 @dataclass(frozen=True)
 class ExportCalibrator:
     exported: ExportedSet
-    bot: Bot  # as published, for the pod that the files are to imitate
-    cohort_bot: Bot  # the skilled pod's, as calibrated
+    bot: BotModel  # as published, for the pod that the files are to imitate
+    cohort_bot: BotModel  # the skilled pod's, as calibrated
     rarity_adjustment: Floats
     baseline: HumanBaseline
     simulator: PodSimulator
@@ -90,7 +90,7 @@ class ExportCalibrator:
     def _cohort_apn(self) -> Floats:
         return self._apn_of(self.cohort_bot)
 
-    def _apn_of(self, bot: Bot) -> Floats:
+    def _apn_of(self, bot: BotModel) -> Floats:
         """Simulate each card's APN. One that is never opened gets that of cards rated like it."""
         pods = self.simulator.draft(bot, Stream.EXPORT_TARGET, pods=self._scoring_pods // 2)
         apn = PickStats.of_pods(pods, len(bot.features)).apn

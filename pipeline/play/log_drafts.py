@@ -9,8 +9,8 @@ from pipeline.cards.card import Card
 from pipeline.cards.names import CardIndex
 from pipeline.errors import NotEnoughDataError
 from pipeline.settings import Settings
+from pipeline.warehouse.cohort import drafts_as_arrays
 from pipeline.warehouse.database import Connection, query
-from pipeline.warehouse.snapshot import drafts_as_arrays
 from pipeline.warehouse.temporary import card_places
 from pipeline.warehouse.transform import cards_from
 

@@ -3,13 +3,13 @@
 import difflib
 
 from pipeline.bots.drafts import Floats
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.bots.personality import ASSUMED_POPULATION, MEAN_PERSONALITY
 from pipeline.errors import UsageError
 from pipeline.settings import Settings
 
 
-def personality_named(name: str | None, bot: Bot, settings: Settings) -> Floats:
+def personality_named(name: str | None, bot: BotModel, settings: Settings) -> Floats:
     """Give a personality from draftcal.toml, a seeded one if `name` is a number, or the mean one for None."""
     if name is None:
         return MEAN_PERSONALITY

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from pipeline.bots.difficulty import at_difficulty
 from pipeline.bots.drafts import Boosters, Floats, Pods
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.simulator import simulate
 from pipeline.errors import UsageError
@@ -46,8 +46,8 @@ class PodConfig:
     cohort: str
     boosters: Boosters
     pod: str
-    bot: Bot
-    first_seat: Bot
+    bot: BotModel
+    first_seat: BotModel
     personalities: Floats  # a row for each seat: NaN for a seat that draws its own
     personality_names: Mapping[int, str]  # by seat, from 0
     threads: int | None

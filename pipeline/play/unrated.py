@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from pipeline.bots.features import features_of
-from pipeline.bots.model import Bot, Ratings, Tier
+from pipeline.bots.model import BotModel, Ratings, Tier
 from pipeline.cards.card import Card
 
 UNRATED_QUANTILE = 0.05  # where a card that the ratings lack is placed among the others
 
 
-def with_unrated(bot: Bot, names: Sequence[str]) -> Bot:
+def with_unrated(bot: BotModel, names: Sequence[str]) -> BotModel:
     """Give the bot further cards that it knows nothing about."""
     if not names:
         return bot

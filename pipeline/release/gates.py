@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.bots.drafts import Floats
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.calibration.accuracy import mean_by_draft
 from pipeline.calibration.calibrate import is_finite
 from pipeline.release.ledger import GateResult
@@ -71,13 +71,13 @@ def converged(has_fit_converged: bool, loops: Mapping[Pod, bool], has_targets: b
     return _passed("converged", "The fit and the loop converged.")
 
 
-def finite(bots: Iterable[Bot]) -> GateResult:
+def finite(bots: Iterable[BotModel]) -> GateResult:
     if all(map(is_finite, bots)):
         return _passed(FINITE, "Every rating and weight is finite.")
     return _failed(FINITE, "Some ratings or weights are not finite numbers.")
 
 
-def not_flat(bots: Iterable[Bot]) -> GateResult:
+def not_flat(bots: Iterable[BotModel]) -> GateResult:
     spread = np.min([bot.ratings.rating.std() for bot in bots])
     if np.isnan(spread):
         return GateResult(name="not_flat", status="skipped", message="The ratings are not numbers.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from pipeline.bots.features import Castability
+from pipeline.bots.features import Reach
 from pipeline.cards.card import PAIRS
 from pipeline.ratings_file import RatedSet
 from pipeline.text.table import safe_cell
@@ -15,7 +15,7 @@ from pipeline.text.table import safe_cell
 def write_spreadsheet(path: Path, rated: RatedSet, ratings: pl.DataFrame) -> None:
     """Write the skilled pod's ratings, in pick order. A card has a value only in the pairs that can cast it."""
     bot = rated.bot()
-    values = np.where(bot.features.castability == Castability.ON, bot.ratings.value, np.nan)
+    values = np.where(bot.features.reach == Reach.ON, bot.ratings.value, np.nan)
     apn = pl.coalesce(pl.col("^cohort_apn$"), "human_apn")  # as in card_stats, or else a card table's
     apn_adjusted = (apn + pl.col("rarity_adjustment")).clip(1, rated.shape.picks_per_round)
     sheet = (

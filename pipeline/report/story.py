@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape, Floats
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.bots.personality import ASSUMED_POPULATION, FORCING, MEAN_PERSONALITY, TRAITS
 from pipeline.bots.reasons import PickFacts, Reason, reasons
 from pipeline.bots.scorer import PickScorer, PickState, predict
@@ -27,7 +27,7 @@ LIKELY_STRATEGIES = 3
 @dataclass(frozen=True)
 class Player:
     name: str
-    bot: Bot  # for a person, the bot whose opinion is shown
+    bot: BotModel  # for a person, the bot whose opinion is shown
     deck: Decklist
     is_person: bool = False
 
@@ -166,8 +166,8 @@ def _options(
     ]
 
 
-def _deviations(bot: Bot, traits: Floats) -> dict[str, float]:
-    spread = (bot.population or ASSUMED_POPULATION).sd
+def _deviations(bot: BotModel, traits: Floats) -> dict[str, float]:
+    spread = (bot.population or ASSUMED_POPULATION).spread
     sizes = np.divide(traits[: len(TRAITS)], spread, out=np.zeros(len(TRAITS)), where=spread > 0)
     labels = [*(f"likes {name}" for name in COLOR_NAMES.values()), *TRAITS[len(COLORS) :]]
     return {label.replace("_", " "): size for label, size in zip(labels, sizes.tolist(), strict=True)}

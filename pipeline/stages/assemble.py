@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.bots.drafts import Drafts, Flags, Floats
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.bots.personality import ASSUMED_POPULATION, TRAITS
 from pipeline.calibration.accuracy import accuracy
 from pipeline.calibration.diagnostics import Check, PodDiagnostics, holdout_check
@@ -25,7 +25,7 @@ from pipeline.release.runs import Run
 from pipeline.stages.calibrate import PodResult
 from pipeline.stages.fit import Donors, FitResult
 from pipeline.stages.priors import Priors
-from pipeline.warehouse.snapshot import Snapshot
+from pipeline.warehouse.cohort import Cohort
 
 SIGHTINGS_THAT_DECIDE = 100  # from here on, a card's prior hardly moves its rating
 NEVER = dt.datetime.fromtimestamp(0, dt.UTC)
@@ -37,7 +37,7 @@ _ROUNDS = {"pod_type": str, "round": int, "pods": int} | dict.fromkeys(
 
 
 def assemble(
-    cohort: Snapshot,
+    cohort: Cohort,
     priors: Priors,
     donors: Donors,
     credit: str,
@@ -48,7 +48,7 @@ def assemble(
     """Make a run of a calibration, and score it on the cohort's hold-out. It has no id or times as yet."""
     fitted = found.fitted
     names = [card.name for card in found.cards]
-    bots: dict[str, Bot] = {each.pod: _as_stored(each.loop.bot) for each in pods}
+    bots: dict[str, BotModel] = {each.pod: _as_stored(each.loop.bot) for each in pods}
     bots["fitted"] = _as_stored(pods[-1].loop.seat if pods[1:] else fitted.bot)
 
     recency = found.forgetting.recency(cohort.days)[cohort.is_holdout]
@@ -126,14 +126,14 @@ def by_pair(names: Sequence[str], **columns: Floats) -> pl.DataFrame:
     return pl.DataFrame(keys | {name: array[:, : len(PAIRS)].T.ravel() for name, array in columns.items()})
 
 
-def _as_stored(bot: Bot) -> Bot:
+def _as_stored(bot: BotModel) -> BotModel:
     """Round a bot as its file will, so that a later run made from that file agrees with this one exactly."""
     weights = bot.weights.with_vector(bot.weights.to_vector().round(DECIMALS))
     ratings = bot.ratings.with_vector(bot.ratings.to_vector().round(DECIMALS))
     return replace(bot, weights=weights, ratings=ratings)
 
 
-def _of_cards(cohort: Snapshot, found: FitResult, fitted_bot: Bot, has_prior: Flags) -> pl.DataFrame:
+def _of_cards(cohort: Cohort, found: FitResult, fitted_bot: BotModel, has_prior: Flags) -> pl.DataFrame:
     """Tabulate the columns of a run's ratings that are the same for every pod."""
     fitted = found.fitted
     origins = _origins(cohort, found, has_prior)
@@ -159,7 +159,7 @@ def _of_cards(cohort: Snapshot, found: FitResult, fitted_bot: Bot, has_prior: Fl
     )
 
 
-def _origins(cohort: Snapshot, found: FitResult, has_prior: Flags) -> list[str]:
+def _origins(cohort: Cohort, found: FitResult, has_prior: Flags) -> list[str]:
     """Say what each card's rating rests on."""
     others = [PickStats.of_drafts(group.training, len(cohort.logged_cards)) for group in cohort.other_shapes]
     counts = [
@@ -176,7 +176,7 @@ def _origins(cohort: Snapshot, found: FitResult, has_prior: Flags) -> list[str]:
 
 
 def _ratings(
-    of_cards: pl.DataFrame, pod: str, bot: Bot, measured: PodDiagnostics, errors: CardErrors
+    of_cards: pl.DataFrame, pod: str, bot: BotModel, measured: PodDiagnostics, errors: CardErrors
 ) -> pl.DataFrame:
     unknown = np.full(len(of_cards), np.nan)
     return of_cards.with_columns(
@@ -213,17 +213,17 @@ def _rounds(pods: Sequence[PodResult]) -> pl.DataFrame:
     return pl.DataFrame(rows, _ROUNDS)
 
 
-def _traits(bot: Bot) -> pl.DataFrame:
+def _traits(bot: BotModel) -> pl.DataFrame:
     rows: list[tuple[str, float, bool]] = []
     population = bot.population
     if population:
-        rows += zip(TRAITS, population.sd.tolist(), population.is_measured.tolist(), strict=True)
+        rows += zip(TRAITS, population.spread.tolist(), population.is_measured.tolist(), strict=True)
         rows.append(("tastes", population.taste_sd, population.taste_sd != ASSUMED_POPULATION.taste_sd))
     return pl.DataFrame(rows, {"trait": str, "spread": float, "is_measured": bool}, orient="row")
 
 
 def _figures(
-    fitted: Bot, calibrated: Bot, skilled: PodDiagnostics, holdout: Drafts, recency: Floats
+    fitted: BotModel, calibrated: BotModel, skilled: PodDiagnostics, holdout: Drafts, recency: Floats
 ) -> dict[str, float | None]:
     """Give a run's APN errors and its accuracy on the hold-out, before the loop and after it."""
     before = replace(accuracy(fitted, holdout, 1), weights=recency)

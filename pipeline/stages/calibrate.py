@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from pipeline.bots.model import Bot
+from pipeline.bots.model import BotModel
 from pipeline.calibration import diagnostics
 from pipeline.calibration.calibrate import LoopResult, calibrate_pod, simulator_for
 from pipeline.calibration.convergence import Round
@@ -58,7 +58,7 @@ def _carried(start: PodResult, found: FitResult) -> LoopResult | None:
     if found.fitted.boosters.is_cube:  # whose few picks would not undo an earlier prior
         return None
 
-    def carried(old: Bot) -> Bot:
+    def carried(old: BotModel) -> BotModel:
         ratings = carried_ratings(old, start.cards, blank, found.cards)
         return replace(blank, ratings=ratings, population=old.population)
 

@@ -21,7 +21,7 @@ from pipeline.release.ledger import GateResult
 from pipeline.release.runs import TRUSTED_TABLES, Run, read_bots, read_draft_ids, read_table
 from pipeline.stages.calibrate import PodResult
 from pipeline.stages.fit import FitResult
-from pipeline.warehouse.snapshot import Snapshot
+from pipeline.warehouse.cohort import Cohort
 
 THREADS = 1  # since it scores only a few thousand drafts
 
@@ -53,7 +53,7 @@ def read_trusted(home: Home, run_id: str, withdrawn: frozenset[str]) -> Trusted:
 
 def check(
     run: Run,
-    cohort: Snapshot,
+    cohort: Cohort,
     found: FitResult,
     pods: Sequence[PodResult],
     live: Trusted | None,
@@ -85,7 +85,7 @@ def check(
 
 
 def _compare_with_live_run(
-    new: RatedSet, cohort: Snapshot, recency: Floats, live: Trusted | None
+    new: RatedSet, cohort: Cohort, recency: Floats, live: Trusted | None
 ) -> GateResult:
     """Score both bots on the drafts that the live run trusted, which no new data can change."""
     if not live:
@@ -141,7 +141,7 @@ def _shared_names(new: RatedSet, old: RatedSet) -> set[str]:
 
 
 def _trusted_drafts(
-    cohort: Snapshot, live: Trusted, live_cards: Sequence[Card]
+    cohort: Cohort, live: Trusted, live_cards: Sequence[Card]
 ) -> tuple[list[Drafts], Sequence[Card]]:
     """Give the live run's hold-out and its sample of training drafts, less any since withdrawn, and their cards.
 
@@ -161,7 +161,7 @@ def _trusted_drafts(
     return groups, live_cards if live.baseline else cohort.cards
 
 
-def _forward_figures(cohort: Snapshot, live: Trusted | None) -> dict[str, float | None]:
+def _forward_figures(cohort: Cohort, live: Trusted | None) -> dict[str, float | None]:
     """Score the live run's bots on the cohort's drafts that it had not seen."""
     if not (live and live.bots and live.baseline) or live.baseline.fingerprints is None:
         return {}

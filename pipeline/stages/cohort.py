@@ -22,10 +22,10 @@ from pipeline.stages.screening import screen
 from pipeline.task import Stored, cached
 from pipeline.text.terminal import printable
 from pipeline.warehouse import screening, statistics
-from pipeline.warehouse.cohort_summary import Cohort, read_cohort
+from pipeline.warehouse.cohort import Cohort, load_cohort, set_codes
+from pipeline.warehouse.cohort_summary import CohortSummary, read_summary
 from pipeline.warehouse.database import Connection, open_warehouse, query, scalar
 from pipeline.warehouse.refresh import key_of
-from pipeline.warehouse.snapshot import Snapshot, load_snapshot, set_codes
 from pipeline.warehouse.transform import rebuild
 
 FEWEST_DRAFTS = 10  # a set with fewer is not worth a failure for lacking its card file
@@ -57,8 +57,8 @@ class SetData:
     """All that the warehouse and the prior files give one set's stages, which then open no database."""
 
     set_code: str
-    cohort: Stored[Snapshot]
-    summary: Cohort
+    cohort: Stored[Cohort]
+    summary: CohortSummary
     shape: DraftShape
     is_cube: bool
     priors: Priors
@@ -142,7 +142,7 @@ class _SetReader:
         return self.settings.source_of(self.set_code)
 
     def screen(self) -> None:
-        def read() -> Snapshot:
+        def read() -> Cohort:
             statistics.select_cohort(self.connection, self.settings)
             return self._cohort(self._files()).load()
 
@@ -169,10 +169,10 @@ class _SetReader:
 
     def _files(self) -> PriorFiles:
         files = PriorFiles.of(self.home, self.settings, self.set_code, self.priors)
-        printed = self.connection.execute(query("snapshot/printed_names"), {"set_code": self.source})
+        printed = self.connection.execute(query("cohort/printed_names"), {"set_code": self.source})
         return replace(files, aliases={**dict(printed.fetchall()), **files.aliases})
 
-    def _cohort(self, files: PriorFiles) -> Stored[Snapshot]:
+    def _cohort(self, files: PriorFiles) -> Stored[Cohort]:
         tables = key_of(self.connection, "select-cohort"), key_of(self.connection, "set-settings")
         read = partial(_read_cohort, self.connection, self.settings)
         return cached(
@@ -182,9 +182,9 @@ class _SetReader:
 
 def _read_cohort(
     connection: Connection, settings: Settings, _tables: object, set_code: str, files: PriorFiles
-) -> Snapshot:
+) -> Cohort:
     """Read a set's cohort. With no drafts of its own shape, its prior files say what that shape is."""
-    cohort = load_snapshot(connection, set_code, settings, files.tabled_names)
+    cohort = load_cohort(connection, set_code, settings, files.tabled_names)
     priors = files.read(cohort.cards, cohort.listed)
     if not len(cohort.drafts):
         logged = next((group.drafts.shape for group in cohort.other_shapes), None)
@@ -195,9 +195,7 @@ def _read_cohort(
     return cohort
 
 
-def _read_data(
-    _key: str, files: PriorFiles, max_unknown_share: float, *, cohort: Stored[Snapshot]
-) -> SetData:
+def _read_data(_key: str, files: PriorFiles, max_unknown_share: float, *, cohort: Stored[Cohort]) -> SetData:
     """Gather the small values that a set's stages need, so that only some of them load its drafts."""
     loaded = cohort.load()
     priors = files.read_for(loaded)
@@ -215,7 +213,7 @@ def _read_data(
     return SetData(
         set_code=loaded.set_code,
         cohort=cohort,
-        summary=loaded.cohort,
+        summary=loaded.summary,
         shape=loaded.drafts.shape,
         is_cube=loaded.is_cube,
         priors=priors,
@@ -230,7 +228,7 @@ def _read_data(
     )
 
 
-def _games(cohort: Snapshot) -> Games:
+def _games(cohort: Cohort) -> Games:
     picks = cohort.drafts.picks
     is_usable = (picks != NO_CARD).all(1) & ~cohort.is_holdout
     built = cohort.played[cohort.played.draft != NO_DRAFT]
@@ -242,7 +240,7 @@ def _games(cohort: Snapshot) -> Games:
     return Games(played, picks[built.draft], built.cards)
 
 
-def _too_many_unknown_cards(cohort: Snapshot, limit: float) -> str | None:
+def _too_many_unknown_cards(cohort: Cohort, limit: float) -> str | None:
     """Say why a set has too many unknown cards to be calibrated. If it has not, warn of the cards that lack facts."""
     code = cohort.set_code
     unknown = cohort.unknown_cards
@@ -279,7 +277,7 @@ def _warn_of_empty_cohorts(connection: Connection, known: set[str]) -> None:
     for (code,) in connection.execute(sql).fetchall():
         if code not in known:
             log.warning(
-                "%s is not calibrated. %s", printable(code), read_cohort(connection, code).description
+                "%s is not calibrated. %s", printable(code), read_summary(connection, code).description
             )
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pipeline.bots.drafts import Drafts, DraftShape, Floats
 from pipeline.bots.features import MANY_COLORS, PAIR_STRATEGIES, Strategy, features_of
-from pipeline.bots.model import CORE_DEFAULTS, DEFAULT_WEIGHTS, Bot, Weights
+from pipeline.bots.model import CORE_DEFAULTS, DEFAULT_WEIGHTS, BotModel, Weights
 from pipeline.bots.records import LANES
 from pipeline.calibration.calibrate import FittedSet
 from pipeline.calibration.cube_prior import for_cube, without_rare_drafters
@@ -29,7 +29,7 @@ from pipeline.ratings_file import RatedSet
 from pipeline.settings import CalibrationSettings, HalfLife
 from pipeline.stages.config import FitConfig, PriorConfig
 from pipeline.stages.priors import Priors, card_named
-from pipeline.warehouse.snapshot import Snapshot
+from pipeline.warehouse.cohort import Cohort
 
 MOST_ARCHETYPES = LANES - len((*PAIR_STRATEGIES, MANY_COLORS))
 SAMPLE_DRAFTS = 2000  # of the training drafts, which a run keeps beside its hold-out
@@ -93,7 +93,7 @@ def prior(priors: Priors, shape: DraftShape, is_cube: bool, donors: Donors, conf
 
 
 def fit(
-    cohort: Snapshot, priors: Priors, beliefs: Prior, config: FitConfig, *, start: FitResult | None = None
+    cohort: Cohort, priors: Priors, beliefs: Prior, config: FitConfig, *, start: FitResult | None = None
 ) -> FitResult:
     """Fit a bot to the cohort's training drafts, and follow it to the recent ones.
 
@@ -233,7 +233,7 @@ def _is_within_errors(
     )
 
 
-def _carried(season: SeasonFit, blank: Bot, cards: Sequence[Card]) -> Bot | None:
+def _carried(season: SeasonFit, blank: BotModel, cards: Sequence[Card]) -> BotModel | None:
     """Put the last fit on tonight's cards and strategies. What it lacks comes from `blank`."""
     old = season.fit.bot
     if old.is_core != blank.is_core:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.bots.drafts import Floats
-from pipeline.bots.model import Bot, Tier
+from pipeline.bots.model import BotModel, Tier
 from pipeline.calibration.accuracy import accuracy
 from pipeline.calibration.blend import FEWEST_CARDS, win_ratings
 from pipeline.calibration.calibrate import PodSimulator, cohort_seats, simulator_for
@@ -59,7 +59,7 @@ class Blend:
     def shift(self) -> Floats:
         return self.optimise * self.gap
 
-    def apply(self, bot: Bot) -> Bot:
+    def apply(self, bot: BotModel) -> BotModel:
         if bot.tiers is not None:
             is_overruled = bot.tiers * self.shift < -CLEAR_SHIFT
             bot = replace(bot, tiers=np.where(is_overruled, Tier.ORDINARY, bot.tiers).astype(np.int8))
@@ -108,7 +108,7 @@ def overrides(
     return replace(run, tables=tables, published=replace(rated, bots=bots))
 
 
-def _pick_scores(rows: pl.DataFrame, fitted: Bot, calibrated: Bot, published: Bot) -> Floats:
+def _pick_scores(rows: pl.DataFrame, fitted: BotModel, calibrated: BotModel, published: BotModel) -> Floats:
     """Give each card's pick score at the first pick, and then in each strategy.
 
     They are the fitted bot's, which predicts single picks best, with whatever the blend and overrides have added.
@@ -137,7 +137,7 @@ def _blend(run: Run, optimise: float, win_rates: Sequence[WinRates]) -> Blend | 
     return blend
 
 
-def _overridden(bot: Bot, cards: Mapping[int, Override], pairs: Mapping[str, Override]) -> Bot:
+def _overridden(bot: BotModel, cards: Mapping[int, Override], pairs: Mapping[str, Override]) -> BotModel:
     def applied(override: Override, value: float) -> float:
         return override.pin if override.pin is not None else value + (override.nudge or 0)
 
@@ -154,7 +154,7 @@ def _overridden(bot: Bot, cards: Mapping[int, Override], pairs: Mapping[str, Ove
     return replace(bot, ratings=replace(bot.ratings, rating=rating, preference=preference), tiers=tiers)
 
 
-def _measure(simulator: PodSimulator, pod: Pod, bot: Bot, fitted: Bot) -> PickStats:
+def _measure(simulator: PodSimulator, pod: Pod, bot: BotModel, fitted: BotModel) -> PickStats:
     return PickStats.of_pods(simulator.fresh_pods(pod, bot, fitted), len(bot.features), cohort_seats(pod))
 
 

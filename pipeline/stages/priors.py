@@ -21,7 +21,7 @@ from pipeline.fingerprint import fingerprint
 from pipeline.home import Home, folder_name, sets_in
 from pipeline.progress import log
 from pipeline.settings import Settings
-from pipeline.warehouse.snapshot import CubeList, Snapshot
+from pipeline.warehouse.cohort import Cohort, CubeList
 
 CUBE_PACK = 15
 ENOUGH_PACKS = 3000  # logged ones, from which none are made up
@@ -80,11 +80,11 @@ class PriorFiles:
         tables = (review for review in map(read_review, self.paths) if review.is_card_table)
         return [name for table in tables for name in table.names]
 
-    def read_for(self, snapshot: Snapshot, with_former_cards: bool = False) -> "Priors":
+    def read_for(self, cohort: Cohort, with_former_cards: bool = False) -> "Priors":
         """Read the files for a set's cards. A cube's cards lose their rarities, which then bear on nothing."""
-        cards = snapshot.logged_cards if with_former_cards else snapshot.cards
-        cards = tuple(replace(card, rarity="") for card in cards) if snapshot.is_cube else cards
-        return self.read(cards, snapshot.listed)
+        cards = cohort.logged_cards if with_former_cards else cohort.cards
+        cards = tuple(replace(card, rarity="") for card in cards) if cohort.is_cube else cards
+        return self.read(cards, cohort.listed)
 
     def read(self, cards: Sequence[Card], listed: CubeList | None = None) -> "Priors":
         index = CardIndex(cards, self.aliases)

@@ -12,9 +12,9 @@ from pipeline.calibration.steering import steered
 from pipeline.progress import log
 from pipeline.text.terminal import printable
 from pipeline.warehouse import screening
+from pipeline.warehouse.cohort import Cohort, drafts_as_arrays
 from pipeline.warehouse.database import Connection, query
 from pipeline.warehouse.screening import Verdict
-from pipeline.warehouse.snapshot import Snapshot, drafts_as_arrays
 
 FILES_NAMED = 10
 
@@ -23,7 +23,7 @@ def screen(
     connection: Connection,
     code: str,
     source_code: str,
-    read_snapshot: Callable[[], Snapshot],
+    read_cohort: Callable[[], Cohort],
     max_unknown_share: float,
     threads: int | None,
 ) -> None:
@@ -34,11 +34,11 @@ def screen(
     now = dt.datetime.now(dt.UTC).replace(tzinfo=None)
     unscreened = screening.unscreened(connection, source_code)
     while unscreened:
-        snapshot = read_snapshot()
-        if all(unscreened.isdisjoint(group.draft_ids) for group in snapshot.groups):
+        cohort = read_cohort()
+        if all(unscreened.isdisjoint(group.draft_ids) for group in cohort.groups):
             return
-        verdicts = list(_verdicts(connection, snapshot, unscreened, threads))
-        if snapshot.unknown_share > max_unknown_share:
+        verdicts = list(_verdicts(connection, cohort, unscreened, threads))
+        if cohort.unknown_share > max_unknown_share:
             verdicts = [verdict for verdict in verdicts if verdict.reason == "copy"]
         screening.record_verdicts(connection, verdicts, now)
         _warn(connection, code, verdicts)
@@ -49,15 +49,15 @@ def screen(
 
 
 def _verdicts(
-    connection: Connection, snapshot: Snapshot, unscreened: set[str], threads: int | None
+    connection: Connection, cohort: Cohort, unscreened: set[str], threads: int | None
 ) -> Iterator[Verdict]:
     """Judge the cohort's unscreened drafts: each alone, and then those that pass in batches."""
-    cards = snapshot.logged_cards
-    earlier = _earlier_drafts(connection, snapshot)
-    cohort = max((group.drafts for group in snapshot.groups), key=len)
-    model = Screen.for_cohort(cohort, earlier, cards)
+    cards = cohort.logged_cards
+    earlier = _earlier_drafts(connection, cohort)
+    commonest = max((group.drafts for group in cohort.groups), key=len)
+    model = Screen.for_cohort(commonest, earlier, cards)
     earlier = earlier[model.labels(earlier) == ""]
-    for group in snapshot.groups:
+    for group in cohort.groups:
         is_unscreened = np.array([each in unscreened for each in group.draft_ids], bool)
         if not is_unscreened.any():
             continue
@@ -77,15 +77,15 @@ def _verdicts(
             yield Verdict(draft_id, reason or None, group.draft_ids[row] if row >= 0 else None, cause or None)
 
 
-def _earlier_drafts(connection: Connection, snapshot: Snapshot) -> Drafts:
+def _earlier_drafts(connection: Connection, cohort: Cohort) -> Drafts:
     """Read a sample of the drafts that the set has admitted already."""
     row = connection.execute(
-        query("screening/earlier"), {"set_code": snapshot.set_code, "most": SAMPLE}
+        query("screening/earlier"), {"set_code": cohort.set_code, "most": SAMPLE}
     ).fetchone()
     if not row:
         return Drafts.none(DraftShape())
     *shape, keys = row
-    indices = {card.name: index for index, card in enumerate(snapshot.logged_cards)}
+    indices = {card.name: index for index, card in enumerate(cohort.logged_cards)}
     return drafts_as_arrays(connection, keys, DraftShape(*shape), indices, include_auto_picks=False)
 
 

@@ -18,7 +18,7 @@ _REASONS = {
 
 
 @dataclass(frozen=True)
-class Cohort:
+class CohortSummary:
     """Counts of drafts. `skilled` and `other` are those of the set's own shape."""
 
     skilled: int = 0
@@ -55,16 +55,16 @@ class Cohort:
         return text
 
 
-def read_cohort(connection: Connection, set_code: str) -> Cohort:
+def read_summary(connection: Connection, set_code: str) -> CohortSummary:
     """Count a set's drafts, as of the last `select_cohort`."""
     sql = "SELECT skilled_drafts, other_drafts, other_weight, counted_drafts, sources FROM sets WHERE set_code = ?"
     rows = connection.execute(sql, [set_code]).fetchall()
     if not rows:
-        return Cohort()
+        return CohortSummary()
     ((skilled, other, other_weight, counted, sources),) = rows
-    left_out = connection.execute(query("snapshot/left_out"), {"set_code": set_code}).fetchall()
+    left_out = connection.execute(query("cohort/left_out"), {"set_code": set_code}).fetchall()
     listed = tuple(sources.split(", ")) if sources else ()
-    return Cohort(skilled, other, other_weight, counted - skilled - other, listed, tuple(left_out))
+    return CohortSummary(skilled, other, other_weight, counted - skilled - other, listed, tuple(left_out))
 
 
 def _drafts(count: int) -> str:

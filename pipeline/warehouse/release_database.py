@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 import pyarrow as pa
 
-from pipeline.bots.features import Castability, features_of
+from pipeline.bots.features import Reach, features_of
 from pipeline.cards.card import PAIRS
 from pipeline.progress import progress
 from pipeline.warehouse.database import (
@@ -147,7 +147,7 @@ def _add_tabled_cards(warehouse: Connection, release: Connection) -> None:
 def _add_castability(release: Connection, rows: pa.Table) -> None:
     """Tabulate which pairs can cast each of these cards, as the bot sees it."""
     if len(rows):
-        is_on = features_of(cards_from(rows)).castability == Castability.ON
+        is_on = features_of(cards_from(rows)).reach == Reach.ON
         wide = pl.DataFrame(rows.select(["set_code", "card"])).hstack(
             pl.DataFrame(is_on, PAIRS, orient="row")
         )

@@ -14,6 +14,7 @@ from pipeline.home import Home
 from pipeline.logs.files import find_files
 from pipeline.progress import log
 from pipeline.settings import Settings
+from pipeline.warehouse.cohort import drafts_as_arrays
 from pipeline.warehouse.database import (
     Connection,
     insert,
@@ -23,7 +24,6 @@ from pipeline.warehouse.database import (
     scalar,
 )
 from pipeline.warehouse.load import load_files
-from pipeline.warehouse.snapshot import drafts_as_arrays
 from pipeline.warehouse.staging import recorded_name
 from pipeline.warehouse.transform import UNKNOWN_SET, rebuild
 
@@ -77,7 +77,7 @@ def read_drafts(
     """
     set_code = settings.source_of(set_code)
     with scratch_warehouse(paths, home, settings, set_code) as connection:
-        groups = connection.execute(query("snapshot/shapes"), {"set_code": set_code}).fetchall()
+        groups = connection.execute(query("cohort/shapes"), {"set_code": set_code}).fetchall()
         _mention_other_sets(connection, set_code, has_drafts=bool(groups))
         indices, extra_names = _card_indices(connection, set_code, CardIndex(cards, settings.cards.aliases))
         return [

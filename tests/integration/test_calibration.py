@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from pipeline.bots.drafts import DraftShape
-from pipeline.bots.features import DECK_ROLES
+from pipeline.bots.features import JOBS
 from pipeline.demo.files import write_cards, write_logs, write_mtgo_logs
 from pipeline.demo.world import invent_world
 from pipeline.home import Home
@@ -92,7 +92,7 @@ def test_corrected_roles_and_declared_archetypes_reach_the_bots(own_home):
     """
     configure(own_home, rest=tailoring)
     features = publish(own_home).bot().features
-    jobs = np.array(DECK_ROLES)[features.deck_roles[WORLD.names.index(CORRECTED)]]
+    jobs = np.array(JOBS)[features.jobs[WORLD.names.index(CORRECTED)]]
     assert "ramp" in jobs
     assert not {"creature", "removal"} & set(jobs)
     skies = features.strategies[-1]

@@ -33,7 +33,7 @@ def warehouse(tmp_path):
 
 
 def facts(warehouse, set_code, name):
-    return next(card for card in warehouse.snapshot(set_code).cards if card.name == name)
+    return next(card for card in warehouse.cohort(set_code).cards if card.name == name)
 
 
 def plain_list(*more):
@@ -98,7 +98,7 @@ def test_a_file_that_leaves_facts_out_takes_none_away(warehouse):
     warehouse.add("trimmed.json", json.dumps(trimmed))
     warehouse.add("cards.csv", "id,expansion,name,rarity,color_identity,types\n1,GEN,Rock,rare,G,Artifact\n")
     warehouse.ingest()
-    assert warehouse.snapshot().cards == (rock, HERON)
+    assert warehouse.cohort().cards == (rock, HERON)
 
 
 @pytest.mark.parametrize("in_boosters", [["default"], []], ids=["released", "not yet out"])
@@ -109,7 +109,7 @@ def test_a_set_lacks_the_cards_that_come_only_in_decks(warehouse, in_boosters):
     ]
     warehouse.add("set.json", json.dumps({"data": {"code": "GEN", "cards": cards}}))
     warehouse.ingest()
-    assert [card.name for card in warehouse.snapshot().cards] == sorted(NAMES[:40])
+    assert [card.name for card in warehouse.cohort().cards] == sorted(NAMES[:40])
 
 
 def test_a_few_drafts_change_no_fact_of_a_set_that_was_rated_from_its_card_table(tmp_path):

@@ -38,7 +38,7 @@ IN_INGEST = {
     "before pruning": "pipeline.stages.publish _prune 1",
 }
 IN_THE_FIT = {
-    "the snapshot": "pickle dump 1",
+    "the cohort": "pickle dump 1",
     "the fit": "pipeline.stages.fit maximise_likelihood 1",
 }
 AFTER_THE_FIT = {

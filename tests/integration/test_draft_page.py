@@ -224,7 +224,7 @@ def finished_pod(page, rated, bot):
         positions = np.arange(shape.turns) % shape.cards_per_round
         packs[0, shape.pack_numbers - 1, openers, positions] = [places[name] for name in seat["pool"]]
     traits = [[seat["personality"].get(name, 0) for name in (*TRAITS, "taste_seed")] for seat in seats]
-    return Pods(shape, packs, np.array([traits]) * [*bot.population.sd, 1])
+    return Pods(shape, packs, np.array([traits]) * [*bot.population.spread, 1])
 
 
 def python_reasons(facts, turn, card, rival):

@@ -25,8 +25,8 @@ from pipeline.stages.exports import exports, for_export
 from pipeline.stages.fit import Donors, fit, personalities, prior
 from pipeline.stages.overrides import overrides
 from pipeline.stages.priors import PriorFiles
-from pipeline.warehouse.cohort_summary import Cohort
-from pipeline.warehouse.snapshot import Snapshot
+from pipeline.warehouse.cohort import Cohort
+from pipeline.warehouse.cohort_summary import CohortSummary
 from tests.homes import SET, add_logs, configure, copy_home, live_run, rows, update
 
 pytestmark = pytest.mark.slow
@@ -38,14 +38,14 @@ PRIORS = PriorFiles().read(WORLD.cards)
 
 def cohort_of(drafts):
     no_cards = np.zeros((0, 0), np.int16)
-    return Snapshot(
+    return Cohort(
         set_code=SET,
         cards=WORLD.cards,
         drafts=drafts,
         draft_ids=tuple(map(str, range(len(drafts)))),
         is_holdout=np.arange(len(drafts)) % 10 == 0,
         days=np.full(len(drafts), np.nan),
-        cohort=Cohort(skilled=len(drafts)),
+        summary=CohortSummary(skilled=len(drafts)),
         is_cube=False,
         games_in_hand=np.zeros(len(WORLD.cards), int),
         wins_in_hand=np.zeros(len(WORLD.cards), int),

@@ -19,7 +19,7 @@ SHAPES = {"usual": DraftShape(), "pick two": DraftShape(14, 4, cards_per_pick=2)
 
 @pytest.fixture(scope="module", params=SHAPES.values(), ids=SHAPES)
 def both(request, tmp_path_factory):
-    """A release and a snapshot of drafts with two weights, some cut short and some without their first pack."""
+    """A release and a cohort of drafts with two weights, some cut short and some without their first pack."""
     world = invent_world("GEN", request.param)
     warehouse = Warehouse(tmp_path_factory.mktemp("agree"))
     warehouse.configure(cohort={"enough_drafts": 150, "commitment": 0.7})
@@ -34,28 +34,28 @@ def both(request, tmp_path_factory):
         seats = [Seat(f"{number}-{row}", games=100, win_rate=0.5 + row % 2 / 5) for row in range(len(drafts))]
         write_drafts(warehouse.home.raw / f"{number}.csv", drafts, world.names, seats, "GEN")
     warehouse.ingest()
-    snapshot = warehouse.snapshot()
-    assert len(set(snapshot.drafts.weights)) == 2
+    cohort = warehouse.cohort()
+    assert len(set(cohort.drafts.weights)) == 2
     with warehouse.release() as release:
         tables = {name: release.sql(f"FROM {name}").pl() for name in ("card_stats", "pair_stats")}
-    return tables, snapshot
+    return tables, cohort
 
 
 @pytest.mark.parametrize("name", ["apn", "apn_se", "alsa", "wheel_rate"])
 def test_card_statistics_agree(both, name):
-    tables, snapshot = both
-    stats = PickStats.of_drafts(snapshot.drafts, len(snapshot.cards))
+    tables, cohort = both
+    stats = PickStats.of_drafts(cohort.drafts, len(cohort.cards))
     table = tables["card_stats"].sort("card")
-    assert table["card"].to_list() == [card.name for card in snapshot.cards]
+    assert table["card"].to_list() == [card.name for card in cohort.cards]
     assert table[name].count() > 100
     np.testing.assert_allclose(getattr(stats, name), table[name].to_numpy(), rtol=1e-9, atol=1e-12)
 
 
 def test_the_committed_drafters_apn_agrees(both):
-    tables, snapshot = both
-    counts, apn, se = apn_by_pair(snapshot.drafts, features_of(snapshot.cards), 0.7)
+    tables, cohort = both
+    counts, apn, se = apn_by_pair(cohort.drafts, features_of(cohort.cards), 0.7)
     found = {
-        (snapshot.cards[c].name, PAIRS[k]): pytest.approx((counts[c, k], apn[c, k], se[c, k]), rel=1e-5)
+        (cohort.cards[c].name, PAIRS[k]): pytest.approx((counts[c, k], apn[c, k], se[c, k]), rel=1e-5)
         for c, k in np.argwhere(counts)
     }
     rows = tables["pair_stats"].select("card", "pair", "times_picked", "apn", "apn_se").rows()

@@ -18,7 +18,7 @@ from tests.arena_log import Event, arena_log, draft_lines, match_lines
 from tests.game_files import Games, write_games
 from tests.logs import IDS, NAMES, random_pod
 from tests.mtgo_log import mtgo_log
-from tests.warehouses import ARENA_TABLE, CARDS, Warehouse, in_snapshot, named, without
+from tests.warehouses import ARENA_TABLE, CARDS, Warehouse, in_cohort, named, without
 
 POD = random_pod()
 DAY = dt.datetime(2025, 1, 1)
@@ -127,7 +127,7 @@ def test_a_log_that_is_edited_where_it_lies_is_corrected_and_keeps_its_id(wareho
     warehouse.add("draft.txt", mtgo_log(mended, 0, NAMES, "GEN"))
     warehouse.ingest()
     assert warehouse.column("SELECT draft_id FROM drafts") == before
-    assert in_snapshot(warehouse.snapshot()) == named(mended[:1], NAMES)
+    assert in_cohort(warehouse.cohort()) == named(mended[:1], NAMES)
 
 
 @pytest.mark.slow
@@ -146,7 +146,7 @@ def test_overwritten_grown_split_and_namesake_logs_lose_nothing(warehouse):
     warehouse.add("c/draft.txt", mtgo_log(POD, 4, NAMES, "GEN"))
     warehouse.add_17lands("part", without(POD, slice(20))[3:4], [Seat("split")])
     warehouse.ingest()
-    assert sorted(in_snapshot(warehouse.snapshot())) == sorted(named(POD[:5], NAMES))
+    assert sorted(in_cohort(warehouse.cohort())) == sorted(named(POD[:5], NAMES))
 
 
 @pytest.mark.slow
@@ -166,8 +166,8 @@ def test_an_impossible_date_is_set_aside_and_does_not_move_the_window(warehouse,
     warehouse.ingest()
     assert "dates.csv: Drafts with an impossible date, such as 2062-01-01: 2." in caplog.text
     assert warehouse.column("SELECT drafted_at FROM drafts ORDER BY draft_id") == [DAY, None, None, DAY]
-    snapshot = warehouse.snapshot()
-    assert snapshot.draft_ids == ("0", "3")
+    cohort = warehouse.cohort()
+    assert cohort.draft_ids == ("0", "3")
 
 
 def test_a_newline_in_a_files_name_starts_no_line(warehouse, caplog):

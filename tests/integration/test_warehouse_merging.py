@@ -17,7 +17,7 @@ from tests.draftmancer_log import draftmancer_log
 from tests.game_files import Games, write_games
 from tests.logs import IDS, NAMES, random_pod
 from tests.mtgo_log import mtgo_log
-from tests.warehouses import ARENA_TABLE, CARDS, Warehouse, in_snapshot, named, random_pods, without
+from tests.warehouses import ARENA_TABLE, CARDS, Warehouse, in_cohort, named, random_pods, without
 
 POD = random_pod()
 
@@ -40,7 +40,7 @@ def test_a_newer_17lands_file_completes_drafts_updates_their_facts_and_stores_no
     warehouse.add_17lands("new", POD[:4], [Seat("a", rank="mythic"), Seat("b"), Seat("c"), Seat("d")])
     assert warehouse.ingest().new_drafts == 1
     assert warehouse.column("SELECT rank FROM drafts ORDER BY draft_id") == ["mythic", None, None, None]
-    assert in_snapshot(warehouse.snapshot()) == named(POD[:4], NAMES)
+    assert in_cohort(warehouse.cohort()) == named(POD[:4], NAMES)
     assert warehouse.column("SELECT count(*) FROM listed_picks") == [4 * 42 + 20]
 
 
@@ -58,9 +58,7 @@ def test_drafts_that_begin_alike_and_then_differ_are_two_even_with_a_stub_that_f
     for name, drafts in {"a": POD, "b": other, "stub": without(POD, slice(3, None))}.items():
         warehouse.add(name, mtgo_log(drafts, 0, NAMES, "GEN"))
     assert warehouse.ingest().drafts_by_set == {"GEN": 2}
-    assert sorted(in_snapshot(warehouse.snapshot())) == sorted(
-        named(POD[:1], NAMES) + named(other[:1], NAMES)
-    )
+    assert sorted(in_cohort(warehouse.cohort())) == sorted(named(POD[:1], NAMES) + named(other[:1], NAMES))
 
 
 @pytest.mark.parametrize("resumes_at", [10, 17])
@@ -72,7 +70,7 @@ def test_an_mtgo_draft_in_two_logs_is_one_and_keeps_the_id_of_the_part_that_came
     warehouse.add("start", mtgo_log(without(POD, slice(17, None)), 0, NAMES, "GEN"))
     warehouse.ingest()
     assert warehouse.column("SELECT draft_id FROM drafts") == first_id
-    assert in_snapshot(warehouse.snapshot()) == named(POD[:1], NAMES)
+    assert in_cohort(warehouse.cohort()) == named(POD[:1], NAMES)
 
 
 @pytest.mark.slow
@@ -95,7 +93,7 @@ def test_a_quick_draft_is_one_draft_wherever_its_log_is_cut(warehouse):
     warehouse.configure(cohort={"include_bot_drafts": True})
     assert warehouse.ingest().drafts_by_set == {"GEN": 8}
     assert warehouse.column("SELECT picks FROM drafts ORDER BY picks") == [37, 39, 41, 42, 42, 42, 42, 42]
-    assert named(pod[6:7], NAMES)[0] in in_snapshot(warehouse.snapshot())
+    assert named(pod[6:7], NAMES)[0] in in_cohort(warehouse.cohort())
 
 
 @pytest.mark.slow
@@ -108,7 +106,7 @@ def test_an_arena_log_joins_its_17lands_row_once_the_ids_are_known(warehouse):
     warehouse.add("cards.csv", ARENA_TABLE)
     warehouse.ingest()
     assert warehouse.rows("SELECT games, is_skilled FROM drafts") == [(50, True)]
-    assert in_snapshot(warehouse.snapshot()) == named(POD[:1], NAMES)
+    assert in_cohort(warehouse.cohort()) == named(POD[:1], NAMES)
 
 
 @pytest.mark.slow
@@ -128,7 +126,7 @@ def test_the_hold_out_is_a_hash_of_the_id_and_keeps_a_pod_together(warehouse):
 
 @pytest.mark.slow
 def test_the_order_of_loading_makes_no_difference(tmp_path):
-    snapshots = []
+    cohorts = []
     for step in (1, -1):
         warehouse = Warehouse(tmp_path / str(step))
         warehouse.add_cards()
@@ -137,10 +135,10 @@ def test_the_order_of_loading_makes_no_difference(tmp_path):
         warehouse.add("draft.txt", nameless_log(POD, 1).replace("Séance", "Seance"))
         for path in sorted(warehouse.home.raw.iterdir())[::step]:
             warehouse.ingest(path)
-        snapshots.append(warehouse.snapshot())
-    assert pickle.dumps(snapshots[0]) == pickle.dumps(snapshots[1])
-    assert sorted(in_snapshot(snapshots[0])) == sorted(named(POD[:2], NAMES))
-    assert snapshots[0].unknown_cards == ()
+        cohorts.append(warehouse.cohort())
+    assert pickle.dumps(cohorts[0]) == pickle.dumps(cohorts[1])
+    assert sorted(in_cohort(cohorts[0])) == sorted(named(POD[:2], NAMES))
+    assert cohorts[0].unknown_cards == ()
 
 
 @pytest.mark.slow
@@ -149,11 +147,11 @@ def test_unknown_cards_are_counted_until_an_alias_names_them(warehouse):
     warehouse.add_cards([replace(card, name="Renamed") if card.name == taken else card for card in CARDS])
     warehouse.add_17lands("public", POD)
     warehouse.ingest()
-    snapshot = warehouse.snapshot()
-    assert snapshot.unknown_cards == (taken,)
-    assert snapshot.unknown_share == np.mean(POD.picks == POD.picks[0, 0])
+    cohort = warehouse.cohort()
+    assert cohort.unknown_cards == (taken,)
+    assert cohort.unknown_share == np.mean(POD.picks == POD.picks[0, 0])
     warehouse.configure(cards={"aliases": {taken: "Renamed"}})
-    assert warehouse.snapshot().unknown_cards == ()
+    assert warehouse.cohort().unknown_cards == ()
 
 
 def test_rarity_is_that_of_the_printing_in_the_packs(warehouse):
@@ -167,7 +165,7 @@ def test_rarity_is_that_of_the_printing_in_the_packs(warehouse):
     warehouse.add_cards(older, "older.json")
     warehouse.add_17lands("public", random_pods(3))
     warehouse.ingest()
-    cards = {card.name: (card.printing_set, card.rarity) for card in warehouse.snapshot().cards}
+    cards = {card.name: (card.printing_set, card.rarity) for card in warehouse.cohort().cards}
     assert cards[guest.name] == ("SPG", "mythic")
     assert cards[reprint.name] == ("GEN", "common")
 
@@ -186,21 +184,21 @@ def test_the_set_of_each_round_comes_from_the_cards(warehouse):
     assert warehouse.ingest().drafts_by_set == {"CUBE": 1, "SA": 1, "SA-SA-SB": 1}
     assert warehouse.ingest(cube="Ours").drafts_by_set == {"OURS": 1, "SA": 1, "SA-SA-SB": 1}
     warehouse.ingest()
-    assert warehouse.snapshot("OURS").is_cube
+    assert warehouse.cohort("OURS").is_cube
 
 
 @pytest.mark.parametrize(
     "shape", [DraftShape(13), DraftShape(15, 6), DraftShape(14, 4, cards_per_pick=2)], ids=str
 )
 @pytest.mark.slow
-def test_a_snapshot_holds_the_drafts_in_the_shape_that_their_picks_show(warehouse, shape):
+def test_a_cohort_holds_the_drafts_in_the_shape_that_their_picks_show(warehouse, shape):
     drafts = random_pod(shape)
     warehouse.add_17lands("public", drafts)
     warehouse.ingest()
-    snapshot = warehouse.snapshot()
-    assert snapshot.drafts.shape == shape
-    assert snapshot.drafts.is_choice.all()
-    assert in_snapshot(snapshot) == named(drafts, NAMES)
+    cohort = warehouse.cohort()
+    assert cohort.drafts.shape == shape
+    assert cohort.drafts.is_choice.all()
+    assert in_cohort(cohort) == named(drafts, NAMES)
 
 
 @pytest.mark.slow
@@ -208,33 +206,33 @@ def test_missing_turns_unseen_packs_and_auto_picks_are_no_choices(warehouse):
     warehouse.add_17lands("public", without(without(POD, [0], packs_only=True), slice(40, None)))
     warehouse.ingest()
     warehouse.rows("UPDATE listed_picks SET is_auto_pick = pack_number = 1 AND pick_number = 6")
-    assert np.flatnonzero(~warehouse.snapshot().drafts.is_choice[0]).tolist() == [0, 5, 40, 41]
+    assert np.flatnonzero(~warehouse.cohort().drafts.is_choice[0]).tolist() == [0, 5, 40, 41]
     warehouse.configure(cohort={"include_auto_picks": True})
-    assert np.flatnonzero(~warehouse.snapshot().drafts.is_choice[0]).tolist() == [0, 40, 41]
+    assert np.flatnonzero(~warehouse.cohort().drafts.is_choice[0]).tolist() == [0, 40, 41]
 
 
 @pytest.mark.slow
-def test_a_snapshots_key_changes_only_with_its_own_sets_data(warehouse):
+def test_a_cohorts_key_changes_only_with_its_own_sets_data(warehouse):
     warehouse.add_17lands("public", POD)
     warehouse.ingest()
-    before = fingerprint(warehouse.snapshot())
+    before = fingerprint(warehouse.cohort())
     warehouse.add_17lands("another", random_pod(seed=1), set_code="AAA")
     warehouse.ingest()
-    assert fingerprint(warehouse.snapshot()) == before
+    assert fingerprint(warehouse.cohort()) == before
     warehouse.add_17lands("more", random_pod(seed=2))
     warehouse.ingest()
-    assert fingerprint(warehouse.snapshot()) != before
+    assert fingerprint(warehouse.cohort()) != before
 
 
 @pytest.mark.slow
 def test_before_any_draft_a_set_is_its_card_file_guests_included(warehouse):
     warehouse.add_cards([*CARDS, Card("Guest", "rare", type_line="Artifact", printing_set="SPG")])
     warehouse.ingest()
-    snapshot = warehouse.snapshot()
-    assert [card.name for card in snapshot.cards] == sorted([*NAMES, "Guest"])
-    assert len(snapshot.drafts) == 0
+    cohort = warehouse.cohort()
+    assert [card.name for card in cohort.cards] == sorted([*NAMES, "Guest"])
+    assert len(cohort.drafts) == 0
     with pytest.raises(NotEnoughDataError, match="no drafts and no cards of the set XYZ"):
-        warehouse.snapshot("XYZ")
+        warehouse.cohort("XYZ")
 
 
 def test_games_count_once_each_and_by_copies_in_hand(warehouse):
@@ -245,10 +243,10 @@ def test_games_count_once_each_and_by_copies_in_hand(warehouse):
         write_games(warehouse.home.raw / name, games, NAMES, [Seat("a", dt.datetime(2025, 1, 1))], "GEN")
     warehouse.add_cards()
     warehouse.ingest()
-    snapshot = warehouse.snapshot()
-    places = [[card.name for card in snapshot.cards].index(name) for name in NAMES[:4]]
-    assert snapshot.games_in_hand[places].tolist() == [3, 4, 2, 0]
-    assert snapshot.wins_in_hand[places].tolist() == [2, 3, 1, 0]
+    cohort = warehouse.cohort()
+    places = [[card.name for card in cohort.cards].index(name) for name in NAMES[:4]]
+    assert cohort.games_in_hand[places].tolist() == [3, 4, 2, 0]
+    assert cohort.wins_in_hand[places].tolist() == [2, 3, 1, 0]
 
 
 @pytest.mark.slow

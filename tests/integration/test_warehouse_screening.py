@@ -70,10 +70,10 @@ def test_passing_a_draft_changes_no_key(warehouse):
 @pytest.mark.slow
 def test_a_screened_draft_is_listed_and_stays_but_counts_for_nothing(warehouse):
     warehouse.configure(cohort={"last_days": 14})
-    assert warehouse.snapshot().draft_ids == ("c",)
+    assert warehouse.cohort().draft_ids == ("c",)
     record(warehouse, Verdict("b_1", "random"), Verdict("c", "copy", "a"))
-    snapshot = warehouse.snapshot()
-    assert snapshot.draft_ids == ("a",)
+    cohort = warehouse.cohort()
+    assert cohort.draft_ids == ("a",)
     assert warehouse.call(withdrawn, ["a", "c", "gone"]) == {"c", "gone"}
     with warehouse.release() as release:
         assert release.sql("FROM screened_drafts ORDER BY ALL").fetchall() == [
@@ -98,7 +98,7 @@ def test_the_user_keeps_drafts_by_id_or_by_file(warehouse):
         ({"enabled": False}, "a b_1 c"),
     ]:
         warehouse.configure(screening=screening)
-        assert warehouse.snapshot().draft_ids == tuple(kept.split()), screening
+        assert warehouse.cohort().draft_ids == tuple(kept.split()), screening
 
 
 @pytest.mark.slow
@@ -127,7 +127,7 @@ def test_a_verdict_lapses_when_its_draft_is_corrected_or_its_original_leaves(war
     assert warehouse.call(unscreened, "GEN") == {"b_1", "c"}
     record(warehouse, Verdict("c"))
     warehouse.unload(warehouse.home.raw / "good.csv", undo=True)
-    assert warehouse.snapshot().draft_ids == ("a", "b_1", "c")
+    assert warehouse.cohort().draft_ids == ("a", "b_1", "c")
 
 
 def test_a_filter_that_matches_nothing_is_named_with_the_nearest_match(warehouse):

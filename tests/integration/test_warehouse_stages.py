@@ -144,9 +144,9 @@ def test_a_future_date_that_the_released_version_loaded_is_set_aside(released):
     with duckdb.connect(released.home.warehouse) as connection:
         connection.execute("UPDATE records SET drafted_at = '2062-01-01' WHERE record_id = 1")
     released.configure(cohort={"last_days": 14})
-    snapshot = released.snapshot("DEMO")
+    cohort = released.cohort("DEMO")
     assert released.column("SELECT max(year(drafted_at)) < 2062 FROM drafts") == [True]
-    assert len(snapshot.draft_ids) > 10
+    assert len(cohort.draft_ids) > 10
 
 
 INTERRUPTED = """

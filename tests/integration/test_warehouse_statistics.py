@@ -72,7 +72,7 @@ def test_card_stats_follow_their_definitions_and_ignore_drafts_of_another_shape(
     warehouse.ingest()
     with warehouse.release() as release:
         assert table(release) == by_definition(drafts, np.ones(len(drafts)))
-    assert "and 8 drafts of another shape, for the fit" in warehouse.snapshot().cohort.description
+    assert "and 8 drafts of another shape, for the fit" in warehouse.cohort().summary.description
 
 
 def test_a_missing_first_pack_does_not_bias_alsa(warehouse):
@@ -95,11 +95,11 @@ def test_others_count_with_a_falling_weight_and_the_macro_takes_any_skill_and_da
     weights = [1, 1, 0.75, 0.75, 0.75, 0.75] * 4
     skilled = warehouse.column("SELECT is_skilled FROM drafts ORDER BY draft_id LIMIT 6")
     assert skilled == [True, True, False, False, None, False]
-    snapshot = warehouse.snapshot()
-    assert snapshot.drafts.weights.tolist() == weights
-    assert snapshot.cohort.description.startswith("8 drafts by skilled drafters and 16 drafts by drafters of")
-    assert "weight 0.75" in snapshot.cohort.description
-    assert "thin" in snapshot.cohort.description
+    cohort = warehouse.cohort()
+    assert cohort.drafts.weights.tolist() == weights
+    assert cohort.summary.description.startswith("8 drafts by skilled drafters and 16 drafts by drafters of")
+    assert "weight 0.75" in cohort.summary.description
+    assert "thin" in cohort.summary.description
     with warehouse.release() as release:
         assert table(release) == by_definition(drafts, weights)
         assert table(release, "card_stats_for()") == by_definition(drafts, np.ones(24))
@@ -107,7 +107,7 @@ def test_others_count_with_a_falling_weight_and_the_macro_takes_any_skill_and_da
         asked += "since := '2025-01-07', until := '2025-01-19')"
         assert table(release, asked) == by_definition(drafts[6:19:6], np.ones(3))
     warehouse.configure(cohort={"enough_drafts": 8})
-    assert warehouse.snapshot().drafts.weights.tolist() == [1] * 8
+    assert warehouse.cohort().drafts.weights.tolist() == [1] * 8
 
 
 @pytest.mark.slow

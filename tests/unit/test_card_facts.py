@@ -1,6 +1,6 @@
 import pytest
 
-from pipeline.bots.features import DECK_ROLES, Castability, castability, features_of
+from pipeline.bots.features import JOBS, Reach, features_of, reach
 from pipeline.cards.card import Card
 from pipeline.cards.costs import is_castable, is_colored_spell, mana_colors, parse_cost
 from pipeline.cards.roles import curve_slot, is_fixer, roles
@@ -78,8 +78,8 @@ def test_roles_come_from_the_type_line_and_the_rules_text(card, expected):
 
 
 def test_a_corrected_role_replaces_the_ones_read():
-    jobs = features_of([spell(text="Draw two cards.")], corrected_roles={0: ["removal"]}).deck_roles[0]
-    assert {job for job, has in zip(DECK_ROLES, jobs, strict=True) if has} == {"removal", "two"}
+    jobs = features_of([spell(text="Draw two cards.")], corrected_roles={0: ["removal"]}).jobs[0]
+    assert {job for job, has in zip(JOBS, jobs, strict=True) if has} == {"removal", "two"}
 
 
 def test_the_curve_goes_by_the_cheaper_half_and_leaves_lands_out():
@@ -91,15 +91,15 @@ def test_the_curve_goes_by_the_cheaper_half_and_leaves_lands_out():
 @pytest.mark.parametrize(
     ("card", "colors", "expected"),
     [
-        (spell("{1}{R}"), "WR", Castability.ON),
-        (spell("{1}{R}"), "WU", Castability.SPLASH),
-        (spell("{W}{R}"), "WU", Castability.GOLD_SPLASH),
-        (spell("{W}{R}{R}"), "WU", Castability.HEAVY_SPLASH),
-        (spell("{R}{R}"), "WU", Castability.OFF),
-        (spell("{R}{R}"), "WUBRG", Castability.WIDE_HEAVY),
-        (spell("", "{T}: Add {W} or {B}.", "Land"), "WU", Castability.SPLASH_LAND),
-        (spell("", "{T}: Add {W} or {B}.", "Land"), "WB", Castability.ON),
+        (spell("{1}{R}"), "WR", Reach.ON),
+        (spell("{1}{R}"), "WU", Reach.SPLASH),
+        (spell("{W}{R}"), "WU", Reach.GOLD_SPLASH),
+        (spell("{W}{R}{R}"), "WU", Reach.HEAVY_SPLASH),
+        (spell("{R}{R}"), "WU", Reach.OFF),
+        (spell("{R}{R}"), "WUBRG", Reach.WIDE_HEAVY),
+        (spell("", "{T}: Add {W} or {B}.", "Land"), "WU", Reach.SPLASH_LAND),
+        (spell("", "{T}: Add {W} or {B}.", "Land"), "WB", Reach.ON),
     ],
 )
 def test_reach_says_how_far_a_card_is_from_a_strategy(card, colors, expected):
-    assert castability(card, colors) == expected
+    assert reach(card, colors) == expected

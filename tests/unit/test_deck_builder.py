@@ -8,7 +8,7 @@ from scipy.stats import hypergeom
 
 from pipeline.bots.drafts import NO_CARD
 from pipeline.bots.features import features_of
-from pipeline.bots.model import DEFAULT_WEIGHTS, Bot, Ratings
+from pipeline.bots.model import DEFAULT_WEIGHTS, BotModel, Ratings
 from pipeline.cards.card import COLORS, PAIRS, Card
 from pipeline.cards.costs import is_castable
 from pipeline.cards.roles import roles, tribe_cards
@@ -46,7 +46,7 @@ def table_of(rated):
     cards, ratings = zip(*rated, strict=True)
     features = features_of(cards)
     return DeckValues.of(
-        cards, Bot(features, DEFAULT_WEIGHTS, Ratings.plain(ratings, len(features.strategies)))
+        cards, BotModel(features, DEFAULT_WEIGHTS, Ratings.plain(ratings, len(features.strategies)))
     )
 
 
@@ -213,8 +213,8 @@ def test_targets_are_met_when_that_is_worth_the_penalty(extra, weight, wanted):
 def test_synergy_earns_a_weaker_card_its_place():
     pool = [*CORE, spell("Payoff", "{2}{W}", -1)]
     table = table_of(pool)
-    table.synergy_source[:5, 0] = 1
-    table.synergy_target[-1, 0] = 2
+    table.enables[:5, 0] = 1
+    table.rewards[-1, 0] = 2
     assert "Payoff" in build(pool, table=table)[1]
     assert "Payoff" not in build(pool, replace(PLAIN, synergy=0), table)[1]
 

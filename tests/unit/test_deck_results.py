@@ -71,7 +71,7 @@ def test_too_few_decks_or_no_losses_support_nothing(pools):
 
 def test_a_term_that_hardly_varies_is_left_out(pools):
     decks = play(WORLD, pools[:200], Truth()).decks
-    found = deck_effects(replace(TABLE, synergy_source=1e-9 * TABLE.synergy_source), decks)
+    found = deck_effects(replace(TABLE, enables=1e-9 * TABLE.enables), decks)
     assert {effect.term for effect in found} == set(effects(decks)) - {"synergy"} != set(effects(decks))
 
 

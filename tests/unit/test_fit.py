@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pipeline.bots.drafts import NO_CARD
-from pipeline.bots.features import Castability
+from pipeline.bots.features import Reach
 from pipeline.bots.model import CORE_RATINGS, CORE_WEIGHTS
 from pipeline.bots.personality import MEAN_PERSONALITY
 from pipeline.bots.scorer import predict
@@ -63,19 +63,19 @@ def test_known_ratings_and_pair_offsets_are_recovered(world):
     assert correlation(found.rating, truth.ratings.rating) > 0.98
     assert np.polyfit(truth.ratings.rating, found.rating, 1)[0] == pytest.approx(1, abs=0.15)
     # A card's offsets are known up to a constant, which its rating can carry as well.
-    is_on = truth.features.castability[:, : len(PAIRS)] == Castability.ON
+    is_on = truth.features.reach[:, : len(PAIRS)] == Reach.ON
     mono = is_on.sum(1) == 4
     true, fitted = (ratings.offset[mono][is_on[mono]].reshape(-1, 4) for ratings in (truth.ratings, found))
     assert correlation(*(each - each.mean(1, keepdims=True) for each in (true, fitted))) > 0.8
 
 
 def test_planted_synergy_is_recovered():
-    synergy_source, synergy_target = np.zeros((2, *WORLD.skilled.ratings.synergy_source.shape))
-    synergy_source[::7, 0] = 1.0
-    synergy_target[3::7, 0] = 1.5
+    enables, rewards = np.zeros((2, *WORLD.skilled.ratings.enables.shape))
+    enables[::7, 0] = 1.0
+    rewards[3::7, 0] = 1.5
     truth = replace(
         WORLD.skilled,
-        ratings=replace(WORLD.skilled.ratings, synergy_source=synergy_source, synergy_target=synergy_target),
+        ratings=replace(WORLD.skilled.ratings, enables=enables, rewards=rewards),
     )
     found = fit(WORLD.drafts(1500, bot=truth), blank_prior(truth.features)).bot.ratings.synergy
     is_planted = truth.ratings.synergy > 0

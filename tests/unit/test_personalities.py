@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pipeline.bots.drafts import NO_CARD
-from pipeline.bots.features import DECK_ROLES, PAIR_STRATEGIES, Castability, Strategy, features_of
+from pipeline.bots.features import JOBS, PAIR_STRATEGIES, Reach, Strategy, features_of
 from pipeline.bots.model import Ratings, Tier
 from pipeline.bots.personality import ASSUMED_POPULATION, ASSUMED_SD, TRAITS, Population
 from pipeline.bots.scorer import TERMS, PickScorer, PickState, predict
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 BOT = replace(WORLD.skilled, population=None)
 FEATURES = BOT.features
 IS_RED = np.array(["R" in card.colors for card in WORLD.cards])
-IS_ON = (FEATURES.castability == Castability.ON) & FEATURES.is_colored_spell[:, None]
+IS_ON = (FEATURES.reach == Reach.ON) & FEATURES.is_colored_spell[:, None]
 
 
 def first_seat(personality, pods=1500):
@@ -50,14 +50,14 @@ BEHAVIOURS = {
     "prefers_R": lambda d: IS_RED[d.picks].mean(),
     "card_values": lambda d: BOT.ratings.rating[d.picks].mean(),
     "speculation": lambda d: (~in_final_pair(d, d.picks[:, 14:])).mean(),
-    "roles": lambda d: FEATURES.deck_roles[d.picks, DECK_ROLES.index("creature")].mean(),
+    "roles": lambda d: FEATURES.jobs[d.picks, JOBS.index("creature")].mean(),
     "curve": lambda d: -np.array([card.mana_value for card in WORLD.cards])[d.picks].mean(),
     "signals_received": lambda d: good_cards_in_final_pair(d, slice(4, 14)),
     "signals_given": lambda d: -good_cards_in_final_pair(d, slice(0, 6), passed_only=True),
     "stubbornness": lambda d: in_final_pair(d, d.picks[:, :3]).mean(),
     "commitment": lambda d: in_final_pair(d, d.picks[:, :10]).mean(),
     "rare_drafting": lambda d: FEATURES.is_rare[d.picks].mean(),
-    "fixing": lambda d: FEATURES.deck_roles[d.picks, DECK_ROLES.index("fixing")].mean(),
+    "fixing": lambda d: FEATURES.jobs[d.picks, JOBS.index("fixing")].mean(),
 }
 
 
@@ -91,7 +91,7 @@ def test_planted_spreads_and_correlations_are_recovered_net_of_noise():
 
     found = estimate_population(BOT, drafts)
     assert (found.is_measured == (sd > 0)).all()
-    np.testing.assert_allclose(found.sd[sd > 0], sd[sd > 0], rtol=0.2)
+    np.testing.assert_allclose(found.spread[sd > 0], sd[sd > 0], rtol=0.2)
     assert found.correlation[roles, curve] == pytest.approx(0.6, abs=0.2)
     assert found.correlation[speculation, rare] == pytest.approx(-0.5, abs=0.2)
     assert found.correlation[roles, rare] == pytest.approx(0, abs=0.2)
@@ -99,17 +99,17 @@ def test_planted_spreads_and_correlations_are_recovered_net_of_noise():
     # A fitted bot's pool terms explain part of each trait: whoever holds creatures takes creatures.
     left = estimate_population(fit(drafts, blank_prior(FEATURES)).bot, drafts)
     assert (left.is_measured == (sd > 0)).all()
-    np.testing.assert_allclose(left.sd[sd > 0], sd[sd > 0], rtol=0.4)
+    np.testing.assert_allclose(left.spread[sd > 0], sd[sd > 0], rtol=0.4)
 
 
 def test_few_drafts_leave_every_spread_assumed():
     found = estimate_population(BOT, WORLD.drafts(50))
     assert not found.is_measured.any()
-    assert (found.sd == ASSUMED_SD).all()
+    assert (found.spread == ASSUMED_SD).all()
 
 
 def test_rails_stop_even_a_wild_bot_passing_a_bomb_for_filler_or_taking_a_basic_early():
-    railed = replace(busy_bot(), population=replace(ASSUMED_POPULATION, sd=4 * ASSUMED_SD))
+    railed = replace(busy_bot(), population=replace(ASSUMED_POPULATION, spread=4 * ASSUMED_SD))
 
     def blunders(bot):
         drafts = simulate(bot, WORLD.boosters, 500, 0).drafts()

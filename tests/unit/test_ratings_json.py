@@ -115,9 +115,9 @@ def test_a_newer_file_asks_for_an_upgrade_whatever_else_it_holds(tmp_path):
 @pytest.mark.parametrize(
     ("where", "name"),
     [
-        ("weights.hedge", "stay_open_bonus"),
-        ("weights.pace", "need_slope"),
-        ("bots.skilled.gamble", "off_color_offset"),
+        ("weights.hedge", "hedge"),
+        ("weights.pace", "pace"),
+        ("bots.skilled.gamble", "gamble"),
     ],
 )
 def test_a_parameter_that_the_file_lacks_is_zero(tmp_path, where, name):

@@ -50,10 +50,12 @@ def test_a_seed_names_tastes_that_last_through_the_draft_and_differ_between_bots
 
 @pytest.mark.parametrize("planted", [0.0, 1.2])
 def test_planted_tastes_are_recovered_without_adding_to_the_variation(planted):
-    truth = replace(BOT, tiers=None, population=replace(NO_TASTES, sd=0 * NO_TASTES.sd, taste_sd=planted))
+    truth = replace(
+        BOT, tiers=None, population=replace(NO_TASTES, spread=0 * NO_TASTES.spread, taste_sd=planted)
+    )
     humans = simulate(truth, WORLD.boosters, 300, 1).drafts()
     mean = fit(humans, blank_prior(BOT.features), WORLD.skilled).bot
-    guess = replace(mean, population=replace(ASSUMED_POPULATION, sd=truth.population.sd))
+    guess = replace(mean, population=replace(ASSUMED_POPULATION, spread=truth.population.spread))
     found = replace(mean, population=estimate_tastes(guess, humans, WORLD.boosters, 0, None))
     assert found.population.taste_sd == pytest.approx(planted, abs=0.2 if planted else 0.4)
     bots = simulate(found, WORLD.boosters, 300, 2).drafts()

@@ -54,15 +54,16 @@ def test_speculation_is_for_a_colour_that_is_still_open():
 def test_synergy_names_its_partner():
     pool = COMMONS["W"][1:5]
     ratings = WORLD.skilled.ratings
-    source, target = np.zeros((2, *ratings.synergy_source.shape))
+    source, target = np.zeros((2, *ratings.enables.shape))
     source[pool[2], 0] = target[PACK[0], 0] = 2
-    bot = replace(WORLD.skilled, ratings=replace(ratings, synergy_source=source, synergy_target=target))
+    bot = replace(WORLD.skilled, ratings=replace(ratings, enables=source, rewards=target))
     assert [card.synergy_with for card in explained(pool, bot).cards] == [WORLD.names[pool[2]], *[None] * 4]
 
 
 def test_the_card_that_taste_overruled_is_known():
     bot = replace(
-        WORLD.skilled, population=replace(ASSUMED_POPULATION, sd=0 * ASSUMED_POPULATION.sd, taste_sd=9.0)
+        WORLD.skilled,
+        population=replace(ASSUMED_POPULATION, spread=0 * ASSUMED_POPULATION.spread, taste_sd=9.0),
     )
     found = [explained(bot=bot, personality=bot.population.seeded(seed)) for seed in range(6)]
     assert (

@@ -15,7 +15,7 @@ from pipeline.cards.reviews import LEAST_MATCHED
 from pipeline.decks.values import NO_DRAFT, PlayedDecks
 from pipeline.errors import DraftcalError, NotEnoughDataError
 from pipeline.settings import Settings
-from pipeline.warehouse.cohort_summary import Cohort, read_cohort
+from pipeline.warehouse.cohort_summary import CohortSummary, read_summary
 from pipeline.warehouse.database import Connection, query, registered, scalar
 from pipeline.warehouse.rows import integers
 from pipeline.warehouse.transform import UNKNOWN_SET, cards_from
@@ -26,7 +26,7 @@ LARGEST_DECK = 48  # a bigger one is left out
 
 @dataclass(frozen=True)
 class ShapeGroup:
-    """A cohort's drafts of one shape, hold-out included. A card is an index into `Snapshot.logged_cards`."""
+    """A cohort's drafts of one shape, hold-out included. A card is an index into `Cohort.logged_cards`."""
 
     drafts: Drafts
     draft_ids: tuple[str, ...]
@@ -39,7 +39,7 @@ class ShapeGroup:
 
 @dataclass(frozen=True)
 class CubeList:
-    """What the list of a cube or a custom set says of each of `Snapshot.logged_cards`."""
+    """What the list of a cube or a custom set says of each of `Cohort.logged_cards`."""
 
     copies: NDArray[np.int64]  # 0 for a card that has left
     grades: Floats  # standardised; NaN for none
@@ -47,14 +47,14 @@ class CubeList:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Cohort:
     set_code: str
     cards: tuple[Card, ...]  # by name; if the set has a list, only those in it
     drafts: Drafts  # the cohort's of the set's own shape, hold-out included, in the order of `draft_ids`
     draft_ids: tuple[str, ...]
     is_holdout: Flags
     days: Floats  # when each was drafted, in days from 1970; NaN if that is not known
-    cohort: Cohort = field(compare=False)
+    summary: CohortSummary = field(compare=False)
     is_cube: bool
     games_in_hand: NDArray[np.int64]  # (cards,); all 0 without game files
     wins_in_hand: NDArray[np.int64]
@@ -101,9 +101,9 @@ def set_codes(connection: Connection) -> list[str]:
     return [code for (code,) in connection.execute(sql, [UNKNOWN_SET]).fetchall()]
 
 
-def load_snapshot(
+def load_cohort(
     connection: Connection, set_code: str, settings: Settings, tabled: Sequence[str] = ()
-) -> Snapshot:
+) -> Cohort:
     """Read a set's cards, cohort and played decks into arrays. Without a list, the `tabled` names are its too."""
     source = settings.source_of(set_code)
     rows, count, listed = _cards(connection, source, tabled, settings.cards.aliases)
@@ -114,14 +114,14 @@ def load_snapshot(
         connection, set_code, indices, settings.cohort_of(set_code).include_auto_picks
     )
     is_cube = scalar(connection, "SELECT is_cube FROM sets WHERE set_code = ?", [set_code])
-    return Snapshot(
+    return Cohort(
         set_code=set_code,
         cards=cards,
         drafts=on_cards(own.drafts, logged, cards) if logged[count:] else own.drafts,
         draft_ids=own.draft_ids,
         is_holdout=own.is_holdout,
         days=days,
-        cohort=read_cohort(connection, set_code),
+        summary=read_summary(connection, set_code),
         is_cube=listed.open_rates is None if listed else bool(is_cube),
         games_in_hand=np.array(rows["games_in_hand"][:count]),
         wins_in_hand=np.array(rows["wins_in_hand"][:count]),
@@ -138,7 +138,7 @@ def _cards(
     connection: Connection, set_code: str, tabled: Sequence[str], aliases: Mapping[str, str]
 ) -> tuple[pa.Table, int, CubeList | None]:
     """Read a set's cards, with any that have left its list last. Count the others, and give the list."""
-    rows = connection.sql(query("snapshot/cards"), params={"set_code": set_code}).to_arrow_table()
+    rows = connection.sql(query("cohort/cards"), params={"set_code": set_code}).to_arrow_table()
     count = int(np.count_nonzero(rows["copies"]))
     if count:
         rows = rows.sort_by("card")
@@ -163,7 +163,7 @@ def _groups(
     own = ShapeGroup(Drafts.none(DraftShape()), (), np.zeros(0, bool))
     days = np.zeros(0)
     others = []
-    rows = connection.execute(query("snapshot/cohort"), {"set_code": set_code}).fetchall()
+    rows = connection.execute(query("cohort/drafts"), {"set_code": set_code}).fetchall()
     for is_usual, *shape, keys, ids, weights, is_holdout, dates in rows:
         drafts = drafts_as_arrays(connection, keys, DraftShape(*shape), indices, include_auto_picks)
         group = ShapeGroup(replace(drafts, weights=np.array(weights)), tuple(ids), np.array(is_holdout, bool))
@@ -192,7 +192,7 @@ def _with_tabled_cards(
     found = {index.names[c] for c in map(index.find, missing) if c is not None} - set(own.names)
     wanted = {"set_code": pa.repeat(set_code, len(found)), "card": pa.array(sorted(found), pa.string())}
     with registered(connection, "wanted", pa.table(wanted)):
-        more = connection.sql(query("snapshot/listed_cards")).to_arrow_table()
+        more = connection.sql(query("cohort/listed_cards")).to_arrow_table()
     return pa.concat_tables([rows, more], promote_options="permissive")
 
 
@@ -216,7 +216,7 @@ def drafts_as_arrays(
     is_choice = np.ones(picks.shape, bool)
     wanted = pa.table({"draft_key": pa.array(draft_keys, pa.int32()), "row": np.arange(len(draft_keys))})
     with registered(connection, "wanted", wanted):
-        for batch in connection.sql(query("snapshot/picks")).to_arrow_reader(ROWS_AT_ONCE):
+        for batch in connection.sql(query("cohort/picks")).to_arrow_reader(ROWS_AT_ONCE):
             turns, fits = _turns(batch, shape)
             batch = batch if fits.all() else batch.filter(fits)
             where = batch["row"].to_numpy(), turns[fits]
@@ -233,7 +233,7 @@ def decks_as_arrays(
     connection: Connection, set_code: str, draft_ids: Sequence[str], indices: Mapping[str, int]
 ) -> PlayedDecks:
     """Read the decks of the set's game files, each tied to its draft if that is among `draft_ids`."""
-    rows = connection.sql(query("snapshot/decks"), params={"set_code": set_code}).to_arrow_table()
+    rows = connection.sql(query("cohort/decks"), params={"set_code": set_code}).to_arrow_table()
     decks = rows["deck"].combine_chunks()
     row_of = {draft_id: row for row, draft_id in enumerate(draft_ids)}
     width = min(integers(decks.value_lengths()).max(initial=0), LARGEST_DECK)
