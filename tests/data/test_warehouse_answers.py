@@ -64,7 +64,7 @@ def test_arena_ids_resolve_when_their_table_comes_later(everything):
 
 
 def test_four_seat_pods_count_in_the_fit_of_a_thin_cohort(everything):
-    cohort = everything.cohort("SOI").cohort
+    cohort = everything.cohort("SOI").summary
     assert cohort.other == 113
     assert cohort.other_shapes == 7
     assert cohort.is_thin is True
