@@ -181,7 +181,7 @@ def figures(home: Home, record: RunRecord) -> dict[str, str]:
     """Give a run's main figures, by their labels."""
     rows = {"Cohort": record.cohort}
     if record.is_thin and not record.has_card_table and home.database.exists():
-        rows["Thin data"] = _how_thin(home, record.set_code)
+        rows["Thin data"] = _how_thin(home, record)
     if record.grades:
         kind = "A card table" if record.has_card_table else "Reviews"
         rows["Priors"] = (
@@ -213,10 +213,12 @@ def figures(home: Home, record: RunRecord) -> dict[str, str]:
     return rows | {"Top cards": "; ".join(record.top_cards[:TOP_CARDS])}
 
 
-def _how_thin(home: Home, set_code: str) -> str:
+def _how_thin(home: Home, record: RunRecord) -> str:
     """Say how uncertain the humans' APN is. A small APN error shows that the bots match it, not that it is right."""
     with open_release_database(home.database) as release:
-        ((picks, margin),) = release.execute(query("runs/apn_precision"), [set_code]).fetchall()
+        ((picks, margin),) = release.execute(query("runs/apn_precision"), [record.set_code]).fetchall()
+    if margin is None and record.training_drafts:
+        return "Too few of the drafts are of the set's own shape to measure the humans' APN."
     if margin is None:
         return (
             "The ratings rest on card facts and reviews. Add logs, or a card table with `calibrate --prior`."

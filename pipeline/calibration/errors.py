@@ -16,6 +16,7 @@ from pipeline.calibration.pick_stats import WELL_KNOWN, PickStats, ratio
 MARGIN = 0.9  # where the logit scale of APN begins: just short of the first pick
 STEP = 0.1  # in a parameter, for the slope of a score
 LEAST_NOISE = 0.1  # so that a fit to next to no drafts says nothing of the spreads
+LEAST_EXCESS = -0.75  # so that a card with no picks keeps an error
 MOST_EXCESS = 3.0  # of a parameter's variance over its prior's, as a share of that
 
 
@@ -112,7 +113,7 @@ def _with_observed_spreads(covariances: Floats, moves: Floats, prior_variances: 
     response = np.einsum("cjk,ck->jk", (np.eye(size) - shrinkage) ** 2, prior_variances) / noise[:, None]
     excess = (moves**2 - expected).sum(0) / noise
     change = np.clip(
-        np.linalg.solve(response.T @ response + np.eye(size), response.T @ excess), -1, MOST_EXCESS
+        np.linalg.solve(response.T @ response + np.eye(size), response.T @ excess), LEAST_EXCESS, MOST_EXCESS
     )
     return covariances + (shrinkage * (change * prior_variances)[:, None]) @ shrinkage.mT
 

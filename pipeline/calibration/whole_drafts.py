@@ -20,7 +20,7 @@ LONGEST_STEP = 1.0
 SEAT_FIELDS = {  # the field of the population that each statistic moves, and its limits
     "duplicates": ("duplicate", -5, 2),
     "straying": ("many_colors", -2, 2),
-    "rares_taken": ("rare", -2, 2),
+    "rares_taken": ("rare_bonus", -2, 2),
     "strength_given_up": ("sharpening", -0.5, 2),
 }
 SEAT_GAINS = {"duplicates": 6.0, "straying": 1.8, "rares_taken": 2.0, "strength_given_up": -2.5}

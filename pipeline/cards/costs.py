@@ -63,7 +63,7 @@ def mana_colors(card: Card) -> str:
     text = re.sub(r"\([^)]*\)", "", card.oracle_text) if not card.is_land else card.oracle_text
     made = "".join(re.findall(r"[Aa]dd (\{[^.\n]*)", text))
     searched = " ".join(re.findall(r"[Ss]earch your library for [^.]*|\w+cycling", text))
-    if re.search(r"mana (of|in) (any|the chosen)|basic land card|Basic landcycling", text):
+    if re.search(r"[Aa]dds? [^.]*mana (of|in) (any|the chosen)|basic land card|Basic landcycling", text):
         return COLORS
     fetched = "".join(
         color

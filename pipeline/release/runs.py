@@ -135,6 +135,8 @@ def _migrated_ratings(rows: pl.DataFrame) -> pl.DataFrame:
         "table_share": pl.lit(0.0),
         "cohort_apn": unknown,
         "rating_se": unknown,
+        "calibrated_rating_se": pl.col("rating_se") if "rating_se" in rows else unknown,
+        "fitted_picks": pl.col("human_picks"),
         "pick_score": unknown,
         "pick_score_se": unknown,
     }

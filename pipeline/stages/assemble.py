@@ -136,7 +136,13 @@ def _as_stored(bot: BotModel) -> BotModel:
 def _of_cards(cohort: Cohort, found: FitResult, fitted_bot: BotModel, has_prior: Flags) -> pl.DataFrame:
     """Tabulate the columns of a run's ratings that are the same for every pod."""
     fitted = found.fitted
-    origins = _origins(cohort, found, has_prior)
+    cards = len(found.cards)
+    others = [PickStats.of_drafts(group.training, len(cohort.logged_cards)) for group in cohort.other_shapes]
+    other_picks = sum(stats.times_picked[:cards] for stats in others)
+    sightings = sum(
+        np.maximum(each.times_seen, each.times_picked)[:cards] for each in (fitted.humans, *others)
+    )
+    origins = [_origin(*card) for card in zip(np.asarray(sightings), has_prior, strict=True)]
     return pl.DataFrame(
         {
             "card": [card.name for card in found.cards],
@@ -151,7 +157,8 @@ def _of_cards(cohort: Cohort, found: FitResult, fitted_bot: BotModel, has_prior:
             "human_alsa": fitted.targets.alsa,
             "human_alsa_se": fitted.humans.alsa_se,
             "human_picks": fitted.targets.times_picked,
-            "cohort_apn": PickStats.of_drafts(cohort.drafts, len(found.cards)).apn,
+            "fitted_picks": fitted.targets.times_picked + other_picks,  # in drafts of any shape
+            "cohort_apn": PickStats.of_drafts(cohort.drafts, cards).apn,
             "table_share": fitted.targets.table_share,
             "bot_apn_before": fitted.apn_before,
             "rarity_adjustment": np.nan,
@@ -159,26 +166,19 @@ def _of_cards(cohort: Cohort, found: FitResult, fitted_bot: BotModel, has_prior:
     )
 
 
-def _origins(cohort: Cohort, found: FitResult, has_prior: Flags) -> list[str]:
-    """Say what each card's rating rests on."""
-    others = [PickStats.of_drafts(group.training, len(cohort.logged_cards)) for group in cohort.other_shapes]
-    counts = [
-        np.maximum(stats.times_seen, stats.times_picked)[: len(found.cards)]
-        for stats in (found.fitted.humans, *others)
-    ]
-    origins = []
-    for sightings, prior in zip(np.sum(counts, 0), np.where(has_prior, "prior", "card facts"), strict=True):
-        if sightings >= SIGHTINGS_THAT_DECIDE:
-            origins.append("logs")
-        else:
-            origins.append(f"logs and {prior}" if sightings else str(prior))
-    return origins
+def _origin(sightings: float, has_prior: bool) -> str:
+    """Say what a card's rating rests on."""
+    if sightings >= SIGHTINGS_THAT_DECIDE:
+        return "logs"
+    prior = "prior" if has_prior else "card facts"
+    return f"logs and {prior}" if sightings else prior
 
 
 def _ratings(
     of_cards: pl.DataFrame, pod: str, bot: BotModel, measured: PodDiagnostics, errors: CardErrors
 ) -> pl.DataFrame:
     unknown = np.full(len(of_cards), np.nan)
+    rating_se = errors.rating if pod == "skilled" else unknown
     return of_cards.with_columns(
         pod_type=pl.lit(pod),
         rating=bot.ratings.rating,
@@ -186,7 +186,8 @@ def _ratings(
         target_apn=measured.target_apn,
         bot_apn=measured.bots.apn,
         bot_apn_se=measured.bots.apn_se,
-        rating_se=errors.rating if pod == "skilled" else unknown,
+        rating_se=rating_se,
+        calibrated_rating_se=rating_se,
         pick_score_se=errors.pick_score if pod == "skilled" else unknown,
     )
 

@@ -119,7 +119,7 @@ def _pick_scores(rows: pl.DataFrame, fitted: BotModel, calibrated: BotModel, pub
         for bot in (fitted, calibrated, published)
     )
     scores[:, 0] = towards_apn(scores[:, 0], rows["target_apn"].to_numpy(), rows["table_share"].to_numpy())
-    return pick_scores(scores, rows["human_picks"].to_numpy(), rows["has_prior"].to_numpy()) + after - before
+    return pick_scores(scores, rows["fitted_picks"].to_numpy(), rows["has_prior"].to_numpy()) + after - before
 
 
 def _blend(run: Run, optimise: float, win_rates: Sequence[WinRates]) -> Blend | None:
@@ -159,17 +159,23 @@ def _measure(simulator: PodSimulator, pod: Pod, bot: BotModel, fitted: BotModel)
 
 
 def _with_origins(rows: pl.DataFrame, cards: Mapping[int, Override], blend: Blend | None) -> pl.DataFrame:
-    """Say what each published rating rests on, in flags and in words."""
+    """Say what each published rating rests on, in flags and in words. A pinned rating has no error."""
     is_blended = blend.shift != 0 if blend else np.zeros(len(rows), bool)
     is_overridden = np.isin(np.arange(len(rows)), list(cards))
+    pinned = [c for c, override in cards.items() if override.pin is not None]
     origins = []
     for c, origin in enumerate(rows["calibrated_origin"]):
         if is_blended[c]:
             origin += ", blended with win rates"
         if is_overridden[c]:
-            origin = "override" if cards[c].pin is not None else f"{origin}, with an override"
+            origin = "override" if c in pinned else f"{origin}, with an override"
         origins.append(origin)
-    return rows.with_columns(origin=pl.Series(origins), is_blended=is_blended, is_overridden=is_overridden)
+    return rows.with_columns(
+        origin=pl.Series(origins),
+        rating_se=rows["calibrated_rating_se"].clone().scatter(pinned, None),
+        is_blended=is_blended,
+        is_overridden=is_overridden,
+    )
 
 
 def _blend_tables(blend: Blend, run: Run, simulator: PodSimulator) -> dict[str, pl.DataFrame]:

@@ -94,6 +94,7 @@ def test_each_stage_of_a_set_takes_plain_values_and_no_home(drafts, found):
     pinned = OverridesConfig(cards={"Brass Compass": Override(pin=9)})
     run = overrides(run, pinned, (), LOOP).with_record(settings={"set": {}})
     assert run.published.bot().ratings.rating[names.index("Brass Compass")] == 9
+    assert run.tables["ratings"].filter(card="Brass Compass")["rating_se"].to_list() == [None]
     assert exports(for_export(run, LOOP), "forge")[names.index("Brass Compass")] > 0.9
 
     with pytest.raises(GateFailedError, match="did not converge"):
