@@ -43,7 +43,9 @@ def order(options):
         hits = np.array(
             [min(pack, key=lambda c: place.get(c, np.inf)) == card for card, pack in picks.rows()], float
         )
-        gain = hits - (plain := hits if plain is None else plain)
+        if plain is None:
+            plain = hits
+        gain = hits - plain
         print(
             f"| {name} | {hits.mean():.1%} | {100 * gain.mean():+.1f} ± {196 * gain.std() / len(gain) ** 0.5:.1f} |"
         )

@@ -76,9 +76,8 @@ def deck_among(trial, difficulty):
 
 
 def figures(trial, cold):
-    before, after = (
-        accuracy(bot, trial.problem.holdout) for bot in (trial.fitted.bot, trial.loops["skilled"].bot)
-    )
+    before = accuracy(trial.fitted.bot, trial.problem.holdout)
+    after = accuracy(trial.loops["skilled"].bot, trial.problem.holdout)
     rows = {f"Seconds {words}": f"{seconds:.0f}" for words, seconds in trial.seconds.items()}
     rows["÷ full, cold"] = f"{trial.seconds['in all'] / cold.seconds['in all']:.2f}"
     rows["Top-1, fitted"] = f"{before.top1:.2%}"

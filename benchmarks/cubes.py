@@ -123,7 +123,8 @@ def nights(scratch, options):
                 pl.read_csv(home / "picks.csv").group_by("draft_id").agg(pl.len(), hits=is_hit.sum())
             )
         seats = pl.concat(scored).sort("draft_id")
-        hits, picks = (seats[name].to_numpy().astype(float) for name in ("hits", "len"))
+        hits = seats["hits"].to_numpy().astype(float)
+        picks = seats["len"].to_numpy().astype(float)
         first = (hits, picks) if first is None else first
         assert (picks == first[1]).all(), "the two were scored on different picks"
         gain, se = mean_by_draft(hits - first[0], picks)

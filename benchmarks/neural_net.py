@@ -37,9 +37,8 @@ class Picks:
         self.drafts = drafts
         where = drafts.is_choice
         self.pools = torch.from_numpy(taken.cumsum(1, dtype=np.uint8)[where][:, :cards])
-        self.packs, self.picks = (
-            torch.from_numpy(x[where].astype(int)) for x in (drafts.packs, drafts.picks)
-        )
+        self.packs = torch.from_numpy(drafts.packs[where].astype(int))
+        self.picks = torch.from_numpy(drafts.picks[where].astype(int))
 
     def judge(self, net, rows):
         """The log-loss of each choice, and whether the net's best card was taken."""
@@ -93,7 +92,8 @@ def tuned(training, cards):
     best = FIRST_TRIED
     last = None
     while best != last:
-        dropout, epochs = last = best
+        last = best
+        dropout, epochs = best
         others = [(round(dropout + step, 1), epochs) for step in (-0.1, 0.1) if 0 <= dropout + step < 1]
         best = max([best, *others, (dropout, max(epochs // 2, 1)), (dropout, 2 * epochs)], key=top1)
     return best

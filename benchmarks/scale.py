@@ -106,7 +106,8 @@ def run(home: Path, checkout: Path, expected: str) -> Cost:
     if expected not in usage.output:
         sys.exit(f"expected {expected!r}: {usage.output}")
     times = json.loads((home / "data" / "processed" / "last_run.json").read_bytes())
-    started, finished = (dt.datetime.fromisoformat(times[key]) for key in ("started_at", "finished_at"))
+    started = dt.datetime.fromisoformat(times["started_at"])
+    finished = dt.datetime.fromisoformat(times["finished_at"])
     query = "SELECT holdout_top1, holdout_log_loss, apn_rmse FROM runs JOIN live_runs USING (run_id)"
     (figures,) = json.loads(measure(*command, "sql", query, "--format", "json", "--home", home).output)
     flow = (finished - started).total_seconds()

@@ -51,7 +51,8 @@ class Bot:
         self._rated = rated
         self._boosters = boosters
         self._model = rated.bot(pod)
-        self._index, self._scorer = CardIndex(rated.cards, aliases), PickScorer(self._model, rated.shape)
+        self._index = CardIndex(rated.cards, aliases)
+        self._scorer = PickScorer(self._model, rated.shape)
 
     def __repr__(self) -> str:
         return f"<Bot for {self.set_code}, {self.pod} pod, {len(self._rated.cards)} cards>"

@@ -30,7 +30,7 @@ def summary(decks: Sequence[Decklist], cards: Sequence[Card]) -> str:
 
 
 def as_json(decks: Sequence[Decklist], cards: Sequence[Card]) -> str:
-    best, *others = (
+    described = [
         {
             "colors": each.deck.main_colors,
             "splash": each.deck.splash,
@@ -41,7 +41,8 @@ def as_json(decks: Sequence[Decklist], cards: Sequence[Card]) -> str:
             "missing_spells": each.deck.missing_spells,
         }
         for each in decks
-    )
+    ]
+    best, *others = described
     return json.dumps(best | {"runners_up": others}, indent=2) + "\n"
 
 

@@ -97,11 +97,13 @@ class Screen:
         _say("Type a card's number to take it, ?3 to read card 3, or ? for all the keys.", "dim")
         shown = None
         while not (self.pod.is_over or self.is_leaving):
-            if shown != (shown := (self.pod.turn, self.shows_text)):
+            view = (self.pod.turn, self.shows_text)
+            if view != shown:
+                shown = view
                 self._show_pack()
             stderr.print("pick> ", end="", style="bold")
-            line = sys.stdin and sys.stdin.readline()
-            if not line:  # a closed stdin is None
+            line = sys.stdin.readline() if sys.stdin else ""  # a closed stdin is None
+            if not line:
                 raise EOFError
             self._obey(line.strip().lstrip("\ufeff"))
 
@@ -208,8 +210,9 @@ class Screen:
         best = (f"{names.index(name) + 1} {name} ({chances[name]:.0%})" for name in list(chances)[:HINTS])
         _say(f"The bot would take: {', '.join(best)}")
         comparison = compare_best(PickFacts(self.cards, pod.adviser.bot, pod.shape, pod.state()), explanation)
-        for line in comparison.lines if comparison else ():
-            _say(line, "dim")
+        if comparison:
+            for line in comparison.lines:
+                _say(line, "dim")
 
 
 def _say(text: str, style: str = "") -> None:

@@ -41,7 +41,8 @@ def cards_from(cards: pl.DataFrame | str | os.PathLike[str]) -> list[Card]:
             return TypeAdapter(list[Card]).validate_python(known)
         except ValidationError as error:
             raise UsageError(f"cards, row {describe_fault(error.errors()[0])}") from None
-    if not isinstance(cards, str | os.PathLike) or not (path := Path(cards).expanduser()).is_file():
+    path = Path(cards).expanduser() if isinstance(cards, str | os.PathLike) else None
+    if path is None or not path.is_file():
         raise UsageError(f"cards must be a polars.DataFrame or the path of a card file, not {cards!r:.80}.")
     found = []
     for entry in entries(path):

@@ -44,13 +44,11 @@ def as_text(
         [calibrator.exported.cards[c].name, *(shown(apn[c]) for apn in apns)]
         for c in _worst(calibrator, graded.metrics)
     ]
+    share_rows = [[name, *(shown(x, "{:.1%}") for x in row)] for name, row in shares.items()]
     blocks = [
         [f"{calibrator.exported.set_code} under {format_.simulator}'s pick rule ({format_.limits})"],
         _table(["", *columns], figures),
-        _table(
-            ["Pair shares", *PAIRS],
-            ([name, *(shown(x, "{:.1%}") for x in row)] for name, row in shares.items()),
-        ),
+        _table(["Pair shares", *PAIRS], share_rows),
         _table(["Worst cards, by APN", "humans", *columns], worst) if worst else [],
         _listed("Cards without a rating", [f"{name}: {why}" for name, why in parsed.unrated.items()]),
         _listed("Names that match no card", parsed.unmatched),

@@ -46,7 +46,7 @@ def query_errors(connection: Connection, sql: str) -> Iterator[None]:
 
 
 def _rows(connection: Connection) -> Rows:
-    while rows := connection.fetchmany(10_000):
+    for rows in iter(lambda: connection.fetchmany(10_000), []):
         yield from rows
 
 

@@ -59,7 +59,8 @@ def connected(home: Home, *, with_scheduler: bool = False) -> Iterator[None]:
         url = os.environ.get("PREFECT_API_URL", "")
         if not url:
             # A server can make its runner run code, so other users and web pages must not reach it.
-            password = os.environ["PREFECT_API_AUTH_STRING"] = f"draftcal:{secrets.token_hex()}"
+            password = f"draftcal:{secrets.token_hex()}"
+            os.environ["PREFECT_API_AUTH_STRING"] = password
             url = stack.enter_context(own_server(home, password, with_scheduler=with_scheduler))
 
         from prefect.client.orchestration import get_client

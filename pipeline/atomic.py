@@ -24,7 +24,8 @@ def atomic_write(path: Path) -> Iterator[Path]:
     new_folders = [folder for folder in path.parents if not folder.exists()]
     scratch.mkdir(parents=True)
     try:
-        yield (new := scratch / path.name)
+        new = scratch / path.name
+        yield new
         for each in (*(new.rglob("*") if new.is_dir() else ()), new):
             _flush(each)
         if new.is_dir() and path.exists():

@@ -56,6 +56,30 @@ def write_ratings(path: Path, rated: RatedSet) -> None:
     bot = rated.bot()
     features = bot.features
     population = bot.population
+    cards = [
+        asdict(card)
+        | {
+            "reach": reach.tolist(),
+            "jobs": jobs.astype(int).tolist(),
+            "spell_colors": "".join(compress(COLORS, colors)),
+        }
+        for card, reach, jobs, colors in zip(
+            rated.cards, features.reach, features.jobs, features.colors, strict=True
+        )
+    ]
+    population_entry = None
+    if population:
+        population_entry = {
+            "traits": TRAITS,
+            "spread": population.spread.tolist(),
+            "correlation": population.correlation.tolist(),
+            "is_measured": population.is_measured.tolist(),
+        }
+    bots = {}
+    for pod, each in rated.bots.items():
+        tier = None if each.tiers is None else each.tiers.tolist()
+        tastes = {name: getattr(each.population, name) for name in TASTE_FIELDS} if each.population else None
+        bots[pod] = _lists(each.ratings) | {"tier": tier, "tastes": tastes}
     document = {
         "format_version": FORMAT_VERSION,
         "set_code": rated.set_code,
@@ -65,31 +89,10 @@ def write_ratings(path: Path, rated: RatedSet) -> None:
         "shape": asdict(rated.shape),
         "strategies": [asdict(strategy) for strategy in features.strategies],
         "jobs": JOBS,
-        "cards": [
-            asdict(card)
-            | {
-                "reach": reach.tolist(),
-                "jobs": jobs.astype(int).tolist(),
-                "spell_colors": "".join(compress(COLORS, colors)),
-            }
-            for card, reach, jobs, colors in zip(
-                rated.cards, features.reach, features.jobs, features.colors, strict=True
-            )
-        ],
+        "cards": cards,
         "weights": _lists(bot.weights),
-        "population": population
-        and {"traits": TRAITS}
-        | {
-            "spread": population.spread.tolist(),
-            "correlation": population.correlation.tolist(),
-            "is_measured": population.is_measured.tolist(),
-        },
-        "bots": {
-            pod: _lists(each.ratings)
-            | {"tier": None if each.tiers is None else each.tiers.tolist()}
-            | {"tastes": each.population and {name: getattr(each.population, name) for name in TASTE_FIELDS}}
-            for pod, each in rated.bots.items()
-        },
+        "population": population_entry,
+        "bots": bots,
         "deck_values": None if rated.deck_values is None else np.round(rated.deck_values, DECIMALS).tolist(),
     }
     path.write_text(json.dumps(document, ensure_ascii=False, separators=(",", ":")), encoding="utf-8")
@@ -202,7 +205,8 @@ def _rated_set(file: _RatingsFile) -> RatedSet:
     bots = {}
     for pod, entry in file.bots.items():
         ratings = Ratings(**_arrays(f"bots.{pod}", entry, Ratings.plain(np.zeros(count), len(strategies))))
-        tier, tastes = entry.tier, entry.tastes  # type: ignore[attr-defined]
+        tier = entry.tier  # type: ignore[attr-defined]
+        tastes = entry.tastes  # type: ignore[attr-defined]
         own = replace(population, **vars(tastes)) if population and tastes else population
         tiers = None if tier is None else _array(f"bots.{pod}.tier", tier, (count,), np.int8)
         bots[pod] = BotModel(features, weights, ratings, file.model == "core", own, tiers)

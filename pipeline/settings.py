@@ -53,7 +53,8 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, table: Any) -> Any:
-        for key in table if isinstance(table, dict) else ():
+        keys = table if isinstance(table, dict) else ()
+        for key in keys:
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key '{key[:80]}'; {did_you_mean(key[:80], cls.model_fields)}")
         return table

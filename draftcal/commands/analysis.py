@@ -81,7 +81,8 @@ def explain(
     from pipeline.settings import load_settings
 
     lists = _card_lists(words or [])
-    pack, pool = ([card for cards in lists[option] for card in cards] for option in ("--pack", "--pool"))
+    pack = [card for cards in lists["--pack"] for card in cards]
+    pool = [card for cards in lists["--pool"] for card in cards]
     if not pack:
         raise UsageError("Name the cards on offer: --pack CARD CARD ...")
     settings = load_settings(Home.at(home).settings_file)
@@ -162,7 +163,8 @@ def _card_lists(words: list[str]) -> dict[str, list[list[str]]]:
     for word in words:
         option, _, value = word.partition("=")
         if option in lists:
-            lists[option].append(cards := [value] if value else [])
+            cards = [value] if value else []
+            lists[option].append(cards)
         elif word.startswith("--") or cards is None:
             raise UsageError(
                 f"Did not expect {word!r}. Cards follow {', '.join(LISTS)}; see `draftcal explain --help`."

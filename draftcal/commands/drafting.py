@@ -338,11 +338,13 @@ def deck(
         writer = WRITERS[output or (DeckFormat.forge if out.suffix.lower() == ".dck" else DeckFormat.arena)]
         _write_deck(folder, out, writer(decks[0]).encode(), pool, overwrite)
     is_list = output and not out
-    sys.stdout.write(
-        WRITERS[output](decks[0])
-        if output and is_list
-        else (as_json if json else summary)(decks, rated.cards)
-    )
+    if output and is_list:
+        text = WRITERS[output](decks[0])
+    elif json:
+        text = as_json(decks, rated.cards)
+    else:
+        text = summary(decks, rated.cards)
+    sys.stdout.write(text)
 
 
 def _write_deck(home: Home, out: Path, content: bytes, pool: Path | None, overwrite: bool) -> None:

@@ -147,9 +147,9 @@ def dry_run_text(home: Home, result: "SetResult") -> str:
     rows = figures(home, result.record) if result.record else {}
     rows |= {gate.name: f"{gate.status}. {gate.message}" for gate in result.gates}
     parts = [labelled(f"{result.set_code}, dry run: {verdicts.get(result.outcome, result.outcome)}.", rows)]
-    if result.preview and (live := result.preview.record.parent_run_id):
+    if result.preview and result.preview.record.parent_run_id:
         versions = (
-            diffs.Version.named(home, live, "skilled"),
+            diffs.Version.named(home, result.preview.record.parent_run_id, "skilled"),
             diffs.Version.of_preview(result.preview, "skilled"),
         )
         parts.append(_diff_text(diffs.diff(*versions)))

@@ -39,7 +39,8 @@ class ServedSet:
     """One set's bots, ready to answer."""
 
     def __init__(self, path: Path, checksum: str | None, aliases: Mapping[str, str]) -> None:
-        self.rated = rated = read_ratings(path)
+        rated = read_ratings(path)
+        self.rated = rated
         self.file = path.read_bytes()
         self.etag = f'"{hashlib.sha256(self.file).hexdigest()}"'
         if checksum and self.etag != f'"{checksum}"':

@@ -245,9 +245,12 @@ class Boosters:
         """Draw the pack that each seat opens in each round, as (pods, rounds, pod_size, pack_size)."""
         shape = self.shape
         needed = self.shape.cards_opened
-        if self.is_cube and len(cube := self.cube) >= needed:
-            dealt = rng.permuted(np.tile(cube, (pods, 1)), axis=1)[:, :needed]
-            return np.ascontiguousarray(dealt).reshape(pods, shape.rounds, shape.pod_size, shape.pack_size)
+        if self.is_cube:
+            cube = self.cube
+            if len(cube) >= needed:
+                dealt = rng.permuted(np.tile(cube, (pods, 1)), axis=1)[:, :needed]
+                dealt = np.ascontiguousarray(dealt)
+                return dealt.reshape(pods, shape.rounds, shape.pod_size, shape.pack_size)
         return np.stack(
             [packs[rng.integers(len(packs), size=(pods, shape.pod_size))] for packs in self.by_round], axis=1
         )

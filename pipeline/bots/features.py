@@ -84,17 +84,18 @@ def features_of(
     """Derive the cards' features. The strategies must begin with the ten pairs, in the order of PAIRS."""
     corrected = {c: tuple(held) for c, held in (corrected_roles or {}).items()}
     jobs = np.array([_jobs(card, corrected.get(c)) for c, card in enumerate(cards)])
+    reaches = [[reach(card, strategy.colors) for strategy in strategies] for card in cards]
+    facts = [_facts(card) for card in cards]
+    spell_colors = [[is_colored_spell(card) and color in card.colors for color in COLORS] for card in cards]
     return Features(
         strategies=tuple(strategies),
-        reach=np.array([[reach(card, s.colors) for s in strategies] for card in cards], np.int8),
+        reach=np.array(reaches, np.int8),
         jobs=jobs,
-        facts=np.hstack([[_facts(card) for card in cards], jobs[:, : len(ROLES)]]),
+        facts=np.hstack([facts, jobs[:, : len(ROLES)]]),
         is_rare=np.array([card.is_rare for card in cards]),
         is_basic=np.array([_is_free_land(card) for card in cards]),
         is_colored_spell=np.array([is_colored_spell(card) for card in cards]),
-        colors=np.array(
-            [[is_colored_spell(card) and color in card.colors for color in COLORS] for card in cards]
-        ),
+        colors=np.array(spell_colors),
         taste_keys=np.array([zlib.crc32(card.name.encode()) for card in cards], np.uint32),
     )
 

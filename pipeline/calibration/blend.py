@@ -18,7 +18,8 @@ def win_ratings(rating: Floats, games: Floats, wins: Floats) -> Floats:
     known = games > 0
     if known.sum() < FEWEST_CARDS:
         return rating
-    games, rate = games[known], wins[known] / games[known]
+    games = games[known]
+    rate = wins[known] / games
     weights = games / (games + HALF_WEIGHT_GAMES)
 
     def mean(values: Floats) -> float:

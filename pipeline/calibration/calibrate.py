@@ -172,7 +172,8 @@ def calibrate_pod(
 
     Whole drafts are adjusted too, and in the skilled pod the pair shares. `start` is an earlier result to begin from.
     """
-    bot = seat = fitted.bot
+    bot = fitted.bot
+    seat = fitted.bot
     if not fitted.targets.apn_weight.any():
         return LoopResult(bot, seat)
     iteration = Iteration(settings.pods, settings.max_rounds, settings.gain)
@@ -227,12 +228,9 @@ def _resumed(
     """Give tonight's fitted bot all that an earlier loop moved, as the pod's bot and as the cohort's seat."""
     old = start.bot.ratings
     seat = fitted
-    if (
-        has_whole_drafts
-        and (new := fitted.population)
-        and (earlier := start.seat.population)
-        and earlier.taste_sd
-    ):
+    new = fitted.population
+    earlier = start.seat.population
+    if has_whole_drafts and new and earlier and earlier.taste_sd:
         moved = {name: getattr(earlier, name) for name in TASTE_FIELDS}
         seat = replace(fitted, population=replace(new, **moved))
     if pod == "skilled":

@@ -112,7 +112,8 @@ class CardTable:
         """Tell whether rares are picked about as often as the other cards, as only in a cube."""
         is_rare = np.array([card.is_rare for card in cards])
         picks = self.picks(cards)
-        rares, others = (picks[self.is_listed & each] for each in (is_rare, ~is_rare))
+        rares = picks[self.is_listed & is_rare]
+        others = picks[self.is_listed & ~is_rare]
         return bool(len(rares) and len(others) and np.median(rares) > 0.7 * np.median(others))
 
     def pick_numbers(self, cards: Sequence[Card]) -> PickNumbers:

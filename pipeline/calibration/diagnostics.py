@@ -120,7 +120,8 @@ def card_checks(humans: PickStats, bots: PickStats) -> list[Check]:
 def holdout_check(holdout: PickStats, humans: PickStats, bots: PickStats) -> Check:
     """Measure how near the held-out humans' APN the bots are, and how near the training humans are, surplus aside."""
     known = humans.is_well_known & (holdout.times_picked > 0) & (bots.times_picked > 0)
-    human, bot = (apn_error(side.apn, holdout, known, humans.seen[:, 0]) for side in (humans, bots))
+    human = apn_error(humans.apn, holdout, known, humans.seen[:, 0])
+    bot = apn_error(bots.apn, holdout, known, humans.seen[:, 0])
     return Check("holdout_apn_rmse", human, bot, rms(holdout.apn_se[known]))
 
 

@@ -35,9 +35,9 @@ class CardErrors:
     ) -> Self:
         """Take the Laplace approximation, in which the parameters of one card are correlated and no others."""
         places = bot.ratings.places_by_card()
-        found, mean, sd = (
-            each.to_vector()[places] for each in (bot.ratings, prior.mean.ratings, prior.rating_sd)
-        )
+        found = bot.ratings.to_vector()[places]
+        mean = prior.mean.ratings.to_vector()[places]
+        sd = prior.rating_sd.to_vector()[places]
         precision = np.where(sd > 0, sd, 1e-6) ** -2
         with threadpool_limits(1):
             objective = Objective(drafts, prior, threads)

@@ -241,7 +241,8 @@ def _adam(objective: Objective, vector: Floats) -> Floats:
     size = int(2 * np.sqrt(count))
     steps = min(2 * size, ADAM_MOST_STEPS)  # eight passes over the drafts, and fewer if they are many
     order = np.concatenate([rng.permutation(count) for _ in range(steps * size // count + 1)])
-    mean = square = np.zeros_like(vector)
+    mean = np.zeros_like(vector)
+    square = np.zeros_like(vector)
     for step in range(1, steps + 1):
         _, grad = objective(vector, order[(step - 1) * size : step * size])
         mean = 0.9 * mean + 0.1 * grad
@@ -256,14 +257,16 @@ def _lbfgs(
 ) -> tuple[Floats, float, bool | None]:
     """Descend, adding to `losses`. Give the vector, its loss, and whether it converged: None if that is still open."""
     first_loss, first_grad, root = objective.with_curvature(start)
-    first_gain = newton_gain = np.square(first_grad @ root).sum() / 2
+    first_gain = np.square(first_grad @ root).sum() / 2
+    newton_gain = first_gain
     # L-BFGS first tries a step of length 1. Make that a tenth of the Newton step, which overshoots between blocks.
     unit = 0.1 * np.sqrt(2 * first_gain)
 
     def preconditioned(step: Floats) -> tuple[float, Floats]:
         nonlocal newton_gain
         loss, grad = objective(start + unit * (root @ step)) if step.any() else (first_loss, first_grad)
-        newton_gain = np.square(grad := grad @ root).sum() / 2
+        grad = grad @ root
+        newton_gain = np.square(grad).sum() / 2
         return loss, unit * grad
 
     def record(intermediate_result: OptimizeResult) -> None:

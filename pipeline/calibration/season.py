@@ -65,7 +65,10 @@ def choose_forgetting(drafts: Drafts, days: Floats, cards: int) -> Forgetting:
     day's drafts never forecast themselves. Nothing is forgotten unless that does clearly better than remembering.
     """
     order = np.argsort(days, kind="stable")[: np.count_nonzero(~np.isnan(days))]
-    if len(order) < FEWEST_DRAFTS or not (span := np.ptp(np.quantile(days[order], [0.02, 0.98]))):
+    if len(order) < FEWEST_DRAFTS:
+        return Forgetting()
+    span = np.ptp(np.quantile(days[order], [0.02, 0.98]))
+    if not span:
         return Forgetting()
     periods = np.array_split(order, PERIODS)
     starts = range(PERIODS // 2, PERIODS - FORECAST_PERIODS + 1)

@@ -139,7 +139,8 @@ class Shifts:
         """Give how much further a card may move because many have, unless the drafts are also far less predictable."""
         is_card = ~subjects.is_kind & (self.offered > 0) & (earlier.offered > 0)
         is_surprising = self.log_loss - earlier.log_loss > LARGEST_SURPRISE
-        for widening in WIDENINGS[:2] if is_surprising else WIDENINGS:
+        widenings = WIDENINGS[:2] if is_surprising else WIDENINGS
+        for widening in widenings:
             has_changed = self._beyond(earlier, widening / WIDENING_A_CHANGE) > CHANCE_EVIDENCE
             if has_changed[is_card].sum() <= COMMON_SHARE * is_card.sum():
                 break

@@ -55,7 +55,8 @@ def with_best_cards(gap: Gap, pod: PickStats, humans: PickStats, is_top_ten: Fla
     That is what a player notices, and a hundredth of a pick in their ALSA changes it by a twentieth. It is so rare
     that all the pod's seats are counted, whose shares are within the noise of the cohort seat's.
     """
-    bots, logged = (stats.taken[is_top_ten].sum(0) for stats in (pod, humans))
+    bots = pod.taken[is_top_ten].sum(0)
+    logged = humans.taken[is_top_ten].sum(0)
     late = slice(LATE_FOR_A_BOMB - 1, None)
     if min(bots[late].sum(), logged[late].sum()) < FEWEST_LATE:
         return gap

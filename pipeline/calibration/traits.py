@@ -65,7 +65,8 @@ def _covariance(grads: np.ndarray, weights: Floats) -> tuple[Floats, Floats]:
         products = turn[i] * turn[j] * np.sqrt(weights, dtype=np.float32)
         own += products @ products.T
     index = np.zeros((n, n), int)
-    index[i, j] = index[j, i] = np.arange(len(i))
+    index[i, j] = np.arange(len(i))
+    index[j, i] = index[i, j]
     pairs -= own[np.ix_(index.ravel(), index.ravel())]
     operator = pairs.reshape(n, n, n, n).transpose(0, 2, 1, 3).reshape(n * n, n * n)
     shares = (moments * weights[:, None]) @ np.linalg.pinv(operator, rcond=1e-6, hermitian=True)

@@ -22,7 +22,8 @@ from pipeline.text.table import CsvRow, CsvTable, has_names, is_blank, read_tabl
 from pipeline.text.values import is_missing, parse_flag, parse_number, parse_whole
 
 MAX_BYTES = 8 << 20
-FEWEST_CARDS, MOST_CARDS = 12, 10_000  # different ones
+FEWEST_CARDS = 12  # different ones
+MOST_CARDS = 10_000
 MOST_COPIES = 500
 LONGEST_NAME = 150
 LARGEST_PACK = 40
@@ -218,15 +219,18 @@ def _under_its_front(card: Card) -> Card:
     """Name a card as the card files do. Only split cards and rooms keep both names."""
     if re.search("Instant|Sorcery|Room", card.front_type) and "Land" not in card.type_line:
         return replace(card, full_name=card.name)
-    front, cost = (text.split(FACES)[0] for text in (card.name, card.mana_cost))
+    front = card.name.split(FACES)[0]
+    cost = card.mana_cost.split(FACES)[0]
     return replace(card, name=front, mana_cost=cost, full_name=card.name)
 
 
 def _standardised(columns: list[np.ndarray], rows: int) -> list[float | None]:
     """Put each column of ratings on one scale, and take each row's mean."""
-    total, count = np.zeros((2, rows))
+    total = np.zeros(rows)
+    count = np.zeros(rows)
     for column in columns:
-        given = column[is_given := ~np.isnan(column)]
+        is_given = ~np.isnan(column)
+        given = column[is_given]
         if len(given) and given.std() > 0:
             total[is_given] += (given - given.mean()) / given.std()
             count[is_given] += 1

@@ -101,12 +101,12 @@ class Layout(_Strict):
         """Name each sheet that it draws on, with the mean number of a pack's cards that come from it."""
         if isinstance(self.slots, dict):
             return list(self.slots.items())
-        return [
-            (each.name, slot.count * each.weight / sum(max(other.weight, 0) for other in slot.drawn_on))
-            for slot in self.slots
-            for each in slot.drawn_on
-            if each.weight > 0
-        ]
+        shares = []
+        for slot in self.slots:
+            sheets = [each for each in slot.drawn_on if each.weight > 0]
+            total = sum(each.weight for each in sheets)
+            shares += [(each.name, slot.count * each.weight / total) for each in sheets]
+        return shares
 
 
 class ListSettings(_Strict):
@@ -352,12 +352,14 @@ def _suggestion(name: str, real: Collection[str]) -> str:
 def _plain_layouts(lines: list[_Line]) -> dict[str, Layout]:
     """Read the older form of layouts: `- Name (weight)`, and under it a line of `count Sheet` for each slot."""
     found: dict[str, dict[str, Any]] = {}
-    layout = None
+    layout: dict[str, Any] | None = None
     for line in lines:
         title = re.match(r"-\s*([a-zA-Z]+)\s*\((\d{1,9})\)", line.text)
+        slot = re.match(r"(\d{1,9})\s+([a-zA-Z]+)", line.text)
         if title:
-            layout = found[title[1]] = {"weight": int(title[2]), "slots": {}}
-        elif layout and (slot := re.match(r"(\d{1,9})\s+([a-zA-Z]+)", line.text)):
+            layout = {"weight": int(title[2]), "slots": {}}
+            found[title[1]] = layout
+        elif layout and slot:
             layout["slots"][slot[2]] = int(slot[1])
         else:
             raise RefusedFileError(

@@ -31,7 +31,9 @@ def is_arena_ids(head: str) -> bool:
 
 def read_arena_ids(stream: BinaryIO) -> Iterator[Printing | None]:
     table = read_table(read_text(stream, MAX_ARENA_IDS_BYTES), _IS_HEADER)
-    for row in table.rows if table else ():
+    if not table:
+        return
+    for row in table.rows:
         if row.cells["rarity"].lower() != "token":
             yield _arena_ids_printing(
                 {key: "" if is_missing(text) else text for key, text in row.cells.items()}

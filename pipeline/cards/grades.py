@@ -45,7 +45,9 @@ def parse_grade(text: str) -> float | None:
     if letter:
         return LETTERS[letter[1]] + {"+": 1, "-": -1, "": 0}[letter[2]] / 3
     parts = re.split(r"\s*/+\s*|(?<=\d)\s*-\s*(?=\d)", text)
-    grades = [grade for part in parts if len(parts) > 1 and (grade := parse_grade(part)) is not None]
+    if len(parts) == 1:
+        return None
+    grades = [grade for grade in map(parse_grade, parts) if grade is not None]
     return sum(grades) / len(grades) if len(grades) == len(parts) else None
 
 

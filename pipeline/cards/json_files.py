@@ -55,7 +55,8 @@ class CardFields:
         return self.text(key).lower()
 
     def name(self, key: str) -> str:
-        if not 0 < len(name := self.text(key)) <= MAX_NAME:
+        name = self.text(key)
+        if not 0 < len(name) <= MAX_NAME:
             raise BadFieldError(key)
         return name
 
@@ -111,12 +112,15 @@ def card_of(faces: Sequence[Face], layout: str, mana_value: float | None, **prin
     is_split = layout in ("split", "aftermath")
     named = faces if is_split else faces[:1]
     cast_alone = [face for face in named if face is front or not face.oracle_text.startswith("Aftermath")]
+    if mana_value is None:
+        mana_value = parse_cost(front.mana_cost).mana_value
+    colors = [face.mana_cost if face.colors is None else face.colors for face in named]
     return Card(
         name=FACES.join(face.name for face in named),
         full_name=FACES.join(face.name for face in faces),
         mana_cost=FACES.join(face.mana_cost for face in cast_alone),
-        mana_value=parse_cost(front.mana_cost).mana_value if mana_value is None else mana_value,
-        colors=in_order("".join(face.mana_cost if face.colors is None else face.colors for face in named)),
+        mana_value=mana_value,
+        colors=in_order("".join(colors)),
         type_line=FACES.join(face.type_line for face in faces if face.type_line),
         oracle_text="\n//\n".join(face.oracle_text for face in faces),
         power=front.power,
@@ -142,7 +146,8 @@ def read_scryfall(stream: BinaryIO) -> Iterator[Printing | None]:
     spare_junk = 0
     for value in _objects(stream):
         page = value.get("data")
-        for entry in page if isinstance(page, list) else [value]:
+        entries = page if isinstance(page, list) else [value]
+        for entry in entries:
             try:
                 if not isinstance(entry, dict) or CardFields(entry).word("object") not in ("", "card"):
                     raise BadFieldError("object")
@@ -150,7 +155,7 @@ def read_scryfall(stream: BinaryIO) -> Iterator[Printing | None]:
                     yield _scryfall_printing(CardFields(entry))
                 spare_junk -= 1
             except BadFieldError:
-                spare_junk = spare_junk + 1
+                spare_junk += 1
                 if spare_junk > MAX_SPARE_JUNK:
                     raise RefusedFileError(
                         f"over {MAX_SPARE_JUNK:,} entries are not cards. Download it again."
@@ -209,7 +214,8 @@ def _joined_faces(card: Face) -> list[Face]:
     names = card.name.split(FACES)
     if len(names) == 1:
         return [card]
-    costs, types = (text.split(FACES) + [""] * len(names) for text in (card.mana_cost, card.type_line))
+    costs = card.mana_cost.split(FACES) + [""] * len(names)
+    types = card.type_line.split(FACES) + [""] * len(names)
     texts = [card.oracle_text] + [""] * len(names)
     return [
         replace(card, name=name, mana_cost=cost, type_line=kind, oracle_text=text)
@@ -304,18 +310,21 @@ def _mtgjson_printing(entries: list[CardFields], one_set: CardFields, in_sheets:
     products = front.words("boosterTypes")
     promos = front.words("promoTypes")
     is_in_sheets = any(entry.text("uuid") in in_sheets for entry in entries)
+    distinct_sides = sides[:1] if layout == "reversible_card" else sides
+    mana_value_key = "manaValue" if "manaValue" in front.values else "convertedManaCost"
+    card = card_of(
+        [_mtgjson_face(side) for side in distinct_sides],
+        layout,
+        front.number(mana_value_key),
+        rarity=plain_rarity(front.text("rarity")),
+        printing_set=(front.text("setCode") or one_set.text("code")).upper(),
+        collector_number=front.text("number"),
+        oracle_id=ids.text("scryfallOracleId"),
+        color_identity=front.colors("colorIdentity") or "",
+        produced_mana=front.colors("producedMana") or "",
+    )
     return Printing(
-        card_of(
-            [_mtgjson_face(side) for side in (sides[:1] if layout == "reversible_card" else sides)],
-            layout,
-            front.number("manaValue" if "manaValue" in front.values else "convertedManaCost"),
-            rarity=plain_rarity(front.text("rarity")),
-            printing_set=(front.text("setCode") or one_set.text("code")).upper(),
-            collector_number=front.text("number"),
-            oracle_id=ids.text("scryfallOracleId"),
-            color_identity=front.colors("colorIdentity") or "",
-            produced_mana=front.colors("producedMana") or "",
-        ),
+        card,
         source="mtgjson",
         arena_id=ids.whole("mtgArenaId"),
         is_booster=is_in_sheets if in_sheets else bool(products & {"default", "draft"}),

@@ -20,9 +20,10 @@ _LOST_LETTER = re.compile(r"[?\ufffd]")
 
 def tidy_name(text: str) -> str:
     """Mend a name's encoding and spaces, put ` // ` between its faces, and drop Alchemy's `A-`."""
-    for codec in ("cp1252", "latin-1", "cp1252") if not text.isascii() else ():
-        with suppress(UnicodeError):
-            text = text.encode(codec).decode()
+    if not text.isascii():
+        for codec in ("cp1252", "latin-1", "cp1252"):
+            with suppress(UnicodeError):
+                text = text.encode(codec).decode()
     text = " ".join(unicodedata.normalize("NFC", text).split())
     return _REBALANCED.sub("", re.sub(r" /{1,3} ", FACES, text))
 
@@ -59,10 +60,14 @@ class Aliases:
     def follow(self, name: str) -> str:
         """Return the name at the end of the chain. All the names of a circle lead to one of them."""
         chain: list[str] = []
-        while self._targets and (target := self._targets.get(name_key(name))) is not None:
+        while self._targets:
+            target = self._targets.get(name_key(name))
+            if target is None:
+                break
             if target in chain:
                 return min(chain[chain.index(target) :])
-            chain.append(name := target)
+            chain.append(target)
+            name = target
         return name
 
 

@@ -159,10 +159,12 @@ def _list_entries(text: str, index: CardIndex) -> Iterator[PoolEntry]:
         if is_blank(line) or _COMMENT.match(line):
             continue
         line = _TAGS.sub("", line)
-        counted = next((match for pattern in _COUNTED if (match := pattern.fullmatch(line))), None)
+        matches = (pattern.fullmatch(line) for pattern in _COUNTED)
+        counted = next(filter(None, matches), None)
+        heading = _HEADING.fullmatch(line)
         if _is_card(line, index) and not (counted and _is_card(counted["name"], index)):
             yield PoolEntry(number, line)  # a name can look like a heading, or begin with a number
-        elif heading := _HEADING.fullmatch(line):
+        elif heading:
             section = (heading[1] or heading[2]).casefold()
         elif _FACT.fullmatch(line) and not _is_card(bare_name(counted["name"] if counted else line), index):
             continue  # such as XMage's `AUTHOR:`

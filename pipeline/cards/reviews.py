@@ -249,13 +249,10 @@ def _joined(sheets: Sequence[Review]) -> Review:
             reviewer = f"{key} from row {start}" if is_repeat else key
             grades.setdefault(reviewer, np.full(len(names), np.nan))[start : start + len(column)] = column
         start += len(sheet.names)
-    return Review(
-        names,
-        tuple(line for sheet in sheets for line in sheet.lines),
-        grades,
-        {figure: np.concatenate([sheet.figures[figure] for sheet in sheets]) for figure in FIGURES},
-        tuple(dict.fromkeys(heading for sheet in sheets for heading in sheet.unknown_columns)),
-    )
+    lines = tuple(line for sheet in sheets for line in sheet.lines)
+    figures = {figure: np.concatenate([sheet.figures[figure] for sheet in sheets]) for figure in FIGURES}
+    unknown_columns = dict.fromkeys(heading for sheet in sheets for heading in sheet.unknown_columns)
+    return Review(names, lines, grades, figures, tuple(unknown_columns))
 
 
 def _match(path: Path, index: CardIndex, has_list: bool) -> ReviewMatches:

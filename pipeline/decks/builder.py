@@ -148,7 +148,8 @@ class _DeckSearch:
         self.spell_cards = cards[self.pool.is_spell]
         self.spells = table[self.spell_cards]
         self.castable = self.spells.needs.castable
-        self.plans, self.targets = ColorPlans.of(table, cards, options), DeckTargets.of(self.spells, options)
+        self.plans = ColorPlans.of(table, cards, options)
+        self.targets = DeckTargets.of(self.spells, options)
         self.size = USUAL_SPELLS if options.lands is None else DECK_SIZE - options.lands
         self.chooses_size = options.lands is None
 

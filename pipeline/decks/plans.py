@@ -58,7 +58,8 @@ class ColorPlans:
         spell_cards = cards[table.is_spell[cards]]
         spells = table[spell_cards]
         castable = pool.needs.castable
-        is_on_main, is_castable = (castable[:, pool.is_spell][each] for each in (main, colors))
+        is_on_main = castable[:, pool.is_spell][main]
+        is_castable = castable[:, pool.is_spell][colors]
         sources, splash_basics = _sources(pool, castable[main], main, colors)
         earlier_copies = np.arange(len(spell_cards)) - np.searchsorted(spell_cards, spell_cards)
         worth = (
@@ -98,9 +99,10 @@ def is_dual(cards: DeckValues, colors: Ints) -> Flags:
 
 @cache
 def _all_plans(only: int) -> tuple[Ints, Ints]:
+    color_sets = [only] if only else MASKS
     plans = [
         (main, colors)
-        for colors, main in product([only] if only else MASKS, MASKS)
+        for colors, main in product(color_sets, MASKS)
         if main & colors == main and 1 <= COLOR_COUNT[main] <= 3
         if COLOR_COUNT[main] > 1 or COLOR_COUNT[colors] <= 2
     ]

@@ -105,8 +105,11 @@ def arena_printings(folder: Path) -> list[ArenaPrinting]:
             table = read_table(read_text(stream), _IS_CARD_TABLE)
     except RefusedFileError:
         return []
-    return [
-        ArenaPrinting(arena_id, row.cells["expansion"].upper(), row.cells["name"])
-        for row in (table.rows if table else ())
-        if (arena_id := parse_whole(row.cells["id"])) is not None and row.cells.get("rarity") != "token"
-    ]
+    if not table:
+        return []
+    printings = []
+    for row in table.rows:
+        arena_id = parse_whole(row.cells["id"])
+        if arena_id is not None and row.cells.get("rarity") != "token":
+            printings.append(ArenaPrinting(arena_id, row.cells["expansion"].upper(), row.cells["name"]))
+    return printings

@@ -77,7 +77,8 @@ class Service:
             self._client = client()
         except (ValueError, httpx.InvalidURL, OSError) as error:  # whose text can hold the proxy's password
             fault = "SSL_CERT_FILE cannot be read. Mend it" if isinstance(error, OSError) else BAD_PROXY
-            self._client, self._failure = client(trust_env=False), UnreachableError(fault)  # it sends nothing
+            self._client = client(trust_env=False)  # it sends nothing
+            self._failure = UnreachableError(fault)
         return self
 
     def __exit__(self, *_: object) -> None:

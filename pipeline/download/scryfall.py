@@ -79,7 +79,9 @@ def _real_names(names: Collection[str], arena_table: ArenaTable) -> list[str]:
 
 def _scryfall_codes(service: Service, set_code: str) -> Iterator[str]:
     """Yield Scryfall's code for each of a draft's sets. A cube has none, and MTGO's short codes are looked up."""
-    for code in () if "CUBE" in set_code else sets_in(set_code):
+    if "CUBE" in set_code:
+        return
+    for code in sets_in(set_code):
         if _MTGO_CODE.fullmatch(code):
             try:
                 answer = service.json(f"/sets/{code.lower()}")

@@ -81,14 +81,16 @@ class _Downloader:
         """Fetch a set's draft and game files, and give their paths. By default, any event stands in for Premier."""
         known = {event.lower(): event for event in datasets.EVENTS}
         events = [known.get(event.lower(), event) for event in options.events]
-        drafts, games = (partial(datasets.dataset, kind, set_code) for kind in ("draft", "game"))
+        drafts = partial(datasets.dataset, "draft", set_code)
+        games = partial(datasets.dataset, "game", set_code)
         drafted = [event for event in events if self._fetch(drafts(event))]
         if not drafted and tuple(events) == DownloadSettings().events:
             others = (event for event in datasets.DRAFT_EVENTS if event not in events)
             other = next((event for event in others if self._fetch(drafts(event))), None)
             if other:
                 self._messages.append(f"17Lands has no {events[0]} file of {set_code}, so {other} is used.")
-                events = drafted = [other]
+                events = [other]
+                drafted = [other]
         played = [event for event in events if options.games and self._fetch(games(event))]
         for event in events:
             if event in drafted:

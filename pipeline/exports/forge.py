@@ -47,7 +47,8 @@ def forge_rule(cards: Sequence[Card]) -> PickRule:
 
 class _ForgeSeats:
     def __init__(self, penalties: Floats, adopted: Masks, native_ratings: Floats, count: int) -> None:
-        self.scores, self.adopted = native_ratings - penalties, adopted  # each (colours held, cards)
+        self.scores = native_ratings - penalties  # (colours held, cards)
+        self.adopted = adopted  # likewise
         self.held = np.zeros(count, np.int64)
 
     def choose(self, packs: Cards) -> Positions:
@@ -174,7 +175,8 @@ def _ranks(text: str) -> tuple[Ranks, dict[str, int], tuple[str, ...]]:
                 "and a comment begins with //."
             )
         rank, name, _, edition = fields[:4]
-        if not rank.startswith("#") or (value := java_integer(rank[1:].strip())) is None:
+        value = java_integer(rank[1:].strip()) if rank.startswith("#") else None
+        if value is None:
             notes.append(f"line {number} is skipped, as {rank[:20]!r} is not a rank such as #12")
             continue
         ranks[without_accents(name), edition] = value

@@ -61,10 +61,12 @@ def xmage_rule(cards: Sequence[Card], is_removal: Callable[[Card], bool] = is_re
     """Make the rule of release 1.4.61, whose ratings are whole numbers from 1 to 100, or UNRATED."""
     fixed = np.array([type_points(card) + REMOVAL_POINTS * is_removal(card) for card in cards], float)
     symbols = [_symbols(card) for card in cards]
+    cost_points = [[_cost_points(card, held) for card in cards] for held in COLOR_SETS]
+    masks = [mask_of(each) if len(set(each)) <= 2 else 0 for each in symbols]
     facts = _Facts(
-        points=fixed + [[_cost_points(card, held) for card in cards] for held in COLOR_SETS],
+        points=fixed + cost_points,
         rarity_bases=np.array([*map(rarity_base, cards)]),
-        colors=np.array([*(mask_of(each) if len(set(each)) <= 2 else 0 for each in symbols), 0]),
+        colors=np.array([*masks, 0]),
         symbols=np.array([*map(len, symbols)]),
     )
     return partial(_Seats, facts)
@@ -84,7 +86,10 @@ class _Seats:
 
     def take(self, cards: Cards) -> None:
         self.picks.append(cards)
-        if len(self.picks) >= PICKS_BEFORE_COLORS and (undecided := np.flatnonzero(self.held == 0)).size:
+        if len(self.picks) < PICKS_BEFORE_COLORS:
+            return
+        undecided = np.flatnonzero(self.held == 0)
+        if undecided.size:
             pools = np.stack([picks[undecided] for picks in self.picks], axis=1)
             has_enough = (pools != NO_CARD).sum(1) >= PICKS_BEFORE_COLORS
             self.held[undecided] = self._colors_of(pools) * has_enough

@@ -51,13 +51,14 @@ def read_rows(lines: Iterable[str]) -> tuple[Rows, tuple[str, ...]]:
                 notes.append(
                     f"line {number} ({line[:60]!r}) is skipped, as it does not have exactly one colon"
                 )
-        elif (rating := java_integer(fields[1])) is None:
+            continue
+        rating = java_integer(fields[1])
+        if rating is None:
             raise RefusedFileError(
                 f"line {number} ({line[:60]!r}) would make XMage abandon the file. "
                 "It has one colon, so it must be Name:integer."
             )
-        else:
-            rows.append((fields[0], rating))
+        rows.append((fields[0], rating))
     return rows, tuple(notes)
 
 
@@ -72,11 +73,16 @@ def scaled(rows: Rows, base_of: Callable[[int, int], int]) -> dict[str, int]:
 def matched(exported: ExportedSet, bases: Mapping[str, int], notes: tuple[str, ...]) -> ParsedRatings:
     """Look up the base rating of each card of the set."""
     names = [xmage_name(card.name) for card in exported.cards]
-    unrated = {
-        card.name: _TOO_LOW if name in bases else NOT_LISTED if _fits_a_row(name) else _UNFIT
-        for card, name in zip(exported.cards, names, strict=True)
-        if bases.get(name, UNRATED) == UNRATED and not card.is_basic_land
-    }
+    unrated = {}
+    for card, name in zip(exported.cards, names, strict=True):
+        if bases.get(name, UNRATED) != UNRATED or card.is_basic_land:
+            continue
+        if name in bases:
+            unrated[card.name] = _TOO_LOW
+        elif _fits_a_row(name):
+            unrated[card.name] = NOT_LISTED
+        else:
+            unrated[card.name] = _UNFIT
     native_ratings = np.array([bases.get(name, UNRATED) for name in names], float)
     return ParsedRatings(native_ratings, unrated, tuple(sorted(bases.keys() - {*names, BOTTOM_ROW})), notes)
 

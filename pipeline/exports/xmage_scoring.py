@@ -11,7 +11,8 @@ from pipeline.exports.format import Masks, Positions, first_best
 
 OFF_COLOR = -100
 REMOVAL_POINTS = 40
-WEAK, STRONG = 30, 80  # base ratings: a strong card of any colour is taken over a weak one of the bot's own
+WEAK = 30  # base ratings: a strong card of any colour is taken over a weak one of the bot's own
+STRONG = 80
 
 _RARITY_BASES = {"uncommon": 60, "rare": 75, "mythic": 90}
 _TYPE_POINTS = {"Planeswalker": 30, "Creature": 20, "Equipment": 16, "Aura": 10, "Instant": 14}

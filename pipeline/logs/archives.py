@@ -296,6 +296,6 @@ def _check_tar_end(stream: BinaryIO, end: int) -> None:
     """Refuse a damaged header that tarfile took for the end. Reading on also brings a gzip to its checksum."""
     if stream.tell() < end + tarfile.BLOCKSIZE:
         raise RefusedFileError("the tar file is cut off. Download or copy it again.")
-    while tail := stream.read(1 << 20):
+    for tail in iter(lambda: stream.read(1 << 20), b""):
         if tail.strip(b"\0"):
             raise RefusedFileError("the tar file is damaged. Download or copy it again.")

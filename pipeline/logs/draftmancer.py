@@ -103,10 +103,12 @@ def read(document: Document) -> Iterator[Batch]:
     time = epoch_time(log.time) if isinstance(log.time, int) else None
     if log.time is not None and not time:
         rows.note_bad_time()
+    pod_id = draftmancer_pod_id(log.session, log.time) if log.time else None
+    sets_of_cards = {names[key]: card.set for key, card in log.carddata.items()}
     pod = {
         "source": "draftmancer",
-        "pod_id": draftmancer_pod_id(log.session, log.time) if log.time else None,
-        "set_code": _set_code(seats, {names[key]: card.set for key, card in log.carddata.items()}),
+        "pod_id": pod_id,
+        "set_code": _set_code(seats, sets_of_cards),
         "drafted_at": time,
         "is_against_bots": 2 * len(humans) <= len(log.users),
         "pod_size": len(log.users) if len(log.users) > 1 else wheel(seats[0] if seats else ()),  # an import

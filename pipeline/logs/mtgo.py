@@ -88,14 +88,16 @@ def _logged_drafts(lines: Iterable[str]) -> Iterator[MtgoDraft]:
         key = (block.pack_number, tuple(sorted(block.cards)))
         if key in kept:
             if not kept[key].marked:
-                kept[key] = last = block
+                kept[key] = block
+                last = block
             continue
         if last and (block_header.event != header.event or _starts_afresh(block, last)):
             yield MtgoDraft(header, list(kept.values()))
             kept = {}
         if not kept:
             header = block_header
-        kept[key] = last = block
+        kept[key] = block
+        last = block
         if len(kept) > MAX_BLOCKS:
             raise _too_many_picks()
     if kept:
@@ -141,20 +143,27 @@ class _MtgoParser:
             self._item(text.removeprefix(_ARROW).lstrip(), is_marked=True)
         elif not text:
             self._close_list()
-        elif heading := _HEADING.fullmatch(text):
+        else:
+            self._read_unmarked(text, is_indented=line[0].isspace())
+
+    def _read_unmarked(self, text: str, *, is_indented: bool) -> None:
+        heading = _HEADING.fullmatch(text)
+        labelled = _FIELD.fullmatch(text)
+        banner = _BANNER.fullmatch(text) if len(text) <= MAX_NAME else None
+        if heading:
             self._close_list()
             self.finish_block()
             self._block = PackBlock(int(heading[1]), int(heading[2]), self._banner)
             self._banner = ""
             if self._block.pack_number > MAX_ROUNDS or self._block.stated_pick > MAX_PACK:
                 raise _too_many_picks()
-        elif labelled := _FIELD.fullmatch(text):
+        elif labelled:
             self._close_list()
             self._field(labelled[1], labelled[2])
-        elif len(text) <= MAX_NAME and (banner := _BANNER.fullmatch(text)):
+        elif banner:
             self._close_list()
             self._banner = banner[1]
-        elif line[0].isspace():
+        elif is_indented:
             self._has_indents = True
             self._item(text, is_marked=False)
         elif not self._has_indents:  # pasted from a web page; otherwise such a line is noise
@@ -186,10 +195,11 @@ class _MtgoParser:
             self._block.confirmed.append(value)
 
     def _item(self, text: str, *, is_marked: bool) -> None:
+        block = self._block
         if self._is_in_players:
             self._header.players += 1
             self._header.bots += bool(_BOT.fullmatch(text))
-        elif text and (block := self._block) and not block.is_closed:
+        elif text and block and not block.is_closed:
             if len(text) > MAX_NAME or len(block.cards) == MAX_PACK:
                 raise RefusedFileError(
                     f"pack {block.pack_number} pick {block.stated_pick} has over {MAX_PACK} cards, or "

@@ -215,7 +215,8 @@ class Rows:
     def card(self, spelling: str | int) -> int:
         """Return the key of a card name, or of an Arena id."""
         if spelling not in self._cards:
-            card = self._cards[spelling] = len(self._cards)
+            card = len(self._cards)
+            self._cards[spelling] = card
             if isinstance(spelling, int):
                 self.add(SPELLINGS, card=card, spelling=arena_placeholder(spelling), arena_id=spelling)
             else:

@@ -50,7 +50,9 @@ def pick_state(
             f"{len(seen)} packs were seen, but the pool has {len(pool)} cards. Give one pack for each, "
             "and leave the present pack out."
         )
-    offered, taken, *earlier = ([*map(find, names)] for names in (pack, pool, *seen))
+    offered = [find(name) for name in pack]
+    taken = [find(name) for name in pool]
+    earlier = [[*map(find, names)] for names in seen]
     earlier = [
         cards if c in cards or not cards else [*cards, c] for cards, c in zip(earlier, taken, strict=False)
     ]

@@ -76,7 +76,8 @@ def pod_config(
         traits[seat] = personality_named(name, bot, settings)
     cohort, is_thin = cohort_of(home, rated)
     if cohort:
-        (log.warning if is_thin else log.info)("%s", cohort)
+        report = log.warning if is_thin else log.info
+        report("%s", cohort)
     if rated.credit:
         log.info("%s", rated.credit)
     if is_flat and not boosters.is_cube:  # whose cards are equally likely already

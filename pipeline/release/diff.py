@@ -58,7 +58,8 @@ class Version:
         file = cls._of_file(name, rated, pod)
         if rated.run_id in run_ids:
             run_version = cls.named(home, rated.run_id, pod)
-            ours, theirs = (each.ratings["rating"].to_numpy() for each in (run_version, file))
+            ours = run_version.ratings["rating"].to_numpy()
+            theirs = file.ratings["rating"].to_numpy()
             if len(ours) == len(theirs) and np.allclose(ours, theirs, atol=1e-5):
                 return cls(name, file.set_code, run_version.ratings, file.cards, run_version.record)
         return file
@@ -78,14 +79,15 @@ class Version:
 
     @classmethod
     def _of_file(cls, label: str, rated: RatedSet, pod: str) -> Self:
+        usual_picks = [
+            0 if card.is_basic_land else PICKS_BY_RARITY.get(card.rarity, PICKS_OF_A_COMMON)
+            for card in rated.cards
+        ]
         columns = {
             "card": [card.name for card in rated.cards],
             "rating": rated.bot(pod).ratings.rating,
             "fitted_rating": rated.bots.get("fitted", rated.bot(pod)).ratings.rating,
-            "human_picks": [
-                0 if c.is_basic_land else PICKS_BY_RARITY.get(c.rarity, PICKS_OF_A_COMMON)
-                for c in rated.cards
-            ],
+            "human_picks": usual_picks,
         }
         return cls(label, rated.set_code, pl.DataFrame(columns), {card.name: card for card in rated.cards})
 

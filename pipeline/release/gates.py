@@ -117,7 +117,8 @@ def no_worse(trusted: Comparison, recent: Comparison) -> GateResult:
         return _failed(LOG_LOSS, f"{message} {cause}")
     if excess <= STANDARD_ERRORS * se + TOLERANCE + min(trusted.allowance, LARGEST_CHANGE):
         return _passed(LOG_LOSS, message)
-    if surprise <= LARGEST_CHANGE and excess <= LARGEST_CHANGE and (gain := recent.typical_gain) > 0:
+    if surprise <= LARGEST_CHANGE and excess <= LARGEST_CHANGE and recent.typical_gain > 0:
+        gain = recent.typical_gain
         change = f"On the median of {len(recent):,} recent drafts it is {gain:.4f} better, so drafting has changed."
         return _passed(LOG_LOSS, f"{message} {change}")
     return _failed(LOG_LOSS, message)

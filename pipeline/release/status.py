@@ -86,7 +86,8 @@ def read_status(home: Home, settings: Settings) -> Status:
         problems.append(f"The last run failed. {last_run.error}")
     elif last_run and not last_run.finished_at and not is_running:
         problems.append("The last run was cut short. Run `draftcal run` again.")
-    if not is_running and (damaged := [str(path) for path in find_damage(home, ledger)]):
+    damaged = [] if is_running else [str(path) for path in find_damage(home, ledger)]
+    if damaged:
         more = f" and {len(damaged) - DAMAGE_NAMED} more" if damaged[DAMAGE_NAMED:] else ""
         problems.append(
             f"Damaged or missing: {', '.join(damaged[:DAMAGE_NAMED])}{more}. `draftcal run` mends what it can."
@@ -178,6 +179,7 @@ def _of_set(
     with suppress(DraftcalError):  # damage is a problem of its own
         record = RunFolder.in_history(home, run_id).record if run_id else None
     checked_at = state.checked_at or (record.finished_at if record else None)
+    steered = manifest.steered if manifest else ()
     return SetStatus(
         set_code=code,
         run_id=run_id,
@@ -191,9 +193,7 @@ def _of_set(
         failure=state.failure,
         other_runs=tuple(e.run_id for e in reversed(restorable(home, state)) if e.run_id != run_id),
         newest_draft_at=manifest.newest_drafts.get(code) if manifest else None,
-        steered=tuple(
-            note.description for note in (manifest.steered if manifest else ()) if note.set_code == code
-        ),
+        steered=tuple(note.description for note in steered if note.set_code == code),
     )
 
 

@@ -177,12 +177,8 @@ def _rarity_charts(findings: ReportData) -> list[Scatter]:
 
 def _rarity_shifts(findings: ReportData) -> dict[str, list[float]]:
     """Return the count of cards and their mean shift, for each rarity."""
-    shifts = {
-        rarity: [
-            c.rarity_shift for c in findings.cards if c.card.rarity == rarity and c.rarity_shift is not None
-        ]
-        for rarity in RARITIES
-    }
+    shifted = [(c.card.rarity, c.rarity_shift) for c in findings.cards if c.rarity_shift is not None]
+    shifts = {rarity: [shift for own, shift in shifted if own == rarity] for rarity in RARITIES}
     return {rarity: [len(values), fmean(values)] for rarity, values in shifts.items() if values}
 
 

@@ -127,13 +127,14 @@ def _seat_for_script(
 def _deck_for_script(seat: SeatStory, places: Mapping[str, int]) -> dict[str, object]:
     decklist = seat.player.deck
     groups = seat.curve | {"Lands": decklist.lands}
+    listed = []
+    for heading, entries in groups.items():
+        rows = [[copies, places.get(name, name)] for name, copies in entries.items()]
+        listed.append([heading, rows])
     return {
         "label": decklist.deck.label if decklist.spells else "",
         "missing": decklist.deck.missing_spells,
-        "groups": [
-            [heading, [[copies, places.get(name, name)] for name, copies in entries.items()]]
-            for heading, entries in groups.items()
-        ],
+        "groups": listed,
     }
 
 

@@ -127,12 +127,13 @@ def seat_story(
     turns = [turn(t) for t in range(first_turn, len(pool)) if pool[t] != NO_CARD]
     plays = (chances @ bot.features.strategy_colors).tolist()
     forced = (color for color, liking in zip(COLORS, traits, strict=False) if liking > FORCING / 2)
+    colors = {color: [(t.number + 1, plays[t.number][k]) for t in turns] for k, color in enumerate(COLORS)}
     return SeatStory(
         player=player,
         turns=turns,
         traits=_deviations(bot, traits),
         forced_colors="".join(forced),
-        colors={color: [(t.number + 1, plays[t.number][k]) for t in turns] for k, color in enumerate(COLORS)},
+        colors=colors,
         settled=_settling(cards, turns, player.deck.deck),
         curve=_curve(cards, player.deck),
     )

@@ -27,7 +27,8 @@ def text_table(header: Sequence[str], rows: Iterable[Sequence[str]], numeric: Co
     table = Table(*columns, box=_RULED_HEADING, show_edge=False, pad_edge=False, collapse_padding=True)
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    Console(file=(text := io.StringIO()), width=1 << 24, color_system=None).print(table)
+    text = io.StringIO()
+    Console(file=text, width=1 << 24, color_system=None).print(table)
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 

@@ -36,14 +36,16 @@ def parse_number(text: str) -> float | None:
     if "," in text and "." in text:
         text = text.replace(min(",.", key=text.rindex), "")
     text = text.replace(",", ".")
-    if not _NUMBER.fullmatch(text) or not math.isfinite(number := float(text)):
+    if not _NUMBER.fullmatch(text):
         return None
-    return number / scale
+    number = float(text)
+    return number / scale if math.isfinite(number) else None
 
 
 def parse_whole(text: str) -> int | None:
     """Read a whole number, or give None. `12.0` is 12; `1,000` and `1.000` are a thousand."""
-    if re.fullmatch(r"[1-9]\d{0,2}([,.']\d{3})+", text := text.strip()):
+    text = text.strip()
+    if re.fullmatch(r"[1-9]\d{0,2}([,.']\d{3})+", text):
         text = re.sub(r"\D", "", text)
     number = parse_number(text)
     return int(number) if number is not None and number.is_integer() else None
@@ -131,11 +133,11 @@ def local_time(text: str) -> dt.datetime | None:
 
 def epoch_time(count: int | None) -> dt.datetime | None:
     """Read seconds, milliseconds or .NET ticks, whichever gives a year in which Magic is played."""
-    if count is not None:
-        for milliseconds in (count * 1000, count, (count - _TICKS_AT_EPOCH) // 10_000):
-            if (
-                0 < milliseconds < 10**13
-                and (time := _EPOCH + dt.timedelta(milliseconds=milliseconds)).year in YEARS
-            ):
+    if count is None:
+        return None
+    for milliseconds in (count * 1000, count, (count - _TICKS_AT_EPOCH) // 10_000):
+        if 0 < milliseconds < 10**13:
+            time = _EPOCH + dt.timedelta(milliseconds=milliseconds)
+            if time.year in YEARS:
                 return time
     return None

@@ -26,9 +26,8 @@ def read_tables(stream: BinaryIO, is_header: IsHeader, limit: int) -> list[CsvTa
     if data.startswith(_OLD_EXCEL):
         raise RefusedFileError(f"it is an .xls workbook, or has a password. {_REMEDY}")
     texts = _sheets(data) if data.startswith(_ZIP) else {"": decode(data)}
-    return [
-        replace(table, sheet=sheet) for sheet, text in texts.items() if (table := read_table(text, is_header))
-    ]
+    tables = {sheet: read_table(text, is_header) for sheet, text in texts.items()}
+    return [replace(table, sheet=sheet) for sheet, table in tables.items() if table]
 
 
 def _sheets(data: bytes) -> dict[str, str]:
@@ -59,10 +58,12 @@ def _as_csv(sheets: list[Any]) -> dict[str, str]:
         width = 1
         for row in sheet.iter_rows(values_only=True):
             rows.append(["" if value is None else " ".join(str(value).split()) for value in row])
-            if len(rows) * (width := max(width, len(row))) > room:
+            width = max(width, len(row))
+            if len(rows) * width > room:
                 raise _too_large(f"{MAX_CELLS:,} cells")
         room -= len(rows) * width
-        writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
         writer.writerows(row + [""] * (width - len(row)) for row in rows)  # a column need have no heading
         texts[sheet.title] = text.getvalue()
     return texts

@@ -143,7 +143,8 @@ def _cards(
     if count:
         rows = rows.sort_by("card")
         rows = rows.take(np.argsort(np.array(rows["copies"]) == 0, kind="stable"))
-        grades, rates = (np.array(rows[name], float) for name in ("grade", "open_rate"))
+        grades = np.array(rows["grade"], float)
+        rates = np.array(rows["open_rate"], float)
         open_rates = None if np.isnan(rates).all() else np.nan_to_num(rates)
         return rows, count, CubeList(np.array(rows["copies"], np.int64), grades, open_rates)
     rows = _with_tabled_cards(connection, set_code, rows, tabled, aliases).sort_by("card")
@@ -254,7 +255,9 @@ def _index_of_spellings(connection: Connection, indices: Mapping[str, int]) -> C
 
 
 def _turns(batch: pa.RecordBatch, shape: DraftShape) -> tuple[np.ndarray, Flags]:
-    pack, pick, position = (integers(batch[key]) - 1 for key in ("pack_number", "pick_number", "position"))
+    pack = integers(batch["pack_number"]) - 1
+    pick = integers(batch["pick_number"]) - 1
+    position = integers(batch["position"]) - 1
     in_round = pick * shape.cards_per_pick + position
     fits = (pack >= 0) & (pack < shape.rounds) & (in_round >= 0) & (in_round < shape.cards_per_round)
     return pack * shape.cards_per_round + in_round, fits

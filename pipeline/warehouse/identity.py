@@ -58,9 +58,11 @@ class _RecordGroups:
         self._disagreement: defaultdict[int, dict[int, float]] = defaultdict(dict)
         for overlap in overlaps:
             if overlap.differing:
-                one, other = (self.of[key].records[0].pick_list_id for key in (overlap.one, overlap.other))
+                one = self.of[overlap.one].records[0].pick_list_id
+                other = self.of[overlap.other].records[0].pick_list_id
                 share = overlap.differing / overlap.shared
-                self._disagreement[one][other] = self._disagreement[other][one] = share
+                self._disagreement[one][other] = share
+                self._disagreement[other][one] = share
 
     def join(self, one: int, other: int, tolerance: float = 0) -> bool:
         """Join two records' drafts, unless more than `tolerance` of the picks that they share differ."""
@@ -105,7 +107,8 @@ def draft_ids(records: Sequence[DraftRecord], overlaps: Sequence[Overlap]) -> di
     uses = defaultdict[str, int](int)
     taken = set()
     for group in sorted(members, key=lambda group: (not any(r.former_id for r in group), group[0].record_id)):
-        draft_id = stem = _natural_id(group)
+        stem = _natural_id(group)
+        draft_id = stem
         while draft_id in taken:
             uses[stem] += 1
             draft_id = f"{stem}-{uses[stem] + 1}"

@@ -157,8 +157,10 @@ class _Loader:
             picks=picks[is_new],
             packs_seen=packs_seen[is_new],
         )
-        for batch in (held or read_picks()) if is_new.any() else ():
-            self._add_picks(batch if is_new.all() else batch.filter(is_new[batch["draft"]]), ids, list_ids)
+        if is_new.any():
+            for batch in held or read_picks():
+                new_picks = batch if is_new.all() else batch.filter(is_new[batch["draft"]])
+                self._add_picks(new_picks, ids, list_ids)
         for batch in records:
             columns = _columns(batch, ids)
             draft = columns.pop("draft").to_numpy()

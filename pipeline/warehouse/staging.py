@@ -117,7 +117,8 @@ def stage(path: Path, staging: Path, sha256: str, may_be_list: bool = False) -> 
     """
     folder = _folder(staging, sha256)
     versions = reader_versions()
-    if may_be_list or (documents := _read_manifest(folder)) is None:
+    documents = None if may_be_list else _read_manifest(folder)
+    if documents is None:
         with _disk_errors(staging):
             documents = _stage_documents(path, folder, may_be_list)
     readers = {versions[None if document.is_refused else document.format] for document in documents}
@@ -165,10 +166,11 @@ def _stage_entry(
     try:
         document = StagedDocument(member=entry.member and _last_part(path / entry.member, entry.head))
         card_reader = card_reader_for(entry.head)
+        reader = None if card_reader else reader_for(entry.head)
         if card_reader:
             document = replace(document, format=card_reader.format)
             batches = _cards(card_reader, entry)
-        elif reader := reader_for(entry.head):
+        elif reader:
             document = replace(document, format=reader.format)
             batches = reader.read(entry.document)
         elif may_be_list and not entry.member:
@@ -216,10 +218,10 @@ def _cards(reader: CardReader, entry: ArchiveEntry) -> Iterator[Batch]:
     good = bad = 0
     with entry.document.open() as stream:
         found = reader.read(stream)
-        while some := list(islice(found, 10_000)):
+        for some in iter(lambda: list(islice(found, 10_000)), []):
             rows = [_printing_row(printing) for printing in some if printing]
-            good = good + len(rows)
-            bad = bad + len(some) - len(rows)
+            good += len(rows)
+            bad += len(some) - len(rows)
             yield Batch(PRINTINGS, pa.RecordBatch.from_pylist(rows, PRINTINGS.schema))
     if bad > good:
         raise RefusedFileError(f"{bad:,} of its {good + bad:,} entries are not cards. Download it again.")

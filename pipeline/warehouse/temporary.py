@@ -128,6 +128,8 @@ def _card_indices(
 
 def card_places(names: Collection[str], index: CardIndex) -> tuple[dict[str, int], tuple[str, ...]]:
     """Give each name its place in the index, or else a new place after those, and list the new names."""
-    indices = {name: found for name in names if (found := index.find(name)) is not None}
-    extra_names = tuple(name for name in names if name not in indices)
-    return indices | {name: number for number, name in enumerate(extra_names, len(index.names))}, extra_names
+    found = {name: index.find(name) for name in names}
+    places = {name: place for name, place in found.items() if place is not None}
+    extra_names = tuple(name for name in names if name not in places)
+    extra_places = {name: place for place, name in enumerate(extra_names, len(index.names))}
+    return places | extra_places, extra_names

@@ -171,11 +171,11 @@ class _ArenaLog:
 
 def _cards_per_pick(draft: ArenaDraft) -> int | None:
     """Infer the cards in a pick from how packs shrink, if they are seen to: telemetry names one card of two."""
-    shrinkage = [
-        len(pack) - len(later)
-        for (pack_number, pick_number), pack in draft.packs.items()
-        if 0 < len(later := draft.packs.get((pack_number, pick_number + 1), ())) < len(pack)
-    ]
+    shrinkage = []
+    for (pack_number, pick_number), pack in draft.packs.items():
+        later = draft.packs.get((pack_number, pick_number + 1), ())
+        if 0 < len(later) < len(pack):
+            shrinkage.append(len(pack) - len(later))
     return commonest(shrinkage) or commonest(map(len, draft.taken.values()))
 
 

@@ -136,7 +136,10 @@ def whole_lines(lines: Iterable[str]) -> Iterator[str]:
 
 
 def message_in(line: str) -> ArenaMessage | None:
-    if not any(word in line for word in _WORDS) or (start := line.find("{")) < 0:
+    if not any(word in line for word in _WORDS):
+        return None
+    start = line.find("{")
+    if start < 0:
         return None
     label = _LABEL.search(line, 0, start)
     request = re.sub("[^a-z]", "", label[1].lower()) if label else ""

@@ -207,7 +207,8 @@ class DraftTracker:
             if draft and event_name and course_id == draft.entry.course_id:
                 self._open_courses.pop(event_name, None)
             self._joined = None if self._joined == event_name else self._joined
-            draft = self._against_bots[event_name] = self._start(None, event_name)
+            draft = self._start(None, event_name)
+            self._against_bots[event_name] = draft
         if pack:
             draft.pools[place] = fields.ids("pickedcards")
             draft.cards_per_pick = draft.cards_per_pick or fields.number("numcardstopick", below=MAX_PACK)
@@ -298,16 +299,15 @@ class ResultTracker:
             if match_id not in self.matches:
                 self.unseated.add(match_id)
             return
-        winners = {
-            scope: [
-                entry.number("winningteamid")
-                for entry in result.each("resultlist")
-                if entry.text("scope") == scope
-            ]
-            for scope in ("MatchScope_Match", "MatchScope_Game")
-        }
-        games = [winner == team for winner in winners["MatchScope_Game"][:99] if winner]
-        for winner in winners["MatchScope_Match"]:
+
+        def winners(scope: str) -> list[int | None]:
+            entries = result.each("resultlist")
+            return [entry.number("winningteamid") for entry in entries if entry.text("scope") == scope]
+
+        match_winners = winners("MatchScope_Match")
+        game_winners = winners("MatchScope_Game")
+        games = [winner == team for winner in game_winners[:99] if winner]
+        for winner in match_winners:
             self.matches[match_id] = MatchResult(
                 account=account or own[0].text("userid"),
                 event_name=own[0].text("eventid") or config.text("eventid"),

@@ -102,7 +102,8 @@ class _DraftFile:
         draft = self._draft_keys(cells)
         pack = _from_zero(cells, "pack_number", self._numbering.first_pack, MAX_PACKS)
         pick = _from_zero(cells, "pick_number", self._numbering.first_pick, MAX_PACK_SIZE)
-        first, second = (integers(cells, name, self._names.card) for name in ("pick", "pick_2"))
+        first = integers(cells, "pick", self._names.card)
+        second = integers(cells, "pick_2", self._names.card)
         offered = cells.lists(self._layout.cards["pack_card"])
         sizes = offered.sizes()
         has_second = second != ABSENT

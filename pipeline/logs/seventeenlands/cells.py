@@ -73,11 +73,12 @@ def lay_out(header: CsvHeader, kind: WideFormat) -> ColumnLayout:
     for column, (name, key) in enumerate(zip(header.names, keys, strict=True)):
         if key in OLD_NAMES and OLD_NAMES[key] not in [*keys, *texts]:
             key = OLD_NAMES[key]
+        count = prefix.fullmatch(name)
         if key in kind.required + kind.optional:
             roles[column] = len(texts)
             name = key
             texts.append(key)
-        elif count := prefix.fullmatch(name):
+        elif count:
             roles[column] = COUNT
             group = count[1].lower().replace(" ", "_")
             cards[group][column] = spellings.setdefault(count[2], len(spellings))

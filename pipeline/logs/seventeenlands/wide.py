@@ -91,7 +91,10 @@ def _chunks(stream: Any) -> Iterator[memoryview]:
     view = memoryview(buffer)
     size = 0
     while True:
-        while size < CHUNK_BYTES and (read := stream.readinto(view[size : size + _READ_BYTES])):
+        while size < CHUNK_BYTES:
+            read = stream.readinto(view[size : size + _READ_BYTES])
+            if not read:
+                break
             size += read
         is_last = size < CHUNK_BYTES
         if is_last:
@@ -130,7 +133,8 @@ class _Transcoded(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         data = self._rest or self._text.read(_READ_BYTES).encode()
         size = min(len(data), len(buffer))
-        buffer[:size], self._rest = data[:size], data[size:]
+        buffer[:size] = data[:size]
+        self._rest = data[size:]
         return size
 
 
