@@ -78,10 +78,8 @@ function packsKey(packs) {
 }
 
 function resume(name, wantedPacks) {
-  const found = stored(draftKey(name));
-  const run = found && storedRun(found);
-  game.saved = run ? found : newDraft(name);
-  game.run = run ?? published.run;
+  game.saved = stored(draftKey(name)) ?? newDraft(name);
+  game.run = storedRun(game.saved) ?? published.run;
   const { seed, difficulty, packs, picks } = game.saved;
   const { ratings, layout, cohort } = game.run;
   learnCards(game.run);

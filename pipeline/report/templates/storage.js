@@ -35,7 +35,7 @@ function forgetDraft(saved) {
   if (!storedDrafts().some((other) => other.runId === saved.runId)) localStorage.removeItem(RUNS + saved.runId);
 }
 
-// Store a draft, and tell whether that worked. When the storage is full, the oldest finished drafts make room.
+// Store a draft, and tell whether that worked. When the storage is full, drafts that are not in progress make room.
 function storeDraft(saved, run) {
   for (;;) {
     try {
@@ -44,7 +44,8 @@ function storeDraft(saved, run) {
       localStorage.setItem(draftKey(saved), JSON.stringify({ ...saved, playedAt: Date.now() }));
       return true;
     } catch {
-      const oldest = storedDrafts().findLast((other) => other.isOver && other.id !== saved.id);
+      const others = storedDrafts().filter((other) => other.id !== saved.id);
+      const oldest = others.findLast((other) => other.isOver || !other.picks.length);
       if (!oldest) return false;
       forgetDraft(oldest);
     }
