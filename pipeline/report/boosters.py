@@ -8,11 +8,13 @@ import numpy as np
 from pipeline.bots.drafts import Boosters, Cards
 
 FORMAT_VERSION = 1
-MOST_PACKS = 8000  # in one list, so that a large set's files stay small enough for a phone
+MOST_PACKS = 48_000  # in the file. A smaller sample shows in the APN of a few thousand pods.
 
 
-def boosters_document(ratings: Mapping[str, Any], boosters: Boosters) -> dict[str, Any]:
-    """Give boosters.json, for the packs that go with a parsed ratings.json."""
+def boosters_document(
+    ratings: Mapping[str, Any], boosters: Boosters, most_packs: int = MOST_PACKS
+) -> dict[str, Any]:
+    """Give boosters.json, for the packs that go with a parsed ratings.json. Beyond `most_packs`, they are sampled."""
     is_dealt = boosters.is_cube and len(boosters.cube) >= boosters.shape.cards_opened
     rounds = () if is_dealt else boosters.by_round
     distinct = {id(packs): packs for packs in rounds}
@@ -24,13 +26,15 @@ def boosters_document(ratings: Mapping[str, Any], boosters: Boosters) -> dict[st
         "shape": ratings["shape"],
         "cards": [card["name"] for card in ratings["cards"]],
         "cube": boosters.cube.tolist() if is_dealt else None,
-        "packs": [_in_order(_sample(packs)).tolist() for packs in distinct.values()],
+        "packs": [
+            _in_order(_sample(packs, most_packs // len(distinct))).tolist() for packs in distinct.values()
+        ],
         "rounds": [list(distinct).index(id(packs)) for packs in rounds],
     }
 
 
-def _sample(packs: Cards) -> Cards:
-    count = min(len(packs), MOST_PACKS)
+def _sample(packs: Cards, most: int) -> Cards:
+    count = min(len(packs), most)
     return packs[np.arange(count) * len(packs) // count]
 
 

@@ -4,18 +4,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pipeline.bots.drafts import DraftShape
+from pipeline.bots.drafts import Boosters, DraftShape
 from pipeline.cards.card import Card
 from pipeline.cards.costs import costs, mana_colors
 from pipeline.cards.roles import curve_slot, is_fixer
+from pipeline.report.boosters import boosters_document
 from pipeline.report.rendering import CURVE_LABELS, color_class, render, stats
 from pipeline.report.replay import layout, replay_context
 
 MODULE = Path(__file__).parents[1] / "js" / "draftcal.js"
+MOST_PACKS = 8000  # so that the page is small enough for a phone
 
 
-def draft_page(ratings: Mapping[str, Any], boosters: Mapping[str, Any], cohort: str) -> str:
-    """Return the page, for a set's parsed ratings.json and boosters.json."""
+def draft_page(ratings: Mapping[str, Any], boosters: Boosters, cohort: str) -> str:
+    """Return the page, for a set's parsed ratings.json and its packs."""
     shape = DraftShape(**ratings["shape"])
     cards = [
         Card(**{key: entry[key] for key in Card.__annotations__ if key in entry})
@@ -33,7 +35,7 @@ def draft_page(ratings: Mapping[str, Any], boosters: Mapping[str, Any], cohort: 
         caption=ratings["set_code"],
         module=MODULE.read_text(encoding="utf-8"),
         run=run,
-        boosters=boosters,
+        boosters=boosters_document(ratings, boosters, MOST_PACKS),
         curve_labels=CURVE_LABELS,
         facts=[],  # the page's script fills these two in, from the run that its draft began with
         draft={},

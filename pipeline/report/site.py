@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
+from pydantic_core import to_json
+
 from pipeline.errors import describe
 from pipeline.home import SITE, folder_name
 from pipeline.ratings_file import read_boosters
@@ -52,7 +54,7 @@ def site_folder_name(set_code: str) -> str:
 def _write_set(release: Path, set_code: str, run_id: str, day: date, cohort: str) -> SiteEntry:
     published = release / folder_name(set_code)
     ratings = json.loads((published / "ratings.json").read_bytes())
-    boosters = boosters_document(ratings, read_boosters(published / "boosters.npz"))
+    boosters = read_boosters(published / "boosters.npz")
     has_report = (published / "report.html").exists()
     entry = SiteEntry(set_code, run_id, day, cohort, ratings["credit"], has_report)
 
@@ -61,7 +63,7 @@ def _write_set(release: Path, set_code: str, run_id: str, day: date, cohort: str
     shutil.copyfile(published / "ratings.json", folder / "ratings.json")
     if has_report:
         shutil.copyfile(published / "report.html", folder / "report.html")
-    _write_json(folder / "boosters.json", boosters)
+    _write_json(folder / "boosters.json", boosters_document(ratings, boosters))
     try:
         page = draft_page(ratings, boosters, cohort)
     except Exception as error:  # a page that cannot be drawn holds back no set's ratings
@@ -82,4 +84,4 @@ def _index_entry(entry: SiteEntry) -> dict[str, str]:
 
 
 def _write_json(path: Path, document: object) -> None:
-    path.write_text(json.dumps(document, ensure_ascii=False, separators=(",", ":")), encoding="utf-8")
+    path.write_bytes(to_json(document))

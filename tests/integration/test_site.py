@@ -14,7 +14,7 @@ from pipeline.bots.drafts import Boosters, DraftShape
 from pipeline.ratings_file import RatedSet
 from pipeline.release.ledger import current_manifest
 from pipeline.release.published import published_pods
-from pipeline.report.boosters import MOST_PACKS, boosters_document
+from pipeline.report.boosters import boosters_document
 from tests.bots import WORLD
 from tests.homes import SET, configure, live_run, load, rows, status, update
 from tests.javascript import ROOT, program, run
@@ -98,10 +98,10 @@ def test_boosters_json_has_the_calibration_s_packs_in_an_order_that_tells_nothin
 
 
 def test_each_round_keeps_its_own_packs_and_a_long_list_is_sampled():
-    many = np.repeat(np.arange(4, dtype=np.int16), MOST_PACKS)[:, None]
-    document = boosters_document(RATINGS, Boosters(DraftShape(1), (many, many, many[:2])))
+    many = np.repeat(np.arange(4, dtype=np.int16), 100)[:, None]
+    document = boosters_document(RATINGS, Boosters(DraftShape(1), (many, many, many[:2])), most_packs=80)
     assert document["rounds"] == [0, 0, 1]
-    assert np.bincount(np.ravel(document["packs"][0])).tolist() == [MOST_PACKS // 4] * 4
+    assert np.bincount(np.ravel(document["packs"][0])).tolist() == [10] * 4
     assert document["packs"][1] == [[0], [0]]
 
 
