@@ -21,19 +21,18 @@ def draftmancer_log(
     """`pod` has a row for each seat, and `bots` lists the rows of bots. Version 2.0 numbers no picks."""
     keys = [f"card-{card}" for card in range(len(names))]
     seats = [[pick for pick in seat_picks(pod, row, keys) if pick.pack] for row in range(len(pod))]
+
+    def pick_entry(pick):
+        entry = {"pick": indexes_taken(pick), "burn": [], "booster": pick.pack}
+        if version != "2.0":
+            entry |= {"packNum": pick.pack_number - 1, "pickNum": pick.pick_number - 1}
+        return entry
+
     users = {
         f"user-{row}": {
             "userName": f"Bot #{row}" if row in bots else f"Drafter{row}",
             "isBot": row in bots,
-            "picks": [
-                {"pick": indexes_taken(pick), "burn": [], "booster": pick.pack}
-                | (
-                    {}
-                    if version == "2.0"
-                    else {"packNum": pick.pack_number - 1, "pickNum": pick.pick_number - 1}
-                )
-                for pick in picks
-            ],
+            "picks": [pick_entry(pick) for pick in picks],
         }
         for row, picks in enumerate(seats)
     }

@@ -55,10 +55,11 @@ def write_games(
             for game, counts in enumerate(
                 _game_counts(games, slice(start, start + _BLOCK), len(names)), start
             ):
-                seat = seats[index := games.seats[game]]
+                index = games.seats[game]
+                seat = seats[index]
                 matches[index] += 1
                 match = int(matches[index])
-                time = seat.drafted_at and seat.drafted_at + dt.timedelta(minutes=20 * match)
+                time = seat.drafted_at + dt.timedelta(minutes=20 * match) if seat.drafted_at else None
                 colors = games.main_colors[game] if games.main_colors is not None else None
                 before = _cells(
                     *(set_code, event_type, seat.draft_id, seat.drafted_at),

@@ -30,7 +30,8 @@ def mtgo_log(
         round_ = [pick for pick in picks if pick.pack_number == pack_number]
         if round_ and style != "2023":
             lines += [f"------ {code} ------" + " " * (style == "2016"), ""]
-        for pick in _one_card_each(round_) if style == "dr4ft" else round_:
+        logged_picks = _one_card_each(round_) if style == "dr4ft" else round_
+        for pick in logged_picks:
             if style == "2023" and pack_number == 1:
                 lines += [f"------ Pack 1: The Set Called {code} ------ ", ""]
             lines += _block(style, pick)

@@ -49,9 +49,11 @@ class Session:
         self.shape = boosters.shape
         self.turn = 0
         self.rng = np.random.default_rng(seed)
-        self.ids, self.openers = [card.oracle_id for card in cards], passing_order(self.shape)
+        self.ids = [card.oracle_id for card in cards]
+        self.openers = passing_order(self.shape)
         self.packs = self.rng.permuted(boosters.open(1, self.rng)[0], axis=2)
-        self.picked, self.seen = ([[] for _ in self.openers] for _ in range(2))
+        self.picked = [[] for _ in self.openers]
+        self.seen = [[] for _ in self.openers]
 
     @property
     def is_over(self):

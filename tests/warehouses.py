@@ -142,14 +142,13 @@ def _comparable(value):
 
 def named(drafts, names):
     """Each turn's card and sorted pack, by name."""
+
+    def named(pick, pack):
+        taken = names[pick] if pick != NO_CARD else None
+        return taken, sorted(names[card] for card in pack if card != NO_CARD)
+
     return [
-        [
-            (
-                names[pick] if pick != NO_CARD else None,
-                sorted(names[card] for card in pack if card != NO_CARD),
-            )
-            for pick, pack in zip(picks, packs, strict=True)
-        ]
+        [named(pick, pack) for pick, pack in zip(picks, packs, strict=True)]
         for picks, packs in zip(drafts.picks, drafts.packs, strict=True)
     ]
 

@@ -75,7 +75,8 @@ def test_the_rarity_adjustment_moves_rares_most(calibrated):
     assert rows(calibrated[0], "SELECT min(apn_adjusted) >= 1 FROM card_stats") == [(True,)]
     shifts = "SELECT rarity, median(apn_adjusted - apn) FROM card_stats JOIN cards USING (set_code, card) GROUP BY 1"
     shift = dict(rows(calibrated[0], shifts))
-    assert 0 == shift["common"] < shift["uncommon"] < shift["rare"] < 0.6
+    assert shift["common"] == 0
+    assert 0 < shift["uncommon"] < shift["rare"] < 0.6
 
 
 def test_real_reviews_say_only_true_things(calibrated, real_data):

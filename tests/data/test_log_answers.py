@@ -97,12 +97,14 @@ def test_draftmancer_logs_give_the_recorded_human_seats(logs):
                 read(path)
             continue
         log = read(path)
-        assert Counter(
+        found_seats = Counter(
             (len(log.picks(n)), *(front(taken[0]) for taken in ends(log, n)))
             for n in range(len(log["drafts"]))
-        ) == Counter(
+        )
+        human_seats = Counter(
             (user["picks"], front(user["first_pick"]), front(user["last_pick"]))
             for user in answer["users"]
             if not user["bot"]
-        ), path.name
+        )
+        assert found_seats == human_seats, path.name
         assert {(d["set_code"], d["pod_size"]) for d in log["drafts"]} == {("CUBE", answer["seats"])}

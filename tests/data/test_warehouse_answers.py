@@ -67,7 +67,7 @@ def test_four_seat_pods_count_in_the_fit_of_a_thin_cohort(everything):
     cohort = everything.cohort("SOI").summary
     assert cohort.other == 113
     assert cohort.other_shapes == 7
-    assert cohort.is_thin is True
+    assert cohort.is_thin
 
 
 def test_games_are_stored_narrow(everything):

@@ -73,7 +73,8 @@ class Handler(BaseHTTPRequestHandler):
                 self.search()
             elif (self.command, path) == ("POST", "/cards/collection"):
                 self.collection()
-            elif code := server.mtgo_codes.get(path.removeprefix("/sets/")):
+            elif server.mtgo_codes.get(path.removeprefix("/sets/")):
+                code = server.mtgo_codes[path.removeprefix("/sets/")]
                 self.answer(200, json.dumps({"object": "set", "code": code}).encode())
             else:
                 self.answer(404)
@@ -121,7 +122,8 @@ class Handler(BaseHTTPRequestHandler):
         index = {}
         for card in self.server.cards:
             front = card["name"].split(" // ")[0]
-            index[front, None] = index[front, card["set"]] = card
+            index[front, None] = card
+            index[front, card["set"]] = card
         found = [(each, index.get((each["name"], each.get("set")))) for each in identifiers]
         return self.cards(
             [card for _, card in found if card], not_found=[each for each, card in found if not card]

@@ -54,7 +54,8 @@ def test_every_check_is_explained(eventful_home):
 
 
 def test_no_worked_query_is_missed():
-    assert len(QUERIES) == doc("queries.md").count("```sql") >= 10
+    assert len(QUERIES) == doc("queries.md").count("```sql")
+    assert len(QUERIES) >= 10
 
 
 @pytest.mark.parametrize("title", QUERIES)

@@ -213,7 +213,7 @@ def test_a_live_set_stays_when_none_of_its_drafts_are_left_to_compare_on(own_hom
     code, printed = night(own_home)
     assert code == 1
     assert live_run(own_home) == old
-    assert ("cannot be compared" in printed) is True
+    assert "cannot be compared" in printed
 
 
 def test_settings_for_no_known_set_are_named(own_home):
@@ -226,7 +226,7 @@ def test_a_draft_from_the_future_does_not_move_the_window(own_home):
     add(own_home, "future", WORLD.drafts(1, seed=1), dt.datetime(2062, 1, 1))
     code, printed = night(own_home)
     assert code == 0
-    assert ("future.csv: Drafts with an impossible date" in printed) is True
+    assert "future.csv: Drafts with an impossible date" in printed
     assert rows(own_home, "SELECT count(*) FROM cohort") == [(200,)]
 
 
@@ -277,7 +277,7 @@ def test_logs_that_stop_arriving_are_noticed(own_home):
     configure(own_home, rest="[release]\nmax_draft_age_days = 7")
     result = run_draftcal("status", home=own_home.root, check=False)
     assert result.returncode == 1
-    assert ("logs are still arriving" in result.stdout) is True
+    assert "logs are still arriving" in result.stdout
     add(own_home, "today", WORLD.drafts(1, seed=1), dt.datetime.now() - dt.timedelta(1))
     run_draftcal("ingest", home=own_home.root)
     assert status(own_home).is_ok

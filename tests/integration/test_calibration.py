@@ -62,7 +62,8 @@ def test_overrides_survive_recalibration_and_do_not_pile_up(own_home):
         add_logs(own_home, drafts=10, seed=seed)
         rated = publish(own_home)
         found = rows(own_home, "SELECT card, [rating, calibrated_rating, bot_apn] FROM ratings")
-        (pinned, _, apn), (nudged, calibrated, _) = (dict(found)[name] for name in (PINNED, NUDGED))
+        pinned, _, apn = dict(found)[PINNED]
+        nudged, calibrated, _ = dict(found)[NUDGED]
         assert pinned == 9.5
         assert apn < 3
         assert nudged == pytest.approx(calibrated - 2)

@@ -149,7 +149,8 @@ def test_the_smaller_format_gains_from_the_larger(formats, tmp_path):
     load(alone)
     update(alone, "ALONE")
     fresh = world.drafts(1000, seed=9)
-    beside, apart = (accuracy(published_ratings(alone, code).bot(), fresh) for code in ("TWO", "ALONE"))
+    beside = accuracy(published_ratings(alone, "TWO").bot(), fresh)
+    apart = accuracy(published_ratings(alone, "ALONE").bot(), fresh)
     assert beside.mean_log_loss < apart.mean_log_loss - 0.01
 
 

@@ -65,12 +65,12 @@ def test_the_commands_find_and_mend_a_truncated_file(home, name):
     truncate(path)
     found = run_draftcal("status", home=home.root, check=False)
     assert found.returncode == 1
-    assert (str(path) in found.stdout) is True
+    assert str(path) in found.stdout
     add_logs(home, drafts=5, seed=1)
     run_draftcal("ingest", home=home.root)
     assert ratings_of(home) == good
     assert drafts_in_whole_release(home) == 205
-    assert status(home).is_ok is True
+    assert status(home).is_ok
 
 
 @pytest.mark.parametrize(
@@ -90,13 +90,15 @@ def test_the_commands_find_and_mend_a_truncated_file(home, name):
     ],
 )
 def test_a_file_with_a_copy_is_restored_and_nothing_is_lost(home, name):
-    before = ratings_of(home), rows(home, HISTORY)
+    ratings = ratings_of(home)
+    history = rows(home, HISTORY)
     path = file_of(home, name)
     truncate(path)
     assert any(path.name in problem for problem in status(home).problems)
     add_logs(home, drafts=5, seed=1)
     load(home)
-    assert (ratings_of(home), rows(home, HISTORY)) == before
+    assert ratings_of(home) == ratings
+    assert rows(home, HISTORY) == history
     assert status(home).is_ok
 
 
@@ -115,7 +117,7 @@ def test_a_live_run_that_cannot_be_mended_is_fitted_again_and_still_compared(hom
     result = update(home)
     assert result.outcome == "published"
     assert result.gates[-1].status == "passed"
-    assert status(home).is_ok is True
+    assert status(home).is_ok
 
 
 def test_a_run_with_no_intact_copy_is_neither_published_nor_rolled_back_to(home):

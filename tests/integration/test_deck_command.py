@@ -99,19 +99,24 @@ def test_colours_lands_penalties_and_tribes_can_be_set(deck):
     assert sealed("--splash-penalty", 0, "--casting-penalty", 0)["splash"]
     assert not sealed("--splash-penalty", 100)["splash"]
     tribal = sealed("--tribe", "moths", "--tribe", "Newt", "--tribe-bonus", 20)
-    before, after = (count(each, lambda c: c.name.endswith(("Moth", "Newt"))) for each in (usual, tribal))
+    before = count(usual, lambda c: c.name.endswith(("Moth", "Newt")))
+    after = count(tribal, lambda c: c.name.endswith(("Moth", "Newt")))
     assert after > before
 
 
 @pytest.mark.parametrize("flat", [(), ("--flat",)])
 def test_a_sealed_pool_is_the_same_for_the_same_seed(deck, flat):
-    first, again, other = (deck("--sealed", seed, "--json", *flat) for seed in (0, 0, 1))
-    assert first == again != other
+    first = deck("--sealed", 0, "--json", *flat)
+    again = deck("--sealed", 0, "--json", *flat)
+    other = deck("--sealed", 1, "--json", *flat)
+    assert again == first
+    assert other != first
     assert 6 * 13 - 6 <= drafted(first).total() + sum(first["sideboard"].values()) <= 6 * 14
 
 
 def test_a_thin_pool_gives_a_deck_and_a_warning(calibrated_home, pool):
-    pool.write_text(listed(thin := Counter(list(POOL.elements())[:12])))
+    thin = Counter(list(POOL.elements())[:12])
+    pool.write_text(listed(thin))
     result = run_draftcal("deck", pool, "--set", SET, "--json", home=calibrated_home.root)
     built = json.loads(result.stdout)
     assert drafted(built) == thin

@@ -69,7 +69,7 @@ def test_another_seed_moves_nothing(own_home):
 def test_a_mistyped_run_gets_the_nearest_match(changed):
     result = run_draftcal("diff", live_run(changed)[:-1], home=changed.root, check=False)
     assert result.returncode == 2
-    assert (live_run(changed) in result.stderr) is True
+    assert live_run(changed) in result.stderr
 
 
 def test_a_dry_run_shows_the_verdict_and_changes_nothing_and_the_real_run_reuses_it(own_home, tmp_path):
@@ -92,7 +92,7 @@ def test_a_dry_run_shows_the_verdict_and_changes_nothing_and_the_real_run_reuses
     configure(own_home, "max_rounds = 1\nwarm_start = false")
     failed = run_draftcal(*call, "--dry-run", home=own_home.root, check=False)
     assert failed.returncode == 1
-    assert ("it would FAIL" in failed.stdout) is True
+    assert "it would FAIL" in failed.stdout
     configure(own_home)
     passed = run_draftcal(*call, "--dry-run", home=own_home.root).stdout
     assert all(words in passed for words in ("it would go live", "holdout_log_loss passed", "Real moves: "))

@@ -150,7 +150,8 @@ def test_a_day_later_cards_are_asked_for_again_but_new_prices_are_no_change(run,
 
 def test_a_replaced_or_deleted_file_is_fetched_again(run, home, services, tmp_path):
     run()
-    newer = services.files[f"draft_data/{DRAFTS}"] = draft_file(tmp_path, 3)
+    newer = draft_file(tmp_path, 3)
+    services.files[f"draft_data/{DRAFTS}"] = newer
     (home.raw / "downloads" / GAMES).unlink()
     (home.raw / "downloads" / CARDS).write_text("{")
     assert [path.name for path in run().changed] == [DRAFTS, GAMES, CARDS]
@@ -268,7 +269,8 @@ def test_an_answer_that_is_not_cards_is_a_warning(run, home, services, body):
 
 
 def test_a_next_page_elsewhere_is_not_followed(run, services):
-    services.files, services.link_base = {}, services.url.replace("http:", "https:")
+    services.files = {}
+    services.link_base = services.url.replace("http:", "https:")
     assert "does not follow" in run().warnings[-1]
 
 
@@ -293,7 +295,7 @@ def test_a_code_that_scryfall_would_refuse_is_not_sent(home, services, code, fou
     services.files["cards/cards.csv"] = b"id,expansion,name\n1,ARENASUP,Card 1\n"
     result = download_cards(home, settings_for(services.url), {code: ["Card 1"]}, clock=services.clock)
     assert result.warnings == ()
-    assert (400 in services.statuses("")) is False
+    assert 400 not in services.statuses("")
     assert saved_sets(home, result.changed[-1].name) == {"Card 1": found_in}
 
 
@@ -376,7 +378,8 @@ def test_a_download_that_cannot_be_resumed_starts_again(
 ):
     services.faults[DRAFTS] = ["cut"] * http.ATTEMPTS
     run()
-    newer = services.files[f"draft_data/{DRAFTS}"] = draft_file(tmp_path, drafts)
+    newer = draft_file(tmp_path, drafts)
+    services.files[f"draft_data/{DRAFTS}"] = newer
     services.requests = []
     services.has_ranges = has_ranges
     assert run().warnings == ()

@@ -168,7 +168,8 @@ def test_wrong_keys_take_nothing(typed):
 def test_a_card_is_read_and_taken_by_name_and_stays_text(typed):
     world = hostile_world(names=["[red]Odd[/red] \x1b]0;title\x07 Name"])
     card = next(c for c, each in enumerate(world.cards) if "Odd" in each.name)
-    pod = next(pod for seed in range(99) if card in (pod := live_pod(world, seed)).pack)
+    pods = (live_pod(world, seed) for seed in range(99))
+    pod = next(pod for pod in pods if card in pod.pack)
     shown = typed(pod, "?odd", "ODD", "p", world=world)
     assert pod.pool == [card]
     assert HOSTILE_TEXT in shown
@@ -268,9 +269,8 @@ def test_the_replay_shows_each_bots_picks_reasons_personality_colours_and_deck(h
 
 def test_a_pick_two_replay_keeps_its_place_in_its_address(home, browser):
     options = ["--pods", 1, "--seats", 4, "--cards-per-pick", 2, "--out", home.root / "picks.csv"]
-    run_draftcal(
-        "simulate", "--set", "DEMO", *options, "--replay", replay := home.root / "r.html", home=home.root
-    )
+    replay = home.root / "r.html"
+    run_draftcal("simulate", "--set", "DEMO", *options, "--replay", replay, home=home.root)
     with opened(browser, replay) as page:
         page.locator("#seats button").nth(2).click()
         page.locator("#pack .card").nth(3).focus()

@@ -18,7 +18,9 @@ from tests.homes import SET, configure, rows
 pytestmark = pytest.mark.slow
 
 CHANCES = ("chance", "bot_chance")
-RED, BLUE, GREEN = ([card.name for card in WORLD.cards if card.colors == color] for color in "RUG")
+RED = [card.name for card in WORLD.cards if card.colors == "R"]
+BLUE = [card.name for card in WORLD.cards if card.colors == "U"]
+GREEN = [card.name for card in WORLD.cards if card.colors == "G"]
 
 
 def explain(home, *words, **options):
@@ -65,7 +67,7 @@ def test_a_misspelt_card_gets_the_nearest_match(calibrated_home):
         "explain", "--set", SET, "--pack", RED[0][:-1] + "xx", home=calibrated_home.root, check=False
     )
     assert result.returncode == 1
-    assert (RED[0] in result.stderr) is True
+    assert RED[0] in result.stderr
 
 
 def test_a_personality_can_be_seeded_or_written_by_hand(own_home):
@@ -79,13 +81,14 @@ def test_a_personality_can_be_seeded_or_written_by_hand(own_home):
             "explain", "--set", SET, "--json", *options, *question, home=own_home.root, check=False
         )
 
-    mean, pyro, seven = (
-        json.loads(explain(*o).stdout) for o in ((), ("--personality", "pyro"), ("--personality", 7))
-    )
+    mean = json.loads(explain().stdout)
+    pyro = json.loads(explain("--personality", "pyro").stdout)
+    seven = json.loads(explain("--personality", 7).stdout)
     assert mean["cards"][0]["card"] == green
     assert pyro["cards"][0]["card"] == RED[0]
     assert sum(p for name, p in pyro["strategies"].items() if "R" in name) > 0.999
-    assert json.loads(explain("--personality", 7).stdout) == seven != mean
+    assert json.loads(explain("--personality", 7).stdout) == seven
+    assert seven != mean
     assert "Did you mean 'pyro'" in explain("--personality", "piro").stderr
 
 
@@ -106,7 +109,8 @@ def test_evaluate_scores_every_pick_and_loads_nothing(calibrated_home, tmp_path)
     assert [row["human_pick"] for row in picks] == [WORLD.names[c] for c in drafts.picks.ravel()]
     assert list(picks[15].values())[:3] == ["d00", "2", "2"]
     scored = accuracy(published_ratings(calibrated_home, SET).bot(), drafts)
-    chances, best, expected = *(np.array([float(row[c]) for row in picks]) for c in CHANCES), scored.top1
+    chances, best = (np.array([float(row[c]) for row in picks]) for c in CHANCES)
+    expected = scored.top1
     assert -np.log(chances[chances > 0]).mean() == pytest.approx(scored.mean_log_loss, abs=0.05)
     assert all(
         c == b for c, b, row in zip(chances, best, picks, strict=True) if row["human_pick"] == row["bot_pick"]

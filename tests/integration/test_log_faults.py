@@ -75,7 +75,8 @@ def are_seats(drafts, *rows):
 )
 def test_one_draft_spread_over_two_logs_is_one_draft(home, event, cut):
     lines = draft_lines(POD, 0, IDS, event)
-    first, second = (arena_log(part, account=None) for part in (lines[:cut], lines[cut:]))
+    first = arena_log(lines[:cut], account=None)
+    second = arena_log(lines[cut:], account=None)
     home.ingest({"cards.json": card_file(), "Player-prev.log": first, "Player.log": second})
     assert are_seats(home.drafts(), 0)
     assert home.query("SELECT set_code, is_complete FROM drafts") == [("GEN", True)]

@@ -122,10 +122,12 @@ def draftcal(*args, home):
 
 def until(condition):
     deadline = time.monotonic() + PATIENCE
-    while not (found := condition()):
+    while True:
+        found = condition()
+        if found:
+            return found
         assert time.monotonic() < deadline
         time.sleep(0.5)
-    return found
 
 
 @contextmanager
@@ -311,7 +313,8 @@ def test_dask_workers_give_the_same_ratings(api, own_home, tmp_path):
     assert "fitting" not in result.stderr
     assert rows(own_home, "FROM ratings ORDER BY ALL") == rows(here, "FROM ratings ORDER BY ALL")
     for table in ("card_stats", "pair_values"):  # DuckDB's threads add floats up in no fixed order
-        theirs, ours = (rows(home, f"FROM {table} ORDER BY ALL") for home in (own_home, here))
+        theirs = rows(own_home, f"FROM {table} ORDER BY ALL")
+        ours = rows(here, f"FROM {table} ORDER BY ALL")
         near = [tuple(pytest.approx(x, rel=1e-9) if isinstance(x, float) else x for x in row) for row in ours]
         assert theirs == near
 
@@ -376,7 +379,7 @@ def test_sigterm_ends_a_schedule_and_the_run_that_it_has_under_way(own_home, is_
             )
         )
     assert live_run(own_home) == old
-    assert status(own_home).is_running is False
+    assert not status(own_home).is_running
 
 
 @pytest.mark.parametrize(
@@ -391,10 +394,10 @@ def test_a_wrong_schedule_is_a_wrong_call(wrong, tmp_path):
 def test_a_run_with_nothing_to_read_is_refused_before_prefect_starts(tmp_path):
     empty = run_draftcal("run", home=tmp_path, check=False)
     assert empty.returncode == 1
-    assert ("draftcal demo" in empty.stderr) is True
+    assert "draftcal demo" in empty.stderr
     mistyped = run_draftcal("run", tmp_path / "lgos", home=tmp_path, check=False)
     assert mistyped.returncode == 2
-    assert ("lgos" in mistyped.stderr) is True
+    assert "lgos" in mistyped.stderr
     assert not list(tmp_path.iterdir())
 
 
@@ -418,7 +421,8 @@ def test_the_demo_keeps_to_its_own_home_and_can_be_run_again(api, own_home):
     release = own_home.current.resolve()
     configure(demo)
     demo.demo_notice.touch()
-    first, second = (run_draftcal("demo", home=own_home.root).stdout for _ in range(2))
+    first = run_draftcal("demo", home=own_home.root).stdout
+    second = run_draftcal("demo", home=own_home.root).stdout
     assert "generated" in first
     assert "new ratings are live" in first
     assert float(re.search(r"correlate with them at (\d\.\d+)", first)[1]) > 0.95

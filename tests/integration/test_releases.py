@@ -167,7 +167,7 @@ def test_a_stage_that_is_free_to_fail_costs_no_ratings_and_is_tried_again(own_ho
         assert live_run(own_home) == result.record.run_id
         assert not status(own_home).is_ok
     assert update(own_home).failure is None
-    assert status(own_home).is_ok is True
+    assert status(own_home).is_ok
     assert rows(own_home, "SELECT count(apn_adjusted) > 0 FROM card_stats") == [(True,)]
 
 
@@ -292,7 +292,10 @@ def test_a_release_is_published_while_an_analyst_writes_to_the_old_one(own_home)
 def test_what_is_deleted_by_mistake_is_built_again(own_home, lost):
     old = live_run(own_home)
     path = own_home.processed / lost
-    shutil.rmtree(path) if lost == "releases" else path.unlink()
+    if lost == "releases":
+        shutil.rmtree(path)
+    else:
+        path.unlink()
     load(own_home)
     assert live_run(own_home) == old
     assert drafts_in_whole_release(own_home) == 200
@@ -309,7 +312,7 @@ def test_a_set_whose_live_run_was_deleted_stays_live_until_it_is_fitted_afresh(o
     result = update(own_home)
     assert result.outcome == "published"
     assert result.gates[-1].status == "passed"
-    assert status(own_home).is_ok is True
+    assert status(own_home).is_ok
     assert drafts_in_whole_release(own_home) == 205
     assert rows(own_home, "SELECT count(DISTINCT run_id) FROM rating_history") == [(2,)]
 

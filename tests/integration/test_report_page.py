@@ -160,7 +160,8 @@ def test_the_tables_show_what_the_database_holds(home, report, browser):
         thin = page.locator("#ratings .thin").all_text_contents()
     assert names == list(picks)
     assert set(HOSTILE_NAMES) <= set(names)
-    assert thin == [card for card in picks if picks[card] < 30] != []
+    assert thin != []
+    assert thin == [card for card in picks if picks[card] < 30]
     assert worst == sorted(worst, reverse=True)
 
 
@@ -205,7 +206,8 @@ def test_a_card_is_plotted_where_the_axes_say(home, report, browser):
             for axis, labels in (("x", "text:not(.end)"), ("y", "text.end"))
         }
         dot = chart.locator(f"[data-card='{place}']")
-        x, y = (float(dot.get_attribute(name)) for name in ("cx", "cy"))
+        x = float(dot.get_attribute("cx"))
+        y = float(dot.get_attribute("cy"))
     assert 2 + 8 * (x - ticks["x"]["2"]) / (ticks["x"]["10"] - ticks["x"]["2"]) == pytest.approx(
         card.human_apn, abs=0.05
     )
@@ -271,7 +273,8 @@ def test_a_card_keeps_its_rank_in_the_set_whatever_the_search_or_the_sort(home, 
     with opened(browser, report) as page:
         page.locator("#cards").get_by_role("button", name="ALSA").click()
         page.locator("#cards").get_by_role("searchbox").fill(SLEEPER)
-        assert ranks(page, "#ratings") == [rank] != [1]
+        assert rank != 1
+        assert ranks(page, "#ratings") == [rank]
 
 
 def test_a_table_s_view_can_be_linked_to_and_back_undoes_each_change(report, browser):
@@ -287,10 +290,12 @@ def test_a_table_s_view_can_be_linked_to_and_back_undoes_each_change(report, bro
         link = page.url
 
         page.go_back()
-        assert table_rows(page, "#ratings") == by_alsa != searched
+        assert by_alsa != searched
+        assert table_rows(page, "#ratings") == by_alsa
         assert cards.get_by_role("searchbox").input_value() == ""
         page.go_back()
-        assert table_rows(page, "#ratings") == first != by_alsa
+        assert first != by_alsa
+        assert table_rows(page, "#ratings") == first
 
         page.goto("about:blank")
         page.goto(link)
@@ -367,9 +372,10 @@ def test_images_come_only_when_asked_for_and_a_missing_one_leaves_the_text(repor
 
     def answer(route):
         asked.append(parse_qs(urlsplit(route.request.url).query)["exact"][0])
-        route.fulfill(status=404) if len(asked) > 1 else route.fulfill(
-            content_type="image/svg+xml", body=image
-        )
+        if len(asked) > 1:
+            route.fulfill(status=404)
+        else:
+            route.fulfill(content_type="image/svg+xml", body=image)
 
     with browser.new_context(offline=True) as context:
         context.route("https://api.scryfall.com/cards/named?*", answer)
@@ -429,7 +435,8 @@ def test_win_rates_and_what_the_blend_moved_and_cost_are_shown(home, report, bro
         [rates[row[0]] for row in wins], abs=0.051
     )
     assert shown_pairs == pytest.approx(pairs, abs=0.051)
-    assert len(supported) == len(rows(home, "FROM deck_quality WHERE is_supported")) > 0
+    assert len(supported) > 0
+    assert len(supported) == len(rows(home, "FROM deck_quality WHERE is_supported"))
     assert moved[0][0] == SLEEPER
     assert f"{cost[1]:.2f}" in error
     assert f"{cost[0]:.2f} as a pure mimic" in error

@@ -60,7 +60,9 @@ def test_card_win_rates_are_counted_as_17lands_counts_them(tmp_path):
     once, twice, never = (rates[name] for name in NAMES[:3])
     assert once["games_in_hand"] == 70
     assert once["games_not_seen"] == 80
-    assert (once["gih_wr"], once["gns_wr"], once["iih"]) == pytest.approx((0.8, 0.6, 0.2))
+    assert once["gih_wr"] == pytest.approx(0.8)
+    assert once["gns_wr"] == pytest.approx(0.6)
+    assert once["iih"] == pytest.approx(0.2)
     assert (once["gih_wr_low"], once["gih_wr_high"]) == pytest.approx(wilson(56, 70))
     assert (once["iih_low"], once["iih_high"]) == pytest.approx((0.0524, 0.3339), abs=1e-4)
     assert twice["games_in_hand"] == 240

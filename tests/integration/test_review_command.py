@@ -76,7 +76,8 @@ def test_the_page_leads_with_the_worst_pick_shows_the_open_colour_and_ends_with_
     drafts = world.drafts(1, seed=3, among=no_green)
     names = world.names
     spells = [card for card in drafts.packs[0, 28].tolist() if not world.cards[card].is_basic_land]
-    drafts.picks[0, 28] = worst = min(spells, key=rating.__getitem__)
+    worst = min(spells, key=rating.__getitem__)
+    drafts.picks[0, 28] = worst
     hostile = names.index(HOSTILE_NAMES[0])
     names[worst], names[hostile] = names[hostile], names[worst]
     cards = [replace(card, name=name, full_name=name) for card, name in zip(world.cards, names, strict=True)]

@@ -130,7 +130,10 @@ def test_an_unknown_card_scores_0_and_a_barred_one_just_above(served):
     ids = {card.name: card.oracle_id for card in served.rated.cards}
     pack = [ids["Brass Kettle"].upper(), "not an id", ids["Plains"]]
     spell, unknown, basic = scores_of(served, {"drafterState": {"cardsInPack": pack, "picked": ["nor this"]}})
-    assert spell > basic == BARRED > unknown == 0
+    assert spell > basic
+    assert basic == BARRED
+    assert basic > unknown
+    assert unknown == 0
 
 
 @pytest.mark.parametrize("shape", [{"numPicks": 15}, {"numPicks": 1, "numPacks": 1}, {"numPacks": 6}])
@@ -326,7 +329,8 @@ def test_a_server_that_cannot_start_says_why(home, stranger, tmp_path):
 
 
 def test_a_new_release_is_picked_up_and_a_broken_one_is_not_with_no_failed_request(home, tmp_path):
-    home, request = copy_home(home, tmp_path / "home"), new_session(home).requests()[0]
+    request = new_session(home).requests()[0]
+    home = copy_home(home, tmp_path / "home")
     with (
         serving(home, tmp_path / "log") as address,
         httpx.Client(base_url=address, trust_env=False, timeout=60) as client,
@@ -374,10 +378,12 @@ def test_the_old_ratings_are_served_until_a_broken_release_is_mended(own_home, d
     sound = own_home.current.resolve()
     store.refresh()
     old = store.release.sets
-    swap_link(own_home.current, broken := shutil.copytree(sound, own_home.releases / "broken"))
+    broken = shutil.copytree(sound, own_home.releases / "broken")
+    swap_link(own_home.current, broken)
     damage(broken)
     store.refresh()
-    assert store.release.sets == old != {}
+    assert old != {}
+    assert store.release.sets == old
     assert problem in store.release.problems[0]
     swap_link(own_home.current, sound)
     store.refresh()

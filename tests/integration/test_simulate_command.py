@@ -83,10 +83,12 @@ def test_a_pod_of_any_shape_writes_its_picks_packs_and_decks(home, seats, pack_s
         CliRunner().invoke(app, ["simulate", "--set", "DEMO", *flags], catch_exceptions=False).exit_code == 0
     )
     taken = pl.read_parquet(options["out"])
-    packs, decks = (
-        pl.read_csv(options[flag]).with_columns(pl.col("card").map_elements(plain_cell, pl.String))
-        for flag in ("packs", "decks")
-    )
+
+    def written(flag):
+        return pl.read_csv(options[flag]).with_columns(pl.col("card").map_elements(plain_cell, pl.String))
+
+    packs = written("packs")
+    decks = written("decks")
     assert len(taken) == 2 * seats * 3 * pack_size
     assert taken.equals(Project(home.root).simulate("DEMO", pods=2, **shape))
     assert Counter(packs.filter("is_taken").drop("is_taken").rows()) == Counter(taken.rows())
@@ -110,10 +112,8 @@ def test_a_pod_of_any_shape_writes_its_picks_packs_and_decks(home, seats, pack_s
 @pytest.mark.parametrize("pack_size", [8, 20])
 def test_packs_of_another_size_keep_their_rares(home, pack_size):
     rares = [card.name for card in WORLD.cards if card.is_rare]
-    own, other = (
-        picks(home, pods=100, change=ShapeChange(pack_size=size))["card"].is_in(rares).sum()
-        for size in (None, pack_size)
-    )
+    own = picks(home, pods=100, change=ShapeChange(pack_size=None))["card"].is_in(rares).sum()
+    other = picks(home, pods=100, change=ShapeChange(pack_size=pack_size))["card"].is_in(rares).sum()
     assert other == pytest.approx(own, rel=0.05)
 
 
@@ -140,12 +140,9 @@ def test_an_impossible_shape_is_refused(home, shape):
 def test_flat_packs_open_a_mythic_as_often_as_a_common(home):
     def mythic_to_common(rows):
         counts = Counter(rows["card"])
-        mythic, common = (
-            pl.Series(
-                [counts[c.name] for c in WORLD.cards if c.rarity == rarity and not c.is_basic_land]
-            ).mean()
-            for rarity in ("mythic", "common")
-        )
+        spells = [card for card in WORLD.cards if not card.is_basic_land]
+        mythic = pl.Series([counts[card.name] for card in spells if card.rarity == "mythic"]).mean()
+        common = pl.Series([counts[card.name] for card in spells if card.rarity == "common"]).mean()
         return mythic / common
 
     assert mythic_to_common(picks(home, pods=200, is_flat=True)) == pytest.approx(1, abs=0.1)

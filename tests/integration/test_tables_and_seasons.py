@@ -150,7 +150,7 @@ def test_a_table_gives_a_cube_its_cards_from_a_file_that_names_no_set(tmp_path):
     assert update(home, "MINE", priors=[write_table(tmp_path / "t.csv", WORLD, table)]).outcome == "published"
     rated, boosters = published_pods(home, "MINE")
     assert len(rated.cards) == table.is_listed.sum()
-    assert boosters.is_cube is True
+    assert boosters.is_cube
     assert rated.shape.pack_size == 15
 
 
@@ -158,7 +158,8 @@ def test_a_season_is_followed_and_each_night_is_scored_on_the_next(tmp_path):
     drift = np.random.default_rng(0).normal(0, 0.4, len(WORLD.cards))
     commons = [c for c, card in enumerate(WORLD.cards) if card.rarity == "common" and card.colors]
     weak = min(commons, key=lambda c: abs(WORLD.skilled.ratings.rating[c] + 2.5))
-    drift[weak], riser = 1.2, WORLD.names[weak]
+    drift[weak] = 1.2
+    riser = WORLD.names[weak]
 
     def add_weeks(*weeks):
         drafts = Drafts.joined([WORLD.drafts(300, w, WORLD.skilled.shifted(w * drift)) for w in weeks])

@@ -199,7 +199,8 @@ def test_unloading_takes_back_all_that_a_folder_gave_and_undo_restores_it_withou
 
     result = warehouse.unload(bad)
     assert result.summary.startswith("Files unloaded: 5. Drafts taken out: 6.")
-    assert warehouse.answers() == clean != spoilt
+    assert clean != spoilt
+    assert warehouse.answers() == clean
     paths = list(bad.iterdir())
     shutil.rmtree(bad)
     assert warehouse.unload(*paths, undo=True).drafts == 6

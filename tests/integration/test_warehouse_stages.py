@@ -87,7 +87,8 @@ def test_after_each_change_the_result_is_that_of_a_rebuild_from_nothing(warehous
         fresh.ingest(warehouse.home.raw)
         if number >= 5:
             fresh.unload(warehouse.home.raw / "first.csv")
-        assert seen[-2] != seen[-1] == fresh.answers(), number
+        assert seen[-2] != seen[-1], number
+        assert seen[-1] == fresh.answers(), number
 
 
 def test_an_earlier_release_is_copied_and_only_its_runs_are_added_to(warehouse, tmp_path):
@@ -125,14 +126,16 @@ def test_the_released_warehouse_gives_the_tables_that_it_published(released):
     same += " pair_shares source_comparison whole_rounds pool_pairs spelling_cards colored_spells"
     with open_release_database(released.home.database) as old, released.release() as new:
         for (table,) in old.sql("SHOW TABLES").fetchall():
-            [(before,)], [(after,)] = (each.execute(columns, [table]).fetchall() for each in (old, new))
+            [(before,)] = old.execute(columns, [table]).fetchall()
+            [(after,)] = new.execute(columns, [table]).fetchall()
             assert after[: len(before)] == before, table
         for table in same.split():
             released_columns = ", ".join(f'"{name}"' for name in old.sql(f"FROM {table}").columns)
             # An interval no longer leaves the pack.
             released_columns = re.sub(r'"apn_(low|high)"', r"least(greatest(\g<0>, 1), 14)", released_columns)
             sql = f"SELECT {released_columns} FROM {table} ORDER BY ALL"
-            before, after = (each.sql(sql).fetchall() for each in (old, new))
+            before = old.sql(sql).fetchall()
+            after = new.sql(sql).fetchall()
             assert rounded(after) == rounded(before), table
 
 

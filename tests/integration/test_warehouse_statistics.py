@@ -47,16 +47,17 @@ def by_definition(drafts, weights, rounds=(1, 2, 3)):
             back = Counter(packs[turn + shape.pod_size * step] if comes_round else ())
             for card, copies in (offered - back).items():
                 sums[card].update(seen=weight * copies, last_seen_at=weight * copies * pick)
-            for card, copies in (offered - Counter(picks[turn : turn + step])).items() if comes_round else ():
-                sums[card].update(passed=weight * copies, wheeled=weight * back[card])
+            if comes_round:
+                passed = offered - Counter(picks[turn : turn + step])
+                for card, copies in passed.items():
+                    sums[card].update(passed=weight * copies, wheeled=weight * back[card])
     ratios = (("picked_at", "taken"), ("last_seen_at", "seen"), ("wheeled", "passed"))
-    return {
-        NAMES[card]: approx(
-            (of["count"], *(of[top] / of[bottom] if of[bottom] else None for top, bottom in ratios))
-        )
-        for card, of in sums.items()
-        if card != NO_CARD
-    }
+    expected = {}
+    for card, of in sums.items():
+        if card != NO_CARD:
+            quotients = [of[top] / of[bottom] if of[bottom] else None for top, bottom in ratios]
+            expected[NAMES[card]] = approx((of["count"], *quotients))
+    return expected
 
 
 def table(connection, source="card_stats"):

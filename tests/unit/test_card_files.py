@@ -109,10 +109,10 @@ def test_the_arena_table_gives_ids_and_leaves_out_tokens(text):
     assert ash.arena_id == 7
     assert ash.card.name == "Ash, the Baker"
     assert ash.card.colors == "WR"
-    assert ash.is_booster is True
+    assert ash.is_booster
     assert plains.card.rarity == "common"
     assert plains.card.colors == ""
-    assert plains.card.is_basic_land is True
+    assert plains.card.is_basic_land
 
 
 @pytest.mark.parametrize("content", [ARRAY[:-1], ARRAY[:-40], ARRAY[: ARRAY.rindex(", {")], MTGJSON[:-9]])

@@ -38,7 +38,7 @@ def test_the_shape_and_a_seldom_opened_card_are_inferred(shape, without):
     found = table.shape(CARDS)  # without counts, it leans on how often real drafters play their late picks
     assert abs(found.pack_size - shape.pack_size) <= (shape.cards_per_pick if without else 0)
     assert replace(found, pack_size=shape.pack_size) == shape
-    assert table.is_cube(CARDS) is False
+    assert not table.is_cube(CARDS)
     errors = abs(np.log(table.open_rates(CARDS, shape) / rates_in(boosters)))[table.is_listed]
     assert np.median(errors) < 0.15
     assert errors.max() < 1

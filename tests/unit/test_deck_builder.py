@@ -64,9 +64,9 @@ def brute_force(pool, options):
     plans = ColorPlans.of(TABLE, pool, options)
     cards = [WORLD.cards[c] for c in pool if not WORLD.cards[c].is_land]
     size = 40 - options.lands
-    creature, removal, trick = (
-        np.array([role in roles(card) for card in cards]) for role in ("creature", "removal", "trick")
-    )
+    creature = np.array(["creature" in roles(card) for card in cards])
+    removal = np.array(["removal" in roles(card) for card in cards])
+    trick = np.array(["trick" in roles(card) for card in cards])
     cost = np.array([card.mana_value for card in cards])
     best = -np.inf
     for plan in np.flatnonzero(plans.is_allowed):

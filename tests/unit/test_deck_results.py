@@ -72,13 +72,16 @@ def test_too_few_decks_or_no_losses_support_nothing(pools):
 def test_a_term_that_hardly_varies_is_left_out(pools):
     decks = play(WORLD, pools[:200], Truth()).decks
     found = deck_effects(replace(TABLE, enables=1e-9 * TABLE.enables), decks)
-    assert {effect.term for effect in found} == set(effects(decks)) - {"synergy"} != set(effects(decks))
+    assert "synergy" in set(effects(decks))
+    assert {effect.term for effect in found} == set(effects(decks)) - {"synergy"}
 
 
 @pytest.mark.slow
 def test_values_are_learned_from_what_people_play(pools):
-    loved, shunned = (WORLD.names.index(name) for name in ("Brass Kettle", "Brass Lantern"))
-    table = DeckValues.of(WORLD.cards, (world := invent_world()).skilled)
+    loved = WORLD.names.index("Brass Kettle")
+    shunned = WORLD.names.index("Brass Lantern")
+    world = invent_world()
+    table = DeckValues.of(WORLD.cards, world.skilled)
     decks = play(world, pools[:900], Truth(liked={"Brass Kettle": 3, "Brass Lantern": -3})).decks.cards
     learned = learn_values(table, pools[:800], decks[:800])
     assert learned.mean(1).argmax() == loved

@@ -79,7 +79,8 @@ def test_no_name_spoils_the_rating_of_another_card(name, text):
     format_ = format_named(name)
     exported = subject_of(card("Bear"), card(text), card("Wolf"), PLAINS)
     plain = subject_of(card("Bear"), card("Elk"), card("Wolf"), PLAINS)
-    found, usual = (format_.read(s, format_.write(s, np.array([1, 0.7, 0.4, 0]))) for s in (exported, plain))
+    found = format_.read(exported, format_.write(exported, np.array([1, 0.7, 0.4, 0])))
+    usual = format_.read(plain, format_.write(plain, np.array([1, 0.7, 0.4, 0])))
     assert found.native_ratings[[0, 2]].tolist() == usual.native_ratings[[0, 2]].tolist()
     assert text in found.unrated or found.native_ratings[1] == usual.native_ratings[1]
 

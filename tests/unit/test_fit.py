@@ -65,7 +65,8 @@ def test_known_ratings_and_pair_offsets_are_recovered(world):
     # A card's offsets are known up to a constant, which its rating can carry as well.
     is_on = truth.features.reach[:, : len(PAIRS)] == Reach.ON
     mono = is_on.sum(1) == 4
-    true, fitted = (ratings.offset[mono][is_on[mono]].reshape(-1, 4) for ratings in (truth.ratings, found))
+    true = truth.ratings.offset[mono][is_on[mono]].reshape(-1, 4)
+    fitted = found.offset[mono][is_on[mono]].reshape(-1, 4)
     assert correlation(*(each - each.mean(1, keepdims=True) for each in (true, fitted))) > 0.8
 
 
@@ -87,7 +88,8 @@ def test_planted_synergy_is_recovered():
 def test_the_number_of_threads_does_not_change_the_fit():
     drafts = WORLD.drafts(1100)
     prior = blank_prior(WORLD.skilled.features)
-    one, two = (fit(drafts, prior, threads=n).bot.ratings.to_vector() for n in (1, 2))
+    one = fit(drafts, prior, threads=1).bot.ratings.to_vector()
+    two = fit(drafts, prior, threads=2).bot.ratings.to_vector()
     assert (one == two).all()
 
 

@@ -251,7 +251,8 @@ def test_the_account_key_is_the_same_in_every_log_and_follows_a_change_of_accoun
         match_lines(Event(course_id="course-2"), [True]), account="TWO"
     )
     first, second = (match["account"] for match in read_log(both)["matches"])
-    assert first == key != second
+    assert first == key
+    assert second != key
 
 
 def test_no_name_account_id_or_ticket_reaches_the_rows():

@@ -35,7 +35,8 @@ def test_an_imported_log_of_one_seat_has_the_pod_size_that_its_packs_show(log):
 
 def test_the_seats_of_a_pod_and_their_text_exports_share_a_pod_id(log):
     exported = read_log(mtgo_log(POD, 0, NAMES, "GEN", "draftmancer")).draft["pod_id"]
-    assert {draft["pod_id"] for draft in read(log)["drafts"]} == {exported} != {None}
+    assert exported is not None
+    assert {draft["pod_id"] for draft in read(log)["drafts"]} == {exported}
 
 
 def test_the_cards_and_not_the_set_restriction_tell_a_cube(log):
@@ -127,5 +128,5 @@ def test_the_picks_of_a_bot_that_replaced_a_player_are_set_aside(log, own, has_b
     expected = [count for count in (own, 41, *[42] * 6) if count]
     assert [len(found.picks(draft)) for draft in range(len(found["drafts"]))] == expected
     [note] = found["notes"]
-    assert ("a bot made them" in note["message"]) is True
+    assert "a bot made them" in note["message"]
     assert note["rows_set_aside"] == 42 - own

@@ -19,14 +19,16 @@ FILES = {"a.txt": TEXT, "deep/b.txt": b"second"}
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):
-    with zipfile.ZipFile(out := io.BytesIO(), "w", method) as archive:
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", method) as archive:
         for name, data in files.items():
             archive.writestr(name, data)
     return out.getvalue()
 
 
 def tarred(files):
-    with tarfile.open(fileobj=(out := io.BytesIO()), mode="w") as archive:
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w") as archive:
         for name, data in files.items():
             info = tarfile.TarInfo(name)
             info.size = len(data)
@@ -167,7 +169,7 @@ def test_a_gzip_that_expands_without_end_is_refused_early_and_in_bounded_memory(
         with pytest.raises(RefusedFileError, match="500 times"):
             for entry in entries(tmp_path / "file"):
                 with entry.document.open() as stream:
-                    while block := stream.read(1 << 20):
+                    for block in iter(lambda: stream.read(1 << 20), b""):
                         taken += len(block)
         peak = tracemalloc.get_traced_memory()[1]
     finally:

@@ -88,7 +88,8 @@ def test_a_growing_log_never_shows_a_pick_that_the_whole_log_lacks(style):
         assert picks.items() <= PICKS.items()
         counts.append(len(picks))
     assert counts == sorted(counts)
-    assert counts[0] == 0 < counts[-1]
+    assert counts[0] == 0
+    assert counts[-1] > 0
 
 
 def test_a_picked_line_stands_in_for_a_missing_arrow():

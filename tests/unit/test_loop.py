@@ -30,18 +30,19 @@ def test_the_stepper_notices_a_cycle_and_damps_it():
     stepper = Stepper(Iteration(gain=1))
     shift = np.zeros(40)
     for _ in range(20):
-        bot, target = (1 + 13 / (1 + np.exp(rating + 2.4 * each)) for each in (shift, wanted - wanted.mean()))
+        bot = 1 + 13 / (1 + np.exp(rating + 2.4 * shift))
+        target = 1 + 13 / (1 + np.exp(rating + 2.4 * (wanted - wanted.mean())))
         gap = Gap(bot, target, np.full(40, 0.01), (1, 14), np.ones(40, bool))
         shift = shift + stepper.step(gap, rating + shift)
     assert gap.noise_ratio < 1.3
-    assert (stepper.gain < 1) is True
+    assert stepper.gain < 1
     assert stepper.pods == 20_000
 
 
 @pytest.mark.slow
 def test_running_out_of_rounds_is_not_success():
     loop = solve(WORLD, WORLD.drafts(300, among=WORLD.crowd), max_rounds=2).loops["skilled"]
-    assert loop.has_converged is False
+    assert not loop.has_converged
     assert len(loop.rounds) == 2
 
 
@@ -163,8 +164,9 @@ def test_twins_of_different_rarity_differ_in_raw_apn_but_not_once_adjusted():
     world = replace(world, boosters=Boosters(DraftShape(), (packs,) * 3))
     rarities = ["basic" if card.is_basic_land else card.rarity for card in cards]
     rating = bot.ratings.rating + 2.5 * bot.features.is_rare
-    twins = [
-        next(
+
+    def first_green_card(rarity):
+        return next(
             c
             for c, card in enumerate(cards)
             if card.rarity == rarity
@@ -172,8 +174,8 @@ def test_twins_of_different_rarity_differ_in_raw_apn_but_not_once_adjusted():
             and card.mana_cost[1].isdigit()
             and card.colors == "G"
         )
-        for rarity in ("rare", "common")
-    ]
+
+    twins = [first_green_card("rare"), first_green_card("common")]
     rating[twins] = np.quantile(rating[~bot.features.is_rare], 0.985)
     truth = replace(bot, ratings=replace(bot.ratings, rating=rating, offset=0 * bot.ratings.offset))
     pods = simulate(truth, world.boosters, 20_000, 0)

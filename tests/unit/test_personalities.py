@@ -63,9 +63,9 @@ BEHAVIOURS = {
 
 @pytest.mark.parametrize("trait", BEHAVIOURS)
 def test_each_trait_moves_the_behaviour_that_it_names(trait):
-    low, mean, high = (
-        BEHAVIOURS[trait](first_seat(ASSUMED_POPULATION.written({trait: sd}))) for sd in (-4, 0, 4)
-    )
+    low = BEHAVIOURS[trait](first_seat(ASSUMED_POPULATION.written({trait: -4})))
+    mean = BEHAVIOURS[trait](first_seat(ASSUMED_POPULATION.written({trait: 0})))
+    high = BEHAVIOURS[trait](first_seat(ASSUMED_POPULATION.written({trait: 4})))
     assert low < mean < high
 
 

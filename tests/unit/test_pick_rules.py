@@ -176,7 +176,8 @@ def test_threads_change_no_pick():
     world = invent_world()
     rule = forge_rule(world.cards)
     numbers = 10 * world.skilled.ratings.rating
-    one, two = (simulate_rule(rule, numbers, world.boosters, 300, 3, threads) for threads in (1, 2))
+    one = simulate_rule(rule, numbers, world.boosters, 300, 3, threads=1)
+    two = simulate_rule(rule, numbers, world.boosters, 300, 3, threads=2)
     assert (one.packs == two.packs).all()
 
 

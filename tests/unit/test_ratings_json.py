@@ -38,7 +38,8 @@ MISSING = object()
 def edited(folder, where, value):
     """Write a good file, and then set or remove the entry at a dotted path."""
     path = written(folder, busy_bot())
-    entry = file = json.loads(path.read_bytes())
+    file = json.loads(path.read_bytes())
+    entry = file
     *parents, last = (int(key) if key.isdigit() else key for key in where.split("."))
     for key in parents:
         entry = entry[key]

@@ -39,10 +39,13 @@ def fitted():
 def test_a_seed_names_tastes_that_last_through_the_draft_and_differ_between_bots():
     scorer = PickScorer(BOT, WORLD.boosters.shape)
     cards = range(len(WORLD.cards))
-    first, later, other = (
-        scorer.explain(PickState(cards, pool, personality=ASSUMED_POPULATION.seeded(seed)))["taste"]
-        for seed, pool in ((1, []), (1, [3, 9, 40]), (2, []))
-    )
+
+    def tastes(seed, pool):
+        return scorer.explain(PickState(cards, pool, personality=ASSUMED_POPULATION.seeded(seed)))["taste"]
+
+    first = tastes(1, [])
+    later = tastes(1, [3, 9, 40])
+    other = tastes(2, [])
     np.testing.assert_allclose(first, later, atol=1e-4)
     assert first.std() == pytest.approx(ASSUMED_POPULATION.taste_sd, rel=0.2)
     assert abs(np.corrcoef(first, other)[0, 1]) < 0.25
@@ -81,30 +84,28 @@ def test_the_loop_mends_a_seat_that_takes_too_few_duplicates_and_too_many_rares(
 
 
 def test_the_classifier_tells_other_drafters_and_not_the_same_ones(fitted):
-    (same,), (other,) = (
-        classifier_check(fitted, LoopResult(BOT, seat), SIMULATOR, 1000)
-        for seat in (BOT, with_population(sharpening=0))
-    )
+    (same,) = classifier_check(fitted, LoopResult(BOT, BOT), SIMULATOR, 1000)
+    (other,) = classifier_check(fitted, LoopResult(BOT, with_population(sharpening=0)), SIMULATOR, 1000)
     assert same.bot < 0.55
     assert other.bot > 0.7
 
 
 def test_bots_that_shun_a_pair_are_found_to_give_it_away(fitted):
     shuns_red = BOT.shifted(-2.0 * np.array(["R" in card.colors for card in WORLD.cards]))
-    fair, unfair = (
-        {
-            each.name: each
-            for each in exploit_checks(fitted, LoopResult(bot, BOT), replace(SIMULATOR, pods=400))
-        }
-        for bot in (BOT, shuns_red)
-    )
+
+    def checks_against(bot):
+        checks = exploit_checks(fitted, LoopResult(bot, BOT), replace(SIMULATOR, pods=400))
+        return {each.name: each for each in checks}
+
+    fair = checks_against(BOT)
+    unfair = checks_against(shuns_red)
     assert all(
         abs(each.bot - each.human) < 4 * each.se for name, each in fair.items() if name.startswith("policy")
     )
     red = unfair["policy_force_WR"]
     other = unfair["policy_force_UG"]
-    assert (red.bot > red.human + 4 * red.se) is True
-    assert (other.bot < other.human) is True
+    assert red.bot > red.human + 4 * red.se
+    assert other.bot < other.human
     assert unfair["played_force_WR"].bot > fair["played_force_WR"].bot
 
 

@@ -66,11 +66,8 @@ def test_the_card_that_taste_overruled_is_known():
         population=replace(ASSUMED_POPULATION, spread=0 * ASSUMED_POPULATION.spread, taste_sd=9.0),
     )
     found = [explained(bot=bot, personality=bot.population.seeded(seed)) for seed in range(6)]
-    assert (
-        len({each.best_without_taste.card for each in found})
-        == 1
-        < len({each.best_first[0].card for each in found})
-    )
+    assert len({each.best_without_taste.card for each in found}) == 1
+    assert len({each.best_first[0].card for each in found}) > 1
 
 
 def said(card, rival, pool, term, lead=1.0):

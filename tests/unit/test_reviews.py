@@ -180,7 +180,8 @@ def workbook_review(tmp_path, **sheets):
         sheet.sheet_state = "hidden" if title == "Hidden" else "visible"
         for row in rows:
             sheet.append(row)
-    book.save(path := tmp_path / "prior-0a1b.csv")
+    path = tmp_path / "prior-0a1b.csv"
+    book.save(path)
     return path
 
 

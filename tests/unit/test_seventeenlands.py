@@ -178,7 +178,7 @@ def test_a_pick_two_pool_that_leaves_out_second_cards_still_gives_the_first(writ
     drafts.packs[0, 0] = NO_CARD
     picks = read(edited(write(drafts), f"pool_{NAMES[6]}", lambda _: "0")).picks
     assert picks["id0", 1, 1, 1] == (NAMES[0], None)
-    assert (("id0", 1, 1, 2) in picks) is False
+    assert ("id0", 1, 1, 2) not in picks
 
 
 def test_a_pack_with_no_cards_was_not_seen(clean):

@@ -24,7 +24,8 @@ SHAPES = [
 
 
 def test_one_seed_gives_the_same_drafts_on_one_thread_and_on_two():
-    one, two = (simulate(busy_bot(), WORLD.boosters, 600, 7, threads=n).packs for n in (1, 2))
+    one = simulate(busy_bot(), WORLD.boosters, 600, 7, threads=1).packs
+    two = simulate(busy_bot(), WORLD.boosters, 600, 7, threads=2).packs
     assert (one == two).all()
     assert (one != simulate(busy_bot(), WORLD.boosters, 600, 8).packs).any()
 
