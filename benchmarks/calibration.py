@@ -19,9 +19,9 @@ from pipeline.bots.difficulty import at_difficulty
 from pipeline.calibration.accuracy import accuracy
 from pipeline.calibration.calibrate import FittedSet, calibrate_pod, simulator_for
 from pipeline.calibration.diagnostics import diagnose
-from pipeline.calibration.exploits import deck_strength
 from pipeline.calibration.fit import fit
 from pipeline.calibration.pick_stats import rms
+from pipeline.calibration.realism import deck_strength
 from pipeline.settings import Difficulty
 from pipeline.stages.analyses import classifier_check
 

@@ -166,8 +166,7 @@ def draft(
     """Sit in a pod against the bots, and end with your deck, a replay and every deck for Forge."""
     from draftcal.draft_screen import Screen
     from pipeline.bots.scorer import LivePod
-    from pipeline.exports.decklists import WRITERS
-    from pipeline.exports.forge_draft import MOST_OPPONENTS, new_draft_folder, write_forge_draft
+    from pipeline.exports.decklists import MOST_OPPONENTS, WRITERS, new_draft_folder, write_forge_draft
     from pipeline.play.reshape import ShapeChange
     from pipeline.play.simulate import decks_of, pod_config, replay_of
     from pipeline.text.terminal import let_ctrl_c_end_reads, printable

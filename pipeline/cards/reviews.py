@@ -8,18 +8,23 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.cards.figures import FEWEST_TABLED, PICK_NUMBERS, Figures, as_grades, has_order, read_figures
-from pipeline.cards.grades import Column, grade_columns, grade_keys, is_no_grade, parse_grade, place_of
-from pipeline.cards.headings import (
+from pipeline.cards.figures import (
+    FEWEST_TABLED,
     FIGURES,
     GROUP_HEADINGS,
+    PICK_NUMBERS,
     REVIEWER_HEADINGS,
     WHOLE_GROUPS,
+    Figures,
+    as_grades,
     figure_under,
+    has_order,
     is_one_of,
     is_unused,
     may_label_rows,
+    read_figures,
 )
+from pipeline.cards.grades import Column, grade_columns, grade_keys, is_no_grade, parse_grade, place_of
 from pipeline.cards.names import CardIndex
 from pipeline.errors import RefusedFileError
 from pipeline.text.table import CsvTable, column_key, has_names, with_distinct_headings

@@ -1,12 +1,16 @@
-"""Decks with their cards' names, and the text that Arena, MTGO and Forge read."""
+"""Decks with their cards' names, the text that Arena, MTGO and Forge read, and Forge's folder of a pod's decks."""
 
+import itertools
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 from numpy.typing import NDArray
 
+from pipeline.atomic import atomic_write
 from pipeline.bots.drafts import NO_CARD
 from pipeline.cards.card import Card
 from pipeline.cards.costs import LAND_TYPES
@@ -15,6 +19,8 @@ from pipeline.decks.builder import Deck, build_deck
 from pipeline.decks.options import DeckOptions
 from pipeline.decks.values import DeckValues
 from pipeline.ratings_file import RatedSet
+
+MOST_OPPONENTS = 7  # Forge reads no further than ai-7.dck
 
 
 @dataclass(frozen=True)
@@ -89,3 +95,27 @@ WRITERS: Mapping[str, Callable[[Decklist], str]] = {
 
 def _lines(cards: Mapping[str, int]) -> str:
     return "".join(f"{copies} {' '.join(name.split())}\n" for name, copies in cards.items())
+
+
+def new_draft_folder(parent: Path, title: str) -> Path:
+    """Name a folder in `parent` that does not exist, with no character that Forge would leave out of its name."""
+    stem = " ".join(re.sub(r"[^A-Za-z0-9_-]", " ", title).split())
+    names = itertools.chain([stem], (f"{stem} {number}" for number in itertools.count(2)))
+    return next(parent / name for name in names if not (parent / name).exists())
+
+
+def write_forge_draft(parent: Path, title: str, decks: Sequence[Decklist]) -> Path:
+    """Write a new folder in `parent`, with the first deck as the person's, and give its path.
+
+    Forge knows a draft by the name inside human.dck, and saves changes to the folder of that name. So the two
+    are the same.
+    """
+    folder = new_draft_folder(parent, title)
+    files = {"human.dck": replace(decks[0], title=folder.name)}
+    for number, deck in enumerate(decks[1:], 1):
+        files[f"ai-{number}.dck"] = replace(deck, title=f"Seat {number + 1} {deck.deck.label}")
+    with atomic_write(folder) as new:
+        new.mkdir()
+        for name, deck in files.items():
+            (new / name).write_bytes(forge_text(deck).encode())
+    return folder

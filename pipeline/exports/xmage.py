@@ -23,25 +23,23 @@ from pipeline.exports.format import (
     java_lines,
     mask_of,
 )
-from pipeline.exports.xmage_rows import (
+from pipeline.exports.xmage_common import (
     BOTTOM_ROW,
-    UNRATED,
-    installation,
-    matched,
-    read_rows,
-    scaled,
-    write_rows,
-)
-from pipeline.exports.xmage_scoring import (
     OFF_COLOR,
     REMOVAL_POINTS,
+    UNRATED,
     choose,
+    installation,
     is_free_land,
     is_removal,
+    matched,
     plain_symbols,
     printed_costs,
     rarity_base,
+    read_rows,
+    scaled,
     type_points,
+    write_rows,
 )
 
 PICKS_BEFORE_COLORS = 3

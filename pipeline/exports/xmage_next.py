@@ -21,25 +21,23 @@ from pipeline.exports.format import (
     SimulatorFormat,
     java_lines,
 )
-from pipeline.exports.xmage_rows import (
-    UNRATED,
-    installation,
-    matched,
-    read_rows,
-    scaled,
-    write_rows,
-    xmage_name,
-)
-from pipeline.exports.xmage_scoring import (
+from pipeline.exports.xmage_common import (
     OFF_COLOR,
     REMOVAL_POINTS,
+    UNRATED,
     choose,
+    installation,
     is_free_land,
     is_removal,
+    matched,
     plain_symbols,
     printed_costs,
     rarity_base,
+    read_rows,
+    scaled,
     type_points,
+    write_rows,
+    xmage_name,
 )
 
 CARDS_BEFORE_COLORS = 3  # that are off colour for some pair

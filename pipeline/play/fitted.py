@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pipeline.bots.drafts import Drafts, Flags
-from pipeline.calibration.forward import fingerprints
+from pipeline.calibration.accuracy import fingerprints
 from pipeline.errors import DraftcalError
 from pipeline.exports.baseline import read_baseline
 from pipeline.home import Home

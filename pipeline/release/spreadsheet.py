@@ -16,7 +16,7 @@ def write_spreadsheet(path: Path, rated: RatedSet, ratings: pl.DataFrame) -> Non
     """Write the skilled pod's ratings, in pick order. A card has a value only in the pairs that can cast it."""
     bot = rated.bot()
     values = np.where(bot.features.reach == Reach.ON, bot.ratings.value, np.nan)
-    apn = pl.coalesce(pl.col("^cohort_apn$"), "human_apn")  # as in card_stats, or else a card table's
+    apn = pl.coalesce("cohort_apn", "human_apn")  # as in card_stats, or else a card table's
     apn_adjusted = (apn + pl.col("rarity_adjustment")).clip(1, rated.shape.picks_per_round)
     sheet = (
         ratings.filter(pod_type="skilled")
@@ -26,10 +26,16 @@ def write_spreadsheet(path: Path, rated: RatedSet, ratings: pl.DataFrame) -> Non
             "rating",
             pl.Series("rarity", [card.rarity for card in rated.cards]),
             pl.Series("colors", [card.colors for card in rated.cards]),
-            *("human_apn", "target_apn", "bot_apn", "origin"),
+            "human_apn",
+            "target_apn",
+            "bot_apn",
+            "origin",
             *(pl.Series(f"value_{pair}", values[:, k]) for k, pair in enumerate(PAIRS)),
-            *("pick_score", pl.col("^pick_score_se$"), pl.col("human_picks").alias("times_picked")),
-            *("human_apn_se", pl.col("^rating_se$")),  # an older run has no errors on its ratings
+            "pick_score",
+            "pick_score_se",
+            pl.col("human_picks").alias("times_picked"),
+            "human_apn_se",
+            "rating_se",
             apn_adjusted.alias("apn_adjusted"),
         )
         .sort("pick_score", descending=True, maintain_order=True)

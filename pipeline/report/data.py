@@ -3,18 +3,25 @@
 import datetime as dt
 import json
 import math
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
+from zipfile import BadZipFile
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from polars.exceptions import PolarsError
 
 from pipeline.bots.drafts import DraftShape
+from pipeline.calibration.accuracy import fingerprints
 from pipeline.calibration.card_table import WORTH
 from pipeline.calibration.pick_stats import WELL_KNOWN
 from pipeline.cards.card import PAIRS, Card
 from pipeline.credit import GENERATED, credit_for
 from pipeline.ratings_file import read_boosters
-from pipeline.report.taken_back import TakenBack, count_taken_back
 from pipeline.warehouse.database import Connection, query, scalar
 
 LISTED = 10  # cards in each short list
@@ -22,6 +29,47 @@ LEAST_CHANGE = 0.005  # for a card to be listed as changed
 
 Record = dict[str, Any]  # a row, by column
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class TakenBack:
+    drafts: int = 0
+    is_exact: bool = True  # if not, the run does not list all its drafts, and more may be gone
+
+
+def count_taken_back(connection: Connection, run_folder: Path, set_code: str, drafts: int) -> TakenBack:
+    """Count those of a run's `drafts` that a release no longer admits under `set_code`."""
+    if not drafts:
+        return TakenBack()
+    rows = connection.execute(
+        "SELECT draft_id FROM admitted_drafts WHERE set_code = ?", [set_code]
+    ).fetchall()
+    admitted = fingerprints(draft_id for (draft_id,) in rows)
+    listed = _listed_drafts(run_folder)
+    missing = int(np.isin(listed, admitted, invert=True).sum())
+    if len(listed) >= drafts:
+        return TakenBack(missing)
+    at_least = max(missing, drafts - len(admitted))
+    may_be_more = at_least > 0 or scalar(connection, query("report/has_taken_back"), {"set_code": set_code})
+    return TakenBack(at_least, is_exact=not may_be_more)
+
+
+def _listed_drafts(run_folder: Path) -> NDArray[np.uint64]:
+    """Read the fingerprints of a run's drafts. An early or damaged run has those of some, or of none."""
+    try:
+        with np.load(run_folder / "yardstick.npz") as baseline:
+            return baseline["fingerprints"]
+    except (KeyError, OSError, EOFError, ValueError, BadZipFile, zlib.error):
+        holdout = _draft_ids(run_folder / "holdout.parquet")
+        sample = _draft_ids(run_folder / "sample.parquet")
+        return fingerprints(holdout + sample)
+
+
+def _draft_ids(path: Path) -> list[str]:
+    try:
+        return pl.read_parquet(path, glob=False)["draft_id"].to_list()
+    except (OSError, PolarsError):
+        return []
 
 
 @dataclass(frozen=True)

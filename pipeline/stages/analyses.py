@@ -9,10 +9,9 @@ import polars as pl
 from pipeline.bots.drafts import NO_CARD, Cards, Floats
 from pipeline.calibration.archetypes import suggest_archetypes
 from pipeline.calibration.calibrate import FittedSet, LoopResult, PodSimulator, Stream, simulator_for
-from pipeline.calibration.classifier import auc, describe
 from pipeline.calibration.diagnostics import Check
-from pipeline.calibration.exploits import exploit_checks
 from pipeline.calibration.rarity import RARITY_PODS, rarity_adjustment
+from pipeline.calibration.realism import auc, describe, exploit_checks
 from pipeline.decks.builder import build_deck, profile
 from pipeline.decks.learning import learn_values
 from pipeline.decks.quality import deck_effects

@@ -11,10 +11,9 @@ import polars as pl
 from pipeline.bots.drafts import Drafts, Flags, Floats
 from pipeline.bots.model import BotModel
 from pipeline.bots.personality import ASSUMED_POPULATION, TRAITS
-from pipeline.calibration.accuracy import accuracy
+from pipeline.calibration.accuracy import accuracy, fingerprints
 from pipeline.calibration.diagnostics import Check, PodDiagnostics, holdout_check
 from pipeline.calibration.errors import CardErrors
-from pipeline.calibration.forward import fingerprints
 from pipeline.calibration.pick_stats import PickStats
 from pipeline.calibration.transfer import shared_cards
 from pipeline.cards.card import PAIRS

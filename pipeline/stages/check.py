@@ -6,8 +6,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from pipeline.bots.drafts import Drafts, Floats
-from pipeline.calibration.accuracy import log_losses, on_cards
-from pipeline.calibration.forward import fingerprints, forward
+from pipeline.calibration.accuracy import fingerprints, forward, log_losses, on_cards
 from pipeline.calibration.targets import overfit_allowance
 from pipeline.cards.card import Card
 from pipeline.errors import GateFailedError

@@ -11,7 +11,7 @@ from pipeline.bots.drafts import NO_CARD, Boosters, DraftShape
 from pipeline.cards.json_files import read_scryfall
 from pipeline.exports.format import ExportedSet, format_named
 from pipeline.exports.xmage import xmage_rule
-from pipeline.exports.xmage_scoring import is_removal
+from pipeline.exports.xmage_common import is_removal
 from tests.logs import read_log
 
 pytestmark = pytest.mark.slow

@@ -12,8 +12,8 @@ from pipeline.exports.draftmancer import draftmancer_rule
 from pipeline.exports.forge import forge_rule
 from pipeline.exports.format import predict_rule, simulate_rule
 from pipeline.exports.xmage import xmage_rule
+from pipeline.exports.xmage_common import is_removal
 from pipeline.exports.xmage_next import unrated_score, xmage_next_rule
-from pipeline.exports.xmage_scoring import is_removal
 
 
 def spell(name, colors, cost, kind="Creature — Elf", **facts):

@@ -7,7 +7,6 @@ from unittest.mock import patch
 import pytest
 from numba.core.caching import CacheImpl
 
-from flows import environment
 from flows.session import configure
 from pipeline.bots.kernels import kernel
 from pipeline.errors import DraftcalError
@@ -39,7 +38,7 @@ def test_the_prefect_server_is_that_of_the_first_file_that_names_one(tmp_path, f
 
 def test_the_systems_proxy_outlives_no_proxy(monkeypatch, tmp_path):
     monkeypatch.setattr(
-        environment, "getproxies", lambda: {"https": "127.0.0.1:3", "all": "socks://127.0.0.1:4"}
+        "flows.session.getproxies", lambda: {"https": "127.0.0.1:3", "all": "socks://127.0.0.1:4"}
     )
     configure(Home(tmp_path))
     found = [os.environ[f"{kind}_proxy"] for kind in ("https", "all", "no")]

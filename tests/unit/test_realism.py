@@ -13,8 +13,8 @@ from pipeline.bots.simulator import simulate
 from pipeline.calibration.accuracy import accuracy
 from pipeline.calibration.calibrate import FittedSet, LoopResult, PodSimulator, calibrate_pod
 from pipeline.calibration.diagnostics import diagnose
-from pipeline.calibration.exploits import deck_strength, exploit_checks
 from pipeline.calibration.fit import fit
+from pipeline.calibration.realism import deck_strength, exploit_checks
 from pipeline.calibration.tastes import estimate_tastes
 from pipeline.settings import CalibrationSettings
 from pipeline.stages.analyses import classifier_check
