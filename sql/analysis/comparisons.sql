@@ -12,37 +12,15 @@ JOIN sets ON sets.set_code = s.set_code
 JOIN spelling_cards USING (spelling_id)
 WHERE (s.include_bot_drafts OR NOT is_against_bots) AND NOT is_auto_pick;
 
--- Skilled drafters against the rest, by card. Drafters of unknown skill are on neither side.
---     FROM skill_comparison('DSK', min_games := 100, min_win_rate := 0.6)
-CREATE MACRO skill_comparison(for_set, min_games := 100, min_win_rate := 0.6) AS TABLE
+-- One side's APN against another's, by card. Both arguments are conditions on the columns of `human_picks`.
+--     FROM apn_gaps(set_code = 'DSK', source = 'mtgo')
+CREATE MACRO apn_gaps(is_compared, is_first_side) AS TABLE
 WITH sides AS (
     SELECT
-        set_code, card, games >= min_games AND win_rate >= min_win_rate AS is_skilled,
+        set_code, card, is_first_side AS is_first,
         count(*) AS n, avg(scaled_pick) AS apn, var_pop(scaled_pick) AS variance
     FROM human_picks
-    WHERE set_code = upper(for_set) AND games IS NOT NULL AND win_rate IS NOT NULL
-    GROUP BY ALL
-),
-errors AS MATERIALIZED (
-    SELECT *, pick_error(n, variance, sum(n * variance) OVER () / sum(n) OVER ()) AS se FROM sides
-)
-SELECT
-    set_code, card, skilled.n AS skilled_picks, skilled.apn AS skilled_apn, other.n AS other_picks, other.apn AS other_apn,
-    skilled.apn - other.apn AS apn_gap, sqrt(skilled.se ** 2 + other.se ** 2) AS apn_gap_se
-FROM (FROM errors WHERE is_skilled) skilled
-JOIN (FROM errors WHERE NOT is_skilled) other USING (set_code, card)
-UNION ALL BY NAME
-FROM require_columns(for_set, true, false)
-ORDER BY apn_gap, card;
-
--- Arena, which 17Lands records too, against MTGO, by card.
-CREATE VIEW platform_cards AS
-WITH sides AS (
-    SELECT
-        set_code, card, source = 'mtgo' AS is_mtgo,
-        count(*) AS n, avg(scaled_pick) AS apn, var_pop(scaled_pick) AS variance
-    FROM human_picks
-    WHERE source IN ('17lands', 'arena', 'mtgo')
+    WHERE is_compared
     GROUP BY ALL
 ),
 errors AS MATERIALIZED (
@@ -51,10 +29,31 @@ errors AS MATERIALIZED (
     WINDOW one_set AS (PARTITION BY set_code)
 )
 SELECT
-    set_code, card, arena.n AS arena_picks, arena.apn AS arena_apn, mtgo.n AS mtgo_picks, mtgo.apn AS mtgo_apn,
-    arena.apn - mtgo.apn AS apn_gap, sqrt(arena.se ** 2 + mtgo.se ** 2) AS apn_gap_se
-FROM (FROM errors WHERE NOT is_mtgo) arena
-JOIN (FROM errors WHERE is_mtgo) mtgo USING (set_code, card);
+    set_code, card, one.n AS first_picks, one.apn AS first_apn, other.n AS second_picks, other.apn AS second_apn,
+    one.apn - other.apn AS apn_gap, sqrt(one.se ** 2 + other.se ** 2) AS apn_gap_se
+FROM (FROM errors WHERE is_first) one
+JOIN (FROM errors WHERE NOT is_first) other USING (set_code, card);
+
+-- Skilled drafters against the rest, by card. Drafters of unknown skill are on neither side.
+--     FROM skill_comparison('DSK', min_games := 100, min_win_rate := 0.6)
+CREATE MACRO skill_comparison(for_set, min_games := 100, min_win_rate := 0.6) AS TABLE
+SELECT
+    set_code, card, first_picks AS skilled_picks, first_apn AS skilled_apn,
+    second_picks AS other_picks, second_apn AS other_apn, apn_gap, apn_gap_se
+FROM apn_gaps(
+    set_code = upper(for_set) AND games IS NOT NULL AND win_rate IS NOT NULL,
+    games >= min_games AND win_rate >= min_win_rate
+)
+UNION ALL BY NAME
+FROM require_columns(for_set, true, false)
+ORDER BY apn_gap, card;
+
+-- Arena, which 17Lands records too, against MTGO, by card.
+CREATE VIEW platform_cards AS
+SELECT
+    set_code, card, first_picks AS arena_picks, first_apn AS arena_apn,
+    second_picks AS mtgo_picks, second_apn AS mtgo_apn, apn_gap, apn_gap_se
+FROM apn_gaps(source IN ('17lands', 'arena', 'mtgo'), source <> 'mtgo');
 
 -- And by pair. The error is Agresti and Caffo's, which holds for a share of 0.
 CREATE VIEW platform_pairs AS

@@ -24,6 +24,7 @@ MACRO_CALLS = (
     "FROM cohort_for(min_games := 50, since := '2026-01-20', until := '2026-01-28', enough_drafts := 500)",
     "FROM set_drafts_for(from_settings := true)",
     "FROM require_columns('DEMO', true, true)",
+    "FROM apn_gaps(set_code = 'DEMO', source = 'mtgo')",
     "FROM pick_order('demo', pair := 'bw')",
     "SELECT in_pack(0.5, 14) AS first",
     "SELECT t_975(9) AS t, wilson(0.6, 50, -1) AS low, pick_error(30, 4, 5) AS se",
