@@ -170,9 +170,8 @@ def formats(scratch, options):
         found = accuracy(rated.bot(), fresh)
         humans = PickStats.of_drafts(fresh, len(world.cards))
         ratings = pl.read_csv(Home(home).published(code) / "ratings.csv").sort("card")
-        logged, new = (
-            rms(ratings["bot_apn"].to_numpy() - apn) for apn in (ratings["human_apn"].to_numpy(), humans.apn)
-        )
+        logged = rms(ratings["bot_apn"].to_numpy() - ratings["human_apn"].to_numpy())
+        new = rms(ratings["bot_apn"].to_numpy() - humans.apn)
         print(
             f"| {label} | {found.top1:.1%} | {found.mean_log_loss:.3f} | {logged:.2f} | {new:.2f} |",
             flush=True,

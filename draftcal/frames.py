@@ -126,7 +126,8 @@ def _shape_of(rows: pl.DataFrame) -> DraftShape:
     per_pick = int(taken.mode().to_numpy().max())
     seen = rows.filter(pl.col("pack").list.len() > 0)
     size = int((seen["pack"].list.len() + (seen["pick_number"] - 1) * per_pick).mode().to_numpy().max())
-    rounds, last = (int(rows[name].to_numpy().max()) for name in MOST)
+    rounds = int(rows["pack_number"].to_numpy().max())
+    last = int(rows["pick_number"].to_numpy().max())
     return DraftShape(size, 8 if per_pick == 1 else 4, rounds, per_pick, max(size - last * per_pick, 0))
 
 

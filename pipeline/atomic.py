@@ -26,7 +26,8 @@ def atomic_write(path: Path) -> Iterator[Path]:
     try:
         new = scratch / path.name
         yield new
-        for each in (*(new.rglob("*") if new.is_dir() else ()), new):
+        contents = list(new.rglob("*")) if new.is_dir() else []
+        for each in (*contents, new):
             _flush(each)
         if new.is_dir() and path.exists():
             discard(path)

@@ -145,9 +145,8 @@ def draft_checks(
     pairs = [pools.pool_pairs(side.picks, features) for side in sides]
     shares = [compare(f"pair_share_{pair}", [side[:, k] for side in pairs]) for k, pair in enumerate(PAIRS)]
     distance = sum(abs(share.human - share.bot) for share in shares) / 2
-    (count, human_apn, human_se), (_, bot_apn, bot_se) = (
-        pools.apn_by_pair(s, features, commitment) for s in sides
-    )
+    count, human_apn, human_se = pools.apn_by_pair(humans, features, commitment)
+    _, bot_apn, bot_se = pools.apn_by_pair(bots, features, commitment)
     known = count >= WELL_KNOWN
     of_humans, of_bots = map(WholeDrafts.of(bot, humans, numbers).measure, sides)
     return [

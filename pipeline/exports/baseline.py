@@ -94,9 +94,8 @@ def write_baseline(path: Path, baseline: HumanBaseline) -> None:
 
 def read_baseline(path: Path, shape: DraftShape) -> HumanBaseline:
     with stored_arrays(path) as stored:
-        sample, holdout = (
-            Drafts(shape, *(stored[f"{group}_{part}"] for part in _PARTS)) for group in _GROUPS
-        )
+        sample = Drafts(shape, *(stored[f"sample_{part}"] for part in _PARTS))
+        holdout = Drafts(shape, *(stored[f"holdout_{part}"] for part in _PARTS))
         return HumanBaseline(
             **{name: stored[name] for name in _FIGURES if name in stored}, sample=sample, holdout=holdout
         )

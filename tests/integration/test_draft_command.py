@@ -263,7 +263,8 @@ def test_the_replay_shows_each_bots_picks_reasons_personality_colours_and_deck(h
         traits = page.locator(f"{story} .traits").inner_text()
         assert re.search(r"likes red\s+forces", traits)
         assert re.search(r"rare drafting\s+\+2.0", traits)
-        red, blue = (page.locator(f"{story} polyline.{color}").bounding_box()["y"] for color in "RU")
+        red = page.locator(f"{story} polyline.R").bounding_box()["y"]
+        blue = page.locator(f"{story} polyline.U").bounding_box()["y"]
         assert red < blue - 100
 
 

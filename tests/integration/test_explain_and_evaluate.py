@@ -17,7 +17,6 @@ from tests.homes import SET, configure, rows
 
 pytestmark = pytest.mark.slow
 
-CHANCES = ("chance", "bot_chance")
 RED = [card.name for card in WORLD.cards if card.colors == "R"]
 BLUE = [card.name for card in WORLD.cards if card.colors == "U"]
 GREEN = [card.name for card in WORLD.cards if card.colors == "G"]
@@ -109,7 +108,8 @@ def test_evaluate_scores_every_pick_and_loads_nothing(calibrated_home, tmp_path)
     assert [row["human_pick"] for row in picks] == [WORLD.names[c] for c in drafts.picks.ravel()]
     assert list(picks[15].values())[:3] == ["d00", "2", "2"]
     scored = accuracy(published_ratings(calibrated_home, SET).bot(), drafts)
-    chances, best = (np.array([float(row[c]) for row in picks]) for c in CHANCES)
+    chances = np.array([float(row["chance"]) for row in picks])
+    best = np.array([float(row["bot_chance"]) for row in picks])
     expected = scored.top1
     assert -np.log(chances[chances > 0]).mean() == pytest.approx(scored.mean_log_loss, abs=0.05)
     assert all(

@@ -53,10 +53,9 @@ def assert_same_answers(home, capsys):
             names = [
                 name for name in recorded[0] if not any(isinstance(row[name], float) for row in recorded)
             ]
-            recorded, found = (
-                sorted(answer, key=lambda row: [str(row[name]) for name in names])
-                for answer in (recorded, json.loads(capsys.readouterr().out))
-            )
+            found = json.loads(capsys.readouterr().out)
+            recorded = sorted(recorded, key=lambda row: [str(row[name]) for name in names])
+            found = sorted(found, key=lambda row: [str(row[name]) for name in names])
             for old, new in zip(recorded, found, strict=True):
                 if new.get("is_castable") is False:  # a new release gives a card no value in such a pair
                     old["value"] = None

@@ -145,11 +145,14 @@ def test_any_shape_of_draft_calibrates(shape):
 
 @pytest.mark.slow
 def test_each_set_of_a_mixed_draft_has_its_own_surplus():
-    halves = [np.flatnonzero(np.arange(len(WORLD.cards)) % 2 == parity) for parity in (0, 1)]
-    first, last = (
-        half[Boosters.by_rarity([WORLD.cards[c] for c in half], DraftShape()).by_round[0]].astype(np.int16)
-        for half in halves
-    )
+
+    def packs_of_half(parity):
+        half = np.flatnonzero(np.arange(len(WORLD.cards)) % 2 == parity)
+        boosters = Boosters.by_rarity([WORLD.cards[c] for c in half], DraftShape())
+        return half[boosters.by_round[0]].astype(np.int16)
+
+    first = packs_of_half(0)
+    last = packs_of_half(1)
     world = replace(WORLD, boosters=Boosters(DraftShape(), (first, first, last)))
     assert solve(world, world.drafts(400, among=world.crowd)).loops["skilled"].has_converged
 
