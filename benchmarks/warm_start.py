@@ -55,14 +55,19 @@ def main() -> None:
         found, pod = night(cohort)
         rating = pod.loop.bot.ratings.rating
         errors = found.errors.with_loop(found.fitted.humans, rating).rating
-        print("| First night's share | The fit stood | Typical gap | Largest gap | Its card |\n|---:|---|---:|---:|---|")
+        print(
+            "| First night | The fit stood | Typical gap | Largest gap | Its card |\n|---:|---|---:|---:|---|"
+        )
         for share in options.shares:
             first = night(part_of(cohort, share))
             second = night(cohort, first)
             gaps = abs(second[1].loop.bot.ratings.rating - rating) / errors
             worst = cohort.cards[gaps.argmax()].name
             typical = np.sqrt(np.mean(gaps**2))
-            print(f"| {share:.0%} | {second is first} | {typical:.2f} | {gaps.max():.2f} | {worst} |", flush=True)
+            print(
+                f"| {share:.0%} | {second is first} | {typical:.2f} | {gaps.max():.2f} | {worst} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

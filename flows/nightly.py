@@ -18,11 +18,11 @@ from flows.session import dask_runner
 from pipeline.errors import DraftcalError
 from pipeline.home import Home
 from pipeline.night import NightOptions, run_night
-from pipeline.outcomes import faults, summary
 from pipeline.progress import log, show_progress, stopping_tasks_on_interrupt
 from pipeline.release.ledger import locked
 from pipeline.release.status import notifying, recording_last_run
 from pipeline.settings import Settings, load_settings
+from pipeline.summary import faults, summary
 from pipeline.task import Runner, Value, despite_failure, stage_name
 
 

@@ -1,7 +1,8 @@
 """A night: the stages in their order. The commands, the Prefect flow and the Python API all run this.
 
-`run_night` has the stages of the whole home, which read or write it. `calibrate_set` and `override_and_export` have
-those of one set, which are functions of plain values. pipeline/task.py says when one of those runs again.
+Stages are called in two ways. `runner.call` runs one that reads or writes the home. `task` runs one of a set's, which
+is a function of plain values, unless it has the result for those values already. docs/architecture.md says how to
+add one, and docs/glossary.md has the words.
 """
 
 from collections.abc import Sequence
@@ -62,8 +63,12 @@ class NightOptions:
     is_dry_run: bool = False  # calibrate and check, but record and publish nothing
 
     @property
+    def calibrates_every_set(self) -> bool:
+        return self.sets is not None and not self.sets
+
+    @property
     def records_failures(self) -> bool:
-        """Tell whether a failure is the home's. One with new priors is only theirs, and leaves the home as it was."""
+        """Tell whether a set's failure is stored. One that new priors led to leaves the home as it was."""
         return not self.is_dry_run and self.priors is None
 
 
@@ -73,72 +78,25 @@ def run_night(home: Home, options: NightOptions, runner: Runner | None = None) -
     check_request(settings, options.paths or (), options.cube)
     runner = runner or Runner()
     with locked(home), threadpool_limits(1):  # idle BLAS threads would spin beside ours, and change our sums
-        mend(home)
+        mend(home)  # restores damaged files from their copies
         if options.may_download:
             runner.call(download, home, settings, options.sets or ())
         loaded = None if options.paths is None else _load(home, settings, options, runner)
+        # This screens the new drafts first.
         sets = runner.call(select_cohort, home, settings, options.sets, options.priors)
-        runner.call(pick_stats, home, settings)
+        runner.call(pick_stats, home, settings)  # these two fill the analysts' tables, and feed no fit
         runner.call(pair_values, home, settings)
-        results = _update_sets(home, settings, options, runner, sets)
+        results = _update_sets(home, settings, options, runner, sets)  # calls update_set for each
         release = None if options.is_dry_run else runner.call(publish, home, settings.release.keep)
     return NightResult(loaded, results, release, list(release_problems(home, settings)))
 
 
-def calibrate_set(task: Task, inputs: SetInputs, trusted: Trusted | None, options: NightOptions) -> Run:
-    """Fit a set's bots, calibrate them, check them and analyse them. A failed gate raises GateFailedError."""
-    data = inputs.data
-    config = inputs.config
-
-    beliefs = task(prior)(data.logged_priors, data.shape, data.is_cube, inputs.donors, config.prior)
-    found = task(fit)(data.cohort, data.priors, beliefs, config.fit)
-    fitted = task(personalities)(found, config.personalities)
-    pods = [task(calibrate, pod)(fitted, pod, config.loop) for pod in config.pods]
-    diagnostics = [
-        task(diagnose, pod)(fitted, result, config.simulation, config.commitment)
-        for pod, result in zip(config.pods, pods, strict=True)
-    ]
-    candidate = task(assemble)(
-        data.cohort, data.priors, inputs.donors, inputs.credit, fitted, pods, diagnostics
-    )
-    run = task(check)(candidate, data.cohort, fitted, pods, trusted, data.hints, options.force).value
-    if options.is_dry_run:
-        return run
-
-    analyses = {  # these are free to fail, as the exports are
-        "decks": task(decks)(fitted, pods, data.games, config.simulation),
-        "rarity": task(rarity)(fitted, pods[0], config.simulation),
-        "archetypes": task(archetypes)(fitted),
-        "realism": task(realism)(fitted, pods, config.simulation),
-    }
-    for name, analysis in analyses.items():
-        try:
-            run = analysis.value.added_to(run)
-        except Exception as error:
-            run = outcomes.with_failure(run, name, error)
-    return run
-
-
-def override_and_export(task: Task, run: Run, inputs: SetInputs, options: NightOptions) -> Run:
-    """Apply the user's overrides and blend to a calibration, and write its files for other simulators."""
-    config = inputs.config
-    run = task(overrides)(run, config.overrides, inputs.data.win_rates, config.simulation).value
-    run = as_new_run(run, inputs)
-    if options.is_dry_run:
-        return run
-
-    exported = for_export(run, config.simulation)
-    files = {name: task(exports, name)(exported, name) for name in config.exports}
-    for name, ratings in files.items():
-        try:
-            run = with_export(run, exported, name, ratings.value)
-        except Exception as error:
-            run = outcomes.with_failure(run, f"exports {name}", error)
-    return run
-
-
 def update_set(home: Home, inputs: SetInputs, options: NightOptions, runner: Runner) -> SetResult:
-    """Make a set's new run, from as much of its live run as still holds, and make that live."""
+    """Make a set's new run, and record it.
+
+    Its live run stands if nothing changed. If only its policy did, which is its overrides, its blend and its exports,
+    the live run's calibration is kept.
+    """
     set_code = inputs.data.set_code
     task = Task(runner, set_code, home.stages / folder_name(set_code), redo=options.refit)
     change = change_since_live_run(home, inputs, options.refit)
@@ -167,58 +125,60 @@ def update_set(home: Home, inputs: SetInputs, options: NightOptions, runner: Run
     return outcomes.accepted(run, is_new)
 
 
-def _remember_priors(home: Home, set_code: str, options: NightOptions) -> None:
-    if options.priors is not None and not options.is_dry_run:
-        remember_priors(home, set_code, options.priors)
+def calibrate_set(task: Task, inputs: SetInputs, trusted: Trusted | None, options: NightOptions) -> Run:
+    """Fit a set's bots, calibrate them, check them and analyse them. A failed gate raises GateFailedError.
+
+    A task starts its stage and gives a future result, which later tasks take as an argument. `.value` waits for it.
+    `trusted` is the live run, to compare with, and the donors are the sets whose weights or ratings this one takes.
+    """
+    data = inputs.data
+    config = inputs.config
+
+    beliefs = task(prior)(data.logged_priors, data.shape, data.is_cube, inputs.donors, config.prior)
+    fitted = task(fit)(data.cohort, data.priors, beliefs, config.fit)
+    found = task(personalities)(fitted, config.population)
+    pods = [task(calibrate, label=pod)(found, pod, config.loop) for pod in config.pod_types]
+    diagnostics = [
+        task(diagnose, label=pod)(found, result, config.simulation, config.commitment)
+        for pod, result in zip(config.pod_types, pods, strict=True)
+    ]
+    candidate = task(assemble)(
+        data.cohort, data.priors, inputs.donors, inputs.credit, found, pods, diagnostics
+    )
+    run = task(check)(candidate, data.cohort, found, pods, trusted, data.hints, options.force).value
+    if options.is_dry_run:
+        return run
+
+    analyses = {  # these are free to fail, as the exports are
+        "decks": task(decks)(found, pods, data.games, config.simulation),
+        "rarity": task(rarity)(found, pods[0], config.simulation),
+        "archetypes": task(archetypes)(found),
+        "realism": task(realism)(found, pods, config.simulation),
+    }
+    for name, analysis in analyses.items():
+        try:
+            run = analysis.value.added_to(run)
+        except Exception as error:
+            run = outcomes.with_failure(run, name, error)
+    return run
 
 
-def _update_sets(
-    home: Home,
-    settings: Settings,
-    options: NightOptions,
-    runner: Runner,
-    sets: dict[str, SetData | DraftcalError],
-) -> list[SetResult]:
-    """Update each set in a subflow of its own, after any set whose weights or ratings it takes."""
-    results = []
-    for wave in in_waves(settings, list(sets)):
-        calls = {code: partial(_try_set, home, settings, options, runner, code, sets[code]) for code in wave}
-        results += runner.subflows("update-set", calls)
-    if options.sets is not None and not options.sets:
-        outcomes.forget_other_failures(home, list(sets))
-    return results
+def override_and_export(task: Task, run: Run, inputs: SetInputs, options: NightOptions) -> Run:
+    """Apply the user's overrides and blend to a calibration, and write its files for other simulators."""
+    config = inputs.config
+    run = task(overrides)(run, config.overrides, inputs.data.win_rates, config.simulation).value
+    run = as_new_run(run, inputs)
+    if options.is_dry_run:
+        return run
 
-
-def _try_set(
-    home: Home,
-    settings: Settings,
-    options: NightOptions,
-    runner: Runner,
-    set_code: str,
-    data: SetData | DraftcalError,
-) -> SetResult:
-    """Update a set unless it is held or stray, and note the outcome. Any failure raises StageFailedError."""
-    state = read_ledger(home).of(set_code)
-    policy = policy_of(settings, set_code)
-    try:
-        if stays_held(home, state, policy):
-            result = outcomes.unchanged(set_code, state)
-        elif isinstance(data, DraftcalError):
-            raise data
-        elif data.is_stray and not (options.sets or state.runs):
-            result = outcomes.skipped(set_code)
-        else:
-            result = update_set(home, gather_inputs(home, settings, data), options, runner)
-    except Exception as error:
-        result = outcomes.failed(set_code, error)
-
-    is_known = bool(state.runs) or isinstance(data, SetData)  # a mistyped code leaves no trace
-    is_the_homes = options.records_failures or not (options.is_dry_run or result.is_refused)
-    if is_known and is_the_homes:
-        outcomes.note_in_ledger(home, result, policy)
-    if result.failure:
-        raise StageFailedError(result.failure, result)
-    return result
+    exported = for_export(run, config.simulation)
+    files = {name: task(exports, label=name)(exported, name) for name in config.exports}
+    for name, ratings in files.items():
+        try:
+            run = with_export(run, exported, name, ratings.value)
+        except Exception as error:
+            run = outcomes.with_failure(run, f"exports {name}", error)
+    return run
 
 
 def _load(home: Home, settings: Settings, options: NightOptions, runner: Runner) -> IngestResult:
@@ -251,3 +211,60 @@ def _read_on_workers(home: Home, files: Sequence[Path], runner: Runner) -> None:
     for future in futures:
         with suppress(Exception):  # what a worker fails to read, `ingest` reads itself
             future.result()
+
+
+def _update_sets(
+    home: Home,
+    settings: Settings,
+    options: NightOptions,
+    runner: Runner,
+    sets: dict[str, SetData | DraftcalError],
+) -> list[SetResult]:
+    """Update each set in a subflow of its own, after any set whose weights or ratings it takes."""
+    results = []
+    for wave in in_waves(settings, list(sets)):
+        calls = {code: partial(_try_set, home, settings, options, runner, code, sets[code]) for code in wave}
+        results += runner.subflows("update-set", calls)
+    if options.calibrates_every_set:
+        outcomes.forget_other_failures(home, list(sets))
+    return results
+
+
+def _try_set(
+    home: Home,
+    settings: Settings,
+    options: NightOptions,
+    runner: Runner,
+    set_code: str,
+    data: SetData | DraftcalError,
+) -> SetResult:
+    """Update a set unless a rollback holds it or it is a few unknown drafts, and note the outcome.
+
+    Any failure raises StageFailedError.
+    """
+    state = read_ledger(home).of(set_code)
+    policy = policy_of(settings, set_code)
+    try:
+        if stays_held(home, state, policy):
+            result = outcomes.unchanged(set_code, state)
+        elif isinstance(data, DraftcalError):
+            raise data
+        elif data.is_stray and not (options.sets or state.runs):
+            result = outcomes.skipped(set_code)
+        else:
+            result = update_set(home, gather_inputs(home, settings, data), options, runner)
+    except Exception as error:
+        result = outcomes.failed(set_code, error)
+
+    is_known = bool(state.runs) or isinstance(data, SetData)  # a mistyped code leaves no trace
+    is_stored = options.records_failures if result.is_refused else not options.is_dry_run
+    if is_known and is_stored:
+        outcomes.note_in_ledger(home, result, policy)
+    if result.failure:
+        raise StageFailedError(result.failure, result)
+    return result
+
+
+def _remember_priors(home: Home, set_code: str, options: NightOptions) -> None:
+    if options.priors is not None and not options.is_dry_run:
+        remember_priors(home, set_code, options.priors)

@@ -110,18 +110,38 @@ class DownloadSettings(Section):
     scryfall_url: str = "https://api.scryfall.com"
 
 
-class CalibrationSettings(Section):
-    model: Literal["full", "core"] = "full"
+class SimulationSettings(Section):
+    """The keys of [calibration] that bear on any drafting of pods. The classes below add those of one stage each."""
+
     seed: int = Field(default=0, ge=0, lt=2**63)
     pods: int = Field(default=20_000, ge=100, le=2_000_000)
-    max_rounds: int = Field(default=40, ge=1, le=1_000_000)
-    gain: float = Field(default=0.6, gt=0, le=1)
+    threads: int | None = Field(default=None, ge=1, le=4096, exclude=True)  # it changes no result
+
+    @classmethod
+    def part_of(cls, whole: "CalibrationSettings") -> Self:
+        """Give the keys of [calibration] that this class has."""
+        return cls(**{key: getattr(whole, key) for key in cls.model_fields})
+
+
+class PopulationSettings(SimulationSettings):
     personalities: bool = True
     rails: bool = True
-    field_pod: bool = True
+
+
+class LoopSettings(SimulationSettings):
+    max_rounds: int = Field(default=40, ge=1, le=1_000_000)
+    gain: float = Field(default=0.6, gt=0, le=1)
     warm_start: bool = True
+
+
+class TableLoopSettings(PopulationSettings, LoopSettings):
+    """The keys that a card table's own loop uses, from which a fit's prior comes."""
+
+
+class CalibrationSettings(TableLoopSettings):
+    model: Literal["full", "core"] = "full"
+    field_pod: bool = True
     half_life_days: HalfLife = "auto"
-    threads: int | None = Field(default=None, ge=1, le=4096, exclude=True)  # it changes no result
 
 
 class ReleaseSettings(Section):

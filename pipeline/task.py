@@ -1,4 +1,4 @@
-"""Calls a set's stages, and keeps the last result of each. It alone decides whether a stage must run again.
+"""Calls a set's stages, and keeps the last result of each. It decides whether a stage must run again.
 
 A stage is a function of plain values. Its key is the fingerprint of its positional arguments and of the code, so
 whatever is not an argument cannot make it run. Keyword arguments are outside the key: they may change the time that

@@ -84,7 +84,7 @@ def ingest(
 ) -> None:
     """Load logs and card files, and publish the database."""
     from pipeline.night import NightOptions, run_night
-    from pipeline.outcomes import summary
+    from pipeline.summary import summary
 
     night = run_night(Home.at(home), NightOptions(paths=paths or (), cube=cube))
     print(summary(Home.at(home), night))
@@ -120,7 +120,7 @@ def calibrate(
     from draftcal.commands.releases import dry_run_text
     from draftcal.project import calibrate_one, require_ratings
     from pipeline.night import NightOptions
-    from pipeline.outcomes import summary
+    from pipeline.summary import summary
 
     if priors and forget_priors:
         raise UsageError("Give --prior or --forget-priors, not both.")

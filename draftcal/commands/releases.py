@@ -136,8 +136,8 @@ def unload(
 
 def dry_run_text(home: Home, result: "SetResult") -> str:
     """Say what a calibration would have done: its figures, its gates, and the cards that would move."""
-    from pipeline.outcomes import figures, labelled
     from pipeline.release import diff as diffs
+    from pipeline.summary import figures, labelled
 
     verdicts = {
         "published": "it would go live",

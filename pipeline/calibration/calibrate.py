@@ -26,7 +26,7 @@ from pipeline.calibration.targets import (
 from pipeline.calibration.tastes import estimate_tastes
 from pipeline.calibration.traits import estimate_population
 from pipeline.calibration.whole_drafts import FEWEST_DRAFTS, WholeDraftAdjuster
-from pipeline.settings import CalibrationSettings, Pod
+from pipeline.settings import LoopSettings, Pod, PopulationSettings, SimulationSettings
 
 SAMPLE_DRAFTS = 20_000  # the most that statistics of whole drafts are read from
 ADJUSTING_ROUNDS = 12  # after these, only the ratings move, so that they can settle
@@ -113,7 +113,7 @@ class FittedSet:
         sample = replace(drafts[::every], weights=every * drafts.weights[::every])
         return cls(bot, boosters, humans, targets or PickNumbers.of(humans), sample, np.full(cards, np.nan))
 
-    def with_personalities(self, settings: CalibrationSettings) -> Self:
+    def with_personalities(self, settings: PopulationSettings) -> Self:
         """Give the bot its personalities and rails, and find its APN in pods."""
         bot = self.bot
         if settings.personalities and not bot.is_core and is_finite(bot):
@@ -133,7 +133,7 @@ class FittedSet:
         bot: BotModel,
         drafts: Drafts,
         boosters: Boosters,
-        settings: CalibrationSettings,
+        settings: PopulationSettings,
         targets: PickNumbers | None = None,
     ) -> Self:
         """Set a fitted bot beside its training drafts, with its personalities and rails."""
@@ -157,14 +157,14 @@ def is_finite(bot: BotModel) -> bool:
     return all(np.isfinite(parameters.to_vector()).all() for parameters in (bot.weights, bot.ratings))
 
 
-def simulator_for(boosters: Boosters, settings: CalibrationSettings) -> PodSimulator:
+def simulator_for(boosters: Boosters, settings: SimulationSettings) -> PodSimulator:
     return PodSimulator(boosters, settings.pods, settings.seed, settings.threads)
 
 
 def calibrate_pod(
     fitted: FittedSet,
     pod: Pod,
-    settings: CalibrationSettings,
+    settings: LoopSettings,
     start: LoopResult | None = None,
     on_round: Callable[[Round], None] = lambda _: None,
 ) -> LoopResult:

@@ -10,7 +10,7 @@ from pipeline.calibration.calibrate import FittedSet, calibrate_pod
 from pipeline.calibration.fit import Prior
 from pipeline.calibration.pick_order import first_pick_scores, towards_apn
 from pipeline.calibration.pick_stats import PickNumbers
-from pipeline.settings import CalibrationSettings
+from pipeline.settings import TableLoopSettings
 
 PODS = 3000
 TABLE_SD = 0.4  # of a cohort's rating about the one that a table of all drafters gives
@@ -19,7 +19,7 @@ TABLE_SD = 0.4  # of a cohort's rating about the one that a table of all drafter
 TOWARDS_APN = 0.6
 
 
-def with_table(prior: Prior, table: PickNumbers, boosters: Boosters, settings: CalibrationSettings) -> Prior:
+def with_table(prior: Prior, table: PickNumbers, boosters: Boosters, settings: TableLoopSettings) -> Prior:
     """Run the loop on the table's ATA, and centre the prior on its ratings, as firmly as each card's sample allows."""
     settings = settings.model_copy(update={"pods": min(settings.pods, PODS), "max_rounds": 20})
     fitted = FittedSet.of(prior.mean, Drafts.none(boosters.shape), boosters, settings, table)

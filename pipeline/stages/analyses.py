@@ -18,8 +18,9 @@ from pipeline.decks.quality import deck_effects
 from pipeline.decks.values import DeckValues
 from pipeline.progress import progress
 from pipeline.release.folders import SuggestedArchetype
+from pipeline.release.history import OF_EVERY_RUN
 from pipeline.release.runs import Run
-from pipeline.settings import CalibrationSettings
+from pipeline.settings import SimulationSettings
 from pipeline.stages.assemble import checks_table
 from pipeline.stages.calibrate import PodResult
 from pipeline.stages.cohort import Games
@@ -39,11 +40,12 @@ class Analysis:
     rarity_adjustment: Floats | None = None
     archetypes: tuple[SuggestedArchetype, ...] = ()
     deck_values: Floats | None = None  # what real decks add to the pair values
-    tables: dict[str, pl.DataFrame] = field(default_factory=dict)  # rows to add to the run's tables
+    tables: dict[str, pl.DataFrame] = field(default_factory=dict)  # rows to add to those of OF_EVERY_RUN
 
     def added_to(self, run: Run) -> Run:
         tables = dict(run.tables)
         for name, rows in self.tables.items():
+            assert name in OF_EVERY_RUN, f"No table of a release is filled from {name}."
             tables[name] = pl.concat([tables[name], rows]) if name in tables else rows
         if self.rarity_adjustment is not None:
             for_each_pod = np.resize(self.rarity_adjustment, len(tables["ratings"]))
@@ -55,7 +57,7 @@ class Analysis:
         return replace(run, tables=tables)
 
 
-def rarity(found: FitResult, skilled: PodResult, config: CalibrationSettings) -> Analysis:
+def rarity(found: FitResult, skilled: PodResult, config: SimulationSettings) -> Analysis:
     """Find how much later each card would go in a common's place."""
     kinds = [(card.printing_set, card.rarity, card.is_basic_land) for card in found.cards]
     slots = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
@@ -76,7 +78,7 @@ def archetypes(found: FitResult) -> Analysis:
     return Analysis(archetypes=tuple(map(SuggestedArchetype.model_validate, suggested)))
 
 
-def decks(found: FitResult, pods: Sequence[PodResult], games: Games, config: CalibrationSettings) -> Analysis:
+def decks(found: FitResult, pods: Sequence[PodResult], games: Games, config: SimulationSettings) -> Analysis:
     """Set the bots' decks beside the humans', and learn what game files say of decks."""
     bot = pods[0].loop.bot
     with progress(f"{found.set_code}: building decks"):
@@ -92,7 +94,7 @@ def decks(found: FitResult, pods: Sequence[PodResult], games: Games, config: Cal
     return Analysis(deck_values=learned, tables=tables)
 
 
-def realism(found: FitResult, pods: Sequence[PodResult], config: CalibrationSettings) -> Analysis:
+def realism(found: FitResult, pods: Sequence[PodResult], config: SimulationSettings) -> Analysis:
     """Ask whether a classifier can tell each pod from the humans, and whether a player can exploit the last pod."""
     fitted = found.fitted
     simulator = simulator_for(fitted.boosters, config)

@@ -10,7 +10,7 @@ from pipeline.calibration.diagnostics import PodDiagnostics
 from pipeline.calibration.transfer import carried_ratings
 from pipeline.cards.card import Card
 from pipeline.progress import details, progress
-from pipeline.settings import CalibrationSettings, Pod
+from pipeline.settings import LoopSettings, Pod, SimulationSettings
 from pipeline.stages.fit import FitResult
 
 
@@ -23,7 +23,7 @@ class PodResult:
 
 
 def calibrate(
-    found: FitResult, pod: Pod, config: CalibrationSettings, *, start: PodResult | None = None
+    found: FitResult, pod: Pod, config: LoopSettings, *, start: PodResult | None = None
 ) -> PodResult:
     """Move the fitted ratings until a pod of bots drafts as the humans did. It begins at `start`, the last result."""
     with progress(f"{found.set_code}: calibrating the {pod} pod") as advance:
@@ -42,7 +42,7 @@ def calibrate(
 
 
 def diagnose(
-    found: FitResult, result: PodResult, config: CalibrationSettings, commitment: float
+    found: FitResult, result: PodResult, config: SimulationSettings, commitment: float
 ) -> PodDiagnostics:
     """Draft fresh pods of a calibrated bot, and set them beside the humans."""
     simulator = simulator_for(found.fitted.boosters, config)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -58,20 +58,22 @@ class SetData:
 
     set_code: str
     cohort: Stored[Cohort]
-    summary: CohortSummary
     shape: DraftShape
     is_cube: bool
-    priors: Priors
+    priors: Priors  # its reviews and card tables, read for its cards
     logged_priors: Priors  # the same, for the cards that have left a cube's list too
-    prior_files: str  # their fingerprint
-    aliases: Mapping[str, str]
     games: Games
     win_rates: tuple[WinRates, ...]
     has_game_files: bool
-    unknown_cards: str | None  # why there are too many to calibrate it, if there are
-    is_stray: bool  # it has too many of those, and too few drafts to fail for that
-    withdrawn: frozenset[str] = frozenset()  # the live run's trusted drafts that are unloaded or screened out
-    hints: tuple[str, ...] = ()  # what may be keeping drafts out of the cohort
+
+    # A change in these alone changes no rating.
+    summary: CohortSummary = field(compare=False)
+    prior_files: str = field(compare=False)  # their fingerprint
+    aliases: Mapping[str, str] = field(compare=False)
+    unknown_cards: str | None = field(compare=False)  # why there are too many to calibrate it, if there are
+    is_stray: bool = field(compare=False)  # it has too many of those, and too few drafts to fail for that
+    withdrawn: frozenset[str] = field(default=frozenset(), compare=False)  # see Trusted, in check.py
+    hints: tuple[str, ...] = field(default=(), compare=False)  # what may be keeping drafts out of the cohort
 
 
 def select_cohort(
@@ -285,10 +287,14 @@ def _unknown_sets(connection: Connection, settings: Settings, rated: set[str]) -
     """Name each [sets.X] of the settings for which there are no drafts, cards or ratings."""
     listed = connection.execute("SELECT DISTINCT set_code FROM cards").fetchall()
     known = {*rated, *settings.download.sets, *(code for (code,) in listed)}
-    return [
-        printable(f"draftcal.toml has [sets.{code}], but there is no such set; {did_you_mean(code, known)}")
-        if source == code
-        else printable(f"draftcal.toml: drafts_from of {code} names no set; {did_you_mean(source, known)}")
-        for code in settings.sets
-        if (source := settings.source_of(code)) not in known
-    ]
+    sentences = []
+    for code in settings.sets:
+        source = settings.source_of(code)
+        if source in known:
+            continue
+        if source == code:
+            fault = f"draftcal.toml has [sets.{code}], but there is no such set"
+        else:
+            fault = f"draftcal.toml: drafts_from of {code} names no set"
+        sentences.append(printable(f"{fault}; {did_you_mean(source, known)}"))
+    return sentences

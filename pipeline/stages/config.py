@@ -7,7 +7,18 @@ from typing import Any, Self
 
 from pipeline.cards.names import CardIndex
 from pipeline.errors import SettingsError
-from pipeline.settings import CalibrationSettings, ExportFormat, HalfLife, Override, Pod, Role, Settings
+from pipeline.settings import (
+    ExportFormat,
+    HalfLife,
+    LoopSettings,
+    Override,
+    Pod,
+    PopulationSettings,
+    Role,
+    Settings,
+    SimulationSettings,
+    TableLoopSettings,
+)
 
 POLICY = ("cards", "pairs", "optimise")  # a set's settings that follow its calibration, as its exports do
 
@@ -24,9 +35,7 @@ class PriorConfig:
     is_core: bool = False
     roles: Mapping[str, tuple[Role, ...]] = field(default_factory=dict)
     archetypes: tuple[Archetype, ...] = ()
-    table_loop: CalibrationSettings = field(
-        default_factory=CalibrationSettings
-    )  # for a card table's own loop
+    table_loop: TableLoopSettings = field(default_factory=TableLoopSettings)
 
 
 @dataclass(frozen=True)
@@ -49,10 +58,10 @@ class SetConfig:
 
     prior: PriorConfig
     fit: FitConfig
-    personalities: CalibrationSettings
-    pods: tuple[Pod, ...]
-    loop: CalibrationSettings
-    simulation: CalibrationSettings  # for the stages that only draft pods
+    population: PopulationSettings
+    pod_types: tuple[Pod, ...]  # the skilled pod first
+    loop: LoopSettings
+    simulation: SimulationSettings  # for the stages that only draft pods
     commitment: float
     overrides: OverridesConfig
     exports: tuple[ExportFormat, ...]
@@ -61,9 +70,6 @@ class SetConfig:
     def of(cls, settings: Settings, set_code: str, index: CardIndex, has_card_table: bool) -> Self:
         own = settings.for_set(set_code)
         calibration = settings.calibration
-
-        def only(*keys: str) -> CalibrationSettings:
-            return CalibrationSettings(**calibration.model_dump(include={*keys}), threads=calibration.threads)
 
         def named(name: str) -> str:
             """Give a card's own name. An unknown one is left for its stage to refuse."""
@@ -79,17 +85,15 @@ class SetConfig:
                 is_core=calibration.model == "core",
                 roles={named(name): roles for name, roles in own.roles.items()},
                 archetypes=archetypes,
-                table_loop=only("personalities", "rails", "pods", "seed", "gain")
-                if has_card_table
-                else only(),
+                table_loop=TableLoopSettings.part_of(calibration) if has_card_table else TableLoopSettings(),
             ),
             fit=FitConfig(
                 own.half_life_days or calibration.half_life_days, calibration.warm_start, calibration.threads
             ),
-            personalities=only("personalities", "rails", "pods", "seed"),
-            pods=("skilled", "field") if calibration.field_pod else ("skilled",),
-            loop=only("pods", "seed", "max_rounds", "gain", "warm_start"),
-            simulation=only("pods", "seed"),
+            population=PopulationSettings.part_of(calibration),
+            pod_types=("skilled", "field") if calibration.field_pod else ("skilled",),
+            loop=LoopSettings.part_of(calibration),
+            simulation=SimulationSettings.part_of(calibration),
             commitment=settings.cohort_of(set_code).commitment,
             overrides=OverridesConfig(
                 {named(name): override for name, override in own.cards.items()}, own.pairs, own.optimise

@@ -8,7 +8,7 @@ from pipeline.exports.calibrator import ExportCalibrator
 from pipeline.exports.format import ExportedSet, export_name, format_named
 from pipeline.progress import log
 from pipeline.release.runs import Run
-from pipeline.settings import CalibrationSettings
+from pipeline.settings import SimulationSettings
 
 
 def exports(calibrator: ExportCalibrator, name: str) -> Floats:
@@ -25,14 +25,14 @@ def with_export(run: Run, calibrator: ExportCalibrator, name: str, unit_ratings:
     return replace(run, exports={**run.exports, export_name(run.record.set_code, name): text})
 
 
-def for_export(run: Run, config: CalibrationSettings) -> ExportCalibrator:
+def for_export(run: Run, config: SimulationSettings) -> ExportCalibrator:
     """Give the stage's argument: the run's calibrator, without the drafts that change while its bots do not."""
     baseline = replace(run.baseline, holdout=Drafts.none(run.calibrated.shape), fingerprints=None)
     return export_calibrator(replace(run, baseline=baseline), config)
 
 
 def export_calibrator(
-    run: Run, config: CalibrationSettings, pod: str = "skilled", has_basic_lands: bool = True
+    run: Run, config: SimulationSettings, pod: str = "skilled", has_basic_lands: bool = True
 ) -> ExportCalibrator:
     """Set up the calibration of a run's exports, which are to imitate the named pod."""
     published = run.published

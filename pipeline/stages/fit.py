@@ -26,7 +26,7 @@ from pipeline.errors import SettingsError
 from pipeline.fingerprint import fingerprint
 from pipeline.progress import log, progress
 from pipeline.ratings_file import RatedSet
-from pipeline.settings import CalibrationSettings, HalfLife
+from pipeline.settings import HalfLife, PopulationSettings
 from pipeline.stages.config import FitConfig, PriorConfig
 from pipeline.stages.priors import Priors, card_named
 from pipeline.warehouse.cohort import Cohort
@@ -151,7 +151,7 @@ def fit(
     )
 
 
-def personalities(found: FitResult, config: CalibrationSettings) -> FitResult:
+def personalities(found: FitResult, config: PopulationSettings) -> FitResult:
     """Give a fitted bot the humans' spread of personalities and its guard rails, and draft pods of it."""
     with progress(f"{found.set_code}: measuring personalities"):
         fitted = found.fitted.with_personalities(config)

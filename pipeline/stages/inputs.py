@@ -47,9 +47,7 @@ class SetInputs:
         data = self.data
         config = self.config
         return {
-            "drafts": data.cohort.digest,
-            "cards": fingerprint(data.priors, data.logged_priors),
-            "games": fingerprint(data.games, data.win_rates),
+            "data": fingerprint(data),
             "priors": data.prior_files,
             "weights": fingerprint(self.donors),
             "credit": fingerprint(self.credit),

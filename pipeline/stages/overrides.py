@@ -19,7 +19,7 @@ from pipeline.cards.names import CardIndex
 from pipeline.errors import SettingsError
 from pipeline.progress import log
 from pipeline.release.runs import Run
-from pipeline.settings import CalibrationSettings, Override, Pod
+from pipeline.settings import Override, Pod, SimulationSettings
 from pipeline.stages.assemble import by_pair
 from pipeline.stages.cohort import WinRates
 from pipeline.stages.config import OverridesConfig
@@ -67,7 +67,7 @@ class Blend:
 
 
 def overrides(
-    run: Run, config: OverridesConfig, win_rates: Sequence[WinRates], simulation: CalibrationSettings
+    run: Run, config: OverridesConfig, win_rates: Sequence[WinRates], simulation: SimulationSettings
 ) -> Run:
     """Give a run the bots to publish, with the blend and the overrides, and the figures that follow from them."""
     rated = run.calibrated

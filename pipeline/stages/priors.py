@@ -205,8 +205,9 @@ class Priors:
     def boosters(self, groups: Sequence[Drafts], set_code: str, is_cube: bool) -> Boosters:
         """Give the packs for the first group's shape: the list's, or those opened, with made ones if they are few."""
         drafts = groups[0]
-        if self.listed and (made := self.made_boosters(drafts.shape, is_cube)):
-            return made
+        listed = self.made_boosters(drafts.shape, is_cube) if self.listed else None
+        if listed:
+            return listed
         if is_cube and any(map(len, groups)):
             is_seen = self.table.is_listed if self.table else np.zeros(len(self.cards), bool)
             for group in groups:
@@ -225,7 +226,8 @@ class Priors:
     def _opened(self, groups: Sequence[Drafts], set_code: str) -> Boosters | None:
         """Give the first group's packs and, while those are few, the others' of that size. Else resize another's."""
         shape = groups[0].shape
-        found = [each for group in groups if (each := boosters_in(group, set_code, False))]
+        opened = (boosters_in(group, set_code, False) for group in groups)
+        found = [each for each in opened if each]
         alike = [each for each in found if each.shape.pack_size == shape.pack_size]
         if not found or (found[0].shape == shape and len(found[0].by_round[0]) >= ENOUGH_PACKS):
             return next(iter(found), None)

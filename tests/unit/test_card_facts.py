@@ -53,6 +53,10 @@ def test_the_colours_that_a_card_supplies_come_from_its_text(card, expected):
     assert mana_colors(card) == expected
 
 
+def test_spending_mana_as_any_colour_supplies_none():
+    assert mana_colors(spell(text="You may cast it, and mana of any type can be spent to cast it.")) == ""
+
+
 def test_giving_an_opponent_a_land_is_not_fixing():
     text = "Exile target creature. Its controller may search their library for a basic land card."
     assert not is_fixer(spell(text=text))
