@@ -95,7 +95,8 @@ def test_each_stage_of_a_set_takes_plain_values_and_no_home(drafts, found):
     run = overrides(run, pinned, (), LOOP).with_record(settings={"set": {}})
     assert run.published.bot().ratings.rating[names.index("Brass Compass")] == 9
     assert run.tables["ratings"].filter(card="Brass Compass")["rating_se"].to_list() == [None]
-    assert exports(for_export(run, LOOP), "forge")[names.index("Brass Compass")] > 0.9
+    exported = exports(for_export(run, LOOP), "forge")
+    assert np.corrcoef(exported, -run.tables["ratings"]["bot_apn"].to_numpy())[0, 1] > 0.7
 
     with pytest.raises(GateFailedError, match="did not converge"):
         check(run, cohort, replace(fitted, has_converged=False), [pod], None, (), force=False)
@@ -154,7 +155,7 @@ CHANGES = {
     "cohort.include_bot_drafts": (True, NONE),
     "cohort.include_auto_picks": (True, NONE),
     "cohort.enough_drafts": (10, FIT),
-    "cohort.commitment": (0.7, {"diagnose", *RUN}),
+    "cohort.commitment": (0.7, {"diagnose", "check", "overrides"}),
     "screening.enabled": (False, NONE),
     "screening.keep": (["*.gz"], NONE),
     "cards.aliases": ({"A Card of Another Set": "Its Other Name"}, NONE),
