@@ -1,4 +1,4 @@
-"""Refits the defaults in bots/model.py and calibration/priors.py, from one set's training drafts and a review of it.
+"""Refits the defaults in bots/model.py and calibration/fit.py, from one set's training drafts and a review of it.
 
 python -m benchmarks.fit_defaults DATA/dsk DATA/ratings/dsk-review-letters.csv
 """

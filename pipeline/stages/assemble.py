@@ -15,7 +15,7 @@ from pipeline.calibration.accuracy import accuracy, fingerprints
 from pipeline.calibration.diagnostics import Check, PodDiagnostics, holdout_check
 from pipeline.calibration.errors import CardErrors
 from pipeline.calibration.pick_stats import PickStats
-from pipeline.calibration.transfer import shared_cards
+from pipeline.calibration.priors import shared_cards
 from pipeline.cards.card import PAIRS
 from pipeline.exports.baseline import HumanBaseline
 from pipeline.ratings_file import DECIMALS, RatedSet

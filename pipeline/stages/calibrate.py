@@ -7,7 +7,7 @@ from pipeline.calibration import diagnostics
 from pipeline.calibration.calibrate import LoopResult, calibrate_pod, simulator_for
 from pipeline.calibration.convergence import Round
 from pipeline.calibration.diagnostics import PodDiagnostics
-from pipeline.calibration.transfer import carried_ratings
+from pipeline.calibration.priors import carried_ratings
 from pipeline.cards.card import Card
 from pipeline.progress import details, progress
 from pipeline.settings import LoopSettings, Pod, SimulationSettings

@@ -12,14 +12,20 @@ from pipeline.bots.features import MANY_COLORS, PAIR_STRATEGIES, Strategy, featu
 from pipeline.bots.model import CORE_DEFAULTS, DEFAULT_WEIGHTS, BotModel, Weights
 from pipeline.bots.records import LANES
 from pipeline.calibration.calibrate import FittedSet
-from pipeline.calibration.cube_prior import for_cube, without_rare_drafters
 from pipeline.calibration.errors import CardErrors
 from pipeline.calibration.fit import Fit, Prior, prior_for
 from pipeline.calibration.fit import fit as maximise_likelihood
 from pipeline.calibration.pick_stats import PickNumbers, PickStats
+from pipeline.calibration.priors import (
+    carried_ratings,
+    for_cube,
+    on_first_cards,
+    shared_cards,
+    with_ratings_of,
+    with_table,
+    without_rare_drafters,
+)
 from pipeline.calibration.season import Forgetting, choose_forgetting, drift_prior, recent
-from pipeline.calibration.table_prior import with_table
-from pipeline.calibration.transfer import carried_ratings, on_first_cards, shared_cards, with_ratings_of
 from pipeline.cards.card import Card
 from pipeline.cards.names import CardIndex
 from pipeline.errors import SettingsError

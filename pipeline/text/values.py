@@ -115,11 +115,11 @@ def _parse_time(text: str, day_first: bool | None) -> dt.datetime | None:
     text = re.sub(r"(\d+) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日일]", r"\1/\2/\3 ", text)
     text = re.sub(r"^(\d+)\. ?(\d+)\. ?(\d+)\.?", r"\1/\2/\3 ", text)
     text = re.sub(r" (\d\d?)\.(\d\d)\.(\d\d)\b", r" \1:\2:\3", text)
-    # The parser fills gaps from its default, so two defaults show whether the date was whole.
 
     def completed_from(default: dt.datetime) -> dt.datetime:
         return parser.parse(text, default=default, dayfirst=day_first, tzinfos=lambda _, offset: offset)
 
+    # The parser fills gaps from its default, so two defaults show whether the date was whole.
     one = completed_from(dt.datetime(2000, 1, 1))
     other = completed_from(dt.datetime(2004, 3, 3))
     return one if one == other else None
