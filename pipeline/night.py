@@ -31,7 +31,7 @@ from pipeline.stages.config import in_waves
 from pipeline.stages.download import download, download_cards, may_add_cards, with_downloads
 from pipeline.stages.exports import exports, for_export, with_export
 from pipeline.stages.fit import fit, personalities, prior
-from pipeline.stages.ingest import IngestResult, check_request, ingest, read_files, unread_files
+from pipeline.stages.ingest import IngestResult, check_request, ingest, read_files, unread_files, with_skill
 from pipeline.stages.inputs import (
     Change,
     SetInputs,
@@ -84,6 +84,7 @@ def run_night(home: Home, options: NightOptions, runner: Runner | None = None) -
         loaded = None if options.paths is None else _load(home, settings, options, runner)
         # This screens the new drafts first.
         sets = runner.call(select_cohort, home, settings, options.sets, options.priors)
+        loaded = loaded and with_skill(home, loaded)
         runner.call(pick_stats, home, settings)  # these two fill the analysts' tables, and feed no fit
         runner.call(pair_values, home, settings)
         results = _update_sets(home, settings, options, runner, sets)  # calls update_set for each

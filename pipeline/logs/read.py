@@ -3,13 +3,14 @@
 import re
 
 from pipeline.errors import RefusedFileError
-from pipeline.logs import arena, draftmancer, mtgo, seventeenlands
+from pipeline.logs import arena, draftmancer, mtgo, seventeenlands, tables
 from pipeline.logs.schema import Reader
 from pipeline.text.decode import decode
 
 READERS: tuple[Reader, ...] = (  # the first to recognise a document reads it
     seventeenlands.DRAFT_READER,
     seventeenlands.GAME_READER,
+    tables.READER,
     mtgo.READER,
     arena.READER,
     draftmancer.READER,

@@ -43,7 +43,7 @@ SPELLINGS = _table(
 DRAFTS = _table(
     "drafts",
     draft=DRAFT,
-    source=pa.string(),  # such as 17lands, arena, mtgo or draftmancer
+    source=pa.string(),  # such as 17lands, arena, mtgo, draftmancer or table
     source_id=pa.string(),  # the source's own id for this seat's draft
     pod_id=pa.string(),  # shared by the seats of one logged pod
     set_code=pa.string(),  # upper case; rounds of different sets are joined, as EMN-EMN-SOI
@@ -59,7 +59,7 @@ DRAFTS = _table(
     cards_per_pick=pa.int16(),
     rounds=pa.int16(),
     cards_left=pa.int16(),  # thrown away at the end of each pack
-    account=pa.string(),  # a hash that is equal for one Arena account; never a name or an id
+    account=pa.string(),  # a hash that is equal for one account; never a name or an id
     course_id=pa.string(),  # Arena's id for one entry into an event
     event_wins=pa.int16(),
     event_losses=pa.int16(),
@@ -94,6 +94,16 @@ MATCHES = _table(  # Arena's, which often sit in another log than their draft
     is_win=pa.bool_(),  # null for a draw
     games_won=pa.int16(),
     games_lost=pa.int16(),
+)
+
+ACCOUNT_MATCHES = _table(  # a platform's, which give its accounts their skill
+    "account_matches",
+    data_row=pa.int64(),
+    account=pa.string(),
+    is_win=pa.bool_(),  # null for a draw
+    match_id=pa.string(),  # a hash
+    played_at=TIME,
+    source_id=pa.string(),  # joins to DRAFTS.source_id, in another file
 )
 
 COURSES = _table(  # Arena's running score of one entry into an event; the highest total is the latest

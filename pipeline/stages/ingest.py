@@ -5,7 +5,7 @@ a share of it, and `ingest` then finds it done.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pipeline.errors import StageFailedError, UsageError
@@ -15,7 +15,9 @@ from pipeline.progress import log
 from pipeline.settings import Settings
 from pipeline.text.terminal import printable
 from pipeline.text.values import parse_set_code
-from pipeline.warehouse.database import Connection, open_warehouse, query, scalar
+from pipeline.warehouse.clashes import refuse_clashes
+from pipeline.warehouse.cohort_summary import skill_in_words
+from pipeline.warehouse.database import Connection, open_warehouse, query, scalar, transaction
 from pipeline.warehouse.load import FileResult, find_loaded, load_files, unread
 from pipeline.warehouse.rows import LOADED, UNLOADED
 from pipeline.warehouse.staging import LIST_FORMAT, file_hash, reader_versions, stage_ahead
@@ -24,6 +26,10 @@ from pipeline.warehouse.transform import UNKNOWN_SET, rebuild
 MAX_WARNINGS = 20
 MAX_SETS_NAMED = 3
 UNNAMED_CUBE = "CUBE"
+
+_MARK_UNLOADED = """
+    UPDATE files SET is_unloaded = NOT $undo WHERE is_unloaded = $undo AND sha256 IN $hashes RETURNING file_id
+"""
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,7 @@ class IngestResult:
     new_drafts: int
     drafts_by_set: dict[str, int]  # all that the warehouse now holds
     cards_by_list: dict[str, int] = field(default_factory=dict)  # of each cube's current list
+    skill: tuple[str, ...] = ()  # for each set with a pick table, how many of its drafts pass the skill rule
 
     @property
     def summary(self) -> str:
@@ -42,7 +49,8 @@ class IngestResult:
         sets = ", ".join(f"{printable(code)} {drafts:,}" for code, drafts in self.drafts_by_set.items())
         text = f"Files: {files}. New drafts: {self.new_drafts:,}. Drafts by set: {sets or 'none'}."
         lists = ", ".join(f"{printable(code)} {cards:,}" for code, cards in self.cards_by_list.items())
-        return f"{text} Cards by list: {lists}." if lists else text
+        text += f" Cards by list: {lists}." if lists else ""
+        return "\n".join([text, *map(printable, self.skill)])
 
     @property
     def fault(self) -> str:
@@ -140,11 +148,19 @@ def unload(home: Home, settings: Settings, paths: Sequence[Path], undo: bool = F
         hashes = [sha256 for path in paths for sha256 in find_loaded(connection, path, home.staging, undo)]
         rebuild(connection, settings)
         before = _count_drafts(connection)
-        sql = "UPDATE files SET is_unloaded = NOT $undo WHERE is_unloaded = $undo AND sha256 IN $hashes"
-        files = scalar(connection, sql, {"undo": undo, "hashes": hashes})
+        with transaction(connection):
+            changed = connection.execute(_MARK_UNLOADED, {"undo": undo, "hashes": hashes}).fetchall()
+            if undo:
+                refuse_clashes(connection, [file_id for (file_id,) in changed])
         rebuild(connection, settings)
         change = _count_drafts(connection) - before
-    return UnloadResult(files, max(change if undo else -change, 0), undo)
+    return UnloadResult(len(changed), max(change if undo else -change, 0), undo)
+
+
+def with_skill(home: Home, loaded: IngestResult) -> IngestResult:
+    """Add how many drafts pass the skill rule, once the cohorts are chosen."""
+    with open_warehouse(home.warehouse) as connection:
+        return replace(loaded, skill=skill_in_words(connection))
 
 
 def _count_drafts(connection: Connection) -> int:

@@ -6,6 +6,7 @@ from pipeline.warehouse.database import Connection, query
 
 THIN_BELOW = 1000  # drafts
 
+_SOURCES = {"mtgo": "MTGO", "table": "a pick table"}
 _REASONS = {
     "screening": "screened out",
     "bots": "against bots (see include_bot_drafts)",
@@ -41,7 +42,7 @@ class CohortSummary:
     def _members(self) -> str:
         if not self.skilled + self.other + self.other_shapes:
             return "No drafts pass the cohort's filters" if self.left_out else "The set has no logged drafts"
-        sources = " and ".join("MTGO" if source == "mtgo" else source.title() for source in self.sources)
+        sources = " and ".join(_SOURCES.get(source, source.title()) for source in self.sources)
         text = f"{_drafts(self.skilled)} by skilled drafters" if self.skilled else ""
         if self.other:
             others = f"{_drafts(self.other)} by drafters of lower or unknown skill"
@@ -65,6 +66,24 @@ def read_summary(connection: Connection, set_code: str) -> CohortSummary:
     left_out = connection.execute(query("cohort/left_out"), {"set_code": set_code}).fetchall()
     listed = tuple(sources.split(", ")) if sources else ()
     return CohortSummary(skilled, other, other_weight, counted - skilled - other, listed, tuple(left_out))
+
+
+def skill_in_words(connection: Connection) -> tuple[str, ...]:
+    """Say, for each set with drafts from a pick table, how many pass the skill rule and what the others weigh."""
+    rows = connection.execute(query("cohort/table_skill")).fetchall()
+    lines = []
+    for set_code, min_games, min_win_rate, skilled, others, unknown, other_weight, left_out in rows:
+        rule = f"at least {min_games:,} matches and {100 * min_win_rate:g}% won"
+        line = f"{set_code}: Drafts that pass the skill rule ({rule}): {skilled:,}."
+        if others:
+            line += f" Others: {others:,}, at weight {other_weight:.3g}"
+            line += f"; {unknown:,} of those with no known match." if unknown else "."
+        if skilled and other_weight:
+            line += " `enough_drafts = 0` under [cohort] leaves the others out."
+        if left_out:
+            line += f" Left out by a filter or the screening: {left_out:,}; the table set_drafts says why."
+        lines.append(line)
+    return tuple(lines)
 
 
 def _drafts(count: int) -> str:

@@ -1,7 +1,6 @@
 """Opening the databases, bringing them up to date, and running the queries in sql/."""
 
 import os
-import re
 import tomllib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,15 +13,11 @@ import duckdb
 
 from pipeline.atomic import atomic_write
 from pipeline.errors import BusyError, DraftcalError, NewerFormatError, NotPublishedError
+from pipeline.queries import MEMORY_LIMIT, NO_EXTENSIONS, SQL, Connection, interruptible, literal, query
 
-Connection = duckdb.DuckDBPyConnection
-
-ROOT = Path(__file__).parents[2]
-SQL = ROOT / "sql"
 RELEASE_FORMAT = 1  # of the analysts' database
-MEMORY_LIMIT = "512MB"  # DuckDB spills the rest to disk
 MAX_THREADS = 4  # each needs memory of its own
-NO_EXTENSIONS: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+
 
 # Without external access, a query could still attach the release again for writing. So no file may be opened at all.
 _LOCK = """
@@ -32,12 +27,6 @@ _LOCK = """
     SET disabled_filesystems = 'LocalFileSystem';
     SET lock_configuration = true
 """
-
-
-@cache
-def query(name: str) -> str:
-    """Read sql/NAME.sql."""
-    return (SQL / f"{name}.sql").read_text(encoding="utf-8")
 
 
 def run_sql(connection: Connection, *scripts: str) -> None:
@@ -54,11 +43,6 @@ def scalar(connection: Connection, sql: str, parameters: Any = None) -> Any:
     """Give a query's first value, or None if it has no rows."""
     rows = connection.execute(sql, parameters).fetchall()
     return rows[0][0] if rows else None
-
-
-def literal(text: str | Path) -> str:
-    """Quote text, for the statements that take no parameters."""
-    return "'" + str(text).replace("'", "''") + "'"
 
 
 def migrations() -> list[Path]:
@@ -118,18 +102,6 @@ def _checked_version(connection: Connection, path: Path, newest: int) -> int:
             "It was left untouched. Upgrade draftcal."
         )
     return version
-
-
-@contextmanager
-def interruptible(connection: Connection) -> Iterator[None]:
-    """Stop the running query at Ctrl-C, and raise KeyboardInterrupt in place of DuckDB's own errors."""
-    try:
-        yield
-    except (RuntimeError, duckdb.Error) as error:
-        if not re.search("Query interrupted|KeyboardInterrupt", str(error).partition("\n")[0]):
-            raise
-        connection.interrupt()
-        raise KeyboardInterrupt from None
 
 
 @contextmanager

@@ -12,6 +12,8 @@ from pipeline.warehouse.database import Connection, insert, query, registered, s
 
 MAX_SEATS = 16  # of one pod, which share Arena's draft id
 
+_MAY_OVERLAP = "SELECT NOT bool_and(is_bulk) OR min(source) < max(source) FROM live_records"
+
 
 @dataclass(frozen=True)
 class DraftRecord:
@@ -134,7 +136,7 @@ def _natural_id(records: Sequence[DraftRecord]) -> str:
 def identify_drafts(connection: Connection) -> None:
     """Fill `record_drafts`. A record that is not in it belongs to the draft of its `source_id`."""
     overlaps = []
-    if scalar(connection, "SELECT EXISTS (FROM records WHERE source <> '17lands')"):
+    if scalar(connection, _MAY_OVERLAP):
         overlaps = [Overlap(*row) for row in connection.execute(query("tidy/record_overlaps")).fetchall()]
         continuations = connection.execute(query("tidy/record_continuations")).fetchall()
         overlaps += [Overlap(one, other, is_certain=is_certain) for one, other, is_certain in continuations]

@@ -15,7 +15,9 @@ from numpy.typing import NDArray
 
 from pipeline.cards.card import Card
 from pipeline.cards.names import FACES
+from pipeline.errors import RefusedFileError
 from pipeline.logs import schema
+from pipeline.warehouse.clashes import refuse_clashes
 from pipeline.warehouse.database import Connection, insert, query, registered, scalar, transaction
 from pipeline.warehouse.staging import PRINTINGS, StagedDocument, StagedFile
 
@@ -40,12 +42,14 @@ def store_files(connection: Connection, files: Sequence[StagedFile], load_orders
     try:
         with transaction(connection):
             _Loader(connection, files).run(load_orders)
-    except _BAD_ROWS as error:
+    except (RefusedFileError, *_BAD_ROWS) as error:
         if len(files) > 1:
             store_files(connection, files[: len(files) // 2], load_orders)
             store_files(connection, files[len(files) // 2 :], load_orders)
             return
         message = f"Its rows could not be stored ({type(error).__name__}). Run again; if it stays, report it."
+        if isinstance(error, RefusedFileError):
+            message = str(error)
         refusal = StagedDocument(is_refused=True, message=message)
         with transaction(connection):
             refused = replace(files[0], documents=(refusal,), readers=("to read again",))
@@ -70,6 +74,7 @@ class _Loader:
         former = self._forget_former_readings()
         first_record = self._next_record
         now = datetime.now(UTC).replace(tzinfo=None)
+        file_ids = []
         for new_id, file in enumerate(self._files, first_new):
             new: dict[str, Any] = {
                 "file_id": new_id,
@@ -80,6 +85,7 @@ class _Loader:
             row = {key: former.get(file.sha256, new)[key] for key in new}
             self._inserts.add_row("files", sha256=file.sha256, readers=file.readers, **row)
             file_id = row["file_id"]
+            file_ids.append(file_id)
             for number, document in enumerate(file.documents):
                 self._inserts.add_row(
                     "documents",
@@ -95,6 +101,7 @@ class _Loader:
         self._inserts.flush()
         if former:
             self._keep_record_ids(first_record)
+        refuse_clashes(self._connection, file_ids)
 
     def _keep_record_ids(self, first_record: int) -> None:
         """Give records that were read again their former ids, so that their drafts keep their keys."""
@@ -128,6 +135,13 @@ class _Loader:
         for table, name in _COPIED_TABLES.items():
             for batch in file.batches(number, table):
                 self._inserts.add(name, file_id=np.full(len(batch), file_id), **_columns(batch, ids))
+        for batch in file.batches(number, schema.ACCOUNT_MATCHES):
+            self._inserts.add(
+                "account_matches",
+                file_id=np.full(len(batch), file_id),
+                member=pa.repeat(file.documents[number].member, len(batch)),
+                **_columns(batch, ids),
+            )
         for batch in file.batches(number, schema.CARD_FACTS):
             for facts in batch.to_pylist():
                 name, _ = spellings[facts.pop("card")]

@@ -82,7 +82,16 @@ def _build(connection: Connection, aliases: Mapping[str, str]) -> None:
         _find_colored_spells(connection)
         _run(connection, "colored_spells", "pool_versions")
         refresh_by_draft(connection, "tidy/pool_pairs", "FROM pool_versions")
-        _run(connection, "course_scores", "account_skill", "drafts", "screening")
+        connection.execute(query("load/match_rows"))
+        _run(
+            connection,
+            "course_scores",
+            "table_results",
+            "draft_results",
+            "account_skill",
+            "drafts",
+            "screening",
+        )
         connection.execute(query("analysis/admitted_drafts"))
     for (table,) in connection.execute("SELECT table_name FROM duckdb_tables() WHERE temporary").fetchall():
         connection.execute(f"DROP TABLE temp.{table}")

@@ -3,6 +3,7 @@
 -- A list or card file that today's reader refuses keeps its cards, so that a cube is not left without them.
 UPDATE records SET file_id = 0 WHERE file_id IN (SELECT file_id FROM stale);
 DELETE FROM matches WHERE file_id IN (SELECT file_id FROM stale);
+DELETE FROM account_matches WHERE file_id IN (SELECT file_id FROM stale);
 DELETE FROM courses WHERE file_id IN (SELECT file_id FROM stale);
 DELETE FROM logged_games WHERE file_id IN (SELECT file_id FROM stale);
 DELETE FROM printings WHERE file_id IN (SELECT file_id FROM stale WHERE NOT is_refused);

@@ -13,6 +13,8 @@ subjects AS NOT MATERIALIZED (
     UNION ALL
     SELECT file_id, 'game ' || source_id FROM logged_games
     UNION ALL
+    SELECT file_id, 'match ' || match_id FROM account_matches
+    UNION ALL
     SELECT file_id, source || name FROM printings WHERE source NOT IN ('log', 'custom')
 ),
 overruled AS (

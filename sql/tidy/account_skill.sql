@@ -1,5 +1,6 @@
 -- The Limited matches of each Arena draft's account. An event counts by its logged matches or by Arena's
 -- own running score, whichever knows of more. Logs that name no account count as one account.
+-- A pick table's account has its matches in the match tables.
 CREATE OR REPLACE TEMP TABLE account_skill AS
 WITH results AS (
     SELECT coalesce(account, '') AS account, event_name, count(*) FILTER (is_win) AS wins, count(is_win) AS played
@@ -31,4 +32,11 @@ owners AS (
 SELECT draft_key, sum(played)::INTEGER AS account_games, sum(wins) / sum(played) AS account_win_rate
 FROM owners
 JOIN events USING (account)
-GROUP BY draft_key;
+GROUP BY draft_key
+UNION ALL
+SELECT draft_key, played, wins / played
+FROM draft_metadata
+JOIN (
+    SELECT account, sum(wins) AS wins, sum(wins + losses)::INTEGER AS played FROM table_results GROUP BY account
+) USING (account)
+WHERE source <> 'arena';

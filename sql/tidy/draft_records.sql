@@ -2,6 +2,8 @@
 -- not a text export, and then the newest.
 -- A record is left out if a newer one corrects it: that has one of its turns, and is either 17Lands' too
 -- or a version of the same log.
+-- Pick tables only fill the gaps of other sources, and the newest table leads. A record that a newer table
+-- repeats, with no fact missing, is left out.
 CREATE OR REPLACE TABLE draft_records AS
 WITH named AS MATERIALIZED (
     SELECT
@@ -10,7 +12,10 @@ WITH named AS MATERIALIZED (
         min(record_id) OVER (PARTITION BY draft) AS draft_key
     FROM live_records
     LEFT JOIN record_drafts USING (record_id)
-    QUALIFY source <> '17lands' OR load_order = max(load_order) OVER (PARTITION BY draft, source, pick_list_id)
+    QUALIFY NOT is_bulk OR load_order = max(load_order) OVER (
+        PARTITION BY draft, source, pick_list_id,
+        if(source = 'table', [account IS NULL, drafted_at IS NULL, pod_size IS NULL, event_type IS NULL, is_against_bots IS NULL], NULL)
+    )
 ),
 versions AS MATERIALIZED (
     SELECT older.record_id, older.pick_list_id AS one, newer.pick_list_id AS other
@@ -35,7 +40,8 @@ SELECT
     record_id,
     pick_list_id,
     row_number() OVER (
-        one_draft ORDER BY picks DESC, packs_seen DESC, source_id IS NULL, source = 'mtgo', load_order DESC, record_id DESC
+        one_draft ORDER BY if(source = 'table', load_order, NULL) DESC NULLS FIRST,
+        picks DESC, packs_seen DESC, source_id IS NULL, source = 'mtgo', load_order DESC, record_id DESC
     ) AS precedence,
     min(pick_list_id) OVER one_draft < max(pick_list_id) OVER one_draft AS is_merged
 FROM named

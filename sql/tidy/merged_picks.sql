@@ -18,7 +18,7 @@ WITH logged AS (
 SELECT
     draft_key, pack_number, pick_number, position, spelling_id,
     best_pack AS pack_spellings,
-    is_auto_anywhere AS is_auto_pick
+    coalesce(if(source = 'table', is_auto_pick, NULL), is_auto_anywhere) AS is_auto_pick
 FROM logged
 WHERE spelling_id IS NOT NULL
 QUALIFY rank() OVER (PARTITION BY draft_key, pack_number, pick_number ORDER BY cards_taken DESC, is_unconfirmed, precedence) = 1;

@@ -11,7 +11,7 @@ WITH distinct_records AS (
         bool_and(source_id IS NULL) AS has_no_id,
         list_sort(any_value(earlier_pool)) AS earlier_pool
     FROM live_records
-    WHERE source <> '17lands' AND file_id <> 0
+    WHERE NOT is_bulk AND file_id <> 0
     GROUP BY ALL
 ),
 list_spans AS (

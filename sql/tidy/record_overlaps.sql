@@ -1,14 +1,15 @@
 -- Pairs of records that saw the same pack at the same pick, or share an id, and how far their picks agree.
--- One record stands for all that have its pick list. 17Lands' rows have ids and are many, so only
--- their second picks are looked at. A few picks that differ between two versions of one log are
+-- One record stands for all that have its pick list. Bulk records have ids and are many, so only
+-- their second picks are looked at, and never within one source.
+-- A few picks that differ between two versions of one log are
 -- corrections, and so do not count.
 WITH lists AS (
-    SELECT pick_list_id, min(record_id) AS record_id, bool_and(source = '17lands') AS is_bulk
+    SELECT pick_list_id, min(record_id) AS record_id, bool_and(is_bulk) AS is_bulk, min(source) AS source
     FROM live_records
     GROUP BY pick_list_id
 ),
 packs_seen AS (
-    SELECT pick_list_id, is_bulk, hash(
+    SELECT pick_list_id, is_bulk, source, hash(
         pack_number,
         pick_number,
         list_sort(list_select((SELECT list(card_id ORDER BY spelling_id) FROM spelling_cards), pack_spellings))
@@ -30,12 +31,12 @@ candidates AS (
     SELECT a.pick_list_id AS one, b.pick_list_id AS other
     FROM telling_packs a
     JOIN telling_packs b USING (pack_hash)
-    WHERE a.pick_list_id < b.pick_list_id AND NOT (a.is_bulk AND b.is_bulk)
+    WHERE a.pick_list_id < b.pick_list_id AND NOT (a.is_bulk AND b.is_bulk AND a.source = b.source)
     UNION
     SELECT a.pick_list_id, b.pick_list_id
     FROM live_records a
     JOIN live_records b USING (source, source_id)
-    WHERE a.pick_list_id < b.pick_list_id AND source <> '17lands'
+    WHERE a.pick_list_id < b.pick_list_id AND NOT a.is_bulk
 ),
 taken AS (
     SELECT pick_list_id, pack_number, pick_number, list(card_id) AS cards

@@ -19,9 +19,19 @@ from pipeline.ratings_file import RatedSet, read_ratings
 from pipeline.report.replay import COLUMNS, replay_page
 from pipeline.report.story import Player
 from tests.bots import busy_bot
+from tests.integration.test_review_command import review
 from tests.page_claims import Pick, check_deck, check_settling, script_value
-from tests.pages import HOSTILE_NAMES, NARROW, WIDE, accessibility_faults, chromium, hostile_world
+from tests.pages import (
+    HOSTILE_NAMES,
+    NARROW,
+    WIDE,
+    accessibility_faults,
+    chromium,
+    home_with_bots,
+    hostile_world,
+)
 from tests.sites import hosted, site_of
+from tests.warehouses import Warehouse
 
 pytestmark = pytest.mark.slow
 
@@ -135,13 +145,22 @@ def test_a_phone_drafts_from_a_static_host_and_ends_with_a_deck_a_replay_and_its
         expect(page.locator("#why")).to_contain_text("It took")
         expect(page.locator("#label")).to_be_in_viewport()
         assert accessibility_faults(page) == []
-        rows = [*map(json.loads, saved_picks(page, tmp_path).read_text(encoding="utf-8").splitlines())]
+        saved = saved_picks(page, tmp_path)
+    rows = [*map(json.loads, saved.read_text(encoding="utf-8").splitlines())]
     assert [(row["pack_number"], row["pick_number"]) for row in rows] == [
         (1 + t // 14, 1 + t % 14) for t in range(42)
     ]
     assert rows[0]["card"] == first_pack[-1]
     assert sorted(rows[0]["pack"]) == sorted(first_pack)
-    assert all(row["is_against_bots"] for row in rows)
+
+    home = home_with_bots(tmp_path / "home", WORLD)
+    _, taken = review(home, saved)
+    assert taken == [row["card"] for row in rows]
+    warehouse = Warehouse(tmp_path / "warehouse")
+    warehouse.ingest(saved)
+    assert warehouse.rows("SELECT source, picks, pod_size, is_against_bots FROM drafts") == [
+        ("table", 42, 8, True)
+    ]
 
 
 def test_a_card_s_name_and_text_stay_text(browser, tmp_path):
