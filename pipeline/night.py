@@ -134,6 +134,7 @@ def calibrate_set(task: Task, inputs: SetInputs, trusted: Trusted | None, option
     """
     data = inputs.data
     config = inputs.config
+    threads = config.simulation.threads
 
     beliefs = task(prior)(data.logged_priors, data.shape, data.is_cube, inputs.donors, config.prior)
     fitted = task(fit)(data.cohort, data.priors, beliefs, config.fit)
@@ -144,9 +145,12 @@ def calibrate_set(task: Task, inputs: SetInputs, trusted: Trusted | None, option
         for pod, result in zip(config.pod_types, pods, strict=True)
     ]
     candidate = task(assemble)(
-        data.cohort, data.priors, inputs.donors, inputs.credit, found, pods, diagnostics
+        data.cohort, data.priors, inputs.donors, inputs.credit, found, pods, diagnostics, threads=threads
     )
-    run = task(check)(candidate, data.cohort, found, pods, trusted, data.hints, options.force).value
+    checked = task(check)(
+        candidate, data.cohort, found, pods, trusted, data.hints, options.force, threads=threads
+    )
+    run = checked.value
     if options.is_dry_run:
         return run
 

@@ -92,10 +92,10 @@ class Task:
         name = stage_name(stage)
         path = self.folder / f"{name} {label}".strip()
 
-        def start(*arguments: Any) -> Result[Value]:
+        def start(*arguments: Any, **keywords: Any) -> Result[Value]:
             after: list[Future[Any]] = []
             finished = [_finished(argument, after) for argument in arguments]
-            work = partial(cached, path, stage, *finished, redo=self.redo)
+            work = partial(cached, path, stage, *finished, redo=self.redo, **keywords)
             return Result(self.runner.submit(name, f"{self.set_code} {label}".strip(), work, after))
 
         return start

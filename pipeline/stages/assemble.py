@@ -43,6 +43,8 @@ def assemble(
     found: FitResult,
     pods: Sequence[PodResult],
     diagnostics: Sequence[PodDiagnostics],
+    *,
+    threads: int | None = None,
 ) -> Run:
     """Make a run of a calibration, and score it on the cohort's hold-out. It has no id or times as yet."""
     fitted = found.fitted
@@ -101,7 +103,7 @@ def assemble(
         credit=credit,
         fit_iterations=found.season.fit.iterations,
         has_converged=found.has_converged and all(each.loop.has_converged for each in pods),
-        **_figures(fitted.bot, pods[0].loop.bot, diagnostics[0], holdout, recency),  # type: ignore[arg-type]
+        **_figures(fitted.bot, pods[0].loop.bot, diagnostics[0], holdout, recency, threads),  # type: ignore[arg-type]
     )
     return Run(
         record=record,
@@ -223,11 +225,16 @@ def _traits(bot: BotModel) -> pl.DataFrame:
 
 
 def _figures(
-    fitted: BotModel, calibrated: BotModel, skilled: PodDiagnostics, holdout: Drafts, recency: Floats
+    fitted: BotModel,
+    calibrated: BotModel,
+    skilled: PodDiagnostics,
+    holdout: Drafts,
+    recency: Floats,
+    threads: int | None,
 ) -> dict[str, float | None]:
     """Give a run's APN errors and its accuracy on the hold-out, before the loop and after it."""
-    before = replace(accuracy(fitted, holdout, 1), weights=recency)
-    after = replace(accuracy(calibrated, holdout, 1), weights=recency)
+    before = replace(accuracy(fitted, holdout, threads), weights=recency)
+    after = replace(accuracy(calibrated, holdout, threads), weights=recency)
     checks = {check.name: check for check in skilled.checks}
     opened = checks.get("apn_of_cards_opened")
     figures = {

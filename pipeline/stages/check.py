@@ -22,8 +22,6 @@ from pipeline.stages.calibrate import PodResult
 from pipeline.stages.fit import FitResult
 from pipeline.warehouse.cohort import Cohort
 
-THREADS = 1  # since it scores only a few thousand drafts
-
 
 @dataclass(frozen=True)
 class Trusted:
@@ -58,6 +56,8 @@ def check(
     live: Trusted | None,
     hints: Sequence[str],
     force: bool,
+    *,
+    threads: int | None = None,
 ) -> Run:
     """Give the run its gates' verdicts. A failed gate raises GateFailedError with the run, unless it is forced.
 
@@ -71,9 +71,9 @@ def check(
         gates.finite(bots.values()),
         gates.not_flat(bots[pod] for pod in loops),
         gates.has_drafts(drafts, live.training_drafts if live else 0, hints),
-        _compare_with_live_run(run.calibrated, cohort, found.forgetting.recency(cohort.days), live),
+        _compare_with_live_run(run.calibrated, cohort, found.forgetting.recency(cohort.days), live, threads),
     )
-    run = replace(run, gates=verdicts).with_record(**_forward_figures(cohort, live))
+    run = replace(run, gates=verdicts).with_record(**_forward_figures(cohort, live, threads))
 
     failed = {gate.name: gate.message for gate in run.failed_gates}
     if failed and (gates.FINITE in failed or not force):
@@ -84,7 +84,7 @@ def check(
 
 
 def _compare_with_live_run(
-    new: RatedSet, cohort: Cohort, recency: Floats, live: Trusted | None
+    new: RatedSet, cohort: Cohort, recency: Floats, live: Trusted | None, threads: int | None
 ) -> GateResult:
     """Score both bots on the drafts that the live run trusted, which no new data can change."""
     if not live:
@@ -100,9 +100,9 @@ def _compare_with_live_run(
         return gates.cannot_compare("No copy of the live run's bots is intact")
 
     (holdout, sample), cards = _trusted_drafts(cohort, live, old.cards)
-    trusted = _comparison(new, old, holdout, cards)
+    trusted = _comparison(new, old, holdout, cards, threads)
     if len(trusted) < gates.FEWEST_DRAFTS:
-        trusted = _comparison(new, old, Drafts.joined([holdout, sample]), cards)
+        trusted = _comparison(new, old, Drafts.joined([holdout, sample]), cards, threads)
         trusted = replace(trusted, allowance=overfit_allowance(old.bot(), sample))
     if not len(trusted) and cohort.listed and len(_shared_names(new, old)) < len(old.cards):
         return gates.not_compared(
@@ -117,10 +117,12 @@ def _compare_with_live_run(
         is_recent = cohort.is_holdout
     recent = cohort.drafts[is_recent]
     recent = replace(recent, weights=recent.weights * recency[is_recent])
-    return gates.no_worse(trusted, _comparison(new, old, recent, cohort.cards))
+    return gates.no_worse(trusted, _comparison(new, old, recent, cohort.cards, threads))
 
 
-def _comparison(new: RatedSet, old: RatedSet, drafts: Drafts, cards: Sequence[Card]) -> gates.Comparison:
+def _comparison(
+    new: RatedSet, old: RatedSet, drafts: Drafts, cards: Sequence[Card], threads: int | None
+) -> gates.Comparison:
     """Score both bots on the cards that both know, in the drafts that mostly hold such cards."""
     shared = _shared_names(new, old)
     ours = on_cards(drafts, cards, new.cards, shared)
@@ -128,8 +130,8 @@ def _comparison(new: RatedSet, old: RatedSet, drafts: Drafts, cards: Sequence[Ca
     choices = ours.is_choice.sum(1)
     is_scored = choices > drafts.is_choice.sum(1) / 2
     return gates.Comparison(
-        candidate=log_losses(new.bot(), ours, THREADS)[is_scored],
-        live=log_losses(old.bot(), theirs, THREADS)[is_scored],
+        candidate=log_losses(new.bot(), ours, threads)[is_scored],
+        live=log_losses(old.bot(), theirs, threads)[is_scored],
         choices=choices[is_scored],
         weights=drafts.weights[is_scored],
     )
@@ -160,7 +162,7 @@ def _trusted_drafts(
     return groups, live_cards if live.baseline else cohort.cards
 
 
-def _forward_figures(cohort: Cohort, live: Trusted | None) -> dict[str, float | None]:
+def _forward_figures(cohort: Cohort, live: Trusted | None, threads: int | None) -> dict[str, float | None]:
     """Score the live run's bots on the cohort's drafts that it had not seen."""
     if not (live and live.bots and live.baseline) or live.baseline.fingerprints is None:
         return {}
@@ -168,5 +170,5 @@ def _forward_figures(cohort: Cohort, live: Trusted | None) -> dict[str, float | 
     new = on_cards(cohort.drafts[is_new], cohort.cards, live.bots.cards)
     if not new.is_choice.any():
         return {}
-    figures = asdict(forward(live.bots.bot(), live.bot_apn, new, THREADS))
+    figures = asdict(forward(live.bots.bot(), live.bot_apn, new, threads))
     return {f"forward_{name}": None if np.isnan(value) else value for name, value in figures.items()}
