@@ -142,6 +142,13 @@ def test_each_calibration_has_its_own_cohort_and_shape_and_no_draft_is_repeated(
     assert picks["pick_number"].max() == 7
 
 
+def test_picks_of_another_shape_count_as_evidence_for_a_pick_score(formats):
+    home, _ = formats
+    sql = "SELECT set_code, stddev(pick_score) FROM ratings GROUP BY ALL"
+    spreads = dict(rows(home, sql))
+    assert spreads["TWO"] == pytest.approx(spreads[SET], rel=0.03)
+
+
 def test_the_smaller_format_gains_from_the_larger(formats, tmp_path):
     home, world = formats
     alone = copy_home(home, tmp_path / "copy")

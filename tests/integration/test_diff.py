@@ -11,7 +11,7 @@ import pytest
 from pipeline.demo.files import write_logs
 from tests.bots import WORLD
 from tests.conftest import run_draftcal
-from tests.homes import SET, add_logs, configure, copy_home, live_run, load, update
+from tests.homes import SET, add_logs, configure, copy_home, live_run, load, rows, update
 
 pytestmark = pytest.mark.slow
 
@@ -32,7 +32,7 @@ def changed(calibrated_home, tmp_path_factory):
     rise = 4.0 * (np.array(WORLD.names) == RISER)
     keener = replace(WORLD, skilled=WORLD.skilled.shifted(rise), crowd=WORLD.crowd.shifted(rise))
     write_logs(home.raw, keener, skilled=400, crowd=0, mtgo=0, seed=1)
-    configure(home, rest=f'[sets.DEMO.cards]\n"{NUDGED}".nudge = 0.1')
+    configure(home, rest=f'[screening]\nkeep = ["*.1.csv.gz"]\n[sets.DEMO.cards]\n"{NUDGED}".nudge = 0.1')
     assert update(home).outcome == "published"
     return home
 
@@ -48,6 +48,14 @@ def test_real_moves_stand_apart_from_noise_with_their_causes(changed):
     assert [change.split()[0] for change in found["changes"]] == ["drafts", "settings"]
     assert diff(changed, changed.root / "old.json")["moves"] == found["moves"]
     assert f"{RISER}  " in run_draftcal("diff", home=changed.root).stdout
+
+
+def test_a_move_in_the_pick_order_is_named_with_its_places(changed):
+    move = diff(changed)["order_moves"][0]
+    sql = f"SELECT pick_order FROM (SELECT card, row_number() OVER () AS pick_order FROM pick_order('{SET}'))"
+    assert move["card"] == RISER
+    assert move["new_rank"] < move["old_rank"] - 20
+    assert rows(changed, f"{sql} WHERE card = '{RISER}'") == [(move["new_rank"],)]
 
 
 def test_files_are_compared_without_their_home(changed, tmp_path):

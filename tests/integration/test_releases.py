@@ -6,13 +6,15 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
+from draftcal.cli import app
 from pipeline.errors import DraftcalError, NewerFormatError, SettingsError, UsageError
 from pipeline.home import Home
-from pipeline.night import in_waves
 from pipeline.release.ledger import locked
 from pipeline.release.published import published_ratings
 from pipeline.release.rollback import roll_back
@@ -20,6 +22,7 @@ from pipeline.release.status import read_status, recording_last_run
 from pipeline.settings import Settings
 from pipeline.stages import calibrate as calibrate_stage
 from pipeline.stages import fit as fit_stage
+from pipeline.stages.config import in_waves
 from tests.conftest import run_draftcal
 from tests.games import Truth, add_games
 from tests.homes import (
@@ -397,6 +400,48 @@ def test_priors_are_remembered_for_later_runs(own_home, tmp_path):
         path.unlink()
     assert update(own_home).outcome == "unchanged"
     assert rows(own_home, "SELECT count(DISTINCT inputs ->> 'priors') FROM runs") == [(2,)]
+
+
+@pytest.mark.parametrize("fault", ["no review", "an unknown override", "a failed gate", "a held set"])
+def test_a_refused_prior_leaves_the_earlier_one_and_the_release(own_home, tmp_path, fault):
+    names = [name for (name,) in rows(own_home, "SELECT card FROM ratings ORDER BY rating")]
+    earlier = own_home.priors / SET / "prior-earlier.csv"
+    earlier.parent.mkdir(parents=True)
+    earlier.write_text("Name,Grade\n" + "".join(f"{name},{place}\n" for place, name in enumerate(names)))
+    new = tmp_path / "new.csv"
+    new.write_text("Nothing,Here\n" if fault == "no review" else earlier.read_text().replace(",1\n", ",2\n"))
+    if fault == "a held set":
+        roll_back(own_home, SET, live_run(own_home))
+    load(own_home)
+    if fault == "a failed gate":
+        configure(own_home, "max_rounds = 1\nwarm_start = false")
+    if fault == "an unknown override":
+        configure(own_home, rest='[sets.DEMO.cards]\n"No Such Card".nudge = 1')
+    release = own_home.current.resolve()
+    ledger = (own_home.processed / "ledger.json").read_bytes()
+
+    result = CliRunner().invoke(
+        app, ["calibrate", "--set", SET, "--prior", str(new), "--home", str(own_home.root)]
+    )
+    assert isinstance(result.exception, DraftcalError)
+    assert list(earlier.parent.iterdir()) == [earlier]
+    assert own_home.current.resolve() == release
+    assert (own_home.processed / "ledger.json").read_bytes() == ledger
+
+
+def test_publishing_reads_no_run_that_an_earlier_release_took_in(own_home, monkeypatch):
+    first = live_run(own_home)
+    for nudge in (1, 2):
+        another_run(own_home, nudge, "[release]\nkeep = 2")
+    opened = []
+    open_path = Path.open
+    monkeypatch.setattr(
+        Path, "open", lambda path, *more, **keys: opened.append(path) or open_path(path, *more, **keys)
+    )
+    add_logs(own_home, drafts=5, seed=1)
+    assert load(own_home)
+    assert [path for path in opened if first in path.parts] == []
+    assert rows(own_home, "SELECT count(DISTINCT run_id) FROM rating_history") == [(3,)]
 
 
 def test_a_set_comes_after_the_one_whose_weights_it_takes():
