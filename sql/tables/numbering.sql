@@ -2,7 +2,8 @@
 CREATE TABLE logged_rounds AS
 SELECT
     draft, pack_number, count(*) AS cards_taken, min(pick_number) AS first_pick,
-    arg_min(data_row, pick_number) AS data_row
+    arg_min(data_row, pick_number) AS data_row,
+    bit_count(bit_or(1::UBIGINT << (pick_number % 63)::UBIGINT)) < count(*) AS may_share_turns
 FROM picks
 GROUP BY draft, pack_number;
 

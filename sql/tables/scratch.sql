@@ -1,7 +1,7 @@
 -- A pick table's sound rows, as numbers. `facts` has each combination that a batch of rows gave for a draft.
 CREATE TABLE picks (
     data_row BIGINT, draft INTEGER, pack_number SMALLINT, pick_number SMALLINT, position SMALLINT,
-    card INTEGER, pack INTEGER[], cards_offered SMALLINT, is_auto_pick BOOLEAN
+    card USMALLINT, pack USMALLINT[], cards_offered SMALLINT, is_auto_pick BOOLEAN
 );
 
 CREATE TABLE facts (

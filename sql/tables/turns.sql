@@ -8,17 +8,18 @@ CREATE TABLE numbered_by_card AS
 WITH early AS NOT MATERIALIZED (
     SELECT draft, pack_number, pick_number + pick_shift AS pick_number, card, pack FROM picks, shifts WHERE cards_offered >= 4
 ),
-paired AS (
+paired AS MATERIALIZED (
     SELECT draft, pack_number, second.card, second.pack
     FROM (FROM early WHERE pick_number = 1) first
     JOIN (FROM early WHERE pick_number = 2) second USING (draft, pack_number)
-    WHERE list_has_all(first.pack, second.pack) AND is_same_pack(first.pack, first.card, second.pack)
+    WHERE CASE WHEN list_contains(first.pack, second.card) THEN is_same_pack(first.pack, first.card, second.pack) END
 )
 SELECT draft
 FROM paired
 JOIN (FROM early WHERE pick_number = 3) third USING (draft, pack_number)
 WHERE NOT is_same_pack(paired.pack, paired.card, third.pack) AND draft NOT IN (
-    SELECT draft FROM early WHERE pick_number = 1 GROUP BY draft, pack_number HAVING min(card) < max(card)
+    SELECT draft FROM early SEMI JOIN paired USING (draft) WHERE pick_number = 1 GROUP BY draft, pack_number
+    HAVING min(card) < max(card)
 )
 GROUP BY draft
 HAVING 2 * count(DISTINCT pack_number) > (SELECT count(*) FROM logged_rounds r WHERE r.draft = paired.draft);
@@ -29,7 +30,11 @@ FROM shifts
 WHERE draft IN (FROM numbered_by_card);
 
 CREATE TABLE shared_turns AS
-SELECT draft, pack_number, pick_number FROM picks GROUP BY ALL HAVING count(*) > 1;
+SELECT draft, pack_number, pick_number
+FROM picks
+WHERE draft IN (SELECT draft FROM logged_rounds WHERE may_share_turns UNION FROM numbered_by_card)
+GROUP BY ALL
+HAVING count(*) > 1;
 
 CREATE VIEW shared_rows AS
 FROM picks SEMI JOIN shared_turns USING (draft, pack_number, pick_number);
@@ -53,8 +58,12 @@ FROM (
 CREATE TABLE pick_sizes AS
 SELECT draft, arg_max(cards_in_turn, [turns, cards_in_turn]) AS cards_per_pick
 FROM (
-    SELECT draft, cards_in_turn, count(*) / cards_in_turn AS turns
-    FROM (SELECT draft, cards_in_turn FROM distinct_rows UNION ALL SELECT draft, 1 FROM lone_rows)
+    SELECT draft, cards_in_turn, sum(cards) / cards_in_turn AS turns
+    FROM (
+        SELECT draft, cards_in_turn, 1 AS cards FROM distinct_rows
+        UNION ALL
+        SELECT draft, 1, count(*) FROM lone_rows GROUP BY draft
+    )
     GROUP BY draft, cards_in_turn
 )
 GROUP BY draft;

@@ -99,10 +99,12 @@ class Cells:
 
     def parsed(self, key: str, texts: pa.Array, parse: Parser, kind: pa.DataType) -> tuple[pa.Array, Mask]:
         """Parse each distinct text once. Give the values, and where a text that is not missing made no sense."""
+        if texts.null_count == len(texts):
+            return pa.nulls(len(texts), kind), np.zeros(len(texts), bool)
         if key not in self._parsers:
             self._parsers[key] = _cached(parse)
         coded = texts.dictionary_encode(null_encoding="encode")
-        results = list(map(self._parsers[key], coded.dictionary.to_pylist()))
+        results = list(map(self._parsers[key], coded.dictionary.cast(pa.string()).to_pylist()))
         values = pa.array([value for value, _ in results], kind)
         is_wrong = np.array([is_wrong for _, is_wrong in results], bool)
         return values.take(coded.indices), is_wrong[coded.indices.to_numpy()]
@@ -145,8 +147,11 @@ class Cells:
             yield batch_of(NOTES, message=list(notes), rows_set_aside=list(notes.values()))
 
     def _is_filled(self, batch: pa.RecordBatch) -> Mask:
+        """Tell which rows are neither empty nor a repeat of the header, which the first two columns show."""
         is_filled = np.logical_or.reduce([as_mask(column.is_valid()) for column in batch.columns])
-        first_two = [key for key in self._keys[:2] if key in self._table.keys]
+        first_two = self._keys[:2]
+        if not all(pa.types.is_string(batch[key].type) for key in first_two):
+            return is_filled
         headings = {column_key(heading): heading for heading in self._table.headings}
         is_header = np.logical_and.reduce([as_mask(pc.equal(batch[key], headings[key])) for key in first_two])
         return is_filled & ~is_header

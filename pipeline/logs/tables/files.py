@@ -1,4 +1,4 @@
-"""Opens a CSV, Parquet or JSON file as rows of text, through DuckDB's readers."""
+"""Opens a CSV, Parquet or JSON file as batches of rows, through DuckDB's readers."""
 
 import io
 import json
@@ -24,6 +24,7 @@ PARQUET = "PAR1"
 ROWS_AT_ONCE = 100_000
 MAX_ROW_BYTES = 1 << 20
 
+_EXACT_TYPES = ("BOOLEAN", "TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UBIGINT")
 _BEFORE_RECORD = re.compile(r"[\s,\[]*+(?=\{)")
 _CSV_FAULTS = {
     "Expected Number of Columns": "has more or fewer cells than the header. Put quotes around a cell that holds "
@@ -210,11 +211,11 @@ def _path(copy: IO[bytes]) -> str:
 
 
 def _read_as(key: str, stored_type: str | None) -> str:
-    """Give the SQL that reads `pack` as a list of texts, a stored time as it is, and all else as text."""
+    """Give the SQL that reads `pack` as a list, a stored time or whole number as it is, and all else as text."""
     if stored_type is None:
-        return "NULL::VARCHAR"
+        return "NULL::VARCHAR[]" if key == "pack" else "NULL::BOOLEAN"
     if key == "pack":
         return "pack::VARCHAR[]" if stored_type.endswith("]") else "card_list(trim(pack::VARCHAR))"
     if key.endswith("_at") and stored_type.startswith(("TIMESTAMP", "DATE")):
         return f"if(isfinite({key}), {key}::TIMESTAMP, NULL)"
-    return f"{key}::VARCHAR"
+    return key if stored_type in _EXACT_TYPES else f"{key}::VARCHAR"

@@ -13,12 +13,13 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from pipeline.errors import RefusedFileError
 from pipeline.logs.schema import CARD, DRAFTS, PICKS, SPELLINGS, Batch, batch_of
 from pipeline.logs.seat import MAX_PACK, MAX_ROUNDS
 from pipeline.logs.seventeenlands.values import FEW_ROWS, MAX_CARDS, MAX_SHARE_SET_ASIDE, code, label, whole
-from pipeline.logs.tables.cells import A_FLAG, A_TIME, AN_ID, Cells, flag, hashed_id, identifier
+from pipeline.logs.tables.cells import A_FLAG, A_TIME, AN_ID, Cells, Mask, flag, hashed_id, identifier
 from pipeline.logs.tables.files import ROWS_AT_ONCE, Table
 from pipeline.queries import MEMORY_LIMIT, NO_EXTENSIONS, Connection, interruptible, query
 from pipeline.text.values import parse_set_code
@@ -203,15 +204,13 @@ class _Encoder:
         sizes = packs.value_lengths().fill_null(0).to_numpy()
         cards, _ = cells.parsed("card", packs.flatten(), self._card, CARD)
         cards = cards.fill_null(-1).to_numpy()
-        rows = np.repeat(np.arange(len(packs)), sizes)
-        has_wrong_card = np.bincount(rows[cards < 0], minlength=len(packs)) > 0
-        is_taken = cards == taken.fill_null(-1).to_numpy()[rows]
-        has_taken = np.bincount(rows[is_taken], minlength=len(packs)) > 0
+        offsets = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
+        has_wrong_card = _in_each_list(cards < 0, offsets)
+        has_taken = _in_each_list(cards == np.repeat(taken.fill_null(-1).to_numpy(), sizes), offsets)
         cells.fault("pack is not a JSON or Postgres array of names", has_wrong_card)
         cells.fault(f"pack has over {MAX_PACK} cards", sizes > MAX_PACK)
         cells.fault("card is not in pack", (sizes > 0) & ~has_taken)
         cells.note("Picks with an empty pack, as in {row}, count only towards the pool.", sizes == 0)
-        offsets = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
         return pa.ListArray.from_arrays(offsets, cards, mask=pa.array(sizes == 0))
 
     def _card(self, text: str) -> int | None:
@@ -226,6 +225,11 @@ class _Encoder:
                 f"it names more than {MAX_CARDS:,} cards. Check its columns card and pack."
             )
         return card
+
+
+def _in_each_list(is_found: Mask, offsets: NDArray[np.int32]) -> Mask:
+    """Tell which of the lists that lie between `offsets` have a found element."""
+    return np.diff(np.searchsorted(np.flatnonzero(is_found), offsets)) > 0
 
 
 def _set_code(text: str) -> str | None:
