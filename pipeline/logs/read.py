@@ -40,6 +40,9 @@ def unrecognised(head: bytes) -> RefusedFileError:
             return RefusedFileError(f"this is a {kind} archive. Unpack it, or pack it as .zip or .gz.")
     if _JSON_BELOW_A_COMMENT.match(decode(head)):
         return RefusedFileError("it has a comment or a code fence above its JSON. Remove it.")
+    missing = tables.missing_columns(decode(head))
+    if missing:
+        return RefusedFileError(missing)
     return RefusedFileError(
         f"the format is not recognised. draftcal reads {', '.join(reader.description for reader in READERS)} "
         "and card files. A table needs its header row. Move other files out of the folder. "

@@ -64,7 +64,7 @@ def duckdb_list(names):
 
 def from_a_spreadsheet(rows):
     header, body = as_csv(rows, delimiter=";").decode().split("\r\n", 1)
-    return f"Our picks\n{header.title().replace('_', ' ')}\r\n{body};;;;;\n".encode("utf-16")
+    return f"Our picks\n{header.title().replace('_', ' ')}\r\n{body}  \n;;;\n".encode("utf-16")
 
 
 @pytest.mark.parametrize(

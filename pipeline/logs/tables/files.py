@@ -4,11 +4,13 @@ import io
 import json
 import re
 import shutil
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
-from tempfile import TemporaryFile
+from functools import cached_property, partial
+from itertools import chain, islice
+from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import IO
 
 import duckdb
@@ -18,7 +20,7 @@ from pipeline.errors import RefusedFileError
 from pipeline.logs.schema import HEAD_BYTES, Document
 from pipeline.queries import NO_EXTENSIONS, Connection, interruptible, literal, query
 from pipeline.text.decode import open_text
-from pipeline.text.table import CsvHeader, IsHeader, column_key, find_header
+from pipeline.text.table import CsvHeader, IsHeader, column_key, find_header, is_blank
 
 PARQUET = "PAR1"
 ROWS_AT_ONCE = 100_000
@@ -26,6 +28,7 @@ MAX_ROW_BYTES = 1 << 20
 
 _EXACT_TYPES = ("BOOLEAN", "TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UBIGINT")
 _BEFORE_RECORD = re.compile(r"[\s,\[]*+(?=\{)")
+_DAMAGED_PARQUET = "the Parquet file is damaged or cut off. Export or copy it again."
 _CSV_FAULTS = {
     "Expected Number of Columns": "has more or fewer cells than the header. Put quotes around a cell that holds "
     "commas, and check that the file is not cut off",
@@ -45,19 +48,11 @@ class Table:
     def keys(self) -> tuple[str, ...]:
         return tuple(map(column_key, self.headings))
 
-    def check_columns(self, needed: Sequence[str], optional: Sequence[str], kind: str) -> None:
-        """Refuse a table that lacks a column, or has one twice."""
-        missing = [key for key in needed if key not in self.keys]
-        if missing:
-            raise RefusedFileError(
-                f"it has no column {' or '.join(missing)}. A table of {kind} needs {', '.join(needed)}."
-            )
-        for key in (*needed, *optional):
-            if self.keys.count(key) > 1:
-                raise RefusedFileError(f"it has the column {key} twice. Remove one.")
-
     def batches(self, keys: Sequence[str]) -> Iterator[pa.RecordBatch]:
         """Yield these columns in the file's order. A column that the file lacks is null."""
+        for key in keys:
+            if self.keys.count(key) > 1:
+                raise RefusedFileError(f"it has the column {key} twice. Remove one.")
         with self.connection.cursor() as cursor:
             try:
                 with interruptible(cursor):
@@ -86,9 +81,6 @@ class _ParquetTable(Table):
 
     def _fault(self, message: str) -> str:
         return _DAMAGED_PARQUET
-
-
-_DAMAGED_PARQUET = "the Parquet file is damaged or cut off. Export or copy it again."
 
 
 @dataclass(frozen=True)
@@ -133,24 +125,24 @@ class _JsonTable(Table):
         return "its JSON is damaged or cut off, or a record has a field twice. Export the table again."
 
 
-def headings_in(head: str, is_header: IsHeader) -> tuple[str, ...]:
+def keys_in(head: str, is_header: IsHeader) -> tuple[str, ...]:
     """Give the columns at the start of a CSV or JSON text, or none if they are not a table's."""
     if _BEFORE_RECORD.match(head):
-        fields = _json_fields(head)
-        return fields if is_header(list(map(column_key, fields))) else ()
+        keys = tuple(map(column_key, _json_fields(head)))
+        return keys if is_header(keys) else ()
     header = find_header(head, is_header)
-    return header.names if header else ()
+    return header.keys if header else ()
 
 
 @contextmanager
 def open_table(document: Document, is_header: IsHeader) -> Iterator[Table]:
     """Open a document that was recognised as a table.
 
-    DuckDB reads a copy, which is unpacked and in UTF-8. The copy has no name, and DuckDB has nowhere to spill to, so
-    even a killed process leaves no account's id on the disk.
+    DuckDB reads a copy, which is unpacked and in UTF-8. It is deleted on closing, and DuckDB has nowhere to spill
+    to, so no account's id stays on the disk.
     """
     config = NO_EXTENSIONS | {"temp_directory": "", "threads": 1}
-    with TemporaryFile() as copy, duckdb.connect(config=config) as connection, document.open() as stream:
+    with _temporary_file() as copy, duckdb.connect(config=config) as connection, document.open() as stream:
         connection.execute("SET GLOBAL TimeZone = 'UTC'")
         connection.execute(query("tables/card_list"))
         is_parquet = stream.read(len(PARQUET)) == PARQUET.encode()
@@ -169,9 +161,11 @@ def _text_table(
     text.reconfigure(newline=None)  # DuckDB refuses mixed line ends
     head = text.read(HEAD_BYTES).lstrip("\ufeff")
     header = None if _BEFORE_RECORD.match(head) else find_header(head, is_header)
-    body = "".join(head.split("\n", header.line)[header.line :]) if header else head
-    copy.write(body.encode())
-    copy.writelines(block.encode() for block in iter(lambda: text.read(1 << 20), ""))
+    pieces = iter(partial(text.readline, MAX_ROW_BYTES), "")
+    lines = chain(io.StringIO(head + next(pieces, "")), pieces)
+    for line in islice(lines, header.line if header else 0, None):
+        is_empty = header and '"' not in line and is_blank(line.strip())
+        copy.write(b"\n" if is_empty else line.encode())
     copy.flush()
     if header:
         return _CsvTable(connection, copy, header.names, header)
@@ -205,17 +199,23 @@ def _is_record(line: bytes) -> bool:
         return False
 
 
+def _temporary_file() -> IO[bytes]:
+    """Open a file that DuckDB can open too. On Linux it needs no name, so not even a killed process leaves it."""
+    return TemporaryFile() if sys.platform == "linux" else NamedTemporaryFile()
+
+
 def _path(copy: IO[bytes]) -> str:
-    """Name a temporary file in SQL. Only on Windows has it a name of its own."""
-    return literal(f"/dev/fd/{copy.name}" if isinstance(copy.name, int) else copy.name)
+    return literal(f"/proc/self/fd/{copy.name}" if isinstance(copy.name, int) else copy.name)
 
 
 def _read_as(key: str, stored_type: str | None) -> str:
     """Give the SQL that reads `pack` as a list, a stored time or whole number as it is, and all else as text."""
     if stored_type is None:
         return "NULL::VARCHAR[]" if key == "pack" else "NULL::BOOLEAN"
+    if key == "pack" and stored_type.endswith("]"):
+        return "pack::VARCHAR[]"
     if key == "pack":
-        return "pack::VARCHAR[]" if stored_type.endswith("]") else "card_list(trim(pack::VARCHAR))"
+        return "card_list(trim(replace(pack::VARCHAR, chr(160), ' ')))"  # that is a no-break space
     if key.endswith("_at") and stored_type.startswith(("TIMESTAMP", "DATE")):
         return f"if(isfinite({key}), {key}::TIMESTAMP, NULL)"
     return key if stored_type in _EXACT_TYPES else f"{key}::VARCHAR"

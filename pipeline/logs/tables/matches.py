@@ -15,7 +15,6 @@ OPTIONAL = ("match_id", "played_at", "draft_id")
 
 def read(table: Table) -> Iterator[Batch]:
     """Read the matches. One wrong row refuses them all, since it could change whose drafts count."""
-    table.check_columns(NEEDED, OPTIONAL, "matches")
     cells = Cells(table, (*NEEDED, *OPTIONAL))
     for _ in cells.batches():
         yield _matches(cells)

@@ -40,7 +40,6 @@ _A_NAME = "a text of up to 200 characters"
 
 
 def read(table: Table) -> Iterator[Batch]:
-    table.check_columns(NEEDED, OPTIONAL, "picks")
     cells = Cells(table, (*NEEDED, *OPTIONAL))
     encoder = _Encoder(cells)
     with _scratch_database() as scratch:
