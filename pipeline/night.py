@@ -250,7 +250,8 @@ def _try_set(
     state = read_ledger(home).of(set_code)
     policy = policy_of(settings, set_code)
     try:
-        if stays_held(home, state, policy):
+        needs_a_fit = options.priors is not None
+        if (state.is_held and needs_a_fit) or stays_held(home, state, policy):
             result = outcomes.unchanged(set_code, state)
         elif isinstance(data, DraftcalError):
             raise data

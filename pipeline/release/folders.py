@@ -75,6 +75,7 @@ class RunRecord(Frozen):
     grades_matched: int | None = None
     has_card_table: bool = False
     credit: str | None = None  # as in ratings.json
+    drafts_at_last_fit: int | None = None  # fewer than its training drafts if that fit stood for the rest
     top_cards: tuple[str, ...] = ()
     suggested_archetypes: tuple[SuggestedArchetype, ...] = ()
     failed_stages: dict[str, str] = {}  # those that are free to fail, each with its error

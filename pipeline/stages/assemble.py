@@ -96,6 +96,7 @@ def assemble(
         sources=(),
         training_drafts=len(cohort.drafts) - len(holdout) + len(other_ids),
         holdout_drafts=len(holdout),
+        drafts_at_last_fit=len(found.season.draft_hashes),
         half_life_days=found.forgetting.half_life,
         grades=sum(each.graded for each in matches) or None,
         grades_matched=sum(each.matched for each in matches) or None,

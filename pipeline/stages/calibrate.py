@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from pipeline.bots.drafts import Floats
 from pipeline.bots.model import BotModel
 from pipeline.calibration import diagnostics
 from pipeline.calibration.calibrate import LoopResult, calibrate_pod, simulator_for
@@ -19,6 +20,7 @@ class PodResult:
     set_code: str
     pod: Pod
     cards: tuple[Card, ...]
+    fitted: BotModel  # the bot that the loop moved
     loop: LoopResult
 
 
@@ -38,7 +40,7 @@ def calibrate(
 
         first = _carried(start, found) if start and config.warm_start else None
         loop = calibrate_pod(found.fitted, pod, config, first, log_round)
-    return PodResult(found.set_code, pod, found.cards, loop)
+    return PodResult(found.set_code, pod, found.cards, found.fitted.bot, loop)
 
 
 def diagnose(
@@ -50,16 +52,23 @@ def diagnose(
 
 
 def _carried(start: PodResult, found: FitResult) -> LoopResult | None:
-    """Put the last loop's bots on tonight's cards and strategies, or give None if the loop should start afresh."""
-    blank = found.fitted.bot
+    """Move tonight's fitted bot as far as the last loop moved its own, or give None if the loop should start afresh.
+
+    Only the moves are carried, so a card that the loop cannot move keeps nothing of an earlier fit.
+    """
+    tonight = found.fitted.bot
     last = start.loop
-    if not last.has_converged or last.bot.is_core != blank.is_core:
+    if not last.has_converged or last.bot.is_core != tonight.is_core:
         return None
-    if found.fitted.boosters.is_cube:  # whose few picks would not undo an earlier prior
+    if found.fitted.boosters.is_cube:  # whose few picks would not undo an earlier loop's moves
         return None
 
-    def carried(old: BotModel) -> BotModel:
-        ratings = carried_ratings(old, start.cards, blank, found.cards)
-        return replace(blank, ratings=ratings, population=old.population)
+    def on_tonights_cards(old: BotModel) -> Floats:
+        return carried_ratings(old, start.cards, tonight, found.cards).to_vector()
 
-    return LoopResult(carried(last.bot), carried(last.seat))
+    def moved_like(old: BotModel) -> BotModel:
+        moves = on_tonights_cards(old) - on_tonights_cards(start.fitted)
+        ratings = tonight.ratings.with_vector(tonight.ratings.to_vector() + moves)
+        return replace(tonight, ratings=ratings, population=old.population)
+
+    return LoopResult(moved_like(last.bot), moved_like(last.seat))

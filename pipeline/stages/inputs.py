@@ -7,7 +7,7 @@ from typing import Any
 
 from pipeline.cards.names import CardIndex
 from pipeline.credit import credit_for
-from pipeline.errors import NotEnoughDataError, NotPublishedError, SettingsError
+from pipeline.errors import DraftcalError, NotEnoughDataError, NotPublishedError, SettingsError
 from pipeline.fingerprint import code_version, fingerprint
 from pipeline.home import Home
 from pipeline.ratings_file import RatedSet
@@ -88,9 +88,14 @@ def change_since_live_run(home: Home, inputs: SetInputs, refit: bool) -> Change:
     live = RunFolder.in_history(home, run_id).record
     changed = {name for name, digest in inputs.fingerprints.items() if live.inputs.get(name) != digest}
     changed |= {"policy" if stage.startswith("exports") else stage for stage in live.failed_stages}
-    is_out_of_date = refit or changed - {"policy"} or damage_in_run(RunFolder.of(home, run_id))
-    if is_out_of_date and not inputs.state.is_held:
+    damaged = damage_in_run(RunFolder.of(home, run_id))
+    if (refit or changed - {"policy"} or damaged) and not inputs.state.is_held:
         return Change.CALIBRATION
+    if damaged:
+        raise DraftcalError(
+            f"{home.runs / run_id / damaged[0]} is damaged, so no new run can be made from it. "
+            f"Roll back to another run, or end the hold with `draftcal rollback --set {live.set_code} --lift`."
+        )
     return Change.POLICY if "policy" in changed else Change.NOTHING
 
 

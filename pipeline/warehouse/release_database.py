@@ -98,7 +98,9 @@ def write_release_database(
         try:
             with interruptible(release):
                 release.execute("SET enable_progress_bar = false; USE new_release")
-                if not earlier:
+                if earlier:
+                    _forget_tabled_cards(connection, release)
+                else:
                     _copy_warehouse(release, warehouse, data_version(connection))
                 if add_runs:
                     add_runs(release, warehouse)
@@ -130,6 +132,12 @@ def _copy_warehouse(release: Connection, warehouse: str, version: str) -> None:
         _add_castability(release, release.sql("FROM cards").to_arrow_table())
         run_sql(release, *map(query, _DERIVED))
     add_comments(release)
+
+
+def _forget_tabled_cards(warehouse: Connection, release: Connection) -> None:
+    cards = warehouse.sql("SELECT set_code, card FROM cards").to_arrow_table()
+    with registered(release, "warehouse_cards", cards):
+        release.execute(query("runs/forget_tabled_cards"))
 
 
 def _add_tabled_cards(warehouse: Connection, release: Connection) -> None:

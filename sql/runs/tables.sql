@@ -35,7 +35,8 @@ CREATE OR REPLACE TABLE runs (
     grades INTEGER,
     grades_matched INTEGER,
     has_card_table BOOLEAN,
-    credit VARCHAR
+    credit VARCHAR,
+    drafts_at_last_fit INTEGER
 );
 
 CREATE OR REPLACE TABLE gates (

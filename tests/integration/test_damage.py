@@ -135,6 +135,16 @@ def test_a_run_with_no_intact_copy_is_neither_published_nor_rolled_back_to(home)
     assert status(home).is_ok
 
 
+def test_a_held_run_with_a_damaged_file_is_not_made_into_a_new_one(home):
+    run_draftcal("rollback", home=home.root)
+    held = live_run(home)
+    path = home.runs / held / "calibrated.json"
+    path.write_bytes(path.read_bytes().replace(b"0.1", b"0.2", 1))
+    configure(home, rest='[sets.DEMO.cards]\n"Brass Compass".nudge = 3')
+    assert "calibrated.json is damaged" in update(home).failure
+    assert live_run(home) == held
+
+
 def test_a_damaged_stage_result_is_made_again(home):
     for path in home.stages.glob("*/*"):
         truncate(path)

@@ -411,7 +411,9 @@ def test_a_refused_prior_leaves_the_earlier_one_and_the_release(own_home, tmp_pa
     new = tmp_path / "new.csv"
     new.write_text("Nothing,Here\n" if fault == "no review" else earlier.read_text().replace(",1\n", ",2\n"))
     if fault == "a held set":
-        roll_back(own_home, SET, live_run(own_home))
+        another_run(own_home, 1)
+        roll_back(own_home, SET)
+        configure(own_home)
     load(own_home)
     if fault == "a failed gate":
         configure(own_home, "max_rounds = 1\nwarm_start = false")

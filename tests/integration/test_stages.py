@@ -133,6 +133,24 @@ def test_any_other_change_is_fitted(drafts, beliefs, found, change):
     assert fit(cohort_of(some), PRIORS, beliefs, config, start=found) is not found
 
 
+def test_a_card_that_the_loop_cannot_move_keeps_nothing_of_an_earlier_fit(found):
+    unopened = WORLD.names.index("Brass Compass")
+    other = WORLD.names.index("Brass Kettle")
+    boosters = found.fitted.boosters
+    packs = tuple(np.where(each == unopened, other, each) for each in boosters.by_round)
+    config = CalibrationSettings(pods=300, personalities=False, max_rounds=3)
+
+    def with_shift(shift):
+        bot = found.fitted.bot.shifted(shift * (np.arange(len(WORLD.cards)) == unopened))
+        fitted = replace(found.fitted, bot=bot, boosters=replace(boosters, by_round=packs))
+        return personalities(replace(found, fitted=fitted), config)
+
+    earlier = calibrate(with_shift(5), "skilled", config)
+    start = replace(earlier, loop=replace(earlier.loop, has_converged=True))
+    rating = calibrate(with_shift(0), "skilled", config, start=start).loop.bot.ratings.rating
+    assert rating[unopened] == pytest.approx(found.fitted.bot.ratings.rating[unopened])
+
+
 ANALYSES = {"rarity", "archetypes", "decks", "realism"}
 RUN = {"assemble", "check", "overrides"}
 LOOPS = {"calibrate", "diagnose", "rarity", "decks", "realism", *RUN}
@@ -340,6 +358,7 @@ def test_a_night_whose_fit_stands_counts_its_drafts_and_redoes_no_analysis_or_ex
     add_logs(own_home, drafts=2, seed=2)
     after = update(own_home).record
     assert after.training_drafts + after.holdout_drafts == 1002
+    assert after.drafts_at_last_fit == before.training_drafts
     assert after.parent_run_id == before.run_id
     assert after.forward_drafts == 2
     assert rows(own_home, "SELECT card, rating FROM ratings ORDER BY ALL") == ratings
