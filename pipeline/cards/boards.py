@@ -4,13 +4,14 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import dropwhile
 
 from pipeline.errors import RefusedFileError
 
 _MAIN = re.compile(r"main( ?(board|deck|cube|list))?|deck|cube( ?list)?")
 _OTHER = re.compile(
-    r"(maybe|side)( ?board)?|maybes|basics|tokens( (& |and )?extras)?|on ?deck|cuts|cut cards|considering"
-    r"|(wish|watch|buy) ?list|removed( cards)?|retired|attractions|stickers"
+    r"(maybe|side|acquire)( ?board(ed)?| cards)?|maybes|basics|tokens( (& |and )?extras)?|on ?deck|cuts|cut cards"
+    r"|considering|(wish|watch|buy) ?list|scratchpad|removed( cards)?|retired|attractions|stickers"
 )
 _GROUP_WORD = (
     r"(mono[ -]?)?(white|blue|black|red|green)|colou?rless|multi([ -]?colou?r(ed)?)?|gold|hybrid|guilds?"
@@ -18,12 +19,19 @@ _GROUP_WORD = (
     r"|bant|esper|grixis|jund|naya|abzan|jeskai|sultai|mardu|temur"
     r"|(non[ -]?)?(creatures?|lands?|basic)|spells?|instants?|sorcer(y|ies)|artifacts?|enchantments?"
     r"|planeswalkers?|battles?|conspirac(y|ies)|(un)?commons?|rares?|mythics?"
-    r"|(cmc|mv|mana value) ?\d+\+?|\d+\+?[ -]?(drops?|cmc|mv)|cards"
+    r"|(cmc|mv|mana value) ?\d+\+?|\d+\+?[ -]?(drops?|cmc|mv)|cards|total"
 )
-_GROUP = re.compile(rf"({_GROUP_WORD})(( ?[/&,+-] ?| and | )({_GROUP_WORD}))*")
+_MARKED_GROUP_WORD = (  # which could be a card's name if it stood unmarked
+    rf"{_GROUP_WORD}|[wubrg]{{1,5}}|c|other|misc|utility|removal|ramp|(mana )?(fixing|rocks)|(card )?draw|burn"
+    r"|counterspells|tutors|sweepers|aggro|control|midrange|combo"
+)
+_JOINED = r"({0})(( ?[/&,+-] ?| and | )({0}))*"
+_GROUP = re.compile(rf"{_GROUP_WORD}|{_JOINED.format(_GROUP_WORD)}(?<=s)")
+_MARKED_GROUP = re.compile(_JOINED.format(_MARKED_GROUP_WORD))
 _OF_DECK_FILES = ("metadata", "about", "commander", "companion", "other")  # `pool_entries` reads these
 _MARKED = re.compile(r"(#|//|==|--|\*\*|__).*|\[[^\[\]]*\]|[^:]*:")
-_SIZE = re.compile(r"\(\d+( cards)?\)|(?<=[:-]) ?\d+( cards)?$")
+_SIZE = re.compile(r"[(\[]\d+( cards)?[)\]]|(?<=[:-]) ?\d+( cards)?$|(?<=board) \d+$|^// \d+ (?!drop|cmc|mv)")
+_COUNTED = re.compile(r"(\d+)[x×]?\s+\S.*", re.IGNORECASE)
 _CATEGORIES = re.compile(r"\S\s+\[([^\]]*)\]")
 _LONGEST_HEADING = 60
 
@@ -65,6 +73,8 @@ def find_boards(lines: Mapping[int, str], cards: Collection[int] = ()) -> Boards
     """
     kinds = {number: _heading(line) for number, line in lines.items() if _words(line) or _MARKED.match(line)}
     kinds |= dict.fromkeys(kinds.keys() & cards)
+    kinds |= {number: _marked_heading(lines[number]) for number in _uncounted_headings(lines, kinds)}
+    _refuse_unmarked_sideboard(lines, kinds)
     has_main_heading = Heading.MAIN in kinds.values()
     board = None
     has_cards = False
@@ -92,9 +102,40 @@ def find_boards(lines: Mapping[int, str], cards: Collection[int] = ()) -> Boards
     return Boards(frozenset(headings), frozenset(outside))
 
 
+def _refuse_unmarked_sideboard(lines: Mapping[int, str], kinds: Mapping[int, Heading | None]) -> None:
+    """Refuse two blocks of counted cards, since MTGO and Arena can mark a sideboard by nothing but a gap."""
+    below_title = list(dropwhile(lambda number: kinds.get(number), lines))
+    starts = [number for number in below_title[1:] if number - 1 not in lines]
+    if len(starts) == 1 and all(_COUNTED.fullmatch(lines[number]) for number in below_title):
+        raise RefusedFileError(
+            f"line {starts[0] - 1} is empty, which in MTGO's format starts the sideboard. Write `# mainboard` "
+            "there if the cards below it are in the cube, and `# maybeboard` if they are not."
+        )
+
+
+def _uncounted_headings(lines: Mapping[int, str], kinds: Mapping[int, Heading | None]) -> list[int]:
+    """Find the unmarked headings of a list that counts every card, even single copies. Each starts a block."""
+    unmarked = [number for number, kind in kinds.items() if kind is None]
+    counted = {number: _COUNTED.fullmatch(lines[number].removeprefix("SB:").strip()) for number in unmarked}
+    uncounted = [number for number, match in counted.items() if not match]
+    counts_singles = any(match[1] == "1" for match in counted.values() if match)
+    last = max(unmarked, default=0)
+    are_headings = all(number - 1 not in lines and number != last for number in uncounted)
+    may_be_first_card = uncounted == list(lines)[:1] and all(number + 1 in lines for number in uncounted)
+    is_mostly_counted = 2 * len(uncounted) < len(counted)
+    return (
+        uncounted if counts_singles and is_mostly_counted and are_headings and not may_be_first_card else []
+    )
+
+
+def _marked_heading(line: str) -> Heading:
+    return _heading(f"# {line}") or Heading.UNKNOWN
+
+
 def _words(heading: str) -> str:
     """Give a heading in lower case, without its marks and its count of cards."""
-    words = _SIZE.sub("", heading.casefold().strip(" #/=*_[]"))
+    words = _SIZE.sub("", heading.casefold().rstrip(" #/=*_"))
+    words = _SIZE.sub("", words.strip(" #/=*_[]"))
     return " ".join(words.strip(" #/=*_[]:-").replace("_", " ").split())
 
 
@@ -108,7 +149,7 @@ def _heading(line: str) -> Heading | None:
         return Heading.MAIN
     if is_other_board(words) or (is_marked and words == "cut"):
         return Heading.OTHER
-    if re.fullmatch(_GROUP_WORD, words) or words in _OF_DECK_FILES or (is_marked and _GROUP.fullmatch(words)):
+    if words in _OF_DECK_FILES or (_MARKED_GROUP if is_marked else _GROUP).fullmatch(words):
         return Heading.GROUP
     return Heading.UNKNOWN if is_marked or not words else None
 
@@ -121,5 +162,5 @@ def _is_marked_outside(line: str) -> bool:
 def _doubt(number: int, heading: str) -> RefusedFileError:
     return RefusedFileError(
         f"line {number} ({heading[:60]!r}) may start another board. Write `# mainboard` in its place if the cards "
-        "below it are in the cube, and `# maybeboard` if they are not."
+        "below it are in the cube, and `# maybeboard` if they are not. If it is a card, write `1 ` and its name."
     )

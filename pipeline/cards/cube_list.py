@@ -33,11 +33,11 @@ _DRAFTMANCER = re.compile(
     re.I | re.M,
 )
 _DEK_SIDEBOARD = re.compile(r"""<Cards\s[^<>]*\bSideboard=["']true["'][^<>]*>""", re.I)
-_MTGO_LINE = re.compile(r"\d+ \S.*")
 _FIRST_CELL = re.compile(r'"((?:[^"]|"(?! *[,;\t]))*)"(?=[,;\t])')
 _BOARD_COLUMNS = ("board", "board_name", "boardname")
+_MAIN_FLAGS = ("mainboard", "main_board", "in_cube")
 _DEALT_BOARDS = ("basics", "tokens")  # which a pack can have a slot for
-_CATEGORY_COLUMNS = ("category", "categories", "section")
+_CATEGORY_COLUMNS = ("category", "categories", "section", "status")
 _RATING_COLUMN = re.compile(r"(\w+_)?(elo|rating|grade|score|tier|rank)(_\w+)?")
 _NOT_A_NAME = re.compile(r"[\x00-\x1f{}<>=]|^[\W\d_]*$|([,;][^,;]*){5}")
 
@@ -123,21 +123,10 @@ def _from_lines(text: str) -> ListFile:
     """Read a list of names, in which a heading or a card's own category can mark another board."""
     written = dict(enumerate(text.rstrip().split("\n", MAX_LINES + 1), 1))
     lines = {number: line.strip(' \t\xa0,;"') for number, line in written.items() if not is_blank(line)}
-    _refuse_unmarked_sideboard(lines)
     boards = find_boards(lines)
     written |= dict.fromkeys(boards.outside, "") | dict.fromkeys(boards.headings, "Deck")
     entries = pool_entries("\n".join(written.values()), CardIndex())
     return ListFile(tuple(map(_entry, entries)), notes=_left_out(len(boards.outside)))
-
-
-def _refuse_unmarked_sideboard(lines: dict[int, str]) -> None:
-    """Refuse two blocks of counted cards, since MTGO's format marks a sideboard by nothing but a gap."""
-    starts = [number for number in lines if number - 1 not in lines]
-    if len(starts) == 2 and all(map(_MTGO_LINE.fullmatch, lines.values())):
-        raise RefusedFileError(
-            f"line {starts[1] - 1} is empty, which in MTGO's format starts the sideboard. Write `# mainboard` "
-            "there if the cards below it are in the cube, and `# maybeboard` if they are not."
-        )
 
 
 def _from_table(whole: CsvTable) -> ListFile:
@@ -168,7 +157,7 @@ def _is_in_main_board(row: CsvRow) -> bool:
 
 
 def _marks_another_board(row: CsvRow, column: str) -> bool:
-    """Tell whether a cell names another board, or says yes in a column that is named for one."""
+    """Tell whether a cell names another board, says yes in a column named for one, or no in the main board's."""
     text = row.cells[column]
     if is_missing(text):
         return False
@@ -176,12 +165,13 @@ def _marks_another_board(row: CsvRow, column: str) -> bool:
         return not is_main_board(text)
     if column in _CATEGORY_COLUMNS:
         return is_outside_category(text)
-    if not _is_flag_of_board(column):
+    is_flag_of_main = column.removeprefix("is_") in _MAIN_FLAGS
+    if not is_flag_of_main and not _is_flag_of_board(column):
         return False
     flag = parse_flag(text)
     if flag is None:
         raise RefusedFileError(f"line {row.line} has {text[:20]!r} under {column}. Write true or false.")
-    return flag
+    return flag != is_flag_of_main
 
 
 def _is_flag_of_board(column: str) -> bool:

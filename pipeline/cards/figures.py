@@ -42,15 +42,19 @@ _SAME_WORDS = {
 }
 _UNUSED = re.compile(
     # 17Lands' other figures, in its export, its JSON and its tier lists
-    r"[#%]?(gp|oh|gd|gns|gnd)(wr)?|(gihwr|iih)(low|high)|iih|iwd|gamesnotseen|playrate|pool#|buildaround|synergy"
+    r"[#%]?(gp|oh|gd|gns|gnd)(wr|winrate)?%?|(gihwr|iih)(low|high)|iih|iwd|playrate|pool#|buildaround|synergy"
+    r"|#?games(played|drawn|notseen|inopeninghand)(wr|winrate)?|improvement(inhand|whendrawn)|pickrate"
     r"|(sideboard|openinghand|drawn|neverdrawn|drawnimprovement)?(game#|winrate)"
     # Card facts
-    r"|colors?|rarity|set(code)?|cmc|mv|mana(value|cost)|cost|collector#|(mtga|mtgo|arena|run)?id|power|toughness"
+    r"|colors?|rarity|set(code)?|cmc|mv|(converted)?mana(value|cost)|cost|(collector|card|set)#|cn|year"
+    r"|(mtga|mtgo|arena|grp|multiverse|tcgplayer|cardmarket|card|run)?ids?|power|toughness|loyalty|defense"
+    # Prices and copies owned
+    r"|(prices?)?(usd|eur|tix)(foil)?|prices?|quantity|qty|copies|owned"
     # draftcal's other figures
     r"|(target|bot)apn(before|se)?|(human)?apn(adjusted)?(se|low|high)?|(fitted|calibrated)?rating(se)?"
     r"|pickscore(se)?|value[wubrg]{2}|(human)?alsase|rarityadjustment|wheelrate|#passedearly|lastpick"
 )
-_ROW_LABEL = re.compile(r"|#|x|index|level0|row#?|unnamed\d*")
+_ROW_LABEL = re.compile(r"|#|x|v1|column1|index|level0|row#?|unnamed\d*")
 
 PICK_NUMBERS = ("ata", "alsa")
 ORDERS = {"ata": -1, "alsa": -1, "win_rate": 1}  # from the most telling of pick order, with which way is up

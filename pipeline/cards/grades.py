@@ -22,6 +22,10 @@ _NOT_A_GRADE = re.compile(  # words that make a column something about the grade
     r"#|(?<![^\W_])(number|num|no\.?_of|count|votes|rank|ranking|order|position|sd|std|stdev|deviation|variance"
     r"|se|error|spread|change|diff|difference|date|notes?|comments?|price)(?![^\W_])"
 )
+_OF_ANOTHER_QUESTION = re.compile(  # how good a card is in another format, or only among cards like it
+    r"edhrec|(?<![^\W_])(edh|commander|constructed|penny_rank|salt_score|(colou?r|rarity)_rank)(?![^\W_])"
+)
+_LETTER = re.compile(r"[SA-F] ?[+-]?", re.IGNORECASE)
 _REMARK = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|(BUILD[ -]?AROUND|SYNERGY|SIDEBOARD):?|[*?!†]")
 _NO_GRADE_YET = re.compile(r"tb[acd]|\?+|-+|#[\w/]+[!?]|(un|not )(rated|graded)|build[ -]?around|synergy")
 _DATE = re.compile(r"\d+([/-])\d+\1\d+")
@@ -53,15 +57,21 @@ def parse_grade(text: str) -> float | None:
 
 def grade_keys(table: CsvTable) -> list[str]:
     """List the columns whose headings call them grades or ranks."""
-    return [key for key in dict.fromkeys(table.header.keys) if _is_grade(key) or _RANK_COLUMN.fullmatch(key)]
+    keys = [key for key in dict.fromkeys(table.header.keys) if not is_of_another_question(key)]
+    return [key for key in keys if _is_grade(key) or _RANK_COLUMN.fullmatch(key)]
+
+
+def is_of_another_question(key: str) -> bool:
+    """Tell whether a heading is over grades or ranks that do not compare all cards for a draft."""
+    return bool(_OF_ANOTHER_QUESTION.search(key))
 
 
 def grade_columns(table: CsvTable) -> dict[str, Column]:
     """Read the columns that are called grades or, if there are none, those called ranks. Higher is better in both."""
     columns = {key: read_column(table, key) for key in grade_keys(table) if _is_grade(key)}
-    columns = columns or {key: -read_column(table, key) for key in grade_keys(table)}
+    columns = columns or {key: _read_ranks(table, key) for key in grade_keys(table)}
     keys = list(columns)
-    if len(keys) == 1 and "tier" in keys[0] and _are_whole_numbers(table, keys[0], columns[keys[0]]):
+    if keys and all("tier" in key and _are_whole_numbers(table, key, columns[key]) for key in keys):
         raise RefusedFileError(
             f"its column {title(table, keys[0])!r} holds numbers, and either end may be the best. "
             "Name it `Rank` if the lowest is the best, or `Grade` if the highest is."
@@ -94,7 +104,7 @@ def read_column(table: CsvTable, key: str, allows_letters: bool = True) -> Colum
     if top is not None:
         fault = f", but other grades go up to {top:g}. Mend it: it may have lost its decimal point, or become a date."
         raise bad_cell(table, rows[int(np.argmax(sizes > top))], key, fault)
-    is_letter = np.array([bool(re.fullmatch(r"[SA-F] ?[+-]?", row.cells[key].upper())) for row in rows], bool)
+    is_letter = np.array([bool(_LETTER.fullmatch(row.cells[key])) for row in rows], bool)
     if is_letter.any() and (sizes > USUAL_TOP + 1).any():
         is_odd = is_letter if is_letter.mean() < 0.5 else sizes > USUAL_TOP + 1
         fault = f", which mixes letters with numbers over {USUAL_TOP}. Use one scale."
@@ -105,6 +115,13 @@ def read_column(table: CsvTable, key: str, allows_letters: bool = True) -> Colum
 def is_no_grade(key: str) -> bool:
     """Tell whether a heading says that its column is a count, a spread, a price or the like."""
     return bool(_NOT_A_GRADE.search(key))
+
+
+def _read_ranks(table: CsvTable, key: str) -> Column:
+    """Read ranks, with higher better. The best is 1 among numbers, and S or A among letters."""
+    ranks = read_column(table, key)
+    has_letters = any(_LETTER.fullmatch(row.cells[key]) for row in table.rows)
+    return ranks if has_letters else -ranks
 
 
 def _is_grade(key: str) -> bool:

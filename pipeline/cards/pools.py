@@ -20,6 +20,7 @@ MAX_LINES = 10_000
 UNKNOWN_SHOWN = 10
 
 COUNT_WORDS = ("quantity", "qty", "count", "copies", "amount")
+_OF_COPIES = ("card", "cards", "total", "number", "no", "#", "of", "in", "pool", "deck", "owned")
 
 _BASICS = {
     name_key(snow + name) for name in (*LAND_TYPES.values(), "Wastes") for snow in ("", "Snow-Covered ")
@@ -32,7 +33,7 @@ _HEADING = re.compile(rf"\[([\w ]+)\]|({_SECTIONS}) ?(?:\(\d+\))?:?", re.IGNOREC
 _FACT_SECTIONS = ("about", "metadata")  # a deck's name and such, in Arena's and Forge's files
 _COMMENT = re.compile(r"#|//|NAME:|LAYOUT ")
 _FACT = re.compile(r"(?:[A-Z_]+|(?i:name|author|event|format|date|description|source|url)):(?!\s*\d+$).*")
-_TAGS = re.compile(r"\s+(?:#(?!\d+\b)\S.*|\^[^^]*\^|<[^<>]*>|\(F\))")
+_TAGS = re.compile(r"\s+(?:#(?! ?\d+\b).+|\^[^^]*\^|<[^<>]*>|\(F\))")
 _MAY_BE_NUMBERED = re.compile(r'"?(\d{1,4})"?[\s,;]+(?![x×]\s)')
 _COUNT = r"(?P<count>-?\d+(?:\.\d+)?)"
 _COUNTED = tuple(
@@ -138,14 +139,16 @@ def table_entries(table: CsvTable) -> Iterator[PoolEntry]:
 
 
 def _count_column(header: CsvHeader, rows: list[CsvRow]) -> str | None:
-    """Find the column of counts, if there is one. An unnamed column that looks like counts is refused."""
+    """Find the column of counts, if there is one. Any other that may be it, such as `Pick Count`, is refused."""
     named = [key for key in COUNT_WORDS if key in header.keys]
-    named += [key for key in header.keys if set(key.split("_")) & set(COUNT_WORDS)]
+    of_anything = [key for key in header.keys if set(key.split("_")) & set(COUNT_WORDS)]
+    named += [key for key in of_anything if set(key.split("_")) <= {*COUNT_WORDS, *_OF_COPIES}]
     if named:
         return named[0]
     for key, title in zip(header.keys, header.names, strict=True):
         numbers = [parse_whole(row.cells[key]) for row in rows]
-        if None not in numbers and len(rows) / 2 <= numbers.count(1) < len(rows):
+        is_mostly_ones = None not in numbers and len(rows) / 2 <= numbers.count(1) < len(rows)
+        if is_mostly_ones or key in of_anything:
             raise RefusedFileError(
                 f"its column {title[:40]!r} may hold counts. Name it `Quantity` if it does, or else remove it."
             )

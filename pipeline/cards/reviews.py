@@ -24,7 +24,15 @@ from pipeline.cards.figures import (
     may_label_rows,
     read_figures,
 )
-from pipeline.cards.grades import Column, grade_columns, grade_keys, is_no_grade, parse_grade, place_of
+from pipeline.cards.grades import (
+    Column,
+    grade_columns,
+    grade_keys,
+    is_no_grade,
+    is_of_another_question,
+    parse_grade,
+    place_of,
+)
 from pipeline.cards.names import CardIndex
 from pipeline.errors import RefusedFileError
 from pipeline.text.table import CsvTable, column_key, has_names, with_distinct_headings
@@ -34,6 +42,7 @@ from pipeline.text.workbook import read_tables
 MAX_BYTES = 20_000_000
 MOST_REVIEWERS = 100
 LEAST_MATCHED = 0.5
+HEADINGS_SHOWN = 8
 ROWS_A_ROW_KEPT = 10  # at most, in the table that a filtered one has its rows' numbers from
 
 
@@ -171,7 +180,7 @@ def _parse(table: CsvTable) -> Review:
     unknown = _unknown_columns(table)
     if has_order(figures):
         _require_no_figure_among(unknown, figures)
-        grades = {}
+        grades = {} if _has_most_pick_numbers(figures) else grade_columns(table)
     else:
         grades = grade_columns(table)
         _require_no_grade_among(unknown, has_grades=bool(grades))
@@ -183,6 +192,11 @@ def _parse(table: CsvTable) -> Review:
         {figure: figures.get(figure, np.full(len(table.rows), np.nan)) for figure in FIGURES},
         tuple(unknown),
     )
+
+
+def _has_most_pick_numbers(figures: Figures) -> bool:
+    """Tell whether most rows have an ATA or an ALSA, and so need no grade."""
+    return any(np.isfinite(figures[name]).mean() > 0.5 for name in PICK_NUMBERS if name in figures)
 
 
 def _require_no_figure_among(unknown: Sequence[str], figures: Figures) -> None:
@@ -215,7 +229,7 @@ def _unknown_columns(table: CsvTable) -> list[str]:
     }
     unknown = []
     for heading, key in zip(table.header.names, table.header.keys, strict=True):
-        if key in known or figure_under(heading) or is_unused(heading):
+        if key in known or figure_under(heading) or is_unused(heading) or is_of_another_question(key):
             continue
         cells = [row.cells[key] for row in table.rows if not is_missing(row.cells[key])]
         if may_label_rows(heading) and _are_row_numbers(cells):
@@ -240,7 +254,11 @@ def _nothing_to_read(tables: Sequence[CsvTable]) -> RefusedFileError:
                 f"its pick numbers are empty: no card has an {' or an '.join(empty)}. Download the table "
                 "again when the set has been drafted, and check its dates and format. Until then, give a review."
             )
-    return RefusedFileError("it holds no grades that differ. Put numbers or letters in a `Grade` column.")
+    headings = ", ".join(repr(heading[:40]) for heading in tables[0].header.names[:HEADINGS_SHOWN])
+    return RefusedFileError(
+        "it holds no grades that differ, and no `ATA`, `ALSA` or `GIH WR`. Put numbers or letters in a `Grade` "
+        f"column, or give that heading to the column that is to be read. Its headings begin {headings}."
+    )
 
 
 def _joined(sheets: Sequence[Review]) -> Review:
