@@ -1,5 +1,6 @@
 """Bytes to text. chardet names the encoding, and the standard text streams do all else."""
 
+import codecs
 import io
 from collections.abc import Iterator
 from functools import partial
@@ -17,9 +18,9 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 
 
 def encoding_of(data: bytes) -> str:
-    """Name a text's codec. What is not Unicode is cp1252, in which Windows saves."""
+    """Name a text's codec. What is not Unicode, and has no mark that says so, is cp1252, in which Windows saves."""
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_UNICODE, no_match_encoding=None)
-    return found["encoding"] or "cp1252"
+    return found["encoding"] or ("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "cp1252")
 
 
 def open_text(stream: BinaryIO) -> io.TextIOWrapper:

@@ -46,6 +46,11 @@ def test_lines_are_those_of_the_whole_text(data):
     assert list(lines(io.BytesIO(data))) == decode(data).splitlines()
 
 
+def test_a_stray_byte_costs_a_text_that_is_marked_as_utf8_only_that_byte():
+    data = "Event Bō\nAnn".encode("utf-8-sig") + b"\xe9 and Bo"
+    assert list(lines(io.BytesIO(data))) == ["Event Bō", "Ann\ufffd and Bo"]
+
+
 def test_a_whole_text_is_judged_by_all_its_bytes():
     text = "x" * SAMPLE_BYTES + "Séance"
     assert decode(text.encode("cp1252")) == text
