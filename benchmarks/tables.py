@@ -41,6 +41,7 @@ def write_table(home: Path, path: Path) -> None:
     kind = path.suffix[1:]
     rows = TABLE.format(pack="to_json(pack)" if kind == "csv" else "pack")
     with duckdb.connect(Home(home).database, read_only=True) as release:
+        release.execute("SET enable_progress_bar = false")
         release.execute(f"COPY ({rows}) TO ? (FORMAT {kind})", [str(path)])
 
 

@@ -103,11 +103,13 @@ class Cells:
             return pa.nulls(len(texts), kind), np.zeros(len(texts), bool)
         if key not in self._parsers:
             self._parsers[key] = _cached(parse)
-        coded = texts.dictionary_encode(null_encoding="encode")
+        coded = texts.dictionary_encode()
         results = list(map(self._parsers[key], coded.dictionary.cast(pa.string()).to_pylist()))
         values = pa.array([value for value, _ in results], kind)
         is_wrong = np.array([is_wrong for _, is_wrong in results], bool)
-        return values.take(coded.indices), is_wrong[coded.indices.to_numpy()]
+        if not is_wrong.any():
+            return values.take(coded.indices), np.zeros(len(texts), bool)
+        return values.take(coded.indices), as_mask(pa.array(is_wrong).take(coded.indices))
 
     def fault(self, cause: str, has_fault: Mask) -> None:
         """Mark rows of the batch as wrong. Each is counted under its first fault."""
@@ -175,8 +177,8 @@ def as_mask(flags: pa.Array) -> Mask:
 
 def _cached(parse: Parser) -> Callable[[str], tuple[Any, bool]]:
     @lru_cache(CACHED_CELLS)
-    def value_and_is_wrong(cell: str | None) -> tuple[Any, bool]:
-        text = plain_cell((cell or "").strip())
+    def value_and_is_wrong(cell: str) -> tuple[Any, bool]:
+        text = plain_cell(cell.strip())
         if is_missing(text) or text == _POSTGRES_NULL:
             return None, False
         value = parse(text)

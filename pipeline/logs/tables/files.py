@@ -54,6 +54,7 @@ class Table:
             if self.keys.count(key) > 1:
                 raise RefusedFileError(f"it has the column {key} twice. Remove one.")
         with self.connection.cursor() as cursor:
+            cursor.execute("SET enable_progress_bar = false")
             try:
                 with interruptible(cursor):
                     rows = cursor.sql(f"FROM {self._source(keys)}")

@@ -210,7 +210,7 @@ class _Encoder:
         cells.fault(f"pack has over {MAX_PACK} cards", sizes > MAX_PACK)
         cells.fault("card is not in pack", (sizes > 0) & ~has_taken)
         cells.note("Picks with an empty pack, as in {row}, count only towards the pool.", sizes == 0)
-        return pa.ListArray.from_arrays(offsets, cards, mask=pa.array(sizes == 0))
+        return pa.ListArray.from_arrays(offsets, cards.astype(np.uint16), mask=pa.array(sizes == 0))
 
     def _card(self, text: str) -> int | None:
         spelling = label(unicodedata.normalize("NFC", text))
