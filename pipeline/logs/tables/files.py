@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, islice
 from tempfile import NamedTemporaryFile, TemporaryFile
-from typing import IO
+from typing import IO, Any
 
 import duckdb
 import pyarrow as pa
@@ -142,7 +142,7 @@ def open_table(document: Document, is_header: IsHeader) -> Iterator[Table]:
     DuckDB reads a copy, which is unpacked and in UTF-8. It is deleted on closing, and DuckDB has nowhere to spill
     to, so no account's id stays on the disk.
     """
-    config = NO_EXTENSIONS | {"temp_directory": "", "threads": 1}
+    config: dict[str, Any] = NO_EXTENSIONS | {"temp_directory": "", "threads": 1}
     with _temporary_file() as copy, duckdb.connect(config=config) as connection, document.open() as stream:
         connection.execute("SET GLOBAL TimeZone = 'UTC'")
         connection.execute(query("tables/card_list"))

@@ -61,7 +61,11 @@ def read(table: Table) -> Iterator[Batch]:
 def _scratch_database() -> Iterator[Connection]:
     """Open a database that spills to a temporary folder. Lack of room is raised as the machine's fault."""
     with TemporaryDirectory() as folder:
-        config = NO_EXTENSIONS | {"temp_directory": folder, "memory_limit": MEMORY_LIMIT, "threads": 1}
+        config: dict[str, Any] = NO_EXTENSIONS | {
+            "temp_directory": folder,
+            "memory_limit": MEMORY_LIMIT,
+            "threads": 1,
+        }
         try:
             with duckdb.connect(config=config) as connection, interruptible(connection):
                 connection.execute("SET enable_progress_bar = false")
