@@ -99,6 +99,8 @@ def draft_ids(records: Sequence[DraftRecord], overlaps: Sequence[Overlap]) -> di
     drafts.join_by(((key, r.record_id) for key, r in by_id if not _shares_id_with_pod(r)), tolerance=1)
     drafts.join_by(((key, r.record_id) for key, r in by_id), tolerance=0.5)
     drafts.join_by(((r.course_id, r.record_id) for r in records if r.course_id), tolerance=0.5)
+    for logged, exported in _exports(records):
+        drafts.join(logged, exported, tolerance=0.5)
     drafts.join_by((r.pick_list_id, r.record_id) for r in records if r.opening)
     for overlap in overlaps:
         drafts.join(overlap.one, overlap.other, tolerance=1 if overlap.is_certain else 0)
@@ -117,6 +119,14 @@ def draft_ids(records: Sequence[DraftRecord], overlaps: Sequence[Overlap]) -> di
         taken.add(draft_id)
         ids.update((record.record_id, draft_id) for record in group if not record.is_superseded)
     return ids
+
+
+def _exports(records: Sequence[DraftRecord]) -> list[tuple[int, int]]:
+    """Pair each pick table's record with a log's whose draft has the same id, as in draftcal's own `picks`."""
+    logged = {r.former_id or r.source_id: r.record_id for r in records if r.source != "table"}
+    return [
+        (logged[r.source_id], r.record_id) for r in records if r.source == "table" and r.source_id in logged
+    ]
 
 
 def _shares_id_with_pod(record: DraftRecord) -> bool:

@@ -11,6 +11,7 @@ from pipeline.bots.drafts import DraftShape
 from pipeline.errors import RefusedFileError
 from pipeline.play.pod_tables import PACKS, table_file
 from pipeline.warehouse.database import query
+from pipeline.warehouse.identity import DraftRecord, draft_ids
 from pipeline.warehouse.load import load_files
 from tests.homes import rows
 from tests.logs import everything_in, random_pod
@@ -172,3 +173,9 @@ def test_draftcal_reads_its_own_picks_table_but_not_its_simulated_pods(warehouse
 
     run(warehouse, "ingest", other.home.raw)
     assert rows(warehouse.home, "FROM drafts") == drafts
+
+
+def test_an_exported_draft_is_its_log_s_draft_even_if_no_pack_shows_it():
+    logged = DraftRecord(1, 1, "arena", "x", None, None, "x", ["Card 1"], False)
+    exported = DraftRecord(2, 2, "table", "x", None, None, "x", ["Card 1"], False)
+    assert draft_ids([logged, exported], []) == {1: "x", 2: "x"}
