@@ -22,6 +22,7 @@ from pipeline.stages.fit import prior_from_facts
 from pipeline.stages.ingest import ingest
 from pipeline.stages.priors import boosters_in
 from pipeline.warehouse.cohort import Cohort
+from pipeline.warehouse.database import open_warehouse
 from tests.homes import rows
 
 SEASON_START = dt.datetime(2026, 4, 21)
@@ -43,7 +44,8 @@ def load_set(folder: Path) -> Cohort:
         home = Home(Path(scratch))
         settings = Settings()
         ingest(home, settings, [folder])
-        (data,) = select_cohort(home, settings, ()).values()
+        with open_warehouse(home.warehouse) as warehouse:
+            (data,) = select_cohort(warehouse, home, settings, ()).values()
         return data.cohort.load()
 
 

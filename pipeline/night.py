@@ -26,12 +26,12 @@ from pipeline.stages.analyses import archetypes, decks, rarity, realism
 from pipeline.stages.assemble import assemble
 from pipeline.stages.calibrate import calibrate, diagnose
 from pipeline.stages.check import Trusted, check, read_trusted
-from pipeline.stages.cohort import SetData, pair_values, pick_stats, select_cohort
+from pipeline.stages.cohort import SetData, select_cohort
 from pipeline.stages.config import in_waves
 from pipeline.stages.download import download, download_cards, may_add_cards, with_downloads
 from pipeline.stages.exports import exports, for_export, with_export
 from pipeline.stages.fit import fit, personalities, prior
-from pipeline.stages.ingest import IngestResult, check_request, ingest, read_files, unread_files, with_skill
+from pipeline.stages.ingest import IngestResult, check_request, ingest, read_files, unread_files
 from pipeline.stages.inputs import (
     Change,
     SetInputs,
@@ -45,6 +45,8 @@ from pipeline.stages.priors import remember_priors
 from pipeline.stages.publish import publish
 from pipeline.stages.record import as_new_run, record, record_failure
 from pipeline.task import Runner, Task, despite_failure
+from pipeline.warehouse.database import open_warehouse
+from pipeline.warehouse.statistics import pair_values, pick_stats
 
 SHARES_A_WORKER = 4  # of the files to read, so that one large file does not hold up many small ones
 
@@ -82,11 +84,11 @@ def run_night(home: Home, options: NightOptions, runner: Runner | None = None) -
         if options.may_download:
             runner.call(download, home, settings, options.sets or ())
         loaded = None if options.paths is None else _load(home, settings, options, runner)
-        # This screens the new drafts first.
-        sets = runner.call(select_cohort, home, settings, options.sets, options.priors)
-        loaded = loaded and with_skill(home, loaded)
-        runner.call(pick_stats, home, settings)  # these two fill the analysts' tables, and feed no fit
-        runner.call(pair_values, home, settings)
+        with open_warehouse(home.warehouse) as warehouse:
+            # The first screens the new drafts too. The other two fill the analysts' tables, and feed no fit.
+            sets = runner.call(select_cohort, warehouse, home, settings, options.sets, options.priors)
+            runner.call(pick_stats, warehouse, settings)
+            runner.call(pair_values, warehouse, settings)
         results = _update_sets(home, settings, options, runner, sets)  # calls update_set for each
         release = None if options.is_dry_run else runner.call(publish, home, settings.release.keep)
     return NightResult(loaded, results, release, list(release_problems(home, settings)))

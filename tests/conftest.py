@@ -5,6 +5,23 @@ from pathlib import Path
 
 import pytest
 
+from tests.forked import run_module
+
+# The commands that are slow to start. The tests of the flow, the demo and the API still start each from nothing.
+FORKED = {
+    "calibrate",
+    "deck",
+    "diff",
+    "evaluate",
+    "export",
+    "grade",
+    "ingest",
+    "review",
+    "rollback",
+    "simulate",
+    "unload",
+}
+
 
 @pytest.fixture(scope="session")
 def real_data():
@@ -18,13 +35,12 @@ def real_data():
 
 
 def run_draftcal(*args, home, check=True, **options):
-    """Run the command in a process of its own, offline."""
-    result = subprocess.run(
-        [sys.executable, "-m", "draftcal", *map(str, args)],
-        env=os.environ | {"DRAFTCAL_HOME": str(home), "DRAFTCAL_OFFLINE": "1", "COLUMNS": "200"},
-        capture_output=True,
-        text=True,
-        **options,
-    )
+    """Run the command in a process of its own, offline. With options, that is a new interpreter."""
+    environment = os.environ | {"DRAFTCAL_HOME": str(home), "DRAFTCAL_OFFLINE": "1", "COLUMNS": "200"}
+    if args and args[0] in FORKED and not options:
+        result = run_module("draftcal", args, environment)
+    else:
+        command = [sys.executable, "-m", "draftcal", *map(str, args)]
+        result = subprocess.run(command, env=environment, capture_output=True, text=True, **options)
     assert not check or result.returncode == 0, result.stderr
     return result

@@ -1,4 +1,4 @@
-"""The stages in the warehouse: choosing each set's cohort, and its pick statistics overall and by pair."""
+"""The select-cohort stage: chooses each set's drafts in the warehouse, and reads all that its stages need."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -24,7 +24,7 @@ from pipeline.text.terminal import printable
 from pipeline.warehouse import screening, statistics
 from pipeline.warehouse.cohort import Cohort, load_cohort, set_codes
 from pipeline.warehouse.cohort_summary import CohortSummary, read_summary
-from pipeline.warehouse.database import Connection, open_warehouse, query, scalar
+from pipeline.warehouse.database import Connection, query, scalar
 from pipeline.warehouse.refresh import key_of
 from pipeline.warehouse.transform import rebuild
 
@@ -77,7 +77,11 @@ class SetData:
 
 
 def select_cohort(
-    home: Home, settings: Settings, sets: Sequence[str] | None, priors: Sequence[Path] | None = None
+    connection: Connection,
+    home: Home,
+    settings: Settings,
+    sets: Sequence[str] | None,
+    priors: Sequence[Path] | None = None,
 ) -> dict[str, SetData | DraftcalError]:
     """Screen the new drafts, weigh every draft, and read the cohort of each of `sets` into arrays.
 
@@ -85,48 +89,35 @@ def select_cohort(
     in for those that the sets remember, and one that is refused raises.
     """
     ledger = read_ledger(home)
-    with open_warehouse(home.warehouse) as connection:
-        rebuild(connection, settings)
+    rebuild(connection, settings)
+    statistics.select_cohort(connection, settings)
+    known = {*set_codes(connection), *(code for code, state in ledger.sets.items() if state.runs)}
+    wanted = [] if sets is None else sorted(sets or known)
+    readers = {
+        code: _SetReader(connection, home, settings, code, priors if code in (sets or ()) else None)
+        for code in {*wanted, *ledger.live_runs}
+    }
+    if settings.screening.enabled:
+        for code in sorted(readers, key=lambda code: (settings.source_of(code) != code, code)):
+            with suppress(DraftcalError):  # which a wanted set meets again below
+                readers[code].screen()
         statistics.select_cohort(connection, settings)
-        known = {*set_codes(connection), *(code for code, state in ledger.sets.items() if state.runs)}
-        wanted = [] if sets is None else sorted(sets or known)
-        readers = {
-            code: _SetReader(connection, home, settings, code, priors if code in (sets or ()) else None)
-            for code in {*wanted, *ledger.live_runs}
-        }
-        if settings.screening.enabled:
-            for code in sorted(readers, key=lambda code: (settings.source_of(code) != code, code)):
-                with suppress(DraftcalError):  # which a wanted set meets again below
-                    readers[code].screen()
-            statistics.select_cohort(connection, settings)
 
-        hints = statistics.unmatched_filters(connection, settings)
-        for warning in (*hints, *_unknown_sets(connection, settings, known)):
-            log.warning("%s", warning)
-        if sets is not None and not sets:
-            _warn_of_empty_cohorts(connection, known)
+    hints = statistics.unmatched_filters(connection, settings)
+    for warning in (*hints, *_unknown_sets(connection, settings, known)):
+        log.warning("%s", warning)
+    if sets is not None and not sets:
+        _warn_of_empty_cohorts(connection, known)
 
-        found: dict[str, SetData | DraftcalError] = {}
-        for code in wanted:
-            try:
-                found[code] = readers[code].data(ledger.live_runs.get(code), hints)
-            except DraftcalError as error:
-                if priors and isinstance(error, RefusedFileError):
-                    raise
-                found[code] = error
+    found: dict[str, SetData | DraftcalError] = {}
+    for code in wanted:
+        try:
+            found[code] = readers[code].data(ledger.live_runs.get(code), hints)
+        except DraftcalError as error:
+            if priors and isinstance(error, RefusedFileError):
+                raise
+            found[code] = error
     return found
-
-
-def pick_stats(home: Home, settings: Settings) -> None:
-    """Compute each card's APN, ALSA and wheel rate over its set's cohort, for analysts."""
-    with open_warehouse(home.warehouse) as connection:
-        statistics.pick_stats(connection, settings)
-
-
-def pair_values(home: Home, settings: Settings) -> None:
-    """Compute each card's APN among the drafters who were committed to each pair, for analysts."""
-    with open_warehouse(home.warehouse) as connection:
-        statistics.pair_stats(connection, settings)
 
 
 @dataclass(frozen=True)

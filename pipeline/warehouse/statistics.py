@@ -61,7 +61,7 @@ def pick_stats(connection: Connection, settings: Settings) -> None:
     _refresh(connection, "pick-stats", inputs, *steps)
 
 
-def pair_stats(connection: Connection, settings: Settings) -> None:
+def pair_values(connection: Connection, settings: Settings) -> None:
     """Build `pair_stats`: each card's APN among the drafters committed to each pair."""
 
     def build() -> None:
@@ -82,7 +82,7 @@ def refresh_all(connection: Connection, settings: Settings) -> None:
     rebuild(connection, settings)
     select_cohort(connection, settings)
     pick_stats(connection, settings)
-    pair_stats(connection, settings)
+    pair_values(connection, settings)
 
 
 def unmatched_filters(connection: Connection, settings: Settings) -> list[str]:

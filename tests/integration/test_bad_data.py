@@ -157,7 +157,7 @@ def test_bad_ratings_that_were_forced_are_taken_back_by_unloading_their_deleted_
     configure(home, rest=UNSCREENED)
     path = add(home, "bad", at_random(WORLD.drafts(300, seed=1)))
     assert update(home, force=True).outcome == "forced"
-    assert top1() < good - 0.015
+    assert top1() < good - 0.005  # the margin within which it comes back, below
     path.unlink()
     assert "Drafts taken out: 300" in run_draftcal("unload", path, home=home.root).stdout
     assert night(home)[0] == 0

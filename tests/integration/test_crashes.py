@@ -1,5 +1,6 @@
 """Whenever a command dies, `current` is whole, no draft is lost or doubled, and the next run finishes."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import run_draftcal
+from tests.forked import run_module
 from tests.homes import (
     SET,
     add_logs,
@@ -58,11 +60,9 @@ def points(*tables):
 
 
 def kill_at(point, home, *command):
-    doomed = [sys.executable, "-m", "tests.integration.doomed", *point.split()]
-    result = subprocess.run(
-        [*doomed, *command, "--offline", "--home", home.root], cwd=ROOT, capture_output=True
-    )
-    assert result.returncode == -signal.SIGKILL, result.stderr.decode()
+    arguments = [*point.split(), *command, "--offline", "--home", home.root]
+    result = run_module("tests.integration.doomed", arguments, dict(os.environ))
+    assert result.returncode == -signal.SIGKILL, result.stderr
 
 
 @pytest.fixture(scope="module")

@@ -235,6 +235,7 @@ def test_health_and_the_openapi_docs_tell_what_is_served(client, home):
         "/scores",
         "/health",
         "/sets/{code}/ratings.json",
+        "/site/{path}",
     }
     assert "/openapi.json" in client.get("/docs").text
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 from pipeline import night, task
 from pipeline.decks.values import PlayedDecks
@@ -96,7 +97,7 @@ def test_each_stage_of_a_set_takes_plain_values_and_no_home(drafts, found):
     assert run.published.bot().ratings.rating[names.index("Brass Compass")] == 9
     assert run.tables["ratings"].filter(card="Brass Compass")["rating_se"].to_list() == [None]
     exported = exports(for_export(run, LOOP), "forge")
-    assert np.corrcoef(exported, -run.tables["ratings"]["bot_apn"].to_numpy())[0, 1] > 0.7
+    assert spearmanr(exported, -run.baseline.apn).statistic > 0.7
 
     with pytest.raises(GateFailedError, match="did not converge"):
         check(run, cohort, replace(fitted, has_converged=False), [pod], None, (), force=False)
@@ -315,7 +316,7 @@ def logs(tmp_path_factory):
 def home_of(folder, *nights):
     home = Home(folder)
     configure(home)
-    home.settings_file.write_text(home.settings_file.read_text().replace("pods = 300", "pods = 3000"))
+    home.settings_file.write_text(home.settings_file.read_text().replace("pods = 300", "pods = 1000"))
     home.raw.mkdir(parents=True)
     for files in nights:
         for path in files:

@@ -16,7 +16,6 @@ from pipeline.bots.drafts import NO_CARD, DraftShape
 from pipeline.cards.card import PAIRS
 from pipeline.demo.seventeenlands import Seat
 from pipeline.errors import DraftcalError
-from pipeline.warehouse.database import open_warehouse
 from pipeline.warehouse.statistics import refresh_all
 from tests.arena_log import Event, arena_log, draft_lines
 from tests.conftest import run_draftcal
@@ -239,8 +238,6 @@ def test_every_table_and_column_has_a_comment(published):
         UNION ALL SELECT view_name, '' FROM duckdb_views() WHERE NOT internal AND comment IS NULL
     """
     assert json.loads(answer(published, bare, "json")) == []
-    with open_warehouse(published.home.warehouse) as connection:
-        assert connection.execute(bare).fetchall() == []
 
 
 @pytest.mark.slow
