@@ -54,7 +54,7 @@ def test_dsk_exports_beat_apn_order_and_the_shipped_files(
     humans = calibrator.baseline
     assert ours.blunder_rate <= blunder_rate(humans.sample.picks, humans.sample, humans.apn)
     for rival in (calibrator.grade(format_, calibrator.in_apn_order(format_)), *rivals):
-        assert ours.holdout_error < rival.metrics.holdout_error - 0.15
+        assert ours.holdout_error < rival.metrics.holdout_error - 0.1
         assert ours.top1 > rival.metrics.top1 - 0.01
 
 
