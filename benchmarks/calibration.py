@@ -18,9 +18,9 @@ from benchmarks.real_sets import Problem, default_problem, load_set
 from pipeline.bots.difficulty import at_difficulty
 from pipeline.calibration.accuracy import accuracy
 from pipeline.calibration.calibrate import FittedSet, calibrate_pod, simulator_for
-from pipeline.calibration.diagnostics import diagnose
+from pipeline.calibration.diagnostics import diagnose, holdout_check
 from pipeline.calibration.fit import fit
-from pipeline.calibration.pick_stats import rms
+from pipeline.calibration.pick_stats import PickStats, rms
 from pipeline.calibration.realism import deck_strength
 from pipeline.settings import Difficulty
 from pipeline.stages.analyses import classifier_check
@@ -51,7 +51,7 @@ def solve(problem, start=None):
     fitted = FittedSet.of(bot, problem.training, problem.boosters, options)
     loops = {pod: calibrate_pod(fitted, pod, options, start and start.loops[pod]) for pod in CHECKS}
     simulator = simulator_for(problem.boosters, options)
-    diagnostics = {pod: diagnose(fitted, pod, loops[pod], simulator, problem.holdout, 0.8) for pod in CHECKS}
+    diagnostics = {pod: diagnose(fitted, pod, loops[pod], simulator, 0.8) for pod in CHECKS}
     seconds = {"to fit": fitted_at - started, "in all": time.perf_counter() - started}
     return Trial(problem, fitted, loops, diagnostics, seconds)
 
@@ -85,10 +85,13 @@ def figures(trial, cold):
     rows["Log-loss, fitted"] = f"{before.mean_log_loss:.4f}"
     rows["Log-loss, calibrated"] = f"{after.mean_log_loss:.4f}"
     rows["Blunders at the first pick"] = blunders(trial)
-    moved = trial.diagnostics["skilled"].bot_apn - cold.diagnostics["skilled"].bot_apn
+    moved = trial.diagnostics["skilled"].bots.apn - cold.diagnostics["skilled"].bots.apn
     rows["APN from the cold run's"] = f"{rms(moved[trial.fitted.humans.is_well_known]):.3f}"
     for pod, names in CHECKS.items():
-        checks = {check.name: check for check in trial.diagnostics[pod].checks}
+        measured = trial.diagnostics[pod]
+        held_out = PickStats.of_drafts(trial.problem.holdout, len(trial.fitted.bot.features))
+        found = (*measured.checks, holdout_check(held_out, trial.fitted.humans, measured.bots))
+        checks = {check.name: check for check in found}
         for name in filter(checks.get, names.split()):
             human = checks[name].human
             bot = checks[name].bot

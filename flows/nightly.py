@@ -70,6 +70,8 @@ def _task(name: str, label: str) -> Any:
             convergence_artifact(result)
         return result
 
+    run.__name__ = name.replace("-", "_")  # by which a Dask cluster lists it
+    run.__qualname__ = run.__name__
     # pipeline/task.py keeps the results, since `calibrate` and the API run the stages without Prefect.
     run_name = f"{name} {label}".strip()
     return task(name=name, task_run_name=lambda: run_name, cache_policy=NO_CACHE, persist_result=False)(run)

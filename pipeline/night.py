@@ -31,7 +31,7 @@ from pipeline.stages.config import in_waves
 from pipeline.stages.download import download, download_cards, may_add_cards, with_downloads
 from pipeline.stages.exports import exports, for_export, with_export
 from pipeline.stages.fit import fit, personalities, prior
-from pipeline.stages.ingest import IngestResult, check_request, ingest, read_files, unread_files
+from pipeline.stages.ingest import IngestResult, check_request, ingest, read_files, unread_files, with_skill
 from pipeline.stages.inputs import (
     Change,
     SetInputs,
@@ -89,6 +89,8 @@ def run_night(home: Home, options: NightOptions, runner: Runner | None = None) -
             sets = runner.call(select_cohort, warehouse, home, settings, options.sets, options.priors)
             runner.call(pick_stats, warehouse, settings)
             runner.call(pair_values, warehouse, settings)
+            if loaded:
+                loaded = with_skill(warehouse, loaded)
         results = _update_sets(home, settings, options, runner, sets)  # calls update_set for each
         release = None if options.is_dry_run else runner.call(publish, home, settings.release.keep)
     return NightResult(loaded, results, release, list(release_problems(home, settings)))

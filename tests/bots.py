@@ -52,9 +52,9 @@ def solve(world, drafts, kinds=("skilled",), start=None, **settings):
     fitted = FittedSet.of(found.bot, drafts, world.boosters, options)
     loops = {pod: calibrate_pod(fitted, pod, options, start and start.loops[pod]) for pod in kinds}
     simulator = simulator_for(world.boosters, options)
-    figures = {pod: diagnose(fitted, pod, loops[pod], simulator, drafts[:0], 0.8) for pod in kinds}
+    figures = {pod: diagnose(fitted, pod, loops[pod], simulator, 0.8) for pod in kinds}
     checks = {pod: {check.name: check for check in figures[pod].checks} for pod in kinds}
-    return Solved(found, fitted, loops, checks, {pod: figures[pod].bot_apn for pod in kinds})
+    return Solved(found, fitted, loops, checks, {pod: figures[pod].bots.apn for pod in kinds})
 
 
 def correlation(a, b):

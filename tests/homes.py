@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import tempfile
+from pathlib import Path
 
 from pipeline.demo.files import write_logs
 from pipeline.demo.world import invent_world
@@ -30,6 +32,15 @@ def update(home, set_code=SET, **options):
     """Do what `draftcal ingest` and `draftcal calibrate` do, in this process."""
     (result,) = run_night(home, NightOptions(paths=(), sets=[set_code], **options)).sets
     return result
+
+
+def compile_kernels():
+    """Calibrate a tiny set, which leaves the kernels in numba's cache."""
+    with tempfile.TemporaryDirectory() as folder:
+        home = Home(Path(folder))
+        configure(home)
+        add_logs(home, drafts=20)
+        update(home)
 
 
 def status(home):

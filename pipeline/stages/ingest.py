@@ -157,10 +157,9 @@ def unload(home: Home, settings: Settings, paths: Sequence[Path], undo: bool = F
     return UnloadResult(len(changed), max(change if undo else -change, 0), undo)
 
 
-def with_skill(home: Home, loaded: IngestResult) -> IngestResult:
+def with_skill(connection: Connection, loaded: IngestResult) -> IngestResult:
     """Add how many drafts pass the skill rule, once the cohorts are chosen."""
-    with open_warehouse(home.warehouse) as connection:
-        return replace(loaded, skill=skill_in_words(connection))
+    return replace(loaded, skill=skill_in_words(connection))
 
 
 def _count_drafts(connection: Connection) -> int:

@@ -97,6 +97,7 @@ def test_replays_of_a_real_set_say_only_true_things(calibrated, seats, cards_per
     assert len(said) >= 12
 
 
+@pytest.mark.long
 def test_a_review_alone_predicts_most_picks(real_data, tmp_path):
     configure(Home(tmp_path))
     run_draftcal("ingest", real_data / "sos" / "scryfall-cards.json", home=tmp_path)
@@ -108,6 +109,7 @@ def test_a_review_alone_predicts_most_picks(real_data, tmp_path):
     assert duckdb.sql(top1).fetchall()[0][0] >= 0.55
 
 
+@pytest.mark.long
 def test_a_hundred_mtgo_logs_calibrate_and_are_called_thin(real_data, tmp_path):
     (tmp_path / "draftcal.toml").write_text("[calibration]\npods = 2000")
     result = run_draftcal("run", real_data / "soi", home=tmp_path)

@@ -40,6 +40,7 @@ def calibrator(home):
         ("draftmancer", 0.55, []),
     ],
 )
+@pytest.mark.long
 def test_dsk_exports_beat_apn_order_and_the_shipped_files(
     calibrator, real_data, name, largest_error, shipped
 ):

@@ -62,6 +62,7 @@ def test_no_players_name_or_account_id_is_anywhere_under_the_home(home):
     assert not re.findall(r"Player\d+|Player-20|FixturePlayer|FIXTURECLIENT|ACCOUNT\d|session1", text)
 
 
+@pytest.mark.long
 def test_each_arena_log_cut_in_two_gives_the_same_picks(real_data, home, tmp_path):
     raw = tmp_path / "data" / "raw"
     raw.mkdir(parents=True)

@@ -46,6 +46,7 @@ def cards(project):
     return project.sql("FROM cards")
 
 
+@pytest.mark.long
 def test_the_example_runs_without_prefect(calibrated_home, tmp_path):
     configure(Home(tmp_path))
     example = Path(__file__).parents[2] / "docs" / "example.py"

@@ -148,6 +148,7 @@ def test_bad_drafts_that_the_user_keeps_still_fail_the_gate(own_home, spoil, cou
     assert "worse than the live run's" in printed
 
 
+@pytest.mark.long
 def test_bad_ratings_that_were_forced_are_taken_back_by_unloading_their_deleted_file(own_home):
     def top1():
         return accuracy(published_ratings(home, SET).bot(), WORLD.drafts(300, 2, among=WORLD.crowd)).top1
@@ -166,6 +167,7 @@ def test_bad_ratings_that_were_forced_are_taken_back_by_unloading_their_deleted_
     assert rows(home, "SELECT count(*) FROM drafts") == [(500,)]
 
 
+@pytest.mark.long
 def test_a_real_change_in_how_people_draft_gets_through(own_home):
     moved = np.zeros(len(WORLD.cards))
     moved[::3] = np.resize([2.0, -2.0], len(moved[::3]))
@@ -206,6 +208,7 @@ def test_a_cohort_of_a_few_drafts_replaces_nothing(own_home):
     assert live_run(own_home) == old
 
 
+@pytest.mark.long
 def test_a_live_set_stays_when_none_of_its_drafts_are_left_to_compare_on(own_home):
     old = live_run(own_home)
     run_draftcal("unload", *own_home.raw.glob("*.gz"), home=own_home.root)
@@ -230,6 +233,7 @@ def test_a_draft_from_the_future_does_not_move_the_window(own_home):
     assert rows(own_home, "SELECT count(*) FROM cohort") == [(200,)]
 
 
+@pytest.mark.long
 def test_a_wrong_card_file_is_corrected_by_the_right_one(own_home):
     def cost():
         rated = json.loads((own_home.published(SET) / "ratings.json").read_bytes())
@@ -244,6 +248,7 @@ def test_a_wrong_card_file_is_corrected_by_the_right_one(own_home):
     assert cost() == WORLD.cards[0].mana_cost
 
 
+@pytest.mark.long
 def test_a_good_file_that_is_restored_undoes_its_bad_version(own_home):
     (path,) = own_home.raw.glob("*.gz")
     picks = "SELECT sum(hash(picks)) FROM picks"

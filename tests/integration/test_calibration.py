@@ -49,6 +49,7 @@ def test_the_skilled_drafters_ratings_are_recovered_and_not_the_crowd_s(home):
     assert correlation(found, WORLD.crowd.ratings.rating) < 0.9
 
 
+@pytest.mark.long
 def test_overrides_survive_recalibration_and_do_not_pile_up(own_home):
     overrides = f"""
         [sets.demo.cards]
@@ -114,6 +115,7 @@ def test_suggested_archetypes_are_printed_as_settings(own_home):
     assert archetype.key_cards == ('Say "Hi"',)
 
 
+@pytest.mark.long
 def test_day_one_runs_on_card_facts_then_on_a_review_and_then_the_logs_take_over(home, tmp_path):
     write_cards(home.raw / "cards.json", WORLD.cards)
     from_facts = correlation(publish(home).bot().ratings.rating, TRUTH)

@@ -1,5 +1,6 @@
 """Whenever a command dies, `current` is whole, no draft is lost or doubled, and the next run finishes."""
 
+import itertools
 import os
 import shutil
 import signal
@@ -56,7 +57,10 @@ AFTER_THE_FIT = {
 
 
 def points(*tables):
-    return [pytest.param(point, id=name) for table in tables for name, point in table.items()]
+    """Make a case of each point. Every other one is left to the long tests."""
+    named = [item for table in tables for item in table.items()]
+    marks = itertools.cycle([(), pytest.mark.long])
+    return [pytest.param(point, id=name, marks=next(marks)) for name, point in named]
 
 
 def kill_at(point, home, *command):
@@ -119,6 +123,7 @@ def test_after_a_kill_in_the_loop_the_fit_is_not_repeated(fitted, tmp_path):
     assert rows(home, "SELECT count(*) FROM runs WHERE status = 'published'") == [(2,)]
 
 
+@pytest.mark.long
 def test_a_full_disk_is_a_clear_error_and_loses_nothing(with_new_logs, tmp_path):
     """On a small tmpfs that only the test sees, where one is permitted; else under a limit on file size."""
     mounted = ["unshare", "-Urm", "sh", "-c", 'mount -t tmpfs -o size=96m tmpfs "$0" && exec "$@"', tmp_path]

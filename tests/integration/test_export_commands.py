@@ -49,6 +49,7 @@ def test_the_release_holds_files_that_draft_closer_to_the_humans_than_apn_order(
     assert ours.blunder_rate < 0.1
 
 
+@pytest.mark.long
 def test_export_writes_the_releases_file_and_grade_gives_it_the_same_scores(home, tmp_path):
     out = tmp_path / "new" / "my.rnk"
     options = ("--set", "demo", "--format", "forge", "--json")

@@ -3,6 +3,7 @@
 import datetime as dt
 import gzip
 import json
+import re
 import zipfile
 
 import duckdb
@@ -197,7 +198,7 @@ def test_no_name_account_id_or_ticket_is_stored_or_printed(home):
     )
     assert home.query("SELECT count(*) FROM drafts") == [(11,)]
     text = result.stdout + result.stderr + everything_in(home.folder / "data" / "processed")
-    assert [word for word in ("Drafter", "ACCOUNT", "TICKET", "Card 7") if word in text] == ["Card 7"]
+    assert set(re.findall(r"Drafter\d|ACCOUNT|TICKET|Card 7", text)) == {"Card 7"}
 
 
 def one_of_each(folder, time=dt.datetime(2025, 1, 13)):
@@ -215,6 +216,7 @@ def outcomes(home):
     return {path: rest for path, *rest in home.query("SELECT path, status, message FROM source_files")}
 
 
+@pytest.mark.long
 def test_a_small_archive_of_a_log_and_endless_empty_lines_is_refused_with_the_cause(home, tmp_path):
     texts = one_of_each(tmp_path) | {
         "scryfall": card_file(),

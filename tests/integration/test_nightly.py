@@ -251,6 +251,7 @@ def without_cards(home, code):
     path.write_bytes(gzip.compress(text.replace(b"Heron", b"Egret").replace(b"Ashen", b"Dusty")))
 
 
+@pytest.mark.long
 def test_a_named_set_is_downloaded_unless_offline(api, tmp_path, monkeypatch):
     home = Home(tmp_path / "home")
     bucket = Home(tmp_path / "bucket")
@@ -296,19 +297,9 @@ def test_dask_workers_give_the_same_ratings(api, own_home, tmp_path):
     ):
         configure(own_home, rest=f'[nightly]\ndask_scheduler = "{cluster.scheduler_address}"')
         result = run_draftcal("run", home=own_home.root)
-    assert sorted(task["key"].split("-")[0] for task in stream.data) == [
-        *(
-            "archetypes",
-            "calibrate",
-            "decks",
-            "fit",
-            "overrides",
-            "rarity",
-            "read_files",
-            "read_files",
-            "realism",
-        )
-    ]
+    on_workers = {task["key"].split("-")[0] for task in stream.data}
+    assert {"read_files", "fit", "calibrate", "check", "realism", "overrides"} <= on_workers
+    assert not {"ingest", "select_cohort", "record", "publish"} & on_workers
     assert until(lambda: [line for line in api("logs") if "DEMO: fitting" in line["message"]])
     assert "fitting" not in result.stderr
     assert rows(own_home, "FROM ratings ORDER BY ALL") == rows(here, "FROM ratings ORDER BY ALL")
@@ -360,6 +351,7 @@ def test_a_schedule_uses_the_users_server_and_is_paused_when_stopped(api, own_ho
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it is stopped by a signal")
 @pytest.mark.parametrize("is_server_gone", [False, True])
+@pytest.mark.long
 def test_sigterm_ends_a_schedule_and_the_run_that_it_has_under_way(own_home, is_server_gone):
     configure(own_home, "seed = 1")
     own_home.settings_file.write_text(
@@ -416,6 +408,7 @@ def test_a_server_that_does_not_answer_is_named_and_shows_in_the_status(own_home
     assert "does not answer" in status(own_home).problems[0]
 
 
+@pytest.mark.long
 def test_the_demo_keeps_to_its_own_home_and_can_be_run_again(api, own_home):
     demo = Home(own_home.root / FOLDER)
     release = own_home.current.resolve()

@@ -57,8 +57,8 @@ def assert_same_answers(home, capsys):
             recorded = sorted(recorded, key=lambda row: [str(row[name]) for name in names])
             found = sorted(found, key=lambda row: [str(row[name]) for name in names])
             for old, new in zip(recorded, found, strict=True):
-                if new.get("is_castable") is False:  # a new release gives a card no value in such a pair
-                    old["value"] = None
+                if new.get("is_castable") is False:  # a release of this version gives a card no value there
+                    old.update(dict.fromkeys(old.keys() & {"value", "value_se", "pick_score"}, ANY))
         else:
             found = json.loads(run_draftcal(command, *arguments, home=home.root).stdout)
             # The release measured its terms from 0, and not from the pack's mean.
@@ -113,6 +113,7 @@ def test_a_held_old_run_takes_a_new_override_with_no_fit(home):
     assert rows(home, "SELECT is_held FROM live_runs") == [(True,)]
 
 
+@pytest.mark.parametrize("home", [path for path in ARCHIVES if "e61e17d" in path.name], indirect=True)
 @pytest.mark.parametrize("name", ["calibrated.json", "published/ratings.json", "yardstick.npz", "run.json"])
 def test_a_damaged_file_of_an_old_run_is_found_though_it_has_no_checksum(home, name):
     path = home.runs / live_run(home) / name

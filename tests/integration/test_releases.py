@@ -185,6 +185,7 @@ def test_a_report_that_fails_is_a_problem_until_it_is_drawn(own_home, monkeypatc
     assert drafts_in_whole_release(own_home) == 200
 
 
+@pytest.mark.long
 def test_the_same_inputs_and_parent_give_the_same_ratings(own_home, tmp_path):
     add_logs(own_home, drafts=50, seed=1)
     twin = copy_home(own_home, tmp_path / "twin")
@@ -268,6 +269,7 @@ def test_old_releases_and_runs_are_pruned_and_their_history_is_kept(own_home):
     assert rows(own_home, "SELECT count(DISTINCT run_id) FROM rating_history") == [(4,)]
 
 
+@pytest.mark.long
 def test_a_release_is_published_while_an_analyst_writes_to_the_old_one(own_home):
     own_home.database.chmod(0o644)
     command = [sys.executable, "-c", ANALYST, own_home.database]
@@ -304,6 +306,7 @@ def test_what_is_deleted_by_mistake_is_built_again(own_home, lost):
     assert drafts_in_whole_release(own_home) == 200
 
 
+@pytest.mark.long
 def test_a_set_whose_live_run_was_deleted_stays_live_until_it_is_fitted_afresh(own_home):
     old = live_run(own_home)
     shutil.rmtree(own_home.runs)

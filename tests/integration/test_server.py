@@ -98,6 +98,7 @@ def test_each_difficulty_is_a_model_with_scores_of_its_own(home, client):
     assert len({tuple(reply.json()["scores"]) for reply in replies[:3]}) == 3
 
 
+@pytest.mark.long
 def test_pods_that_take_the_top_score_match_the_target_apn(home, served):
     rated, boosters = published_pods(home, SET)
     sessions = [play(served, Session(rated.cards, boosters, seed)) for seed in range(40)]
@@ -207,6 +208,7 @@ def test_a_browser_that_showed_the_token_once_may_see_the_site_and_no_other_rout
         assert TOKEN not in browser.cookies["draftcal_site"]
 
 
+@pytest.mark.long
 def test_stalled_requests_are_dropped_and_an_idle_connection_is_kept(stranger):
     head = f"POST /scores?auth_token={TOKEN} HTTP/1.1\r\nHost: x\r\nContent-Length: 99\r\n\r\n".encode()
     version = b"GET /version HTTP/1.1\r\nHost: x\r\n\r\n"

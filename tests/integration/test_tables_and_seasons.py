@@ -3,6 +3,7 @@
 import datetime as dt
 import html
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -71,7 +72,7 @@ def test_a_card_table_is_credited_everywhere_under_its_own_terms(tabled):
     assert published_ratings(home, SET).credit == credit
     assert rows(home, "SELECT credit FROM runs") == [(credit,)]
     assert credit in (home.published(SET) / "exports" / "demo.rnk").read_text(encoding="utf-8")
-    assert credit in report
+    assert credit in re.sub("</?a[^>]*>", "", report)
     assert "CC BY" not in report
 
 
@@ -154,6 +155,7 @@ def test_a_table_gives_a_cube_its_cards_from_a_file_that_names_no_set(tmp_path):
     assert rated.shape.pack_size == 15
 
 
+@pytest.mark.long
 def test_a_season_is_followed_and_each_night_is_scored_on_the_next(tmp_path):
     drift = np.random.default_rng(0).normal(0, 0.4, len(WORLD.cards))
     commons = [c for c, card in enumerate(WORLD.cards) if card.rarity == "common" and card.colors]

@@ -79,6 +79,7 @@ def test_a_seed_names_one_personality():
     assert (ASSUMED_POPULATION.seeded(5) != ASSUMED_POPULATION.seeded(6)).all()
 
 
+@pytest.mark.long
 def test_planted_spreads_and_correlations_are_recovered_net_of_noise():
     planted = {"card_values": 0.15, "speculation": 0.6, "roles": 0.4, "curve": 0.35, "rare_drafting": 0.7}
     sd = np.array([planted.get(trait, 0.0) for trait in TRAITS])

@@ -71,10 +71,7 @@ def test_the_loop_mends_a_seat_that_takes_too_few_duplicates_and_too_many_rares(
     wrong = replace(fitted, bot=with_population(duplicate=-4.0, rare_bonus=0.8))
 
     def gaps(loop):
-        checks = {
-            each.name: each
-            for each in diagnose(wrong, "field", loop, SIMULATOR, fitted.sample[:0], 0.8).checks
-        }
+        checks = {each.name: each for each in diagnose(wrong, "field", loop, SIMULATOR, 0.8).checks}
         return np.array(
             [checks[n].bot / checks[n].human - 1 for n in ("duplicates", "rares_taken", "rares_passed")]
         )
