@@ -311,6 +311,7 @@ def test_dask_workers_give_the_same_ratings(api, own_home, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it is stopped by a signal")
+@pytest.mark.long
 def test_a_schedule_fires_on_its_own_server_and_a_quiet_night_refits_nothing(own_home):
     """The hour is Kathmandu's, so read in any zone near UTC the schedule would not fire."""
     hour = dt.datetime.now(ZoneInfo("Asia/Kathmandu")).hour
