@@ -62,7 +62,7 @@ def _verdicts(
         if not is_unscreened.any():
             continue
         ids = np.array(group.draft_ids, object)[is_unscreened]
-        drafts = group.drafts[is_unscreened]
+        drafts = group.drafts if is_unscreened.all() else group.drafts[is_unscreened]  # a first load is large
         original = originals(group.drafts, is_unscreened)[is_unscreened]
         reasons = model.labels(drafts, threads)
         reasons[screening.picks_by_position(connection, ids)] = "mechanical"
@@ -71,7 +71,8 @@ def _verdicts(
         files, days, is_new = screening.origins(connection, ids)
         rows = np.flatnonzero(is_new & (reasons == ""))
         causes = np.full(len(ids), "", object)
-        causes[rows] = steered(drafts[rows], files[rows], days[rows], earlier, model.bot, cards)
+        if len(earlier):
+            causes[rows] = steered(drafts[rows], files[rows], days[rows], earlier, model.bot, cards)
         reasons[causes != ""] = "steered"
         for draft_id, reason, row, cause in zip(ids, reasons, original, causes, strict=True):
             yield Verdict(draft_id, reason or None, group.draft_ids[row] if row >= 0 else None, cause or None)
