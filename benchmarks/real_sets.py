@@ -82,11 +82,15 @@ def write_rows(path: Path, cohort: Cohort, some: np.ndarray, days: np.ndarray | 
 
 def with_training(cohort: Cohort, count: int) -> Cohort:
     """Keep the cohort's hold-out, and only its first `count` training drafts."""
-    keep = cohort.is_holdout | ((~cohort.is_holdout).cumsum() <= count)
+    return with_drafts(cohort, cohort.is_holdout | ((~cohort.is_holdout).cumsum() <= count))
+
+
+def with_drafts(cohort: Cohort, is_kept: np.ndarray) -> Cohort:
+    """Keep only these of the cohort's drafts."""
     return replace(
         cohort,
-        drafts=cohort.drafts[keep],
-        draft_ids=tuple(compress(cohort.draft_ids, keep)),
-        is_holdout=cohort.is_holdout[keep],
-        days=cohort.days[keep],
+        drafts=cohort.drafts[is_kept],
+        draft_ids=tuple(compress(cohort.draft_ids, is_kept)),
+        is_holdout=cohort.is_holdout[is_kept],
+        days=cohort.days[is_kept],
     )

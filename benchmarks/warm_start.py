@@ -6,14 +6,12 @@ The first night has a random share of the drafts, and the second has them all.
 """
 
 import argparse
-from dataclasses import replace
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.real_sets import load_set
+from benchmarks.real_sets import load_set, with_drafts
 from pipeline.settings import CalibrationSettings
 from pipeline.stages.calibrate import PodResult, calibrate
 from pipeline.stages.config import FitConfig, PriorConfig
@@ -35,14 +33,7 @@ def night(cohort: Cohort, last: tuple[FitResult, PodResult] | None = None) -> tu
 
 
 def part_of(cohort: Cohort, share: float) -> Cohort:
-    is_kept = np.random.default_rng(0).random(len(cohort.drafts)) < share
-    return replace(
-        cohort,
-        drafts=cohort.drafts[is_kept],
-        draft_ids=tuple(compress(cohort.draft_ids, is_kept)),
-        is_holdout=cohort.is_holdout[is_kept],
-        days=cohort.days[is_kept],
-    )
+    return with_drafts(cohort, np.random.default_rng(0).random(len(cohort.drafts)) < share)
 
 
 def main() -> None:
