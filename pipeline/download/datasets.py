@@ -20,7 +20,7 @@ DRAFT_EVENTS = ("PremierDraft", "PickTwoDraft", "TradDraft", "PickTwoTradDraft")
 EVENTS = (*DRAFT_EVENTS, "QuickDraft", "PickTwoQuickDraft", "Sealed", "TradSealed")
 
 _KINDS = {kind.name: kind for kind in (DRAFT_FILE, GAME_FILE)}
-_IS_CARD_TABLE = has_columns("id", "expansion", "name")
+_IS_CARD_IDS = has_columns("id", "expansion", "name")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Dataset:
     recognises: Callable[[str], object]
 
 
-CARD_TABLE = Dataset("cards", "cards.csv", lambda head: find_header(head, _IS_CARD_TABLE))
+CARD_IDS = Dataset("cards", "cards.csv", lambda head: find_header(head, _IS_CARD_IDS))
 
 
 def dataset(kind: str, set_code: str, event: str) -> Dataset:
@@ -101,8 +101,8 @@ class ArenaPrinting:
 def arena_printings(folder: Path) -> list[ArenaPrinting]:
     """Read the downloaded table of Arena's ids; nothing if there is none."""
     try:
-        with next(entries(folder / CARD_TABLE.name)).document.open() as stream:
-            table = read_table(read_text(stream), _IS_CARD_TABLE)
+        with next(entries(folder / CARD_IDS.name)).document.open() as stream:
+            table = read_table(read_text(stream), _IS_CARD_IDS)
     except RefusedFileError:
         return []
     if not table:

@@ -43,7 +43,7 @@ def download(
     if not codes:
         return DownloadResult()
     with _session(home, settings, clock) as session:
-        session.fetch_card_table()
+        session.fetch_card_ids()
         for code in codes:
             session.fetch_cards(code, datasets.card_names(session.fetch_logs(code, settings.download)))
     return session.result()
@@ -56,7 +56,7 @@ def download_cards(
     if not any(names.values()):
         return DownloadResult()
     with _session(home, settings, clock) as session:
-        session.fetch_card_table()
+        session.fetch_card_ids()
         for code, spellings in names.items():
             if spellings:
                 session.fetch_cards(code, spellings)
@@ -73,9 +73,9 @@ class _Downloader:
         self._messages: list[str] = []
         self._warnings: list[str] = []
 
-    def fetch_card_table(self) -> None:
-        if not self._fetch(datasets.CARD_TABLE):
-            self._messages.append(f"{datasets.CARD_TABLE.name} is not published.")
+    def fetch_card_ids(self) -> None:
+        if not self._fetch(datasets.CARD_IDS):
+            self._messages.append(f"{datasets.CARD_IDS.name} is not published.")
 
     def fetch_logs(self, set_code: str, options: DownloadSettings) -> list[Path]:
         """Fetch a set's draft and game files, and give their paths. By default, any event stands in for Premier."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pipeline.download import session
-from pipeline.download.datasets import CARD_TABLE
+from pipeline.download.datasets import CARD_IDS
 from pipeline.home import Home
 from pipeline.progress import log
 from pipeline.settings import Settings
@@ -25,7 +25,7 @@ def download_cards(home: Home, settings: Settings) -> tuple[Path, ...]:
 
 def may_add_cards(card_files: Sequence[Path]) -> bool:
     """Tell whether 17Lands' cards.csv is among the files. It names a set's booster cards, but gives no rules."""
-    return any(path.name == CARD_TABLE.name for path in card_files)
+    return any(path.name == CARD_IDS.name for path in card_files)
 
 
 def with_downloads(home: Home, paths: Sequence[Path]) -> list[Path]:
