@@ -72,7 +72,8 @@ def predict(
         bot, np.atleast_2d(MEAN_PERSONALITY if personalities is None else personalities)
     )
     taste_sd = 0.0
-    if personalities is None and (population := bot.population):
+    population = bot.population
+    if personalities is None and population:
         taste_sd = population.taste_sd / (1 + population.sharpening)  # on the mean bot's scale
         records["duplicate"] = population.duplicate / 2  # the tastes are only about half learned
     records = np.broadcast_to(records, len(drafts))
