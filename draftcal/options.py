@@ -30,7 +30,7 @@ OfflineOption = Annotated[bool, typer.Option("--offline", envvar="DRAFTCAL_OFFLI
 NeverDownloads = Annotated[bool, typer.Option("--offline", hidden=True)]  # every command takes the flag
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 OverwriteOption = Annotated[
-    bool, typer.Option("--overwrite", help="Let an output replace a file that draftcal did not write.")
+    bool, typer.Option("--overwrite", help="Let an output replace a file that is yours, or that you edited.")
 ]
 SetOption = Annotated[
     str, typer.Option("--set", parser=parse_set_code, metavar="CODE", help="The set's code, such as DSK.")

@@ -41,7 +41,7 @@ class Home:
 
     @property
     def stages(self) -> Path:
-        """Each set's latest result of each stage. It can be deleted."""
+        """Each set's latest result of each stage, and the collected runs. It can be deleted."""
         return self.processed / "stages"
 
     @property
@@ -82,7 +82,7 @@ class Home:
 
     @property
     def outputs(self) -> Path:
-        """An empty file for each deck list that a command wrote, named by the list's hash."""
+        """An empty file for each deck list or export that a command wrote, named by its hash."""
         return self.processed / "outputs"
 
     @property

@@ -7,15 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from pipeline.atomic import atomic_write
 from pipeline.errors import DraftcalError, UsageError
 from pipeline.home import Home
 
 HEAD_BYTES = 4096
-LARGEST_EXPORT = 32 << 20
+LARGEST_NOTED = 32 << 20  # bytes of a deck list or an export
 
 _PAGE = re.compile(r"<!doctype html>\s(?s:.*?)<title>[^<]* · draftcal</title>".encode())
 _RATINGS = re.compile(rb'\{"format_version":\d+,"set_code":')
-_EXPORT = re.compile(rb'^(//|# |\{"name": ").* ratings by draftcal, run ', re.MULTILINE)
 _TABLE_HEADERS = (
     b"pod,seat,pack_number,pick_number,card",
     b"pod,seat,pack_number,pick_number,card,is_taken",
@@ -57,7 +57,7 @@ def check_outputs(
                 )
         if is_foreign and not overwrite:
             raise UsageError(
-                f"{option} would write over {path}, which draftcal did not write. "
+                f"{option} would write over {path}, which draftcal did not write, or which has been edited. "
                 f"Name another file, or give {overwrite_option}."
             )
         _check_writable(path)
@@ -74,8 +74,13 @@ def is_page_or_table(path: Path) -> bool:
     return bool(_PAGE.match(head)) or head.partition(b"\n")[0] in _TABLE_HEADERS
 
 
-def note_output(home: Home, content: bytes) -> None:
-    """Remember an output that bears no mark of draftcal, such as a deck list, so that it can be replaced."""
+def write_noted(home: Home, out: Path, text: str, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    """Write a file that users edit, such as a deck list. Its hash is noted, so it is replaced only while unedited."""
+    content = text.encode()
+    is_unchanged = out.is_file() and _head(out, len(content) + 1) == content
+    check_outputs({"--out": out}, home, inputs, overwrite or is_unchanged)
+    with atomic_write(out) as new:
+        new.write_bytes(content)
     with suppress(OSError):  # a reader may have no right to write in the home
         home.outputs.mkdir(exist_ok=True)
         _note(home, content).touch()
@@ -87,8 +92,8 @@ def _note(home: Home, content: bytes) -> Path:
 
 def _is_replaceable(path: Path, home: Home | None) -> bool:
     """Tell whether a file is empty, or is one that draftcal wrote."""
-    content = _head(path, LARGEST_EXPORT)
-    if not content or is_page_or_table(path) or _RATINGS.match(content) or _EXPORT.search(content):
+    content = _head(path, LARGEST_NOTED)
+    if not content or is_page_or_table(path) or _RATINGS.match(content):
         return True
     return home is not None and _note(home, content).exists()
 

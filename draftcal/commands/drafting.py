@@ -30,7 +30,7 @@ from pipeline.atomic import atomic_write
 from pipeline.decks.options import DeckOptions
 from pipeline.errors import DraftcalError, UsageError
 from pipeline.home import Home, folder_name
-from pipeline.outputs import check_outputs, note_output
+from pipeline.outputs import check_outputs, write_noted
 from pipeline.progress import log, stderr
 
 app = typer.Typer()
@@ -335,7 +335,7 @@ def deck(
     decks = best_decks(rated, pod.value, cards, options, tribe or (), 1 + runners_up)
     if out:
         writer = WRITERS[output or (DeckFormat.forge if out.suffix.lower() == ".dck" else DeckFormat.arena)]
-        _write_deck(folder, out, writer(decks[0]).encode(), pool, overwrite)
+        write_noted(folder, out, writer(decks[0]), overwrite, [pool] if pool else [])
     is_list = output and not out
     if output and is_list:
         text = WRITERS[output](decks[0])
@@ -344,12 +344,3 @@ def deck(
     else:
         text = summary(decks, rated.cards)
     sys.stdout.write(text)
-
-
-def _write_deck(home: Home, out: Path, content: bytes, pool: Path | None, overwrite: bool) -> None:
-    """Write a deck list, which has no mark of draftcal, and so is noted in the home."""
-    is_unchanged = out.is_file() and out.stat().st_size == len(content) and out.read_bytes() == content
-    check_outputs({"--out": out}, home, [pool] if pool else [], overwrite or is_unchanged)
-    with atomic_write(out) as new:
-        new.write_bytes(content)
-    note_output(home, content)

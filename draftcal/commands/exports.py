@@ -15,10 +15,9 @@ from draftcal.options import (
     PodOption,
     SetOption,
 )
-from pipeline.atomic import atomic_write
 from pipeline.choices import ExportFormat
 from pipeline.home import Home
-from pipeline.outputs import check_outputs
+from pipeline.outputs import check_outputs, write_noted
 
 app = typer.Typer()
 
@@ -54,14 +53,15 @@ def export(
 
     folder = Home.at(home)
     format_ = format_named(format_name)
-    check_outputs({"--out": out}, folder, overwrite=overwrite)
+    check_outputs(
+        {"--out": out}, folder, overwrite=True
+    )  # whether it may be replaced depends on the new text
     calibrator = live_calibrator(
         folder, load_settings(folder.settings_file), set_code, pod.value, basic_lands
     )
     text = calibrator.calibrated(format_)
     graded = calibrator.grade(format_, text)
-    with atomic_write(out) as new:
-        new.write_bytes(text.encode())
+    write_noted(folder, out, text, overwrite)
     others = {"APN order": calibrator.grade(format_, calibrator.in_apn_order(format_)).metrics}
     installation = format_.installation(calibrator.exported)
     if as_json:

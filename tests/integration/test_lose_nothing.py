@@ -123,6 +123,20 @@ def test_a_deck_list_is_replaced_until_its_owner_edits_it(home, tmp_path):
     assert not out.read_text().endswith("\n1 Island\n")
 
 
+def test_an_export_is_replaced_until_its_owner_edits_it(home, tmp_path):
+    out = tmp_path / "demo.rnk"
+    export = ("export", "--set", SET, "--format", "forge", "--out", out)
+    command(*export)
+    first = out.read_text()
+    command(*export, "--no-basic-lands")
+    assert out.read_text() != first
+    edited = out.read_text().replace("Brass Compass", "Brass Kettle")
+    out.write_text(edited)
+    with pytest.raises(UsageError, match="has been edited"):
+        command(*export)
+    assert out.read_text() == edited
+
+
 def test_a_saved_bot_replaces_another_but_no_release_s_file_or_user_s(home, tmp_path):
     bot = draftcal.Project(home.root).bot(SET)
     path = tmp_path / "bot.json"

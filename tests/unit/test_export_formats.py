@@ -15,7 +15,6 @@ from pipeline.cards.draftmancer_list import parse
 from pipeline.demo.world import invent_world
 from pipeline.errors import RefusedFileError, UsageError
 from pipeline.exports.format import FORMAT_NAMES, ExportedSet, export_name, format_named
-from pipeline.outputs import check_outputs
 
 FORGE, XMAGE, XMAGE_NEXT, DRAFTMANCER = map(format_named, ("forge", "xmage", "xmage-next", "draftmancer"))
 WORLD = invent_world()
@@ -345,18 +344,6 @@ def test_draftmancer_is_told_how_many_cards_each_pick_takes(shape, expected):
     settings, _ = json.JSONDecoder().raw_decode(text.partition("[Settings]\n")[2])
     assert settings.get("boosterSettings") == expected
     assert DRAFTMANCER.read(exported, text).unrated == {}
-
-
-@pytest.mark.parametrize("name", FORMAT_NAMES)
-def test_an_export_can_be_replaced_but_not_the_same_rows_by_someone_else(name, tmp_path):
-    path = tmp_path / "ratings"
-    ratings = np.array([1.0, 0.0])
-    ours = subject_of(*TWO.cards, provenance=("TST ratings by draftcal, run 1, skilled pod.",))
-    path.write_text(format_named(name).write(ours, ratings))
-    check_outputs({"--out": path})
-    path.write_text(format_named(name).write(TWO, ratings))
-    with pytest.raises(UsageError, match="did not write"):
-        check_outputs({"--out": path})
 
 
 def test_each_round_of_a_draft_of_two_sets_opens_its_own_set():
