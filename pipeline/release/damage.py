@@ -4,6 +4,7 @@ import json
 import os
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.errors import NewerFormatError
@@ -19,6 +20,14 @@ IN_PUBLISHED = tuple(
 IN_RUN = (*IN_HISTORY, folders.CALIBRATED, folders.BASELINE, "holdout.parquet", *IN_PUBLISHED)
 
 Checksums = Mapping[str, str | None]  # None for a file that was written without one
+
+
+@dataclass(frozen=True)
+class RunToCheck:
+    set_code: str
+    run_id: str
+    is_live: bool
+    needs_its_folder: bool  # since it is live, or is kept for a rollback
 
 
 def damage_in_release(folder: Path) -> list[str]:
@@ -45,31 +54,29 @@ def find_damage(home: Home, ledger: Ledger) -> Iterator[Path]:
         yield home.processed / LEDGER
     if home.current.exists():
         yield from (home.current / name for name in damage_in_release(home.current))
-    live = set(ledger.live_runs.values())
-    suspects = runs_to_check(home, ledger)
-    for _, entry in ledger.entries:
-        if entry.run_id not in suspects:
-            continue
-        copy = RunFolder.in_history(home, entry.run_id)
+    for run in runs_to_check(home, ledger):
+        copy = RunFolder.in_history(home, run.run_id)
         yield from (copy.path / name for name in damage_in_run(copy, IN_HISTORY))
-        folder = RunFolder.of(home, entry.run_id)
-        if entry.run_id in live:
-            yield from (folder.path / name for name in damage_in_run(folder))
-        elif entry.status != "failed" and folder.path.exists():
-            yield from (folder.path / name for name in damage_in_run(folder) if name.startswith(PUBLISHED))
+        folder = RunFolder.of(home, run.run_id)
+        damaged = damage_in_run(folder) if run.needs_its_folder else []
+        yield from (folder.path / name for name in damaged if run.is_live or name.startswith(PUBLISHED))
 
 
-def runs_to_check(home: Home, ledger: Ledger) -> set[str]:
-    """Give the runs that are live or kept, and those whose history was touched after the last release was made.
+def runs_to_check(home: Home, ledger: Ledger) -> Iterator[RunToCheck]:
+    """Yield the runs that are live or kept, and those whose history was touched after the last release was made.
 
     The rest of the history was intact then, and a night does not read it.
     """
     manifest = home.current / MANIFEST
     published_at = manifest.stat().st_mtime_ns if manifest.exists() else 0
+    history = home.history
     kept = {path.name for path in home.runs.glob("*")}
-    run_ids = (entry.run_id for _, entry in ledger.entries)
-    touched = {run_id for run_id in run_ids if _was_touched(home.history / run_id, published_at)}
-    return {*ledger.live_runs.values(), *kept, *touched}
+    for set_code, entry in ledger.entries:
+        is_live = entry.run_id == ledger.sets[set_code].live_run_id
+        is_kept = entry.run_id in kept
+        if is_live or is_kept or _was_touched(history / entry.run_id, published_at):
+            needs_its_folder = is_live or (is_kept and entry.status != "failed")
+            yield RunToCheck(set_code, entry.run_id, is_live, needs_its_folder)
 
 
 def is_intact(path: Path, digest: str | None) -> bool:

@@ -24,6 +24,16 @@ RATINGS_TABLE = "ratings.csv"
 BOOSTERS = "boosters.npz"
 EXPORTS = "exports"
 
+# A run's tables, each with the release's table that it fills: for every run, and for live runs alone.
+OF_EVERY_RUN = {
+    "ratings": "run_ratings",
+    "checks": "checks",
+    "rounds": "run_rounds",
+    "traits": "run_traits",
+    "deck_quality": "deck_quality",
+}
+OF_LIVE_RUNS = {"pair_values": "run_pair_values", "blend": "blend", "blend_costs": "blend_costs"}
+
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")

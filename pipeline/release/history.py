@@ -1,78 +1,96 @@
-"""The tables of runs. The warehouse collects them from the history, each run once, and a release copies them."""
+"""The tables of runs. They are collected from the history, each run once, in a file that a release begins as."""
 
 import datetime as dt
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from pipeline.fingerprint import code_version
 from pipeline.home import Home
-from pipeline.release.folders import RunFolder, RunRecord
-from pipeline.release.ledger import Ledger
+from pipeline.release.damage import is_intact
+from pipeline.release.folders import OF_EVERY_RUN, OF_LIVE_RUNS, Frozen, RunFolder, RunRecord, checksum
+from pipeline.release.ledger import Ledger, read_model, write_model
+from pipeline.release.mending import mend_history
 from pipeline.release.runs import read_table
 from pipeline.warehouse.database import Connection, insert, query, registered, transaction
-from pipeline.warehouse.refresh import refresh
+from pipeline.warehouse.release_database import writing_database
 
-# A run's tables, each with the release's table that it fills: for every run, and for live runs alone.
-OF_EVERY_RUN = {
-    "ratings": "run_ratings",
-    "checks": "checks",
-    "rounds": "run_rounds",
-    "traits": "run_traits",
-    "deck_quality": "deck_quality",
-}
-OF_LIVE_RUNS = {"pair_values": "run_pair_values", "blend": "blend", "blend_costs": "blend_costs"}
-COLLECTED = ("runs", *OF_EVERY_RUN.values())
+COLLECTED = "runs.duckdb"  # among the stages' results
 
 
-def uncollected_runs(warehouse: Connection, ledger: Ledger) -> dict[str, str]:
-    """Give the id of each run that the warehouse does not have yet, with its set."""
-    refresh(warehouse, "runs", (), lambda: warehouse.execute(query("runs/tables")))
-    collected = {run_id for (run_id,) in warehouse.execute("SELECT run_id FROM runs").fetchall()}
-    return {entry.run_id: code for code, entry in ledger.entries if entry.run_id not in collected}
+class Collected(Frozen):
+    """What the file of collected runs held when it was last closed."""
+
+    format_version: int = 1
+    code_version: str
+    checksum: str
+    run_ids: frozenset[str]
 
 
-def collect_runs(warehouse: Connection, home: Home, set_codes: Mapping[str, str]) -> None:
-    """Read runs from the history into the warehouse. `set_codes` has each run's id, with its set."""
-    records = [RunFolder.in_history(home, run_id).record for run_id in set_codes]
-    with transaction(warehouse):
-        _add(warehouse, "runs", [pl.DataFrame([_row_of(record)]) for record in records])
-        _add_tables(warehouse, home, set_codes, OF_EVERY_RUN)
+def collect_runs(warehouse: Connection, home: Home, ledger: Ledger) -> Path:
+    """Give a database of every run in the ledger, and of nothing else.
+
+    Copying its file costs far less than writing its rows again. It never holds a draft, so no release inherits one.
+    It is begun afresh if it is damaged, was made by other code, or has a run that the ledger has forgotten.
+    """
+    path = home.stages / COLLECTED
+    note = path.with_suffix(".json")
+    last = read_model(note, Collected)
+    if last and _can_be_added_to(path, last, ledger):
+        if last.run_ids == ledger.run_ids:
+            return path
+    else:
+        path.unlink(missing_ok=True)
+
+    home.stages.mkdir(exist_ok=True)
+    Path(f"{path}.wal").unlink(missing_ok=True)  # of a killed night
+    with writing_database(warehouse, path) as database, transaction(database):
+        database.execute(query("runs/tables"))
+        _add_new_runs(database, home, ledger)
+    collected = Collected(code_version=code_version(), checksum=checksum(path), run_ids=ledger.run_ids)
+    write_model(note, collected)
+    return path
 
 
-def add_runs(home: Home, ledger: Ledger, release: Connection, warehouse: str) -> None:
-    """Bring a new release's tables of runs up to date with the ledger. `warehouse` is that database's name."""
-    entries = [entry for _, entry in ledger.entries]
+def add_runs(home: Home, ledger: Ledger, release: Connection) -> None:
+    """Bring a new release's tables of runs up to date with the ledger, which must have all that they have."""
     statuses = pl.DataFrame(
-        [(entry.run_id, entry.status, entry.faults or None) for entry in entries],
-        {"run_id": str, "status": str, "message": str},
+        [(entry.run_id, entry.status) for _, entry in ledger.entries],
+        {"run_id": str, "status": str},
         orient="row",
     )
+    live = [(code, run_id, ledger.of(code).is_held) for code, run_id in ledger.live_runs.items()]
     with transaction(release), registered(release, "statuses", statuses.to_arrow()):
-        for table in reversed(COLLECTED):  # `runs` last, since it says which runs the release already has
-            release.execute(f"DELETE FROM {table} WHERE run_id NOT IN (SELECT run_id FROM statuses)")
-            release.execute(
-                f'INSERT INTO {table} FROM "{warehouse}".{table} '
-                "WHERE run_id IN (SELECT run_id FROM statuses EXCEPT SELECT run_id FROM runs)"
-            )
-        release.execute(
-            "UPDATE runs SET status = s.status, message = s.message FROM statuses s WHERE s.run_id = runs.run_id"
-        )
-        for table in ("gates", "live_runs", *OF_LIVE_RUNS.values()):
+        _add_new_runs(release, home, ledger)
+        release.execute("UPDATE runs SET status = s.status FROM statuses s WHERE s.run_id = runs.run_id")
+        for table in ("live_runs", *OF_LIVE_RUNS.values()):
             release.execute(f"DELETE FROM {table}")
-        gates = [{"run_id": entry.run_id} | vars(gate) for entry in entries for gate in entry.gates]
-        _add(release, "gates", [pl.DataFrame(gates)])
-        live = [(code, run_id, ledger.of(code).is_held) for code, run_id in ledger.live_runs.items()]
         _add(release, "live_runs", [pl.DataFrame(live, ["set_code", "run_id", "is_held"], orient="row")])
         _add_tables(release, home, {run_id: code for code, run_id in ledger.live_runs.items()}, OF_LIVE_RUNS)
 
 
-def record_from_row(row: dict[str, Any]) -> RunRecord:
-    """Make a run's record again from its row in `runs`, which lacks only its top cards and archetypes."""
-    fields = row | {name: json.loads(row[name]) for name in ("inputs", "settings")}
-    fields |= {name: row[name].replace(tzinfo=dt.UTC) for name in ("started_at", "finished_at")}
-    return RunRecord.model_validate(fields | {"sources": [*filter(None, row["sources"].split(", "))]})
+def _can_be_added_to(path: Path, last: Collected, ledger: Ledger) -> bool:
+    is_wanted = last.code_version == code_version() and last.run_ids <= ledger.run_ids
+    return is_wanted and is_intact(path, last.checksum)
+
+
+def _add_new_runs(connection: Connection, home: Home, ledger: Ledger) -> None:
+    """Read from the history each run that a database does not have yet. Its status is left empty."""
+    known = {run_id for (run_id,) in connection.execute("SELECT run_id FROM runs").fetchall()}
+    new = [(code, entry) for code, entry in ledger.entries if entry.run_id not in known]
+    runs = []
+    gates = []
+    for _, entry in new:
+        mend_history(home, entry.run_id)
+        record = RunFolder.in_history(home, entry.run_id).record
+        runs.append(pl.DataFrame([_row_of(record) | {"message": entry.faults or None}]))
+        gates += [{"run_id": entry.run_id} | vars(gate) for gate in entry.gates]
+    _add(connection, "runs", runs)
+    _add(connection, "gates", [pl.DataFrame(gates)])
+    _add_tables(connection, home, {entry.run_id: code for code, entry in new}, OF_EVERY_RUN)
 
 
 def _add_tables(

@@ -2,7 +2,6 @@
 
 import datetime as dt
 import errno
-import json
 import os
 import threading
 from collections.abc import Iterator
@@ -73,6 +72,10 @@ class Ledger(BaseModel):
         """List every run, with its set."""
         return [(code, entry) for code, state in sorted(self.sets.items()) for entry in state.runs]
 
+    @property
+    def run_ids(self) -> frozenset[str]:
+        return frozenset(entry.run_id for state in self.sets.values() for entry in state.runs)
+
 
 class SteeredNote(Frozen):
     """Drafts that the screening keeps out for steering a set."""
@@ -99,19 +102,23 @@ class Manifest(Frozen):
     steered: tuple[SteeredNote, ...] = ()
 
 
+class _Versioned(BaseModel):
+    format_version: int
+
+
 def read_model(path: Path, kind: type[Model]) -> Model | None:
     """Read a versioned file, or give None if it is missing or damaged. A newer version's is refused."""
     newest = kind.model_fields["format_version"].default
     try:
         text = path.read_bytes()
-        version = json.loads(text)["format_version"]
+        version = _Versioned.model_validate_json(text).format_version
         if version > newest:
             raise NewerFormatError(
                 f"{path} has format version {version}, and this draftcal reads up to {newest}. "
                 "It was left untouched. Upgrade draftcal."
             )
         return kind.model_validate_json(text)
-    except (FileNotFoundError, ValueError, LookupError, TypeError):
+    except (FileNotFoundError, ValueError):
         return None
 
 

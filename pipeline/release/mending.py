@@ -4,8 +4,11 @@ A run's record and tables are in its folder, in the history and in each release'
 are in its folder and in the releases in which it was live.
 """
 
+import datetime as dt
+import json
 import shutil
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -22,8 +25,15 @@ from pipeline.release.damage import (
     is_intact,
     runs_to_check,
 )
-from pipeline.release.folders import PUBLISHED, RECORD, RunFolder, write_checksums
-from pipeline.release.history import OF_EVERY_RUN, OF_LIVE_RUNS, record_from_row
+from pipeline.release.folders import (
+    OF_EVERY_RUN,
+    OF_LIVE_RUNS,
+    PUBLISHED,
+    RECORD,
+    RunFolder,
+    RunRecord,
+    write_checksums,
+)
 from pipeline.release.ledger import (
     LEDGER,
     MANIFEST,
@@ -42,23 +52,21 @@ def mend(home: Home) -> None:
 
     A live run that stays damaged is fitted again, and a damaged release is published again, by their own stages.
     """
-    ledger = read_ledger(home)
-    if ledger.sets and not read_model(home.processed / LEDGER, Ledger):
-        write_model(home.processed / LEDGER, ledger)
-    live = set(ledger.live_runs.values())
-    suspects = runs_to_check(home, ledger)
-    for set_code, entry in ledger.entries:
-        if entry.run_id not in suspects:
-            continue
-        folder = RunFolder.of(home, entry.run_id)
-        if not mend_history(home, entry.run_id):
-            if entry.run_id in live:
-                raise DraftcalError(f"{home.history / entry.run_id / RECORD} is damaged. Restore it.")
-            log.warning("No copy of the record of %s is intact, so the run is forgotten.", entry.run_id)
-            with update_ledger(home, set_code) as state:
-                state.runs.remove(entry)
-        elif entry.run_id in live or (entry.status != "failed" and folder.path.exists()):
-            _mend_run(home, set_code, folder)
+    ledger = read_model(home.processed / LEDGER, Ledger)
+    if not ledger:
+        ledger = read_ledger(home)  # the current release's copy
+        if ledger.sets:
+            write_model(home.processed / LEDGER, ledger)
+    for run in runs_to_check(home, ledger):
+        if mend_history(home, run.run_id):
+            if run.needs_its_folder:
+                _mend_run(home, run.set_code, RunFolder.of(home, run.run_id))
+        elif run.is_live:
+            raise DraftcalError(f"{home.history / run.run_id / RECORD} is damaged. Restore it.")
+        else:
+            log.warning("No copy of the record of %s is intact, so the run is forgotten.", run.run_id)
+            with update_ledger(home, run.set_code) as state:
+                state.runs = [entry for entry in state.runs if entry.run_id != run.run_id]
 
 
 def mend_history(home: Home, run_id: str) -> bool:
@@ -132,9 +140,16 @@ def _restore_from_database(home: Home, path: Path) -> bool:
         log.warning("%s was damaged, and is restored from %s.", path, release)
         with atomic_write(path) as new:
             if path.name == RECORD:
-                record = record_from_row(rows.row(0, named=True))
+                record = _record_from_row(rows.row(0, named=True))
                 new.write_text(record.model_dump_json(), encoding="utf-8")
             else:
                 rows.write_parquet(new)
         return True
     return False
+
+
+def _record_from_row(row: dict[str, Any]) -> RunRecord:
+    """Make a run's record again from its row in `runs`, which lacks only its top cards and archetypes."""
+    fields = row | {name: json.loads(row[name]) for name in ("inputs", "settings")}
+    fields |= {name: row[name].replace(tzinfo=dt.UTC) for name in ("started_at", "finished_at")}
+    return RunRecord.model_validate(fields | {"sources": [*filter(None, row["sources"].split(", "))]})

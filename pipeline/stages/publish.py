@@ -12,7 +12,7 @@ from pipeline.home import Home, folder_name
 from pipeline.progress import log
 from pipeline.release.damage import can_be_published, damage_in_release
 from pipeline.release.folders import RunFolder, checksums
-from pipeline.release.history import add_runs, collect_runs, uncollected_runs
+from pipeline.release.history import add_runs, collect_runs
 from pipeline.release.ledger import (
     MANIFEST,
     Ledger,
@@ -24,7 +24,6 @@ from pipeline.release.ledger import (
     read_ledger,
     write_model,
 )
-from pipeline.release.mending import mend_history
 from pipeline.report.data import read_report_data
 from pipeline.report.page import write_report
 from pipeline.report.site import write_site
@@ -53,9 +52,11 @@ def publish(home: Home, keep: int) -> Path | None:
                 log.warning(
                     "The current release's %s is damaged or missing, so it is built again.", damaged[0]
                 )
-            has_same_data = current and current.data_version == wanted.data_version
-            earlier = home.database if has_same_data and home.database.name not in damaged else None
-            folder = _write_release(home, warehouse, wanted, earlier)
+            if current and home.database.name not in damaged and _lacks_only_runs(current, wanted):
+                start = home.database
+            else:
+                start = collect_runs(warehouse, home, ledger)
+            folder = _write_release(home, warehouse, wanted, start)
             swap_link(home.current, folder)
     _prune(home, ledger, keep)
     return folder
@@ -85,19 +86,19 @@ def _contents(manifest: Manifest) -> object:
     return manifest.data_version, runs
 
 
-def _write_release(home: Home, warehouse: Connection, manifest: Manifest, earlier: Path | None) -> Path:
-    """Write the next release's folder. `earlier` is an analysts' database of the same data, to start from."""
-    new_runs = uncollected_runs(warehouse, manifest.ledger)
-    for run_id in new_runs:
-        mend_history(home, run_id)
-    collect_runs(warehouse, home, new_runs)
+def _lacks_only_runs(current: Manifest, wanted: Manifest) -> bool:
+    """Tell whether a release's database has the wanted data, and no run that has been forgotten."""
+    return current.data_version == wanted.data_version and current.ledger.run_ids <= wanted.ledger.run_ids
 
+
+def _write_release(home: Home, warehouse: Connection, manifest: Manifest, start: Path) -> Path:
+    """Write the next release's folder. Its database begins as a copy of `start`."""
     number = 1 + max((int(each.name) for each in _releases(home)), default=0)
     path = home.releases / f"{number:06}"
     with atomic_write(path) as folder:
         folder.mkdir()
         database = folder / home.database.name
-        write_release_database(warehouse, database, partial(add_runs, home, manifest.ledger), earlier)
+        write_release_database(warehouse, database, partial(add_runs, home, manifest.ledger), start)
         with open_release_database(database) as release:
             faults = _add_sets(home, release, folder, manifest.live_runs)
             faults += write_site(folder, release)

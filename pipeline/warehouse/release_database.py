@@ -1,7 +1,8 @@
 """The database that analysts query: self-contained, and readable by any DuckDB from 1.0."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -82,33 +83,41 @@ _DERIVED = (
 def write_release_database(
     connection: Connection,
     path: Path,
-    add_runs: Callable[[Connection, str], None] | None = None,
-    earlier: Path | None = None,
+    add_runs: Callable[[Connection], None] | None = None,
+    start: Path | None = None,
 ) -> None:
     """Write a new file from the warehouse, whose tables must be up to date.
 
-    `add_runs` is given a connection to the new file and the warehouse's name there, to fill the tables of
-    sql/runs/tables.sql. If `earlier`, a file of the same `data_version`, is given, the new one starts as its copy.
+    `add_runs` is given a connection to the new file, to fill the tables of sql/runs/tables.sql. The file begins as a
+    copy of `start`, which has either those tables alone, or a whole release of the same `data_version`.
     """
+    if start:
+        shutil.copyfile(start, path)
     warehouse = scalar(connection, "SELECT current_database()")
-    with database_errors(path), connection.cursor() as release:
-        if earlier:
-            shutil.copyfile(earlier, path)
-        release.execute(f"ATTACH {literal(path)} AS new_release (STORAGE_VERSION 'v1.0.0')")
+    with writing_database(connection, path) as release:
+        if ("tidy_state",) in release.execute("SHOW TABLES").fetchall():
+            _forget_tabled_cards(connection, release)
+        else:
+            _copy_warehouse(release, warehouse, data_version(connection))
+        if add_runs:
+            add_runs(release)
+            _add_tabled_cards(connection, release)
+            release.execute(query("runs/uncastable_values"))
+
+
+@contextmanager
+def writing_database(connection: Connection, path: Path) -> Iterator[Connection]:
+    """Open or create a file in DuckDB 1.0's format, beside the warehouse. It is complete if the block ends well."""
+    warehouse = scalar(connection, "SELECT current_database()")
+    with database_errors(path), connection.cursor() as cursor:
+        cursor.execute(f"ATTACH {literal(path)} AS new_release (STORAGE_VERSION 'v1.0.0')")
         try:
-            with interruptible(release):
-                release.execute("SET enable_progress_bar = false; USE new_release")
-                if earlier:
-                    _forget_tabled_cards(connection, release)
-                else:
-                    _copy_warehouse(release, warehouse, data_version(connection))
-                if add_runs:
-                    add_runs(release, warehouse)
-                    _add_tabled_cards(connection, release)
-                    release.execute(query("runs/uncastable_values"))
-                release.execute("CHECKPOINT new_release")
+            with interruptible(cursor):
+                cursor.execute("SET enable_progress_bar = false; USE new_release")
+                yield cursor
+                cursor.execute("CHECKPOINT new_release")
         finally:
-            release.execute(f'USE "{warehouse}"; DETACH new_release')
+            cursor.execute(f'USE "{warehouse}"; DETACH new_release')
 
 
 def _copy_warehouse(release: Connection, warehouse: str, version: str) -> None:

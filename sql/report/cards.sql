@@ -21,11 +21,17 @@ LEFT JOIN (FROM run_ratings WHERE run_id = $run_id AND pod_type = 'field') AS fi
 LEFT JOIN (FROM run_ratings WHERE run_id = $earlier_run_id AND pod_type = 'skilled') AS earlier USING (set_code, card)
 LEFT JOIN (FROM blend WHERE run_id = $run_id) AS blend USING (set_code, card)
 LEFT JOIN (
-    SELECT set_code, card, list(rating ORDER BY started_at)[-5:] AS earlier_ratings
+    SELECT set_code, card, list(rating ORDER BY started_at) AS earlier_ratings
     FROM run_ratings
-    JOIN runs USING (set_code, run_id)
-    WHERE pod_type = 'skilled' AND status IN ('published', 'forced')
-        AND started_at < (SELECT started_at FROM runs WHERE run_id = $run_id)
+    JOIN (
+        SELECT run_id, started_at
+        FROM runs
+        WHERE set_code = $set_code AND status IN ('published', 'forced')
+            AND started_at < (SELECT started_at FROM runs WHERE run_id = $run_id)
+        ORDER BY started_at DESC
+        LIMIT 5
+    ) USING (run_id)
+    WHERE pod_type = 'skilled'
     GROUP BY ALL
 ) USING (set_code, card)
 LEFT JOIN (

@@ -1,5 +1,5 @@
 -- What calibrations add to a release.
-CREATE OR REPLACE TABLE runs (
+CREATE TABLE IF NOT EXISTS runs (
     run_id VARCHAR NOT NULL,
     set_code VARCHAR NOT NULL,
     started_at TIMESTAMP,
@@ -39,14 +39,14 @@ CREATE OR REPLACE TABLE runs (
     drafts_at_last_fit INTEGER
 );
 
-CREATE OR REPLACE TABLE gates (
+CREATE TABLE IF NOT EXISTS gates (
     run_id VARCHAR NOT NULL,
     name VARCHAR NOT NULL,
     status VARCHAR NOT NULL,
     message VARCHAR
 );
 
-CREATE OR REPLACE TABLE checks (
+CREATE TABLE IF NOT EXISTS checks (
     run_id VARCHAR NOT NULL,
     pod_type VARCHAR NOT NULL,
     name VARCHAR NOT NULL,
@@ -55,13 +55,13 @@ CREATE OR REPLACE TABLE checks (
     se DOUBLE
 );
 
-CREATE OR REPLACE TABLE live_runs (
+CREATE TABLE IF NOT EXISTS live_runs (
     set_code VARCHAR NOT NULL,
     run_id VARCHAR NOT NULL,
     is_held BOOLEAN NOT NULL
 );
 
-CREATE OR REPLACE TABLE run_ratings (
+CREATE TABLE IF NOT EXISTS run_ratings (
     run_id VARCHAR NOT NULL,
     set_code VARCHAR NOT NULL,
     pod_type VARCHAR NOT NULL,
@@ -85,7 +85,7 @@ CREATE OR REPLACE TABLE run_ratings (
     human_alsa_se DOUBLE
 );
 
-CREATE OR REPLACE TABLE run_pair_values (
+CREATE TABLE IF NOT EXISTS run_pair_values (
     run_id VARCHAR NOT NULL,
     set_code VARCHAR NOT NULL,
     card VARCHAR NOT NULL,
@@ -95,7 +95,7 @@ CREATE OR REPLACE TABLE run_pair_values (
     pick_score DOUBLE
 );
 
-CREATE OR REPLACE TABLE run_rounds (
+CREATE TABLE IF NOT EXISTS run_rounds (
     run_id VARCHAR NOT NULL,
     pod_type VARCHAR NOT NULL,
     round INTEGER NOT NULL,
@@ -106,14 +106,14 @@ CREATE OR REPLACE TABLE run_rounds (
     pair_distance DOUBLE
 );
 
-CREATE OR REPLACE TABLE run_traits (
+CREATE TABLE IF NOT EXISTS run_traits (
     run_id VARCHAR NOT NULL,
     trait VARCHAR NOT NULL,
     spread DOUBLE,
     is_measured BOOLEAN
 );
 
-CREATE OR REPLACE TABLE deck_quality (
+CREATE TABLE IF NOT EXISTS deck_quality (
     run_id VARCHAR NOT NULL,
     set_code VARCHAR NOT NULL,
     term VARCHAR NOT NULL,
@@ -124,7 +124,7 @@ CREATE OR REPLACE TABLE deck_quality (
     decks BIGINT
 );
 
-CREATE OR REPLACE TABLE blend (
+CREATE TABLE IF NOT EXISTS blend (
     run_id VARCHAR NOT NULL,
     set_code VARCHAR NOT NULL,
     card VARCHAR NOT NULL,
@@ -134,7 +134,7 @@ CREATE OR REPLACE TABLE blend (
     shift DOUBLE
 );
 
-CREATE OR REPLACE TABLE blend_costs (
+CREATE TABLE IF NOT EXISTS blend_costs (
     run_id VARCHAR NOT NULL,
     set_code VARCHAR NOT NULL,
     pod_type VARCHAR NOT NULL,

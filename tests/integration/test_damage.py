@@ -102,6 +102,29 @@ def test_a_file_with_a_copy_is_restored_and_nothing_is_lost(home, name):
     assert status(home).is_ok
 
 
+def test_a_damaged_file_of_collected_runs_is_not_carried_into_a_release(home):
+    history = rows(home, HISTORY)
+    path = home.stages / "runs.duckdb"
+    content = path.read_bytes()
+    path.write_bytes(content.replace(b"Brass Compass", b"Glass Compass"))
+    assert path.read_bytes() != content
+    add_logs(home, drafts=5, seed=1)
+    load(home)
+    assert rows(home, HISTORY) == history
+    assert b"Glass Compass" not in home.database.read_bytes()
+
+
+def test_a_run_whose_record_has_no_copy_is_left_out_of_the_next_release(home):
+    folder = file_of(home, "history/{pruned}")
+    kept = [row for row in rows(home, HISTORY) if row[0] != folder.name]
+    truncate(folder / "run.json")
+    for manifest in home.releases.glob("*/manifest.json"):
+        manifest.unlink()
+    load(home)
+    assert rows(home, HISTORY) == kept
+    assert rows(home, f"FROM gates WHERE run_id = '{folder.name}'") == []
+
+
 def test_one_changed_digit_is_damage(home):
     good = ratings_of(home)
     path = home.published(SET) / "ratings.json"

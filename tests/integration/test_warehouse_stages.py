@@ -93,7 +93,7 @@ def test_after_each_change_the_result_is_that_of_a_rebuild_from_nothing(warehous
 
 def test_an_earlier_release_is_copied_and_only_its_runs_are_added_to(warehouse, tmp_path):
     def write(name, earlier=None):
-        def add_runs(release, _):
+        def add_runs(release):
             release.execute("INSERT INTO live_runs VALUES ('GEN', ?, false)", [name])
 
         warehouse.call(write_release_database, tmp_path / name, add_runs, earlier)
