@@ -14,6 +14,7 @@ from pipeline.progress import show_progress, stderr
 from pipeline.text.terminal import printable, use_utf8_in_pipes
 
 INTERRUPTED = 130  # Typer's exit code after Ctrl-C
+BRIEF_COMMANDS = ("explain", "status")  # which end too soon to gain by collecting garbage
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for group in (demo, nightly, releases, analysis, exports, drafting, review):
@@ -35,6 +36,8 @@ def draftcal(
 
 def main() -> None:
     atexit.register(gc.freeze)  # or Python would search all its objects for cycles on its way out
+    if sys.argv[1:] and sys.argv[1] in BRIEF_COMMANDS:
+        gc.disable()
     show_progress()
     use_utf8_in_pipes()
     try:

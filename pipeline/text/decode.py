@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import BinaryIO
 
-import chardet
-
 from pipeline.errors import RefusedFileError
 
 MAX_LINE = 16 << 20
@@ -19,6 +17,8 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 
 def encoding_of(data: bytes) -> str:
     """Name a text's codec. What is not Unicode, and has no mark that says so, is cp1252, in which Windows saves."""
+    import chardet  # slow to import, and a short command may read no text
+
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_UNICODE, no_match_encoding=None)
     return found["encoding"] or ("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "cp1252")
 
