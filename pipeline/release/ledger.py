@@ -6,8 +6,9 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
@@ -107,7 +108,10 @@ class _Versioned(BaseModel):
 
 
 def read_model(path: Path, kind: type[Model]) -> Model | None:
-    """Read a versioned file, or give None if it is missing or damaged. A newer version's is refused."""
+    """Read a versioned file, or give None if it is missing or damaged. A newer version's is refused.
+
+    Readers of the same bytes share the result, so none may change it.
+    """
     newest = kind.model_fields["format_version"].default
     try:
         text = path.read_bytes()
@@ -117,9 +121,14 @@ def read_model(path: Path, kind: type[Model]) -> Model | None:
                 f"{path} has format version {version}, and this draftcal reads up to {newest}. "
                 "It was left untouched. Upgrade draftcal."
             )
-        return kind.model_validate_json(text)
+        return _parse(kind, text)
     except (FileNotFoundError, ValueError):
         return None
+
+
+@lru_cache(4)  # a night reads the ledger and the manifest many times, and both grow with the history
+def _parse(kind: Any, text: bytes) -> Any:
+    return kind.model_validate_json(text)
 
 
 def write_model(path: Path, model: BaseModel) -> None:
@@ -149,7 +158,7 @@ def read_ledger(home: Home) -> Ledger:
 def update_ledger(home: Home, set_code: str) -> Iterator[SetState]:
     """Give one set's state, and save it if the block ends well. The caller holds the home's lock."""
     with _updating:
-        ledger = read_ledger(home)
+        ledger = Ledger.model_validate(read_ledger(home).model_dump())  # a copy of its own, to change
         yield ledger.sets.setdefault(set_code, SetState())
         ledger.sets = {code: state for code, state in ledger.sets.items() if state.runs or state.failure}
         write_model(home.processed / LEDGER, ledger)
