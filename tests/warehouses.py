@@ -14,7 +14,7 @@ from pipeline.home import Home
 from pipeline.settings import Settings
 from pipeline.stages.ingest import ingest, unload
 from pipeline.task import despite_failure
-from pipeline.warehouse.cohort import load_cohort
+from pipeline.warehouse.cohort import load_cohort, read_cards, read_selection
 from pipeline.warehouse.database import open_release_database, open_warehouse
 from pipeline.warehouse.release_database import write_release_database
 from pipeline.warehouse.statistics import data_version, refresh_all
@@ -129,9 +129,13 @@ class Warehouse:
         self.call(refresh_all, self.settings)
         return self.call(data_version)
 
-    def cohort(self, set_code="GEN"):
+    def selection(self, set_code="GEN"):
         self.call(refresh_all, self.settings)
-        return self.call(load_cohort, set_code, self.settings)
+        cards = self.call(read_cards, set_code, self.settings)
+        return self.call(read_selection, set_code, self.settings, cards)
+
+    def cohort(self, set_code="GEN"):
+        return self.call(load_cohort, self.selection(set_code))
 
 
 def _comparable(value):

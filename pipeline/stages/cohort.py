@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -22,10 +22,17 @@ from pipeline.stages.screening import screen
 from pipeline.task import Stored, cached
 from pipeline.text.terminal import printable
 from pipeline.warehouse import screening, statistics
-from pipeline.warehouse.cohort import Cohort, load_cohort, set_codes
+from pipeline.warehouse.cohort import (
+    Cohort,
+    Selection,
+    SetCards,
+    load_cohort,
+    read_cards,
+    read_selection,
+    set_codes,
+)
 from pipeline.warehouse.cohort_summary import CohortSummary, read_summary
 from pipeline.warehouse.database import Connection, query, scalar
-from pipeline.warehouse.refresh import key_of
 from pipeline.warehouse.transform import rebuild
 
 FEWEST_DRAFTS = 10  # a set with fewer is not worth a failure for lacking its card file
@@ -121,64 +128,112 @@ def select_cohort(
 
 
 @dataclass(frozen=True)
+class _CohortFacts:
+    """What `SetData` takes from a cohort's arrays. It is stored apart, so that an unchanged cohort is not loaded."""
+
+    shape: DraftShape
+    is_cube: bool
+    games: Games
+    unknown_cards: str | None
+    is_stray: bool
+
+
+@dataclass(frozen=True)
 class _SetReader:
-    """Reads one set from the warehouse. What it read is kept until the warehouse or the prior files change."""
+    """Reads one set from the warehouse and its prior files. Its cohort is stored until its own data changes."""
 
     connection: Connection
     home: Home
     settings: Settings
     set_code: str
-    priors: Sequence[Path] | None
+    prior_paths: Sequence[Path] | None
 
     @property
     def source(self) -> str:
         return self.settings.source_of(self.set_code)
 
+    @property
+    def folder(self) -> Path:
+        return self.home.stages / folder_name(self.set_code)
+
+    @cached_property
+    def files(self) -> PriorFiles:
+        files = PriorFiles.of(self.home, self.settings, self.set_code, self.prior_paths)
+        printed = self.connection.execute(query("cohort/printed_names"), {"set_code": self.source})
+        return replace(files, aliases={**dict(printed.fetchall()), **files.aliases})
+
+    @cached_property
+    def cards(self) -> SetCards:
+        return read_cards(self.connection, self.set_code, self.settings, self.files.tabled_names)
+
+    @cached_property
+    def priors(self) -> Priors:
+        return self.files.read(self.cards.cards, self.cards.listed)
+
+    def selection(self) -> Selection:
+        return read_selection(self.connection, self.set_code, self.settings, self.cards)
+
+    def cohort(self, selection: Selection) -> Stored[Cohort]:
+        return cached(
+            self.folder / "cohort", _read_cohort, selection, self.priors, connection=self.connection
+        )
+
     def screen(self) -> None:
         def read() -> Cohort:
             statistics.select_cohort(self.connection, self.settings)
-            return self._cohort(self._files()).load()
+            return self.cohort(self.selection()).load()
 
         limit = self.settings.cards.max_unknown_share
         screen(self.connection, self.set_code, self.source, read, limit, self.settings.calibration.threads)
 
     def data(self, live_run_id: str | None, hints: Sequence[str]) -> SetData:
-        files = self._files()
-        cohort = self._cohort(files)
-        limit = self.settings.cards.max_unknown_share
-        path = cohort.path.with_name("data")
-        data = cached(path, _read_data, cohort.key, files, limit, cohort=cohort).load()
+        selection = self.selection()
+        cohort = self.cohort(selection)
+        facts = cached(self.folder / "data", _facts, cohort, self.settings.cards.max_unknown_share).load()
+        priors = self.priors
+        logged_priors = priors
+        if self.cards.former_cards:
+            logged_priors = self.files.read(self.cards.logged_cards, self.cards.listed)
+        if facts.is_cube:
+            priors = priors.without_rarities()
+            logged_priors = logged_priors.without_rarities()
+        return SetData(
+            set_code=self.set_code,
+            cohort=cohort,
+            shape=facts.shape,
+            is_cube=facts.is_cube,
+            priors=priors,
+            logged_priors=logged_priors,
+            games=facts.games,
+            win_rates=_win_rates(self.cards, priors),
+            has_game_files=bool(self.cards.games_in_hand.any() or len(facts.games.played)),
+            summary=selection.summary,
+            prior_files=self.files.digest,
+            aliases=self.files.aliases,
+            unknown_cards=facts.unknown_cards,
+            is_stray=facts.is_stray,
+            withdrawn=self._withdrawn(live_run_id) if live_run_id else frozenset(),
+            hints=(*hints, *self._screening_hints()),
+        )
 
+    def _withdrawn(self, live_run_id: str) -> frozenset[str]:
+        """Give the drafts that the live run trusted, and that have since been unloaded or screened out."""
         trusted: list[str] = []
-        if live_run_id:
-            for table in TRUSTED_TABLES:
-                trusted += read_draft_ids(self.home, live_run_id, table) or ()
+        for table in TRUSTED_TABLES:
+            trusted += read_draft_ids(self.home, live_run_id, table) or ()
+        return frozenset(screening.withdrawn(self.connection, trusted))
+
+    def _screening_hints(self) -> list[str]:
         sql = "SELECT count(*) FROM screened_drafts WHERE set_code = ? AND NOT is_kept"
         screened = scalar(self.connection, sql, [self.source])
-        if screened:
-            hints = [*hints, f"Drafts screened out: {screened:,}; the table screened_drafts lists them."]
-        withdrawn = frozenset(screening.withdrawn(self.connection, trusted))
-        return replace(data, cohort=cohort, withdrawn=withdrawn, hints=tuple(hints))
-
-    def _files(self) -> PriorFiles:
-        files = PriorFiles.of(self.home, self.settings, self.set_code, self.priors)
-        printed = self.connection.execute(query("cohort/printed_names"), {"set_code": self.source})
-        return replace(files, aliases={**dict(printed.fetchall()), **files.aliases})
-
-    def _cohort(self, files: PriorFiles) -> Stored[Cohort]:
-        tables = key_of(self.connection, "select-cohort"), key_of(self.connection, "set-settings")
-        read = partial(_read_cohort, self.connection, self.settings)
-        return cached(
-            self.home.stages / folder_name(self.set_code) / "cohort", read, tables, self.set_code, files
+        return (
+            [f"Drafts screened out: {screened:,}; the table screened_drafts lists them."] if screened else []
         )
 
 
-def _read_cohort(
-    connection: Connection, settings: Settings, _tables: object, set_code: str, files: PriorFiles
-) -> Cohort:
-    """Read a set's cohort. With no drafts of its own shape, its prior files say what that shape is."""
-    cohort = load_cohort(connection, set_code, settings, files.tabled_names)
-    priors = files.read(cohort.cards, cohort.listed)
+def _read_cohort(selection: Selection, priors: Priors, *, connection: Connection) -> Cohort:
+    """Read a set's cohort. With no drafts of its own shape, its priors say what that shape is."""
+    cohort = load_cohort(connection, selection)
     if not len(cohort.drafts):
         logged = next((group.drafts.shape for group in cohort.other_shapes), None)
         is_tabled_cube = not (logged or cohort.listed) and priors.table and priors.table.is_cube(cohort.cards)
@@ -188,36 +243,27 @@ def _read_cohort(
     return cohort
 
 
-def _read_data(_key: str, files: PriorFiles, max_unknown_share: float, *, cohort: Stored[Cohort]) -> SetData:
-    """Gather the small values that a set's stages need, so that only some of them load its drafts."""
-    loaded = cohort.load()
-    priors = files.read_for(loaded)
-    names = [card.name for card in loaded.cards]
+def _facts(cohort: Cohort, max_unknown_share: float) -> _CohortFacts:
+    unknown_cards = _too_many_unknown_cards(cohort, max_unknown_share)
+    drafts = sum(len(group.drafts) for group in cohort.groups)
+    return _CohortFacts(
+        shape=cohort.drafts.shape,
+        is_cube=cohort.is_cube,
+        games=_games(cohort),
+        unknown_cards=unknown_cards,
+        is_stray=bool(unknown_cards) and drafts < FEWEST_DRAFTS and not cohort.listed,
+    )
+
+
+def _win_rates(cards: SetCards, priors: Priors) -> tuple[WinRates, ...]:
+    names = [card.name for card in cards.cards]
     counts = {
-        "game files": (loaded.games_in_hand, loaded.wins_in_hand),
+        "game files": (cards.games_in_hand, cards.wins_in_hand),
         "17Lands export": (priors.reviews.games_in_hand, priors.reviews.wins_in_hand),
     }
-    win_rates = tuple(
+    return tuple(
         WinRates(source, dict(zip(names, zip(games.tolist(), wins.tolist(), strict=True), strict=True)))
         for source, (games, wins) in counts.items()
-    )
-    unknown_cards = _too_many_unknown_cards(loaded, max_unknown_share)
-    drafts = sum(len(group.drafts) for group in loaded.groups)
-    return SetData(
-        set_code=loaded.set_code,
-        cohort=cohort,
-        summary=loaded.summary,
-        shape=loaded.drafts.shape,
-        is_cube=loaded.is_cube,
-        priors=priors,
-        logged_priors=files.read_for(loaded, with_former_cards=True) if loaded.former_cards else priors,
-        prior_files=files.digest,
-        aliases=files.aliases,
-        games=_games(loaded),
-        win_rates=win_rates,
-        has_game_files=bool(loaded.games_in_hand.any() or len(loaded.played)),
-        unknown_cards=unknown_cards,
-        is_stray=bool(unknown_cards) and drafts < FEWEST_DRAFTS and not loaded.listed,
     )
 
 

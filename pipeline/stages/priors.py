@@ -21,7 +21,7 @@ from pipeline.fingerprint import fingerprint
 from pipeline.home import Home, folder_name, sets_in
 from pipeline.progress import log
 from pipeline.settings import Settings
-from pipeline.warehouse.cohort import Cohort, CubeList
+from pipeline.warehouse.cohort import CubeList
 
 CUBE_PACK = 15
 ENOUGH_PACKS = 3000  # logged ones, from which none are made up
@@ -80,12 +80,6 @@ class PriorFiles:
         tables = (review for review in map(read_review, self.paths) if review.is_card_table)
         return [name for table in tables for name in table.names]
 
-    def read_for(self, cohort: Cohort, with_former_cards: bool = False) -> "Priors":
-        """Read the files for a set's cards. A cube's cards lose their rarities, which then bear on nothing."""
-        cards = cohort.logged_cards if with_former_cards else cohort.cards
-        cards = tuple(replace(card, rarity="") for card in cards) if cohort.is_cube else cards
-        return self.read(cards, cohort.listed)
-
     def read(self, cards: Sequence[Card], listed: CubeList | None = None) -> "Priors":
         index = CardIndex(cards, self.aliases)
         reviews = read_priors(self.paths, index, bool(listed))
@@ -125,6 +119,10 @@ class Priors:
     stated_rates: Floats  # copies in a pack; NaN where none is stated
     booster_size: int | None
     listed: CubeList | None = None
+
+    def without_rarities(self) -> Self:
+        """Give the priors of a cube, in which a card's rarity bears on nothing."""
+        return replace(self, cards=tuple(replace(card, rarity="") for card in self.cards))
 
     def check(self, is_cube: bool) -> None:
         """Refuse a prior that is upside down, and warn of what the files hold that is passed over."""

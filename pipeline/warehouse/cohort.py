@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline.bots.drafts import NO_CARD, Cards, Drafts, DraftShape, Flags, Floats
+from pipeline.bots.kernels import slices
 from pipeline.calibration.accuracy import on_cards
 from pipeline.cards.card import Card
 from pipeline.cards.names import CardIndex
@@ -21,6 +22,7 @@ from pipeline.warehouse.rows import integers
 from pipeline.warehouse.transform import UNKNOWN_SET, cards_from
 
 ROWS_AT_ONCE = 100_000
+DRAFTS_AT_ONCE = 1000
 LARGEST_DECK = 48  # a bigger one is left out
 
 
@@ -44,6 +46,34 @@ class CubeList:
     copies: NDArray[np.int64]  # 0 for a card that has left
     grades: Floats  # standardised; NaN for none
     open_rates: Floats | None  # copies in a pack, if it is opened in boosters and not dealt
+
+
+@dataclass(frozen=True)
+class SetCards:
+    """A set's cards, with their list and their games. The fields are described in `Cohort`."""
+
+    cards: tuple[Card, ...]
+    former_cards: tuple[Card, ...]
+    listed: CubeList | None
+    games_in_hand: NDArray[np.int64]
+    wins_in_hand: NDArray[np.int64]
+
+    @property
+    def logged_cards(self) -> tuple[Card, ...]:
+        return (*self.cards, *self.former_cards)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """All that decides a set's cohort. It is quick to read, since hashes stand for the drafts and the decks."""
+
+    set_code: str
+    drafts_from: str | None
+    cards: SetCards
+    is_cube: bool
+    include_auto_picks: bool
+    summary: CohortSummary
+    hashes: tuple[int | None, ...]
 
 
 @dataclass(frozen=True)
@@ -101,40 +131,67 @@ def set_codes(connection: Connection) -> list[str]:
     return [code for (code,) in connection.execute(sql, [UNKNOWN_SET]).fetchall()]
 
 
-def load_cohort(
+def read_cards(
     connection: Connection, set_code: str, settings: Settings, tabled: Sequence[str] = ()
-) -> Cohort:
-    """Read a set's cards, cohort and played decks into arrays. Without a list, the `tabled` names are its too."""
-    source = settings.source_of(set_code)
-    rows, count, listed = _cards(connection, source, tabled, settings.cards.aliases)
+) -> SetCards:
+    """Read a set's cards. Without a list, the `tabled` names are its too."""
+    rows, count, listed = _card_rows(connection, settings.source_of(set_code), tabled, settings.cards.aliases)
     logged = tuple(cards_from(rows))
-    indices = {card.name: index for index, card in enumerate(logged)}
-    cards = logged[:count]
-    own, days, others = _groups(
-        connection, set_code, indices, settings.cohort_of(set_code).include_auto_picks
+    return SetCards(
+        cards=logged[:count],
+        former_cards=logged[count:],
+        listed=listed,
+        games_in_hand=np.array(rows["games_in_hand"][:count]),
+        wins_in_hand=np.array(rows["wins_in_hand"][:count]),
     )
+
+
+def read_selection(connection: Connection, set_code: str, settings: Settings, cards: SetCards) -> Selection:
+    """Read what decides a set's cohort, as of the last `select_cohort`."""
     is_cube = scalar(connection, "SELECT is_cube FROM sets WHERE set_code = ?", [set_code])
-    return Cohort(
+    names = [card.name for card in cards.logged_cards]
+    parameters = {"set_code": set_code, "source": settings.source_of(set_code), "cards": names}
+    (hashes,) = connection.execute(query("cohort/hashes"), parameters).fetchall()
+    return Selection(
         set_code=set_code,
+        drafts_from=settings.for_set(set_code).drafts_from,
         cards=cards,
-        drafts=on_cards(own.drafts, logged, cards) if logged[count:] else own.drafts,
+        is_cube=cards.listed.open_rates is None if cards.listed else bool(is_cube),
+        include_auto_picks=settings.cohort_of(set_code).include_auto_picks,
+        summary=read_summary(connection, set_code),
+        hashes=hashes,
+    )
+
+
+def load_cohort(connection: Connection, selection: Selection) -> Cohort:
+    """Read a set's drafts and played decks into arrays. All that this reads is hashed in sql/cohort/hashes.sql."""
+    cards = selection.cards.cards
+    former_cards = selection.cards.former_cards
+    logged = selection.cards.logged_cards
+    indices = {card.name: index for index, card in enumerate(logged)}
+    own, days, others = _groups(connection, selection.set_code, indices, selection.include_auto_picks)
+    source = selection.drafts_from or selection.set_code
+    return Cohort(
+        set_code=selection.set_code,
+        cards=cards,
+        drafts=on_cards(own.drafts, logged, cards) if former_cards else own.drafts,
         draft_ids=own.draft_ids,
         is_holdout=own.is_holdout,
         days=days,
-        summary=read_summary(connection, set_code),
-        is_cube=listed.open_rates is None if listed else bool(is_cube),
-        games_in_hand=np.array(rows["games_in_hand"][:count]),
-        wins_in_hand=np.array(rows["wins_in_hand"][:count]),
+        summary=selection.summary,
+        is_cube=selection.is_cube,
+        games_in_hand=selection.cards.games_in_hand,
+        wins_in_hand=selection.cards.wins_in_hand,
         played=decks_as_arrays(connection, source, own.draft_ids, {c.name: indices[c.name] for c in cards}),
-        drafts_from=settings.for_set(set_code).drafts_from,
+        drafts_from=selection.drafts_from,
         other_shapes=others,
-        listed=listed,
-        former_cards=logged[count:],
-        with_former_cards=own.drafts if logged[count:] else None,
+        listed=selection.cards.listed,
+        former_cards=former_cards,
+        with_former_cards=own.drafts if former_cards else None,
     )
 
 
-def _cards(
+def _card_rows(
     connection: Connection, set_code: str, tabled: Sequence[str], aliases: Mapping[str, str]
 ) -> tuple[pa.Table, int, CubeList | None]:
     """Read a set's cards, with any that have left its list last. Count the others, and give the list."""
@@ -225,8 +282,10 @@ def drafts_as_arrays(
             packs[where] = _padded(batch["pack_spellings"], index_of, shape.pack_size)
             is_choice[where] = include_auto_picks | ~batch["is_auto_pick"].to_numpy(zero_copy_only=False)
     for turn in range(shape.turns):
-        earlier = turn % shape.cards_per_round % shape.cards_per_pick
-        is_choice[:, turn] &= _settle(packs[:, turn], picks[:, turn], picks[:, turn - earlier : turn])
+        for earlier in range(turn - shape.taken_earlier(turn), turn):
+            _take_out(packs[:, turn], picks[:, earlier])
+    for rows in slices(len(picks), DRAFTS_AT_ONCE):
+        is_choice[rows] &= _settle(packs[rows], picks[rows])
     return Drafts(shape, picks, packs, is_choice, np.ones(len(picks)))
 
 
@@ -272,13 +331,16 @@ def _padded(lists: pa.ListArray, index_of: Cards, width: int) -> Cards:
     return padded
 
 
-def _settle(packs: Cards, taken: Cards, already_taken: Cards) -> Flags:
-    """Take out what the same pick took before, sort, and tell which packs hold the card taken."""
-    for card in already_taken.T:
-        is_copy = packs == card[:, None]
-        rows = np.flatnonzero(is_copy.any(axis=1))
-        packs[rows, is_copy[rows].argmax(axis=1)] = NO_CARD
-    holds_it = (packs == taken[:, None]).any(axis=1) & (taken != NO_CARD)
+def _take_out(packs: Cards, cards: Cards) -> None:
+    """Take one copy of its card out of each pack that holds it."""
+    is_copy = packs == cards[:, None]
+    rows = np.flatnonzero(is_copy.any(axis=1))
+    packs[rows, is_copy[rows].argmax(axis=1)] = NO_CARD
+
+
+def _settle(packs: Cards, picks: Cards) -> Flags:
+    """Tell which packs hold the card taken. Sort those, and empty the others."""
+    holds_it = (packs == picks[..., None]).any(axis=2) & (picks != NO_CARD)
     packs[~holds_it] = NO_CARD
-    packs.view(np.uint16).sort(axis=1)  # NO_CARD is then the greatest
+    packs.view(np.uint16).sort(axis=2)  # NO_CARD is then the greatest
     return holds_it

@@ -56,7 +56,7 @@ def rebuild(connection: Connection, settings: Settings) -> None:
     refresh(connection, "ingest", loaded, partial(_build, connection, aliases))
 
     games = connection.execute(_GAME_INPUTS).fetchall()
-    refresh(connection, "games", games, partial(_run, connection, "card_games"))
+    refresh(connection, "games", games, partial(_run, connection, "card_games", "game_versions"))
 
 
 def stated_settings(settings: Settings) -> list[dict[str, Any]]:
