@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import rankdata
 
 from pipeline.bots.drafts import Floats
 from pipeline.bots.features import features_of
@@ -23,6 +22,8 @@ def check_direction(source: str, grades: Floats, cards: Sequence[Card], is_cube:
     guesses = features_of([cards[c] for c in rows]).facts @ BY_FACTS
     if len(set(guesses)) < 2:
         return
+    from scipy.stats import rankdata  # slow to import, and a set with no priors does without
+
     correlation = np.corrcoef(rankdata(guesses), rankdata(grades[rows]))[0, 1]
     margin = max(STANDARD_ERRORS / np.sqrt(len(rows) - 1), CUBE_MARGIN if is_cube else 0)
     if correlation < -margin:

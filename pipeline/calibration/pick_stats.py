@@ -8,7 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from pipeline.bots.drafts import NO_CARD, Drafts, DraftShape, Flags, Floats, Pods, passing_order
+from pipeline.bots.drafts import NO_CARD, Cards, Drafts, DraftShape, Flags, Floats, Pods, passing_order
+from pipeline.bots.kernels import kernel
 
 WELL_KNOWN = 30  # picks from which a card's APN is trusted as it stands
 TELLING_PICKS = 10  # from which it says where the card is in the pick order
@@ -32,6 +33,8 @@ class PickStats:
         taken, squares, seen, passed = np.zeros((4, cards, shape.picks_per_round))
         is_seen = drafts.packs[:, :, 0] != NO_CARD
         is_whole = is_seen.reshape(len(drafts), shape.rounds, shape.cards_per_round).all(2)
+        offers = np.zeros((shape.turns, cards))
+        _count_offers(np.ascontiguousarray(drafts.packs, np.int16), weights[:, None] * is_whole, offers)
 
         def count(indexes: np.ndarray, weights: Floats) -> Floats:
             return np.bincount(indexes + 1, weights, cards + 1)[1:].astype(float)
@@ -43,8 +46,8 @@ class PickStats:
             taken[:, pick] += count(picks, chosen)
             squares[:, pick] += count(picks, chosen**2)
             passed[:, pick] -= count(picks, whole)
-            if turn % shape.cards_per_round % shape.cards_per_pick == 0:
-                seen[:, pick] += count(drafts.packs[:, turn].ravel(), np.repeat(whole, shape.pack_size))
+            if not shape.taken_earlier(turn):
+                seen[:, pick] += offers[turn]
         return cls(shape, taken, squares, seen, np.maximum(seen + passed, 0))
 
     @classmethod
@@ -160,6 +163,17 @@ class PickNumbers:
             _weighted_mean([self.observed_apn, other.observed_apn], apn_weights),
             self.table_weight + other.table_weight,
         )
+
+
+@kernel
+def _count_offers(packs: Cards, weights: Floats, offers: Floats) -> None:
+    """Add to `offers`, (turns, cards), the copies in the packs. `weights` is (drafts, rounds)."""
+    cards_per_round = len(offers) // weights.shape[1]
+    for draft, turn in np.ndindex(packs.shape[:2]):
+        weight = weights[draft, turn // cards_per_round]
+        for card in packs[draft, turn]:
+            if card != NO_CARD:
+                offers[turn, card] += weight
 
 
 def _weighted_mean(values: list[Floats], weights: list[Floats]) -> Floats:

@@ -1,16 +1,30 @@
 -- The cohort's APN over time. Undated drafts are left out.
 -- The sums are a table, so that the views below, and the reports that read them, never go through the picks.
 CREATE TABLE daily_pick_sums AS
+WITH members AS MATERIALIZED (
+    SELECT draft_key, set_key, weight, include_auto_picks, drafted_at::DATE AS day
+    FROM set_drafts
+    JOIN set_settings USING (set_key)
+    JOIN (SELECT draft_key, drafted_at FROM drafts) USING (draft_key)
+    WHERE weight > 0 AND drafted_at IS NOT NULL
+),
+-- The picks are first counted by numbers alone, which is quicker than by names.
+counts AS (
+    SELECT
+        set_key, weight, day, spelling_id,
+        count(*) AS picks, sum(pick_number) AS numbers, sum(pick_number::INTEGER * pick_number) AS squares
+    FROM draft_picks
+    JOIN members USING (draft_key)
+    WHERE NOT is_auto_pick OR include_auto_picks
+    GROUP BY ALL
+)
 SELECT
-    set_drafts.set_code, card, drafted_at::DATE AS day, count(*) AS times_picked,
-    sum(weight) AS weights, sum(weight * weight) AS squared_weights,
-    sum(weight * pick_number) AS pick_numbers, sum(weight * pick_number * pick_number) AS squared_pick_numbers
-FROM draft_picks
-JOIN set_drafts USING (draft_key)
-JOIN set_settings USING (set_code)
-JOIN drafts USING (draft_key)
+    set_code, card, day, sum(picks)::BIGINT AS times_picked,
+    sum(weight * picks) AS weights, sum(weight * weight * picks) AS squared_weights,
+    sum(weight * numbers) AS pick_numbers, sum(weight * squares) AS squared_pick_numbers
+FROM counts
+JOIN set_settings USING (set_key)
 JOIN spelling_cards USING (spelling_id)
-WHERE weight > 0 AND drafted_at IS NOT NULL AND (NOT is_auto_pick OR include_auto_picks)
 GROUP BY ALL
 ORDER BY ALL;
 

@@ -1,5 +1,5 @@
 -- The rules of each draft in `stale_drafts`: as its log states them, or else as its picks show them.
-WITH picks AS NOT MATERIALIZED (
+WITH picks AS MATERIALIZED (
     FROM draft_picks SEMI JOIN stale_drafts USING (draft_key)
 ),
 round_counts AS MATERIALIZED (

@@ -7,8 +7,9 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import cycle, islice
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -49,7 +50,7 @@ def open_wide(document: Document, kind: WideFormat) -> Iterator[tuple[ColumnLayo
         first = next(chunks, memoryview(b""))
         layout, end = _read_header(first, kind)
         first[:end] = b"\n" * end
-        yield layout, _parse(chain([first], chunks), layout, is_small=len(first) < SMALL_FILE_BYTES)
+        yield layout, _parse(first, chunks, layout)
 
 
 def read_layout(document: Document, kind: WideFormat) -> ColumnLayout:
@@ -69,28 +70,37 @@ def _read_header(chunk: memoryview, kind: WideFormat) -> tuple[ColumnLayout, int
     raise RefusedFileError(f"it lacks the header of a 17Lands {kind.name} file. Download the file again.")
 
 
-def _parse(chunks: Iterator[memoryview], layout: ColumnLayout, is_small: bool) -> Iterator[Cells]:
+def _parse(first: memoryview, rest: Iterator[memoryview], layout: ColumnLayout) -> Iterator[Cells]:
+    """Parse each chunk while a thread unpacks the next.
+
+    That thread is idle whenever the caller has the cells, since a caller may open the document again.
+    """
     scanner = None
-    if not is_small:
+    if len(first) >= SMALL_FILE_BYTES:
         from pipeline.logs.seventeenlands.scanner import Scanner
 
         scanner = Scanner(layout, CHUNK_BYTES)
     row = 1
-    for chunk in chunks:
-        cells = scanner.parse(chunk) if scanner else None
-        if cells is None:
-            cells = parse_strictly(bytes(chunk), layout, row)
-        row += len(cells)
-        if len(cells):
-            yield cells
+    chunk: memoryview | None = first
+    with ThreadPoolExecutor(1) as thread:
+        while chunk is not None:
+            following = thread.submit(next, rest, None)
+            cells = scanner.parse(chunk) if scanner else None
+            if cells is None:
+                cells = parse_strictly(bytes(chunk), layout, row)
+            chunk = following.result()
+            row += len(cells)
+            if len(cells):
+                yield cells
 
 
 def _chunks(stream: Any) -> Iterator[memoryview]:
-    """Yield chunks of whole lines, each time at the start of one reused buffer."""
-    buffer = bytearray(CHUNK_BYTES)
-    view = memoryview(buffer)
-    size = 0
-    while True:
+    """Yield chunks of whole lines, at the start of two buffers in turn."""
+    unfinished_line = bytearray()
+    for buffer in cycle(bytearray(CHUNK_BYTES) for _ in range(2)):
+        view = memoryview(buffer)
+        size = len(unfinished_line)
+        view[:size] = unfinished_line
         while size < CHUNK_BYTES:
             read = stream.readinto(view[size : size + _READ_BYTES])
             if not read:
@@ -101,11 +111,10 @@ def _chunks(stream: Any) -> Iterator[memoryview]:
             buffer[size] = ord("\n")
             size += 1
         end = _last_line_end(buffer, size)
+        unfinished_line = buffer[end:size]
         yield view[:end]
         if is_last:
             return
-        buffer[: size - end] = buffer[end:size]
-        size -= end
 
 
 def _last_line_end(buffer: bytearray, size: int) -> int:
