@@ -17,6 +17,7 @@ from flows.reporting import convergence_artifact, log_to_prefect, summary_artifa
 from flows.session import dask_runner
 from pipeline.errors import DraftcalError
 from pipeline.home import Home
+from pipeline.memory import release_large_blocks_when_freed
 from pipeline.night import NightOptions, run_night
 from pipeline.progress import log, show_progress, stopping_tasks_on_interrupt
 from pipeline.release.ledger import locked
@@ -45,6 +46,7 @@ def nightly(
     """Bring the home's ratings up to date. It fails if any set does, once the others are published."""
     home = Home(folder)
     inputs = [Path(path.get_secret_value()) for path in paths]
+    release_large_blocks_when_freed()
     show_progress()
     log_to_prefect(hidden=[*inputs, home.raw])
     with notifying(home):

@@ -19,6 +19,7 @@ from typing import Any, Generic, TypeVar
 from pipeline.atomic import atomic_write
 from pipeline.errors import StageFailedError
 from pipeline.fingerprint import code_version, fingerprint
+from pipeline.memory import release_freed_memory
 from pipeline.progress import details
 
 Value = TypeVar("Value")
@@ -112,7 +113,10 @@ def cached(
         return last
     if last and "start" in inspect.signature(stage).parameters:
         keywords["start"] = last.load()
-    return _store(path, key, stage(*map(_loaded, arguments), **keywords))
+    release_freed_memory()
+    stored = _store(path, key, stage(*map(_loaded, arguments), **keywords))
+    release_freed_memory()
+    return stored
 
 
 def discard_other_versions(folder: Path) -> None:

@@ -4,10 +4,14 @@ import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Cards, Drafts, DraftShape, Flags, Floats
 from pipeline.bots.features import Features, Reach
+from pipeline.bots.kernels import slices
 from pipeline.calibration.pick_stats import PickStats, pick_error, ratio
 from pipeline.cards.card import PAIRS
 
 LATE_FOR_A_BOMB = 4  # a top-ten card taken at this pick or later counts as passed
+DRAFTS_AT_ONCE = (
+    1024  # for the statistics that take a value for each card of each pack, or each pair at each turn
+)
 
 
 def look_up(per_card: np.ndarray, cards: Cards) -> np.ndarray:
@@ -90,9 +94,12 @@ def committed_pairs(drafts: Drafts, features: Features, commitment: float) -> Fl
 
 def apn_by_pair(drafts: Drafts, features: Features, commitment: float) -> tuple[Floats, Floats, Floats]:
     """Give the committed drafters' picks, APN and its error, each as (cards, pairs)."""
-    shares = committed_pairs(drafts, features, commitment)
+    shares = np.empty((*drafts.picks.shape, len(PAIRS)), np.float32)
+    for rows in slices(len(drafts), DRAFTS_AT_ONCE):
+        shares[rows] = committed_pairs(drafts[rows], features, commitment)
     is_counted = (drafts.picks != NO_CARD) & (drafts.is_choice | (drafts.packs[:, :, 0] == NO_CARD))
-    d, t, k = np.nonzero(shares * is_counted[..., None])
+    shares[~is_counted] = 0
+    d, t, k = np.nonzero(shares)
     cells = drafts.picks[d, t].astype(int) * len(PAIRS) + k
     weights = drafts.weights[d] * shares[d, t, k]
 

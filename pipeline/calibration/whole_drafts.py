@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Drafts, Flags, Floats, Pods
+from pipeline.bots.kernels import slices
 from pipeline.bots.model import BotModel
 from pipeline.calibration import pools
 from pipeline.calibration.accuracy import mean_by_draft
@@ -48,7 +49,19 @@ class WholeDrafts:
 
     def measure(self, drafts: Drafts) -> dict[str, tuple[float, float]]:
         """Give each statistic's mean and standard error. Drafts with a missing pick are left out."""
-        drafts = drafts[(drafts.picks != NO_CARD).all(1)]
+        whole = np.flatnonzero((drafts.picks != NO_CARD).all(1))
+        batches = [
+            self._sums(drafts[whole[rows]]) for rows in slices(max(len(whole), 1), pools.DRAFTS_AT_ONCE)
+        ]
+        statistics = {}
+        for name in batches[0]:
+            values = np.concatenate([batch[name][0] for batch in batches])
+            counts = np.concatenate([batch[name][1] for batch in batches])
+            statistics[name] = mean_by_draft(values, counts, drafts.weights[whole])
+        return statistics
+
+    def _sums(self, drafts: Drafts) -> dict[str, tuple[Floats, Floats]]:
+        """Give each statistic's numerator and denominator in each draft."""
         features = self.bot.features
         shape = drafts.shape
         ones = np.ones(len(drafts))
@@ -61,7 +74,7 @@ class WholeDrafts:
         third = 3 * (shape.pick_numbers - 1) // shape.picks_per_round
         is_first = shape.pack_numbers == 1
         is_last = shape.pack_numbers == shape.rounds
-        sums = {
+        return {
             "rares_passed": (rares.sum(1), ones),
             "best_cards_passed": pools.best_cards_taken(drafts, self.is_top_ten),
             "duplicates": (pools.duplicates(drafts.picks, features), ones),
@@ -72,7 +85,6 @@ class WholeDrafts:
             "strength_seen_trend": (total @ is_last, total @ is_first),
             "rares_seen_trend": (rares @ is_last, rares @ is_first),
         }
-        return {name: mean_by_draft(*parts, drafts.weights) for name, parts in sums.items()}
 
 
 class WholeDraftAdjuster:

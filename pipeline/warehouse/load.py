@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from pipeline.errors import UsageError
 from pipeline.logs.files import find_files, recorded_path
+from pipeline.memory import release_freed_memory
 from pipeline.progress import progress
 from pipeline.text.terminal import printable
 from pipeline.warehouse.database import Connection, query, registered, transaction
@@ -223,7 +224,7 @@ def _stage_and_store(
                 held = []
                 picks = 0
             advance(stats[sha256][0])
-    pa.default_memory_pool().release_unused()
+    release_freed_memory()
 
 
 def _size_and_time(path: Path) -> tuple[int, float]:

@@ -54,7 +54,7 @@ def unscreened(connection: Connection, set_code: str) -> set[str]:
 
 
 def origins(connection: Connection, draft_ids: NDArray) -> tuple[NDArray, Floats, Flags]:
-    """Give each draft's file, its day or NaN, and whether it has never had a verdict."""
+    """Give a number for each draft's file, its day or NaN, and whether it has never had a verdict."""
     wanted = pa.table({"draft_id": pa.array(draft_ids, pa.string()), "row": np.arange(len(draft_ids))})
     with registered(connection, "wanted", wanted):
         rows = connection.sql(query("screening/origins")).to_arrow_table()

@@ -1,6 +1,6 @@
--- For each draft in `wanted`: its file, its day, and whether it has never had a verdict.
+-- For each draft in `wanted`: a number for its file, its day, and whether it has never had a verdict.
 SELECT
-    sha256 || member AS file,
+    dense_rank() OVER (ORDER BY sha256, member) AS file,
     epoch(drafted_at) / 86400 AS day,
     draft_id NOT IN (SELECT draft_id FROM standing_verdicts) AS is_new
 FROM wanted

@@ -14,6 +14,7 @@ import pytest
 
 from pipeline.home import Home
 from pipeline.settings import load_settings
+from pipeline.warehouse import refresh
 from pipeline.warehouse.database import open_release_database
 from pipeline.warehouse.refresh import key_of
 from pipeline.warehouse.release_database import write_release_database
@@ -64,6 +65,14 @@ def test_drafts_that_did_not_change_are_not_worked_out_again(warehouse):
     for table, column in (("committed_picks", "ties"), ("pool_pairs", "share")):
         sql = f"SELECT DISTINCT draft_id[:5], {column} = 99 FROM {table} JOIN drafts USING (draft_key) ORDER BY 1"
         assert warehouse.rows(sql) == [("first", True), ("secon", False)]
+
+
+def test_the_size_of_a_batch_of_drafts_changes_no_result(warehouse, tmp_path, monkeypatch):
+    at_once = warehouse.answers()
+    monkeypatch.setattr(refresh, "DRAFTS_AT_ONCE", 7)
+    batched = Warehouse(tmp_path / "batched")
+    batched.ingest(warehouse.home.raw)
+    assert batched.answers() == at_once
 
 
 def test_after_each_change_the_result_is_that_of_a_rebuild_from_nothing(warehouse, tmp_path):
