@@ -6,6 +6,7 @@ tie them together: `draft` is a row of DRAFTS, and every card is a row of SPELLI
 from 1. A null is something that the log does not say.
 """
 
+import io
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -189,8 +190,18 @@ class Reader:
     format: str
     version: int  # raise it when the same bytes give other rows, so that old files are read again
     recognises: Callable[[str], bool]  # given the text of the first HEAD_BYTES of a document
-    read: Callable[[Document], Iterator[Batch]]
+    parse: Callable[[Document], Iterator[Batch]]
     description: str  # completes "draftcal reads ...", for a file that no reader recognises
+    checked_bytes: int | None = None  # how far a document is unpacked before it is parsed; None for all of it
+
+    def read(self, document: Document) -> Iterator[Batch]:
+        """Parse a document. One that is past its archive's limits is refused first, since unpacking is far quicker."""
+        with document.open() as stream:
+            if self.checked_bytes is None:
+                stream.seek(0, io.SEEK_END)
+            else:
+                stream.seek(self.checked_bytes)
+        return self.parse(document)
 
 
 def arena_placeholder(arena_id: int) -> str:

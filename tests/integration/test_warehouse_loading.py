@@ -83,18 +83,18 @@ def test_a_mended_reader_reads_its_own_files_and_the_refused_ones_again(warehous
     add_logs(warehouse, 1)
     warehouse.add_cards()
     with monkeypatch.context() as patch:
-        with_mtgo_reader(patch, read=crash, version=-2)
+        with_mtgo_reader(patch, parse=crash, version=-2)
         [refusal] = warehouse.ingest().refusals
         assert "KeyError" in refusal
         assert "ticket" not in refusal
     with monkeypatch.context() as patch:
-        with_mtgo_reader(patch, read=lambda _: iter(()), version=-1)
+        with_mtgo_reader(patch, parse=lambda _: iter(()), version=-1)
         assert warehouse.ingest().drafts_by_set == {}
     mended = warehouse.ingest()
     assert mended.files_loaded == 1
     assert mended.files_unchanged == 1
     assert mended.drafts_by_set == {"GEN": 1}
-    with_mtgo_reader(monkeypatch, read=lambda _: iter(()), version=1000)
+    with_mtgo_reader(monkeypatch, parse=lambda _: iter(()), version=1000)
     assert warehouse.ingest().drafts_by_set == {}
 
 
@@ -115,7 +115,7 @@ def test_what_workers_staged_is_loaded_without_reading_it_again(warehouse, monke
     logs = add_logs(warehouse, 3)
     assert unread_files(warehouse.home) == logs
     read_files(warehouse.home, logs + logs)
-    with_mtgo_reader(monkeypatch, read=None)
+    with_mtgo_reader(monkeypatch, parse=None)
     assert warehouse.ingest().drafts_by_set == {"GEN": 3}
     assert unread_files(warehouse.home) == []
 

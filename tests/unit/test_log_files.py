@@ -4,6 +4,7 @@ import random
 import tarfile
 import tracemalloc
 import zipfile
+from dataclasses import replace
 from pathlib import PureWindowsPath
 
 import pytest
@@ -12,6 +13,7 @@ from pipeline.errors import RefusedFileError, UsageError
 from pipeline.logs import archives
 from pipeline.logs.archives import entries
 from pipeline.logs.files import find_files, recorded_path
+from pipeline.logs.read import READERS
 from tests.logs import read_log, read_logs
 
 TEXT = random.Random(0).randbytes(50_000).hex().encode()
@@ -176,6 +178,15 @@ def test_a_gzip_that_expands_without_end_is_refused_early_and_in_bounded_memory(
         tracemalloc.stop()
     assert taken < 400 << 20
     assert peak < 16 << 20
+
+
+@pytest.mark.parametrize("reader", READERS, ids=lambda reader: reader.format)
+def test_a_file_of_too_many_lines_is_refused_before_any_is_parsed(tmp_path, reader):
+    (tmp_path / "file").write_bytes(gzip.compress(b"junk\n" * 2_000_000))
+    (entry,) = entries(tmp_path / "file")
+    unparsed = replace(reader, parse=lambda _: pytest.fail("it was parsed"))
+    with pytest.raises(RefusedFileError, match="far more lines"):
+        unparsed.read(entry.document)
 
 
 def test_limits_hold_for_all_the_layers_of_a_file_together(unpack, monkeypatch):

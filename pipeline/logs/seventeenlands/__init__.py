@@ -40,6 +40,7 @@ DRAFT_FILE = WideFormat(
 
 MAX_PACKS = 8
 MAX_PACK_SIZE = 32
+CHECKED_BYTES = 64 << 20  # a whole file takes gigabytes, which are parsed about as fast as they unpack
 
 _STATE = np.dtype(
     [
@@ -302,5 +303,9 @@ def _games(cells: Cells, layout: ColumnLayout, values: ValueReader, names: CardK
     )
 
 
-DRAFT_READER = Reader("17lands-drafts", 3, DRAFT_FILE.recognises, _read_drafts, "17Lands draft files")
-GAME_READER = Reader("17lands-games", 1, GAME_FILE.recognises, _read_games, "17Lands game files")
+DRAFT_READER = Reader(
+    "17lands-drafts", 3, DRAFT_FILE.recognises, _read_drafts, "17Lands draft files", CHECKED_BYTES
+)
+GAME_READER = Reader(
+    "17lands-games", 1, GAME_FILE.recognises, _read_games, "17Lands game files", CHECKED_BYTES
+)
