@@ -136,14 +136,19 @@ def originals(drafts: Drafts, is_new: Flags) -> NDArray[np.int64]:
     for start in range(0, shape.turns, shape.cards_per_round):
         turns = slice(start + 1, start + 1 + COPIED_TURNS)  # some sources lack a draft's first pack
         rows = order[(drafts.packs[order, turns, 0] != NO_CARD).all(1)]
-        openings = np.concatenate([drafts.packs[rows, turns], drafts.picks[rows, turns, None]], axis=2)
-        first: dict[bytes, int] = {}
-        earliest = np.array(
-            [first.setdefault(each.tobytes(), row) for each, row in zip(openings, rows, strict=True)], int
-        )
+        earliest = _earliest_alike(drafts, rows, turns)
         is_copy = (earliest != rows) & is_new[rows]
         original[rows[is_copy]] = earliest[is_copy]
     return original
+
+
+def _earliest_alike(drafts: Drafts, rows: NDArray[np.int64], turns: slice) -> NDArray[np.int64]:
+    """Give, for each of the rows, the first of them that has the same packs and picks at these turns."""
+    first: dict[bytes, int] = {}
+    openings = (drafts.packs[row, turns].tobytes() + drafts.picks[row, turns].tobytes() for row in rows)
+    return np.array(
+        [first.setdefault(each, row) for each, row in zip(openings, rows.tolist(), strict=True)], int
+    )
 
 
 def _rules(cards: Sequence[Card]) -> Floats:

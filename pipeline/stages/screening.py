@@ -34,18 +34,31 @@ def screen(
     now = dt.datetime.now(dt.UTC).replace(tzinfo=None)
     unscreened = screening.unscreened(connection, source_code)
     while unscreened:
-        cohort = read_cohort()
-        if all(unscreened.isdisjoint(group.draft_ids) for group in cohort.groups):
+        verdicts = _judge(connection, read_cohort(), unscreened, max_unknown_share, threads)
+        if not verdicts:
             return
-        verdicts = list(_verdicts(connection, cohort, unscreened, threads))
-        if cohort.unknown_share > max_unknown_share:
-            verdicts = [verdict for verdict in verdicts if verdict.reason == "copy"]
         screening.record_verdicts(connection, verdicts, now)
         _warn(connection, code, verdicts)
         if not any(verdict.reason for verdict in verdicts):
             return
         # As skilled drafts go out, others can come into the cohort.
         unscreened = screening.unscreened(connection, source_code)
+
+
+def _judge(
+    connection: Connection,
+    cohort: Cohort,
+    unscreened: set[str],
+    max_unknown_share: float,
+    threads: int | None,
+) -> list[Verdict]:
+    """Give the verdicts that can be reached. With too many unknown cards, those are only on copies."""
+    if all(unscreened.isdisjoint(group.draft_ids) for group in cohort.groups):
+        return []
+    verdicts = _verdicts(connection, cohort, unscreened, threads)
+    if cohort.unknown_share > max_unknown_share:
+        return [verdict for verdict in verdicts if verdict.reason == "copy"]
+    return list(verdicts)
 
 
 def _verdicts(
