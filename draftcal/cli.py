@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from draftcal.commands import analysis, demo, drafting, exports, nightly, releases, review
+from draftcal.commands import analysis, demo, drafting, exports, games, nightly, releases, review
 from pipeline.errors import DraftcalError, UsageError
 from pipeline.progress import show_progress, stderr
 from pipeline.text.terminal import printable, use_utf8_in_pipes
@@ -17,7 +17,7 @@ INTERRUPTED = 130  # Typer's exit code after Ctrl-C
 BRIEF_COMMANDS = ("explain", "status")  # which end too soon to gain by collecting garbage
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for group in (demo, nightly, releases, analysis, exports, drafting, review):
+for group in (demo, nightly, releases, analysis, exports, drafting, review, games):
     app.add_typer(group.app)
 
 

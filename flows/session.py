@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tomllib
 from collections.abc import Iterator
+from concurrent.futures import CancelledError, Executor
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -25,6 +26,7 @@ from pipeline.home import Home
 from pipeline.progress import log, progress
 
 if TYPE_CHECKING:
+    from distributed import Client
     from prefect.task_runners import TaskRunner
 
 START_SECONDS = 300
@@ -45,6 +47,7 @@ _OWN_SERVER = {
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
 }
 
+_NO_DASK = "A Dask scheduler needs the dask extra: install draftcal[dask]."
 _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 
 
@@ -127,23 +130,51 @@ def own_server(home: Home, password: str, *, with_scheduler: bool) -> Iterator[s
         yield url
 
 
+@contextmanager
+def dask_client(address: str) -> Iterator["Client"]:
+    """Connect to a Dask cluster that has a worker."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise DraftcalError(_NO_DASK) from None
+    with ExitStack() as stack:
+        try:
+            client = stack.enter_context(Client(address, timeout=DASK_SECONDS, set_as_default=False))
+            client.wait_for_workers(1, timeout=DASK_SECONDS)
+        except (OSError, ValueError) as error:
+            raise DraftcalError(
+                f"No Dask worker answers at {address} ({error}). Start the cluster, or run without it."
+            ) from error
+        log.info("Dask workers: %d", len(client.nthreads()))
+        yield client
+
+
 def dask_runner(address: str) -> tuple["TaskRunner", int]:
     """Give a task runner for a Dask cluster, and the number of its workers."""
     try:
-        from distributed import Client
         from prefect_dask import DaskTaskRunner
     except ImportError:
-        raise DraftcalError("A Dask scheduler needs the dask extra: install draftcal[dask].") from None
-    try:
-        with Client(address, timeout=DASK_SECONDS, set_as_default=False) as client:
-            client.wait_for_workers(1, timeout=DASK_SECONDS)
-            workers = len(client.nthreads())
-    except (OSError, ValueError) as error:
-        raise DraftcalError(
-            f"No Dask worker answers at {address} ({error}). Start the cluster, or run without it."
-        ) from error
-    log.info("Dask workers: %d", workers)
+        raise DraftcalError(_NO_DASK) from None
+    with dask_client(address) as client:
+        workers = len(client.nthreads())
     return DaskTaskRunner(address=address, client_kwargs={"timeout": DASK_SECONDS}), workers
+
+
+@contextmanager
+def dask_executor(address: str) -> Iterator[Executor]:
+    """Give an executor on a Dask cluster. Work that has not started when the block ends is dropped."""
+    with dask_client(address) as client:
+        from distributed import KilledWorker
+
+        executor = client.get_executor(pure=False)
+        try:
+            yield executor
+        except (CancelledError, KilledWorker) as error:
+            raise DraftcalError(
+                f"The Dask cluster at {address} stopped working. Start it, and run the command again to finish."
+            ) from error
+        finally:
+            executor.shutdown(wait=False)
 
 
 def export_prefect_settings() -> None:

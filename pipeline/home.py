@@ -86,11 +86,16 @@ class Home:
         return self.processed / "outputs"
 
     @property
+    def matches(self) -> Path:
+        """The games played so far of each match that was stopped. It can be deleted."""
+        return self.processed / "matches"
+
+    @property
     def managed(self) -> tuple[Path, ...]:
         """The files and folders that no output of a command may replace or add to."""
         files = (self.settings_file, self.demo_notice, self.warehouse)
         results = (self.staging, self.stages, self.runs, self.history, self.releases, self.current)
-        return (*files, *results, self.priors, self.prefect, self.outputs)
+        return (*files, *results, self.priors, self.prefect, self.outputs, self.matches)
 
     def published(self, set_code: str) -> Path:
         """Give the set's folder in the current release."""

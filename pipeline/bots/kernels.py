@@ -1,6 +1,5 @@
 """How the hot loops are compiled and run."""
 
-import os
 import zlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,8 @@ from typing import Any, TypeVar
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+
+from pipeline.cores import core_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -56,8 +57,7 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: i
     """Map `work` over the items, in order. Callers cut items without regard to `threads`, so it changes nothing."""
     if len(items) == 1:
         return [work(items[0])]
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPoolExecutor(threads or cores) as pool:
+    with ThreadPoolExecutor(threads or core_count()) as pool:
         return list(pool.map(work, items))
 
 

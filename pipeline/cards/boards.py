@@ -1,4 +1,4 @@
-"""Which lines of a cube's list are its main board. A heading has a meaning only if it is listed here."""
+"""Which lines of a cube's or a deck's list are its main board. A heading has a meaning only if it is listed here."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import dropwhile
 
+from pipeline.cards.pools import MAX_LINES
 from pipeline.errors import RefusedFileError
+from pipeline.text.table import CsvRow, is_blank
+from pipeline.text.values import is_missing, parse_flag
 
 _MAIN = re.compile(r"main( ?(board|deck|cube|list))?|deck|cube( ?list)?")
 _OTHER = re.compile(
@@ -34,6 +37,11 @@ _SIZE = re.compile(r"[(\[]\d+( cards)?[)\]]|(?<=[:-]) ?\d+( cards)?$|(?<=board) 
 _COUNTED = re.compile(r"(\d+)[x×]?\s+\S.*", re.IGNORECASE)
 _CATEGORIES = re.compile(r"\S\s+\[([^\]]*)\]")
 _LONGEST_HEADING = 60
+_BOARD_COLUMNS = ("board", "board_name", "boardname")
+_MAIN_FLAGS = ("mainboard", "main_board", "in_cube")
+DEALT_BOARDS = ("basics", "tokens")  # which a pack can have a slot for
+_CATEGORY_COLUMNS = ("category", "categories", "section", "status")
+DEK_SIDEBOARD = re.compile(r"""<Cards\s[^<>]*\bSideboard=["']true["'][^<>]*>""", re.I)
 
 
 class Heading(Enum):
@@ -63,6 +71,42 @@ def is_outside_category(categories: str) -> bool:
     """Tell whether Archidekt's categories put a card outside the deck. The first of them decides."""
     first = categories.split(",")[0]
     return "{nodeck}" in first.lower() or is_other_board(first.partition("{")[0])
+
+
+def main_board_text(text: str) -> tuple[str, int]:
+    """Blank the lines of a list that are outside its main board, and count them."""
+    written = dict(enumerate(text.rstrip().split("\n", MAX_LINES + 1), 1))
+    lines = {number: line.strip(' \t\xa0,;"') for number, line in written.items() if not is_blank(line)}
+    boards = find_boards(lines)
+    written |= dict.fromkeys(boards.outside, "") | dict.fromkeys(boards.headings, "Deck")
+    return "\n".join(written.values()), len(boards.outside)
+
+
+def is_in_main_board(row: CsvRow) -> bool:
+    return not any(_marks_another_board(row, column) for column in row.cells)
+
+
+def _marks_another_board(row: CsvRow, column: str) -> bool:
+    """Tell whether a cell names another board, says yes in a column named for one, or no in the main board's."""
+    text = row.cells[column]
+    if is_missing(text):
+        return False
+    if column in _BOARD_COLUMNS:
+        return not is_main_board(text)
+    if column in _CATEGORY_COLUMNS:
+        return is_outside_category(text)
+    is_flag_of_main = column.removeprefix("is_") in _MAIN_FLAGS
+    if not is_flag_of_main and not _is_flag_of_board(column):
+        return False
+    flag = parse_flag(text)
+    if flag is None:
+        raise RefusedFileError(f"line {row.line} has {text[:20]!r} under {column}. Write true or false.")
+    return flag != is_flag_of_main
+
+
+def _is_flag_of_board(column: str) -> bool:
+    """Tell whether a column is named for another board. Those for tokens and basics describe a card."""
+    return is_other_board(column.removeprefix("is_")) and column not in DEALT_BOARDS
 
 
 def find_boards(lines: Mapping[int, str], cards: Collection[int] = ()) -> Boards:
@@ -162,5 +206,5 @@ def _is_marked_outside(line: str) -> bool:
 def _doubt(number: int, heading: str) -> RefusedFileError:
     return RefusedFileError(
         f"line {number} ({heading[:60]!r}) may start another board. Write `# mainboard` in its place if the cards "
-        "below it are in the cube, and `# maybeboard` if they are not. If it is a card, write `1 ` and its name."
+        "below it are to be used, and `# maybeboard` if they are not. If it is a card, write `1 ` and its name."
     )

@@ -1,6 +1,8 @@
 """The facts of one card."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
 COLORS = "WUBRG"
 PAIRS = ("WU", "UB", "BR", "RG", "WG", "WB", "UR", "BG", "WR", "UG")
@@ -46,3 +48,33 @@ class Card:
     @property
     def is_rare(self) -> bool:
         return self.rarity in ("rare", "mythic")
+
+
+@dataclass(frozen=True)
+class Face:
+    """One face of a card, or one half of a split card."""
+
+    name: str
+    mana_cost: str = ""
+    colors: str | None = None  # None where they are those of the cost
+    type_line: str = ""
+    oracle_text: str = ""
+    power: str = ""
+    toughness: str = ""
+    loyalty: str = ""
+    defense: str = ""
+
+
+@dataclass(frozen=True)
+class GameFacts:
+    """What a game needs of a card, and a draft does not. A fact that no card file gave is None."""
+
+    layout: str | None = None
+    loyalty: str | None = None  # this and `defense` are the front face's
+    defense: str | None = None
+    back_face: str | None = None  # a `Face`, in JSON
+
+    @classmethod
+    def of(cls, faces: Sequence[Face], layout: str) -> "GameFacts":
+        back_face = json.dumps(asdict(faces[1]), ensure_ascii=False) if len(faces) == 2 else None
+        return cls(layout or None, faces[0].loyalty or None, faces[0].defense or None, back_face)

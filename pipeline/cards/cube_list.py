@@ -4,22 +4,31 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from statistics import mode
 
 import numpy as np
+from pydantic import ValidationError
 
 from pipeline.cards import draftmancer_list
-from pipeline.cards.boards import find_boards, is_main_board, is_other_board, is_outside_category
-from pipeline.cards.card import Card
+from pipeline.cards.boards import (
+    DEALT_BOARDS,
+    DEK_SIDEBOARD,
+    find_boards,
+    is_in_main_board,
+    is_other_board,
+    main_board_text,
+)
+from pipeline.cards.card import Card, Face, GameFacts
 from pipeline.cards.costs import costs, in_order
 from pipeline.cards.grades import grade_columns
 from pipeline.cards.json_files import plain_rarity
 from pipeline.cards.names import FACES, CardIndex, tidy_name
 from pipeline.cards.pools import MAX_LINES, PoolEntry, bare_name, pool_entries, table_entries
 from pipeline.errors import RefusedFileError
-from pipeline.text.table import CsvRow, CsvTable, has_names, is_blank, read_table
-from pipeline.text.values import is_missing, parse_flag, parse_number, parse_whole
+from pipeline.text.table import CsvRow, CsvTable, has_names, read_table
+from pipeline.text.values import is_missing, parse_number, parse_whole
 
 MAX_BYTES = 8 << 20
 FEWEST_CARDS = 12  # different ones
@@ -32,12 +41,7 @@ _DRAFTMANCER = re.compile(
     r"^[ \t]*\[ *(customcards|settings|layouts|[^\"\[\]{}\n]+(\(\d+\)|(\(\d+\) *)?\{\".*\})) *\][ \t]*$",
     re.I | re.M,
 )
-_DEK_SIDEBOARD = re.compile(r"""<Cards\s[^<>]*\bSideboard=["']true["'][^<>]*>""", re.I)
 _FIRST_CELL = re.compile(r'"((?:[^"]|"(?! *[,;\t]))*)"(?=[,;\t])')
-_BOARD_COLUMNS = ("board", "board_name", "boardname")
-_MAIN_FLAGS = ("mainboard", "main_board", "in_cube")
-_DEALT_BOARDS = ("basics", "tokens")  # which a pack can have a slot for
-_CATEGORY_COLUMNS = ("category", "categories", "section", "status")
 _RATING_COLUMN = re.compile(r"(\w+_)?(elo|rating|grade|score|tier|rank)(_\w+)?")
 _NOT_A_NAME = re.compile(r"[\x00-\x1f{}<>=]|^[\W\d_]*$|([,;][^,;]*){5}")
 
@@ -56,6 +60,7 @@ class ListFile:
     facts: tuple[Card, ...] = ()  # what the list itself says of its cards
     is_custom: bool = False  # those facts define custom cards, and do not merely describe real ones
     notes: tuple[str, ...] = ()
+    game_facts: Mapping[str, GameFacts] = field(default_factory=dict)  # of its custom cards, by name
 
 
 def read_cube_list(text: str) -> ListFile:
@@ -115,18 +120,13 @@ def _left_out(cards: int) -> tuple[str, ...]:
 
 
 def _from_dek(text: str) -> ListFile:
-    main, left_out = _DEK_SIDEBOARD.subn("", text)
+    main, left_out = DEK_SIDEBOARD.subn("", text)
     return ListFile(tuple(map(_entry, pool_entries(main, CardIndex()))), notes=_left_out(left_out))
 
 
 def _from_lines(text: str) -> ListFile:
-    """Read a list of names, in which a heading or a card's own category can mark another board."""
-    written = dict(enumerate(text.rstrip().split("\n", MAX_LINES + 1), 1))
-    lines = {number: line.strip(' \t\xa0,;"') for number, line in written.items() if not is_blank(line)}
-    boards = find_boards(lines)
-    written |= dict.fromkeys(boards.outside, "") | dict.fromkeys(boards.headings, "Deck")
-    entries = pool_entries("\n".join(written.values()), CardIndex())
-    return ListFile(tuple(map(_entry, entries)), notes=_left_out(len(boards.outside)))
+    main, left_out = main_board_text(text)
+    return ListFile(tuple(map(_entry, pool_entries(main, CardIndex()))), notes=_left_out(left_out))
 
 
 def _from_table(whole: CsvTable) -> ListFile:
@@ -134,7 +134,7 @@ def _from_table(whole: CsvTable) -> ListFile:
     filled = {row.line for row in whole.rows if sum(map(bool, row.cells.values())) > 1}
     boards = find_boards(name_cells, cards=filled)
     cards = [row for row in whole.rows if row.line not in boards.headings]
-    rows = {row.line: row for row in cards if row.line not in boards.outside and _is_in_main_board(row)}
+    rows = {row.line: row for row in cards if row.line not in boards.outside and is_in_main_board(row)}
     lines = list(table_entries(replace(whole, rows=tuple(rows.values()))))
     table = replace(whole, rows=tuple(rows[line.line] for line in lines))
     names = tuple(
@@ -150,33 +150,6 @@ def _from_table(whole: CsvTable) -> ListFile:
         if row.cells.get("type") and {"cmc", "color"} <= row.cells.keys()
     )
     return ListFile(entries, tuple(facts), notes=_left_out(len(cards) - len(rows)))
-
-
-def _is_in_main_board(row: CsvRow) -> bool:
-    return not any(_marks_another_board(row, column) for column in row.cells)
-
-
-def _marks_another_board(row: CsvRow, column: str) -> bool:
-    """Tell whether a cell names another board, says yes in a column named for one, or no in the main board's."""
-    text = row.cells[column]
-    if is_missing(text):
-        return False
-    if column in _BOARD_COLUMNS:
-        return not is_main_board(text)
-    if column in _CATEGORY_COLUMNS:
-        return is_outside_category(text)
-    is_flag_of_main = column.removeprefix("is_") in _MAIN_FLAGS
-    if not is_flag_of_main and not _is_flag_of_board(column):
-        return False
-    flag = parse_flag(text)
-    if flag is None:
-        raise RefusedFileError(f"line {row.line} has {text[:20]!r} under {column}. Write true or false.")
-    return flag != is_flag_of_main
-
-
-def _is_flag_of_board(column: str) -> bool:
-    """Tell whether a column is named for another board. Those for tokens and basics describe a card."""
-    return is_other_board(column.removeprefix("is_")) and column not in _DEALT_BOARDS
 
 
 def _row_facts(name: str, row: CsvRow) -> Card:
@@ -230,7 +203,7 @@ def _standardised(columns: list[np.ndarray], rows: int) -> list[float | None]:
 def _from_draftmancer(listed: draftmancer_list.CardList) -> ListFile:
     sheets = listed.sheets_in_packs
     for title in sheets:
-        if is_other_board(title) and title.lower() not in _DEALT_BOARDS:
+        if is_other_board(title) and title.lower() not in DEALT_BOARDS:
             raise RefusedFileError(
                 f"its packs draw on the sheet {title[:60]!r}, which is named like another board. Rename the "
                 "sheet if its cards are in the cube, and remove it if they are not."
@@ -247,9 +220,11 @@ def _from_draftmancer(listed: draftmancer_list.CardList) -> ListFile:
         ListEntry(name, 1 if rates else count, grade, rates.get(name))
         for (name, count), grade in zip(copies.items(), grades, strict=True)
     )
-    facts = (_custom_facts(card) for card in customs if card and card.has_facts)
+    described = [card for card in customs if card and card.has_facts]
+    facts = tuple(map(_custom_facts, described))
+    game_facts = {card.name: _game_facts(custom) for card, custom in zip(facts, described, strict=True)}
     left_out = sum(len(sheet) for title, sheet in listed.sheets.items() if title not in sheets)
-    return ListFile(tuple(entries), tuple(facts), is_custom=True, notes=_left_out(left_out))
+    return ListFile(tuple(entries), facts, is_custom=True, notes=_left_out(left_out), game_facts=game_facts)
 
 
 def _is_of_a_set(listed: draftmancer_list.CardList, copies: Counter[str]) -> bool:
@@ -275,18 +250,42 @@ def _open_rates(listed: draftmancer_list.CardList) -> dict[str, float]:
 def _custom_facts(custom: draftmancer_list.CustomCard) -> Card:
     """Make a card of what an entry states. The rest is left empty, since a real card may give it."""
     stated = custom.model_fields_set
-    subtypes = " ".join(map(str, custom.subtypes))
+    front = _custom_face(custom)
     card = Card(
-        tidy_name(custom.name),
+        front.name,
         plain_rarity(custom.rarity) if "rarity" in stated else "",
-        mana_cost=custom.cost_in_braces,
-        type_line=f"{custom.type} — {subtypes}" if custom.type and subtypes else custom.type,
-        oracle_text=str(custom.oracle_text or ""),
+        mana_cost=front.mana_cost,
+        type_line=front.type_line,
+        oracle_text=front.oracle_text,
         printing_set=custom.set.upper(),
         collector_number=custom.collector_number,
-        power="" if custom.power is None else str(custom.power),
-        toughness="" if custom.toughness is None else str(custom.toughness),
+        power=front.power,
+        toughness=front.toughness,
     )
     colors = in_order("".join(custom.colors) if "colors" in stated else card.mana_cost)
     card = replace(card, colors="" if card.is_land else colors, color_identity=colors)
     return _under_its_front(replace(card, mana_value=costs(card)[0].mana_value))
+
+
+def _custom_face(custom: draftmancer_list.CustomCard) -> Face:
+    subtypes = " ".join(map(str, custom.subtypes))
+    figures = {name: getattr(custom, name) for name in ("power", "toughness", "loyalty", "defense")}
+    return Face(
+        tidy_name(custom.name),
+        mana_cost=custom.cost_in_braces,
+        colors=in_order("".join(custom.colors)) if "colors" in custom.model_fields_set else None,
+        type_line=f"{custom.type} — {subtypes}" if custom.type and subtypes else custom.type,
+        oracle_text=str(custom.oracle_text or ""),
+        **{name: str(figure) for name, figure in figures.items() if figure is not None},
+    )
+
+
+def _game_facts(custom: draftmancer_list.CustomCard) -> GameFacts:
+    """Give what only a game needs of an entry. A back that makes no sense has no facts, so it is never played."""
+    faces = [_custom_face(custom)]
+    if custom.back is not None:
+        try:
+            faces.append(_custom_face(draftmancer_list.CustomCard.model_validate(custom.back)))
+        except ValidationError:
+            faces.append(Face(""))
+    return GameFacts.of(faces, str(custom.layout or ""))

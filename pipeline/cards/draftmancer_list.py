@@ -24,7 +24,7 @@ _LINE = re.compile(
 )
 _SHEET_TITLE = re.compile(r'(?P<name>[^"\[\]{}]+?)\s*(?:\((?P<count>\d{1,9})\))?\s*(?:\{.*\})?')
 _COST_SYMBOL = re.compile(r"\{[^}]*\}|(?P<bare>[2WUBRGC]/[WUBRGP](?:/P)?|\d+(?!/[WUBRG])|[A-Z])")
-_FACT_FIELDS = {"mana_cost", "type", "colors", "rarity", "oracle_text", "power", "toughness"}
+_FACT_FIELDS = {"mana_cost", "type", "colors", "rarity", "oracle_text", "power", "toughness", "loyalty"}
 _TRAILING_COMMA = re.compile(r'([el"\d}\]]\s*),(?=\s*[\]}])')
 _BRACKETS = {"customcards": "[]", "settings": "{}"}
 
@@ -48,6 +48,10 @@ class CustomCard(_Strict):
     oracle_text: Any = None
     power: Any = None
     toughness: Any = None
+    loyalty: Any = None
+    defense: Any = None
+    layout: Any = None
+    back: Any = None
 
     @property
     def printing(self) -> tuple[str, str]:

@@ -72,8 +72,8 @@ class CardReader:
 
 
 CARD_READERS = (
-    CardReader("mtgjson", 3, is_mtgjson, read_mtgjson),
-    CardReader("scryfall", 3, is_scryfall, read_scryfall),
+    CardReader("mtgjson", 4, is_mtgjson, read_mtgjson),
+    CardReader("scryfall", 4, is_scryfall, read_scryfall),
     CardReader("17lands-cards", 3, is_arena_ids, read_arena_ids),
 )
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
 from pipeline.cards.boosters import KINDS
-from pipeline.cards.card import Card
+from pipeline.cards.card import Card, Face, GameFacts
 from pipeline.cards.costs import in_order, parse_cost
 from pipeline.cards.names import FACES, Printing
 from pipeline.errors import RefusedFileError
@@ -25,6 +25,7 @@ MAX_OBJECT = 64 << 20
 MAX_SPARE_JUNK = 10_000  # by which a stream's other entries may outnumber its cards
 _READ_CHARACTERS = 1 << 16
 _SCRYFALL_SIGNS = re.compile(r'"object"\s*:\s*"card"|"(?:type_line|card_faces|oracle_id)"\s*:')
+_SCRYFALL_FACE_TEXTS = ("mana_cost", "type_line", "oracle_text", "power", "toughness", "loyalty", "defense")
 _OTHER_FORMATS = re.compile(r'"(?:carddata|sessionID|boosters|setRestriction|pick_number)"\s*:')
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
 MAX_MTGJSON_BYTES = 64 << 20
@@ -93,17 +94,6 @@ class CardFields:
         if not all(isinstance(value, dict) for value in values):
             raise BadFieldError(key)
         return [CardFields(value) for value in values]
-
-
-@dataclass(frozen=True)
-class Face:
-    name: str
-    mana_cost: str
-    colors: str | None
-    type_line: str
-    oracle_text: str
-    power: str
-    toughness: str
 
 
 def card_of(faces: Sequence[Face], layout: str, mana_value: float | None, **printing: str) -> Card:
@@ -194,6 +184,7 @@ def _scryfall_printing(card: CardFields) -> Printing:
         printed_name=_printed_name(sides[0] if sides else card) or _printed_name(card).partition(FACES)[0],
         is_joke=card.word("set_type") == "funny" or "playtest" in card.words("promo_types"),
         is_deck_only=bool(DECK_PROMOS & card.words("promo_types")),
+        game_facts=GameFacts.of(faces if sides else faces[:1], layout),
     )
 
 
@@ -204,8 +195,8 @@ def _printed_name(front: CardFields) -> str:
 def _scryfall_face(face: CardFields) -> Face:
     return Face(
         name=face.name("name"),
-        colors=face.colors("colors"),
-        **{key: face.text(key) for key in ("mana_cost", "type_line", "oracle_text", "power", "toughness")},
+        colors=face.colors("colors" if "colors" in face.values else "color_indicator"),
+        **{key: face.text(key) for key in _SCRYFALL_FACE_TEXTS},
     )
 
 
@@ -312,8 +303,9 @@ def _mtgjson_printing(entries: list[CardFields], one_set: CardFields, in_sheets:
     is_in_sheets = any(entry.text("uuid") in in_sheets for entry in entries)
     distinct_sides = sides[:1] if layout == "reversible_card" else sides
     mana_value_key = "manaValue" if "manaValue" in front.values else "convertedManaCost"
+    faces = [_mtgjson_face(side) for side in distinct_sides]
     card = card_of(
-        [_mtgjson_face(side) for side in distinct_sides],
+        faces,
         layout,
         front.number(mana_value_key),
         rarity=plain_rarity(front.text("rarity")),
@@ -331,6 +323,7 @@ def _mtgjson_printing(entries: list[CardFields], one_set: CardFields, in_sheets:
         printed_name=front.text("faceFlavorName") or front.text("flavorName") or front.text("printedName"),
         is_joke=bool(front.flag("isFunny")) or one_set.word("type") == "funny" or "playtest" in promos,
         is_deck_only="deck" in products or bool(DECK_PROMOS & promos),
+        game_facts=GameFacts.of(faces, layout),
     )
 
 
@@ -343,4 +336,6 @@ def _mtgjson_face(face: CardFields) -> Face:
         oracle_text=face.text("text"),
         power=face.text("power"),
         toughness=face.text("toughness"),
+        loyalty=face.text("loyalty"),
+        defense=face.text("defense"),
     )

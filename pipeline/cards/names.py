@@ -5,9 +5,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from pipeline.cards.card import Card
+from pipeline.cards.card import Card, GameFacts
 from pipeline.errors import DraftcalError
 
 FACES = " // "
@@ -160,6 +160,7 @@ class Printing:
     printed_name: str = ""  # such as an Omenpaths name
     is_joke: bool = False  # a playtest card, or one of a joke set
     is_deck_only: bool = False  # sold in a ready-made deck or given with a box
+    game_facts: GameFacts = field(default_factory=GameFacts)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -59,33 +59,41 @@ class PoolEntry:
 
 def read_pool(text: str, index: CardIndex) -> list[int]:
     """Read the place in the set of each copy, main deck and sideboard together. Basic lands are left out."""
-    pool: Counter[int] = Counter()
+    pool = count_cards(pool_entries(text, index), index, passed_over=_BASICS)
+    if not pool:
+        raise RefusedFileError(
+            "it holds no cards, basic lands aside. Write one card a line, such as `2 Card Name`."
+        )
+    return list(pool.elements())
+
+
+def count_cards(
+    entries: Iterable[PoolEntry], index: CardIndex, passed_over: Collection[str] = ()
+) -> Counter[int]:
+    """Count the copies at each place of the index. An unknown name is refused, unless its key is `passed_over`."""
+    copies: Counter[int] = Counter()
     unknown: dict[str, int] = {}
-    for entry in pool_entries(text, index):
+    for entry in entries:
         count = parse_whole(entry.count)
         if count is None or count < 0:
             raise RefusedFileError(
                 f"line {entry.line} has {entry.count[:20]!r} copies of {entry.name[:60]!r}. Write a whole number."
             )
         name = entry.name if index.find(entry.name) is not None else bare_name(entry.name)
-        if not count or name_key(bare_name(name)) in _BASICS:
+        if not count or name_key(bare_name(name)) in passed_over:
             continue
         place = index.find(name)
         if place is None:
             unknown.setdefault(name, entry.line)
         else:
-            pool[place] += count
+            copies[place] += count
     if unknown:
-        raise RefusedFileError(_describe(unknown, index, bool(pool)))
-    if pool.total() > MAX_CARDS:
+        raise RefusedFileError(_describe(unknown, index, bool(copies)))
+    if copies.total() > MAX_CARDS:
         raise RefusedFileError(
-            f"it holds {pool.total():,} cards, and a pool can have {MAX_CARDS:,}. Check its counts."
+            f"it holds {copies.total():,} cards, and a pool can have {MAX_CARDS:,}. Check its counts."
         )
-    if not pool:
-        raise RefusedFileError(
-            "it holds no cards, basic lands aside. Write one card a line, such as `2 Card Name`."
-        )
-    return list(pool.elements())
+    return copies
 
 
 def pool_entries(text: str, index: CardIndex) -> Iterator[PoolEntry]:

@@ -1,6 +1,6 @@
 """Simulated pods as tables: the picks, the packs seen and the decks, written in bounded memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,7 @@ import pyarrow.parquet
 from pipeline.atomic import atomic_write
 from pipeline.bots.drafts import Pods, passing_order
 from pipeline.errors import UsageError
-from pipeline.exports.decklists import decklists
-from pipeline.progress import Advance
-from pipeline.ratings_file import RatedSet
+from pipeline.exports.decklists import Decklist
 from pipeline.text.table import safe_cell
 
 PICKS = pa.schema(
@@ -97,16 +95,12 @@ def pack_rows(drafted: Pods, done: int, names: pa.Array) -> Iterator[pa.Table]:
         yield pa.table([done + first + pod + 1, seat + 1, *numbers, cards, is_taken[order].ravel()], PACKS)
 
 
-def deck_rows(drafted: Pods, done: int, rated: RatedSet, advance: Advance) -> pa.Table:
-    """Build each seat's best deck, and tabulate its cards and its sideboard. It advances by one a pod."""
-    tables = []
-    for pod, pools in enumerate(drafted.picks, done + 1):
-        rows = [
-            (pod, seat, each.deck.main_colors, each.deck.splash, card, copies, is_sideboard)
-            for seat, each in enumerate(decklists(rated, pools), 1)
-            for is_sideboard, part in ((False, each.main), (True, each.sideboard))
-            for card, copies in part.items()
-        ]
-        tables.append(pa.table(list(map(list, zip(*rows, strict=True))), DECKS))
-        advance(1)
-    return pa.concat_tables(tables).combine_chunks()
+def deck_rows(pod: int, decks: Sequence[Decklist]) -> pa.Table:
+    """Tabulate the cards and the sideboard of each of a pod's decks."""
+    rows = [
+        (pod, seat, each.deck.main_colors, each.deck.splash, card, copies, is_sideboard)
+        for seat, each in enumerate(decks, 1)
+        for is_sideboard, part in ((False, each.main), (True, each.sideboard))
+        for card, copies in part.items()
+    ]
+    return pa.table(list(map(list, zip(*rows, strict=True))), DECKS)

@@ -29,7 +29,7 @@ from pipeline.play.pod_tables import (
     table_file,
 )
 from pipeline.play.reshape import ShapeChange, reshaped
-from pipeline.progress import log, progress
+from pipeline.progress import Advance, log, progress
 from pipeline.ratings_file import RatedSet
 from pipeline.release.folders import RunFolder
 from pipeline.release.published import published_pods
@@ -135,10 +135,19 @@ def write_picks(
                 for rows in pack_rows(drafted, done, names):
                     packs_file.write(rows)
             if decks_file:
-                decks_file.write(deck_rows(drafted, done, config.rated, advance))
+                decks_file.write(_built_decks(drafted, done, config.rated, advance))
             else:
                 advance(len(drafted))
     return first
+
+
+def _built_decks(drafted: Pods, done: int, rated: RatedSet, advance: Advance) -> pa.Table:
+    """Build and tabulate each seat's best deck. It advances by one a pod."""
+    tables = []
+    for pod, pools in enumerate(drafted.picks, done + 1):
+        tables.append(deck_rows(pod, decklists(rated, pools)))
+        advance(1)
+    return pa.concat_tables(tables).combine_chunks()
 
 
 def draft_in_batches(config: PodConfig, pods: int, seed: int) -> Iterator[tuple[int, Pods]]:

@@ -12,7 +12,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from pipeline.atomic import atomic_write
-from pipeline.cards.card import Card
+from pipeline.cards.card import Card, GameFacts
 from pipeline.cards.cube_list import MAX_BYTES, read_cube_list
 from pipeline.cards.files import CARD_READERS, CardReader, card_reader_for
 from pipeline.cards.names import Printing
@@ -26,7 +26,7 @@ from pipeline.text.decode import read_text
 UNREADABLE = ""  # in place of the hash of a file that cannot be opened
 MAX_NOTES = 5
 LIST_FORMAT = "cube-list"
-LIST_VERSION = 2
+LIST_VERSION = 3
 
 PRINTINGS = TableSpec(
     "printings",
@@ -35,6 +35,7 @@ PRINTINGS = TableSpec(
         + [("source", pa.string()), ("arena_id", pa.int64())]
         + [("is_booster", pa.bool_()), ("printed_name", pa.string())]
         + [("is_joke", pa.bool_()), ("is_deck_only", pa.bool_())]
+        + [(field.name, pa.string()) for field in fields(GameFacts)]
     ),
 )
 
@@ -237,14 +238,15 @@ def _cube_list(entry: ArchiveEntry) -> Iterator[Batch]:
     for each in listed.entries:
         rows.add(LIST_ENTRIES, **vars(each) | {"card": rows.card(each.card)})
     for card in listed.facts:
-        rows.add(PRINTINGS, **vars(card), source="custom" if listed.is_custom else "log", printed_name="")
+        facts = vars(card) | vars(listed.game_facts.get(card.name, GameFacts()))
+        rows.add(PRINTINGS, **facts, source="custom" if listed.is_custom else "log", printed_name="")
     for note in listed.notes:
         rows.note(note)
     return rows.flush()
 
 
 def _printing_row(printing: Printing) -> dict[str, object]:
-    return vars(printing.card) | vars(printing)
+    return vars(printing.card) | vars(printing.game_facts) | vars(printing)
 
 
 def _table_file(folder: Path, number: int, table: str) -> Path:

@@ -52,7 +52,8 @@ ranked AS (
             ORDER BY
                 source_rank, is_variant, name <> card, full_name NOT LIKE '% // %', file_id DESC, oracle_id = '',
                 oracle_text, produced_mana DESC, power DESC, toughness, type_line,
-                mana_cost DESC, mana_value DESC, colors, color_identity, oracle_id, full_name
+                mana_cost DESC, mana_value DESC, colors, color_identity, oracle_id, full_name,
+                layout, loyalty, defense, back_face
         ) AS rank
     FROM identities
     JOIN versions USING (card, identity)
@@ -72,7 +73,11 @@ rules AS MATERIALIZED (
         first(color_identity ORDER BY source = 'log', color_identity = '', rank) AS color_identity,
         first(produced_mana ORDER BY produced_mana = '', rank) AS produced_mana,
         first(power ORDER BY power = '', rank) AS power,
-        first(toughness ORDER BY toughness = '', rank) AS toughness
+        first(toughness ORDER BY toughness = '', rank) AS toughness,
+        any_value(layout ORDER BY rank) AS layout,
+        any_value(loyalty ORDER BY rank) AS loyalty,
+        any_value(defense ORDER BY rank) AS defense,
+        any_value(back_face ORDER BY rank) AS back_face
     FROM ranked
     GROUP BY set_code, card
 ),
@@ -170,5 +175,9 @@ SELECT
     if(has_own_cost, own.color_identity, real.color_identity) AS color_identity,
     coalesce(real.produced_mana, own.produced_mana) AS produced_mana,
     if(own.is_new OR own.power <> '', own.power, real.power) AS power,
-    if(own.is_new OR own.toughness <> '', own.toughness, real.toughness) AS toughness
+    if(own.is_new OR own.toughness <> '', own.toughness, real.toughness) AS toughness,
+    coalesce(real.layout, own.layout) AS layout,
+    coalesce(own.loyalty, real.loyalty) AS loyalty,
+    coalesce(own.defense, real.defense) AS defense,
+    coalesce(real.back_face, own.back_face) AS back_face
 FROM both_cards;

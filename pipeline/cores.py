@@ -1,0 +1,8 @@
+"""How many cores there are to use."""
+
+import os
+
+
+def core_count() -> int:
+    """Count the cores that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,1 @@
+"""Games between decks, played by a rules engine's own players."""

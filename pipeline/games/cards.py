@@ -1,0 +1,97 @@
+"""A set's cards as the engine reads them, and the reason for each that it cannot play."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from pipeline.cards.card import Card, Face, GameFacts
+from pipeline.cards.costs import LAND_TYPES, in_order
+from pipeline.cards.names import FACES
+from pipeline.games.engine import TWO_FACED_LAYOUTS, Rules, UnplayableCardError, read_rules
+
+LONGEST_TEXT = 2000
+
+_BASIC_MANA = {name: color for color, name in LAND_TYPES.items()}
+_COST = re.compile(r"(\{(\d{1,7}|[WUBRGCSX]|[2CWUBRG]/[WUBRG](/P)?|[WUBRG]/P)\})*")
+_FIGURE = re.compile(r"-?\d{1,4}|(\d\+)?\*(\+\d)?|\d-\*")
+_ADDED_FACES = "\n//\n"
+
+
+@dataclass(frozen=True)
+class GameCards:
+    """Each card is in one of the two mappings, by name."""
+
+    rules: Mapping[str, Rules]
+    unplayable: Mapping[str, str]  # with the reason
+
+
+def basic_lands() -> list[Card]:
+    cards = [Card("Wastes", type_line="Basic Land", oracle_text="{T}: Add {C}.")]
+    cards.append(Card("Snow-Covered Wastes", type_line="Basic Snow Land", oracle_text="{T}: Add {C}."))
+    for name, color in _BASIC_MANA.items():
+        text = f"({{T}}: Add {{{color}}}.)"
+        cards.append(Card(name, type_line=f"Basic Land — {name}", oracle_text=text))
+        cards.append(Card(f"Snow-Covered {name}", type_line=f"Basic Snow Land — {name}", oracle_text=text))
+    return cards
+
+
+def read_cards(cards: Iterable[Card], game_facts: Mapping[str, GameFacts]) -> GameCards:
+    """Have the engine read these cards, and the basic lands."""
+    rules = {}
+    unplayable = {}
+    by_name = {card.name: card for card in (*cards, *basic_lands())}
+    for name, card in sorted(by_name.items()):
+        facts = game_facts.get(name, GameFacts())
+        try:
+            rules[name] = read_rules(faces_of(card, facts), facts.layout or "")
+        except UnplayableCardError as error:
+            unplayable[name] = str(error)
+    return GameCards(rules, unplayable)
+
+
+def faces_of(card: Card, facts: GameFacts) -> list[Face]:
+    """Give a card's faces. One whose facts are not all known is refused, since the engine would play the rest."""
+    if not card.is_known:
+        raise UnplayableCardError("no card file describes it")
+    if card.mana_value and not card.mana_cost:
+        raise UnplayableCardError("no card file gives its mana cost")
+    front = Face(
+        name=card.name.split(FACES)[0],
+        mana_cost=card.mana_cost.split(FACES)[0],
+        colors=None if FACES in card.name else card.colors,
+        type_line=card.front_type,
+        oracle_text=card.oracle_text.split(_ADDED_FACES)[0],
+        power=card.power,
+        toughness=card.toughness,
+        loyalty=facts.loyalty or "",
+        defense=facts.defense or "",
+    )
+    faces = [front]
+    if facts.back_face:
+        if facts.layout not in TWO_FACED_LAYOUTS:
+            raise UnplayableCardError("it has two faces, and no layout that the engine knows")
+        faces.append(Face(**json.loads(facts.back_face)))
+    elif (
+        any(FACES in text for text in (card.name, card.full_name, card.type_line)) and facts.layout != "meld"
+    ):
+        raise UnplayableCardError("no card file gives its other face")
+    for face in faces:
+        _require_facts(face)
+    return [replace(face, colors=in_order(face.mana_cost)) if face.colors is None else face for face in faces]
+
+
+def _require_facts(face: Face) -> None:
+    types = face.type_line.split()
+    if "Creature" in types and not (_FIGURE.fullmatch(face.power) and _FIGURE.fullmatch(face.toughness)):
+        raise UnplayableCardError("no card file gives its power and toughness as numbers")
+    if "Planeswalker" in types and face.mana_cost and not face.loyalty:
+        raise UnplayableCardError("no card file gives its loyalty")
+    if "Battle" in types and not face.defense:
+        raise UnplayableCardError("no card file gives its defense")
+    if not face.oracle_text and not {"Creature", *_BASIC_MANA} & set(types):
+        raise UnplayableCardError("no card file gives its rules text")
+    if len(face.oracle_text) > LONGEST_TEXT:
+        raise UnplayableCardError(f"its rules text is over {LONGEST_TEXT:,} characters")
+    if not _COST.fullmatch(face.mana_cost):
+        raise UnplayableCardError("its cost has a symbol that the engine does not know")

@@ -1,0 +1,179 @@
+"""The rules engine, phase.rs. No other module imports it, or knows the shape of its data.
+
+Run as a program, this plays the one game that it reads from standard input.
+"""
+
+import faulthandler
+import json
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from pipeline.cards.card import Face
+from pipeline.errors import DraftcalError
+
+PACKAGE = "phase-python"
+VERSION = "0.103.0"  # on which the trials were run
+DIFFICULTY = "Easy"  # of the engine's players; "Medium" takes several times as long
+MOST_TURNS = 200  # of both players together, which is more than their libraries last
+MOST_ACTIONS = 1000  # in one turn, after which the players are taken to be in a loop
+STARTED = "started"
+
+TWO_FACED_LAYOUTS = ("split", "aftermath", "flip", "transform", "adventure", "modal_dfc", "prepare")
+
+_SUPERTYPES = ("Basic", "Legendary", "Snow", "World")
+_GAPS = ("Unimplemented", "Unrecognized", "Unknown")
+
+Rules = list[dict[str, Any]]  # the engine's reading of each face of a card
+
+
+class UnplayableCardError(ValueError):
+    """The engine cannot play a card as it is printed. The message says why."""
+
+
+def require_engine() -> None:
+    """Say how to install the engine, unless its pinned version is there."""
+    try:
+        installed = version(PACKAGE)
+    except PackageNotFoundError:
+        raise DraftcalError(
+            "Games need the rules engine. Install it with: pip install 'draftcal[games]'"
+        ) from None
+    if installed != VERSION:
+        raise DraftcalError(
+            f"Games need version {VERSION} of {PACKAGE}, and {installed} is installed. "
+            "Install it with: pip install 'draftcal[games]'"
+        )
+
+
+def read_rules(faces: Sequence[Face], layout: str) -> Rules:
+    """Have the engine read a card. One of which it would leave out any part is refused.
+
+    The builder for two-faced cards finds keywords in the text. The other is told them, and passes over a line
+    that it is told is a keyword, whether or not it knows that keyword.
+    """
+    import phase
+
+    rules = []
+    for face in faces:
+        try:
+            parsed = phase.build_oracle_face_multi(_atomic_card(face, layout), None)
+        except BaseException as error:
+            if isinstance(error, KeyboardInterrupt | SystemExit):  # a panic in Rust is no Exception either
+                raise
+            raise UnplayableCardError("the engine fails on its text") from error
+        _refuse_gaps(parsed, face)
+        rules.append(parsed)
+    if len(rules) == 1:
+        return rules
+    return [parsed | {"layout": layout, "face_index": index} for index, parsed in enumerate(rules)]
+
+
+def _atomic_card(face: Face, layout: str) -> dict[str, Any]:
+    """Describe a face as MTGJSON does."""
+    kinds, *subtypes = re.split(" [—–-] ", face.type_line)
+    return {
+        "name": face.name,
+        "manaCost": face.mana_cost or None,
+        "text": face.oracle_text or None,
+        "layout": layout or "normal",
+        "type": face.type_line,
+        "types": [word for word in kinds.split() if word not in _SUPERTYPES],
+        "supertypes": [word for word in kinds.split() if word in _SUPERTYPES],
+        "subtypes": " ".join(subtypes).split(),
+        "power": face.power or None,
+        "toughness": face.toughness or None,
+        "loyalty": face.loyalty or None,
+        "defense": face.defense or None,
+        "colors": list(face.colors or ""),
+        "colorIdentity": list(face.colors or ""),
+        "manaValue": 0,  # the engine works it out from the cost
+        "keywords": None,
+        "legalities": {},
+        "identifiers": {},
+    }
+
+
+def _refuse_gaps(parsed: Mapping[str, Any], face: Face) -> None:
+    if not parsed["card_type"]["core_types"]:
+        raise UnplayableCardError("the engine does not know its type")
+    if any(map(_is_gap, _objects_in(parsed))):
+        raise UnplayableCardError("the engine does not implement part of its text")
+    is_aura = "Aura" in parsed["card_type"]["subtypes"]
+    has_enchant = any("Enchant" in keyword for keyword in parsed["keywords"])
+    has_cleave = face.oracle_text.startswith("Cleave ") or "\nCleave " in face.oracle_text
+    if parsed.get("parse_warnings") or (is_aura and not has_enchant) or has_cleave:
+        raise UnplayableCardError("the engine would pass over part of its text")
+
+
+def _objects_in(value: Any) -> Iterator[Mapping[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    if isinstance(value, list):
+        for each in value:
+            yield from _objects_in(each)
+
+
+def _is_gap(part: Mapping[str, Any]) -> bool:
+    """Tell whether this stands for text that was not understood. Its kind is under `type`, or is its one key."""
+    return any(kind in _GAPS for kind in (part.get("type"), *part))
+
+
+def game_request(decks: Sequence[Mapping[str, int]], rules: Mapping[str, Rules], seed: int) -> str:
+    """Write all that a game depends on. The first deck starts.
+
+    Cards are keyed by number, since a back face can have the name of another card.
+    """
+    names = sorted({name for deck in decks for name in deck})
+    keys = {name: f"card {number}" for number, name in enumerate(names)}
+    faces = {}
+    for name, key in keys.items():
+        for face_key, face in zip((key, f"{key} back"), rules[name], strict=False):
+            faces[face_key] = face | {"scryfall_oracle_id": key}  # by which the engine pairs faces
+    libraries = [[keys[name] for name in sorted(deck) for _ in range(deck[name])] for deck in decks]
+    players = {"engine": VERSION, "difficulty": DIFFICULTY}
+    return json.dumps({"faces": faces, "decks": libraries, "seed": seed, **players})
+
+
+def play(request: Mapping[str, Any]) -> dict[str, Any]:
+    """Play a game. Give its `turns`, and its `winner` or else the `cause` of its having none."""
+    import phase
+
+    engine = phase.Engine.from_json(json.dumps(request["faces"]))
+    game = engine.new_game(*request["decks"], seed=request["seed"], first_player=0, format="Limited")
+    for number, deck in enumerate(request["decks"]):
+        player = game.player(number)
+        if len(player["library"]) + len(player["hand"]) != len(deck):
+            raise RuntimeError("The engine left a card out of a deck.")
+    actions = [0] * (MOST_TURNS + 1)
+    while game.turn <= MOST_TURNS and actions[game.turn] < MOST_ACTIONS:
+        prompt = game.waiting_for()
+        if prompt["type"] == "GameOver":
+            winner = prompt["data"]["winner"]
+            return {"winner": winner, "turns": game.turn, "cause": "draw" if winner is None else ""}
+        actions[game.turn] += 1
+        actor = player_to_act(prompt)
+        game.apply(actor, game.choose_action(actor, difficulty=request["difficulty"]), fast_forward=True)
+    return {"winner": None, "turns": game.turn, "cause": "loop"}
+
+
+def player_to_act(prompt: Mapping[str, Any]) -> int:
+    data = prompt["data"]
+    return data["player"] if "player" in data else data["pending"][0]["player"]
+
+
+def main() -> None:
+    """Play the game on standard input. The argument is the seconds after which to end, even if nobody waits."""
+    import phase  # noqa: F401  # a failure before STARTED is the installation's, and not the game's
+
+    faulthandler.dump_traceback_later(float(sys.argv[1]), exit=True)
+    request = json.load(sys.stdin)
+    print(STARTED, flush=True)
+    print(json.dumps(play(request)))
+
+
+if __name__ == "__main__":
+    main()
