@@ -20,6 +20,7 @@ _TABLE_HEADERS = (
     b"pod,seat,pack_number,pick_number,card",
     b"pod,seat,pack_number,pick_number,card,is_taken",
     b"pod,seat,colors,splash,card,copies,is_sideboard",
+    b"pod,seat,opponent,game,colors,outcome,splash,is_on_play,turns,cause",
     b"draft_id,pack_number,pick_number,human_pick,bot_pick,chance,bot_chance",
     b"draft_id,pack_number,pick_number,human_pick,bot_pick,chance,bot_chance,is_fitted",
 )

@@ -16,6 +16,8 @@ FORKED = {
     "export",
     "grade",
     "ingest",
+    "match",
+    "playtest",
     "review",
     "rollback",
     "simulate",

@@ -7,16 +7,21 @@ import faulthandler
 import json
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pipeline.cards.card import Face
 from pipeline.errors import DraftcalError
 
+if TYPE_CHECKING:
+    import phase
+
 PACKAGE = "phase-python"
 VERSION = "0.103.0"  # on which the trials were run
-DIFFICULTY = "Easy"  # of the engine's players; "Medium" takes several times as long
+DIFFICULTY = "Easy"  # from "Medium" on, the players search against the clock, so a seed does not fix the game
+PLAYER_VERSION = 1  # raise it when the same decks and seed give another game, and run the trials again
 MOST_TURNS = 200  # of both players together, which is more than their libraries last
 MOST_ACTIONS = 1000  # in one turn, after which the players are taken to be in a loop
 STARTED = "started"
@@ -24,6 +29,7 @@ STARTED = "started"
 TWO_FACED_LAYOUTS = ("split", "aftermath", "flip", "transform", "adventure", "modal_dfc", "prepare")
 
 _SUPERTYPES = ("Basic", "Legendary", "Snow", "World")
+_STOPS = ("PreCombatMain", "DeclareBlockers", "PostCombatMain", "End")  # and whatever the opponent casts
 _GAPS = ("Unimplemented", "Unrecognized", "Unknown")
 
 Rules = list[dict[str, Any]]  # the engine's reading of each face of a card
@@ -134,8 +140,9 @@ def game_request(decks: Sequence[Mapping[str, int]], rules: Mapping[str, Rules],
         for face_key, face in zip((key, f"{key} back"), rules[name], strict=False):
             faces[face_key] = face | {"scryfall_oracle_id": key}  # by which the engine pairs faces
     libraries = [[keys[name] for name in sorted(deck) for _ in range(deck[name])] for deck in decks]
-    players = {"engine": VERSION, "difficulty": DIFFICULTY}
-    return json.dumps({"faces": faces, "decks": libraries, "seed": seed, **players})
+    return json.dumps(
+        {"faces": faces, "decks": libraries, "seed": seed, "versions": [VERSION, PLAYER_VERSION]}
+    )
 
 
 def play(request: Mapping[str, Any]) -> dict[str, Any]:
@@ -148,6 +155,7 @@ def play(request: Mapping[str, Any]) -> dict[str, Any]:
         player = game.player(number)
         if len(player["library"]) + len(player["hand"]) != len(deck):
             raise RuntimeError("The engine left a card out of a deck.")
+    players = [_Player(game, number) for number in (0, 1)]
     actions = [0] * (MOST_TURNS + 1)
     while game.turn <= MOST_TURNS and actions[game.turn] < MOST_ACTIONS:
         prompt = game.waiting_for()
@@ -156,13 +164,75 @@ def play(request: Mapping[str, Any]) -> dict[str, Any]:
             return {"winner": winner, "turns": game.turn, "cause": "draw" if winner is None else ""}
         actions[game.turn] += 1
         actor = player_to_act(prompt)
-        game.apply(actor, game.choose_action(actor, difficulty=request["difficulty"]), fast_forward=True)
+        game.apply(actor, players[actor].act(prompt))
     return {"winner": None, "turns": game.turn, "cause": "loop"}
 
 
 def player_to_act(prompt: Mapping[str, Any]) -> int:
     data = prompt["data"]
     return data["player"] if "player" in data else data["pending"][0]["player"]
+
+
+class _Player:
+    """The engine's player, with a game client's stops, and kept from wasting its turn.
+
+    Left alone, it passes turn after turn in some games with lands and creatures in hand. The engine still says
+    what is legal, and chooses attacks, blocks, targets and every other spell.
+    """
+
+    def __init__(self, game: "phase.Game", number: int) -> None:
+        import phase
+
+        self._game = game
+        self._number = number
+        self._pass = phase.GameAction.from_dict({"type": "PassPriority"})
+        self._lands: Counter[str] = Counter()  # those that it has played, by name
+        self._tried: set[tuple[int, int]] = set()  # the turn and the id of each card that it was made to cast
+
+    def act(self, prompt: Mapping[str, Any]) -> "phase.GameAction | None":
+        if prompt["type"] != "Priority":
+            return self._ask()
+        stack = self._game.stack()
+        if stack:
+            is_stop = stack[-1]["controller"] != self._number
+        else:
+            is_stop = self._game.phase in _STOPS
+        actions = self._game.actions() if is_stop else []
+        if all(action == self._pass for action in actions):
+            return self._pass
+        lands = [action for action in actions if action.kind == "PlayLand"]
+        if lands:
+            return self._least_played(lands)
+        choice = self._ask()
+        if choice == self._pass and not stack and self._game.phase.endswith("Main"):
+            return self._costliest_permanent(actions) or choice
+        return choice
+
+    def _ask(self) -> "phase.GameAction | None":
+        return self._game.choose_action(self._number, difficulty=DIFFICULTY)
+
+    def _least_played(self, lands: Sequence["phase.GameAction"]) -> "phase.GameAction":
+        by_name = {self._game.object(action.object_id)["name"]: action for action in lands}
+        name = min(by_name, key=self._lands.__getitem__)
+        self._lands[name] += 1
+        return by_name[name]
+
+    def _costliest_permanent(self, actions: Sequence["phase.GameAction"]) -> "phase.GameAction | None":
+        """Choose a permanent other than an Aura. Each is tried once a turn, since the engine may cancel it."""
+        costs = {}
+        casts = {action.object_id: action for action in actions if action.kind == "CastSpell"}
+        for card_id in casts:
+            card = self._game.object(card_id)
+            types = {*card["card_types"]["core_types"], *card["card_types"]["subtypes"]}
+            if not types & {"Instant", "Sorcery", "Aura"} and (self._game.turn, card_id) not in self._tried:
+                costs[card_id] = card["mana_cost"].get("generic", 0) + len(
+                    card["mana_cost"].get("shards", ())
+                )
+        if not costs:
+            return None
+        costliest = max(costs, key=costs.__getitem__)
+        self._tried.add((self._game.turn, costliest))
+        return casts[costliest]
 
 
 def main() -> None:

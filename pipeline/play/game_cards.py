@@ -20,7 +20,7 @@ from pipeline.warehouse.transform import cards_from
 def published_cards(home: Home, set_code: str) -> tuple[list[Card], dict[str, GameFacts]]:
     """Read a set's cards from the current release, and the facts of each that only a game needs."""
     with open_release_database(home.database) as database:
-        rows = database.execute("FROM cards WHERE set_code = ?", [set_code]).to_arrow_table()
+        rows = database.sql("FROM cards WHERE set_code = ?", params=[set_code]).to_arrow_table()
     names = [field.name for field in fields(GameFacts)]
     game_facts = {row["card"]: GameFacts(*map(row.get, names)) for row in rows.to_pylist()}
     return cards_from(rows), game_facts
