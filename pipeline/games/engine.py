@@ -193,10 +193,7 @@ class _Player:
         if prompt["type"] != "Priority":
             return self._ask()
         stack = self._game.stack()
-        if stack:
-            is_stop = stack[-1]["controller"] != self._number
-        else:
-            is_stop = self._game.phase in _STOPS
+        is_stop = stack[-1]["controller"] != self._number if stack else self._game.phase in _STOPS
         actions = self._game.actions() if is_stop else []
         if all(action == self._pass for action in actions):
             return self._pass
