@@ -52,7 +52,7 @@ from pipeline.release.published import published_pods
 from pipeline.text.table import has_names, read_table
 from pipeline.text.values import parse_number
 
-GAMES = {"worse": 80, "fifths": 600, "hard": 240, "blend": 320, "pairs": 400}
+GAMES = {"worse": 120, "fifths": 600, "hard": 200, "blend": 240, "pairs": 400}
 LIMITS = Limits(cpu_seconds=60)
 SWAPPED = 8
 SETTINGS = "[calibration]\nfield_pod = false\n[sets.{code}]\noptimise = {optimise}\n"
@@ -129,7 +129,7 @@ def pairing(one: TrialSet, first: Decklist, second: Decklist) -> Pairing:
 
 def worse(one: TrialSet, count: int) -> Iterator[Pairing]:
     values = deck_values_of(one.rated)
-    for deck in one.decks(count, seed=1):
+    for deck in one.decks(count, seed=6):
         colors = deck.deck.main_colors
         is_candidate = values.is_spell & values.needs.castable[mask_of(colors)]
         names = [card.name for card, can in zip(one.rated.cards, is_candidate, strict=True) if can]
@@ -223,7 +223,8 @@ def correlation(sets: dict[str, TrialSet], played: dict[str, Played]) -> dict[st
     engine_rates, real_rates, weights = np.concatenate(rows).T
     covariance = np.cov(engine_rates, real_rates, aweights=weights)
     estimate = covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1])
-    margin = stats.norm.ppf(0.975) / np.sqrt(len(weights) - len(sets) - 2)  # Fisher's, less the sets' means
+    effective_rows = weights.sum() ** 2 / (weights**2).sum()
+    margin = stats.norm.ppf(0.975) / np.sqrt(effective_rows - len(sets) - 2)  # Fisher's, less the sets' means
     low, high = np.tanh(np.arctanh(estimate) + np.array([-margin, margin]))
     figures = {"estimate": estimate, "low": low, "high": high}
     return {"games": int(weights.sum() // 2), **{name: round(figure, 2) for name, figure in figures.items()}}

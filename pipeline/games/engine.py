@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 PACKAGE = "phase-python"
 VERSION = "0.103.0"  # on which the trials were run
 DIFFICULTY = "Easy"  # from "Medium" on, the players search against the clock, so a seed does not fix the game
-PLAYER_VERSION = 1  # raise it when the same decks and seed give another game, and run the trials again
+PLAYER_VERSION = 2  # raise it when the same decks and seed give another game, and run the trials again
 MOST_TURNS = 200  # of both players together, which is more than their libraries last
 MOST_ACTIONS = 1000  # in one turn, after which the players are taken to be in a loop
 STARTED = "started"
@@ -30,6 +30,8 @@ TWO_FACED_LAYOUTS = ("split", "aftermath", "flip", "transform", "adventure", "mo
 
 _SUPERTYPES = ("Basic", "Legendary", "Snow", "World")
 _STOPS = ("PreCombatMain", "DeclareBlockers", "PostCombatMain", "End")  # and whatever the opponent casts
+_MEDIAN_SEED = 62  # whose first random number is 0.501, so that a player who cannot decide acts
+_PASS = {"type": "PassPriority"}
 _GAPS = ("Unimplemented", "Unrecognized", "Unknown")
 
 Rules = list[dict[str, Any]]  # the engine's reading of each face of a card
@@ -145,8 +147,13 @@ def game_request(decks: Sequence[Mapping[str, int]], rules: Mapping[str, Rules],
     )
 
 
-def play(request: Mapping[str, Any]) -> dict[str, Any]:
-    """Play a game. Give its `turns`, and its `winner` or else the `cause` of its having none."""
+def start_game(request: Mapping[str, Any]) -> "phase.Game":
+    """Shuffle and deal by the request's seed, and then give the game the seed with which its players choose best.
+
+    A player draws each choice by the first random number of the game's seed, so that is the same number all game.
+    If it is low, both players pass every turn with lands in hand. At a half, they take any choice that they rate
+    likelier than not. Later shuffles start at a place of their own in that seed's stream.
+    """
     import phase
 
     engine = phase.Engine.from_json(json.dumps(request["faces"]))
@@ -155,6 +162,14 @@ def play(request: Mapping[str, Any]) -> dict[str, Any]:
         player = game.player(number)
         if len(player["library"]) + len(player["hand"]) != len(deck):
             raise RuntimeError("The engine left a card out of a deck.")
+    saved = game.state()
+    saved["state"] |= {"rng_seed": _MEDIAN_SEED, "rng_word_pos": request["seed"]}
+    return engine.load_game(saved)
+
+
+def play(request: Mapping[str, Any]) -> dict[str, Any]:
+    """Play a game. Give its `turns`, and its `winner` or else the `cause` of its having none."""
+    game = start_game(request)
     players = [_Player(game, number) for number in (0, 1)]
     actions = [0] * (MOST_TURNS + 1)
     while game.turn <= MOST_TURNS and actions[game.turn] < MOST_ACTIONS:
@@ -174,62 +189,34 @@ def player_to_act(prompt: Mapping[str, Any]) -> int:
 
 
 class _Player:
-    """The engine's player, with a game client's stops, and kept from wasting its turn.
-
-    Left alone, it passes turn after turn in some games with lands and creatures in hand. The engine still says
-    what is legal, and chooses attacks, blocks, targets and every other spell.
-    """
+    """The engine's player, with a game client's stops. It plays a land first, and chooses all else itself."""
 
     def __init__(self, game: "phase.Game", number: int) -> None:
-        import phase
-
         self._game = game
         self._number = number
-        self._pass = phase.GameAction.from_dict({"type": "PassPriority"})
         self._lands: Counter[str] = Counter()  # those that it has played, by name
-        self._tried: set[tuple[int, int]] = set()  # the turn and the id of each card that it was made to cast
 
-    def act(self, prompt: Mapping[str, Any]) -> "phase.GameAction | None":
-        if prompt["type"] != "Priority":
-            return self._ask()
-        stack = self._game.stack()
-        is_stop = stack[-1]["controller"] != self._number if stack else self._game.phase in _STOPS
-        actions = self._game.actions() if is_stop else []
-        if all(action == self._pass for action in actions):
-            return self._pass
-        lands = [action for action in actions if action.kind == "PlayLand"]
-        if lands:
-            return self._least_played(lands)
-        choice = self._ask()
-        if choice == self._pass and not stack and self._game.phase.endswith("Main"):
-            return self._costliest_permanent(actions) or choice
-        return choice
-
-    def _ask(self) -> "phase.GameAction | None":
+    def act(self, prompt: Mapping[str, Any]) -> Any:
+        if prompt["type"] == "Priority":
+            actions = self._game.actions() if self._is_at_a_stop() else []
+            lands = [action for action in actions if action.kind == "PlayLand"]
+            if lands:
+                return self._least_played(lands)
+            if all(action.kind == _PASS["type"] for action in actions):
+                return _PASS
         return self._game.choose_action(self._number, difficulty=DIFFICULTY)
+
+    def _is_at_a_stop(self) -> bool:
+        stack = self._game.stack()
+        if stack:
+            return stack[-1]["controller"] != self._number
+        return self._game.phase in _STOPS
 
     def _least_played(self, lands: Sequence["phase.GameAction"]) -> "phase.GameAction":
         by_name = {self._game.object(action.object_id)["name"]: action for action in lands}
         name = min(by_name, key=self._lands.__getitem__)
         self._lands[name] += 1
         return by_name[name]
-
-    def _costliest_permanent(self, actions: Sequence["phase.GameAction"]) -> "phase.GameAction | None":
-        """Choose a permanent other than an Aura. Each is tried once a turn, since the engine may cancel it."""
-        costs = {}
-        casts = {action.object_id: action for action in actions if action.kind == "CastSpell"}
-        for card_id in casts:
-            card = self._game.object(card_id)
-            types = {*card["card_types"]["core_types"], *card["card_types"]["subtypes"]}
-            if not types & {"Instant", "Sorcery", "Aura"} and (self._game.turn, card_id) not in self._tried:
-                costs[card_id] = card["mana_cost"].get("generic", 0) + len(
-                    card["mana_cost"].get("shards", ())
-                )
-        if not costs:
-            return None
-        costliest = max(costs, key=costs.__getitem__)
-        self._tried.add((self._game.turn, costliest))
-        return casts[costliest]
 
 
 def main() -> None:
