@@ -2,9 +2,9 @@
 
 python -m benchmarks.game_speed HOME --set DSK
 
-The machine should be idle. `playtest` is timed whole, with its start, its drafts and its page. The first bare loop plays
-the very same games in this process. The second gives the same decks and seeds to the engine's players with no stops and
-no help, and gives up on a game at the same time limit.
+The machine should be idle. `playtest` is timed whole, with its start, its drafts and its page. The first bare loop
+plays the very same games in this process. The second gives the same decks and seeds to the engine's players as they
+come, with no stops, and gives up on a game at the same time limit.
 """
 
 import argparse

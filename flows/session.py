@@ -9,7 +9,7 @@ import secrets
 import subprocess
 import sys
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
@@ -21,7 +21,7 @@ from urllib.request import getproxies
 import httpx
 from dotenv import dotenv_values
 
-from pipeline.errors import DraftcalError
+from pipeline.errors import DraftcalError, describe
 from pipeline.home import Home
 from pipeline.progress import log, progress
 
@@ -161,11 +161,18 @@ def dask_runner(address: str) -> tuple["TaskRunner", int]:
 
 
 @contextmanager
-def dask_executor(address: str) -> Iterator[Executor]:
-    """Give an executor on a Dask cluster. Work that has not started when the block ends is dropped."""
+def dask_executor(address: str, check: Callable[[], None]) -> Iterator[Executor]:
+    """Give an executor on a cluster whose workers pass a check. Work not started when the block ends is dropped."""
     with dask_client(address) as client:
         from distributed import KilledWorker
 
+        try:
+            client.run(check)
+        except Exception as error:
+            raise DraftcalError(
+                f"A worker at {address} cannot do the work ({describe(error)}). "
+                "Give each worker the same versions of everything."
+            ) from error
         executor = client.get_executor(pure=False)
         try:
             yield executor

@@ -22,6 +22,7 @@ from draftcal.options import (
     SetOption,
 )
 from pipeline.errors import UsageError
+from pipeline.games.engine import require_engine
 from pipeline.games.limits import Limits
 from pipeline.home import Home
 from pipeline.outputs import check_outputs
@@ -69,8 +70,6 @@ def match(
     offline: NeverDownloads = False,
 ) -> None:
     """Play two decks against each other on the rules engine."""
-    from pipeline.games.engine import require_engine
-
     require_engine()
 
     from pipeline.games.runner import causes_in_words
@@ -78,9 +77,9 @@ def match(
     from pipeline.play.match import play_match, read_match
 
     folder = Home.at(home)
-    decks = read_match(folder, set_code, (first, second))
+    this_match = read_match(folder, set_code, (first, second))
     with _executor(folder, cores, dask_scheduler) as executor:
-        results = play_match(folder, decks, games, seed, Limits(time_limit, memory_limit), executor)
+        results = play_match(folder, this_match, games, seed, Limits(time_limit, memory_limit), executor)
     outcomes = Counter(result.outcome(0) for result in results)
     causes = Counter(result.cause for result in results if result.cause)
     finished = games - outcomes["unfinished"]
@@ -94,7 +93,7 @@ def match(
             "win_rate_low": rate.low if rate else None,
             "win_rate_high": rate.high if rate else None,
             "causes": causes,
-            "unplayable": decks.unplayable,
+            "unplayable": this_match.unplayable,
         }
         print(json.dumps(answer, indent=2))
         return
@@ -105,6 +104,8 @@ def match(
     )
     if causes:
         print(f"Unfinished: {causes_in_words(causes)}.")
+    if this_match.unplayable:
+        print(f"Cards that the engine cannot play, which basic lands replaced: {len(this_match.unplayable)}.")
     if rate:
         print(
             f"Its win rate is {rate.estimate:.0%}, with a 95% interval of {rate.low:.0%} to {rate.high:.0%}."
@@ -137,8 +138,6 @@ def playtest(
     offline: NeverDownloads = False,
 ) -> None:
     """Let the bots draft, build and play, and report what wins."""
-    from pipeline.games.engine import require_engine
-
     require_engine()
 
     from pipeline.play import playtest as play
@@ -175,4 +174,4 @@ def _executor(home: Home, cores: int | None, dask_scheduler: str | None) -> Abst
 
     from flows.session import dask_executor
 
-    return dask_executor(address)
+    return dask_executor(address, check=require_engine)

@@ -22,7 +22,7 @@ UNKNOWN_SHOWN = 10
 COUNT_WORDS = ("quantity", "qty", "count", "copies", "amount")
 _OF_COPIES = ("card", "cards", "total", "number", "no", "#", "of", "in", "pool", "deck", "owned")
 
-_BASICS = {
+BASICS = {
     name_key(snow + name) for name in (*LAND_TYPES.values(), "Wastes") for snow in ("", "Snow-Covered ")
 }
 _SECTIONS = (
@@ -59,7 +59,7 @@ class PoolEntry:
 
 def read_pool(text: str, index: CardIndex) -> list[int]:
     """Read the place in the set of each copy, main deck and sideboard together. Basic lands are left out."""
-    pool = count_cards(pool_entries(text, index), index, passed_over=_BASICS)
+    pool = count_cards(pool_entries(text, index), index, passed_over=BASICS)
     if not pool:
         raise RefusedFileError(
             "it holds no cards, basic lands aside. Write one card a line, such as `2 Card Name`."

@@ -72,22 +72,27 @@ def faces_of(card: Card, facts: GameFacts) -> list[Face]:
         if facts.layout not in TWO_FACED_LAYOUTS:
             raise UnplayableCardError("it has two faces, and no layout that the engine knows")
         faces.append(Face(**json.loads(facts.back_face)))
-    elif (
-        any(FACES in text for text in (card.name, card.full_name, card.type_line)) and facts.layout != "meld"
-    ):
+    elif _has_another_face(card, facts):
         raise UnplayableCardError("no card file gives its other face")
     for face in faces:
         _require_facts(face)
     return [replace(face, colors=in_order(face.mana_cost)) if face.colors is None else face for face in faces]
 
 
+def _has_another_face(card: Card, facts: GameFacts) -> bool:
+    if facts.layout == "meld":  # whose back is half of a third card
+        return False
+    return facts.layout in TWO_FACED_LAYOUTS or FACES in card.name + card.full_name + card.type_line
+
+
 def _require_facts(face: Face) -> None:
     types = face.type_line.split()
-    if "Creature" in types and not (_FIGURE.fullmatch(face.power) and _FIGURE.fullmatch(face.toughness)):
+    has_size = _FIGURE.fullmatch(face.power) and _FIGURE.fullmatch(face.toughness)
+    if ("Creature" in types or "Vehicle" in types) and not has_size:
         raise UnplayableCardError("no card file gives its power and toughness as numbers")
-    if "Planeswalker" in types and face.mana_cost and not face.loyalty:
+    if "Planeswalker" in types and face.mana_cost and not (face.loyalty.isdecimal() or face.loyalty == "X"):
         raise UnplayableCardError("no card file gives its loyalty")
-    if "Battle" in types and not face.defense:
+    if "Battle" in types and not face.defense.isdecimal():
         raise UnplayableCardError("no card file gives its defense")
     if not face.oracle_text and not {"Creature", *_BASIC_MANA} & set(types):
         raise UnplayableCardError("no card file gives its rules text")

@@ -9,6 +9,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,8 @@ DIFFICULTY = "Easy"  # from "Medium" on, the players search against the clock, s
 PLAYER_VERSION = 2  # raise it when the same decks and seed give another game, and run the trials again
 MOST_TURNS = 200  # of both players together, which is more than their libraries last
 MOST_ACTIONS = 1000  # in one turn, after which the players are taken to be in a loop
+STUCK_SECONDS = 60  # with WALL_TO_CPU times its limit, the time after which a game that uses no CPU is ended
+WALL_TO_CPU = 30
 STARTED = "started"
 
 TWO_FACED_LAYOUTS = ("split", "aftermath", "flip", "transform", "adventure", "modal_dfc", "prepare")
@@ -220,13 +223,24 @@ class _Player:
 
 
 def main() -> None:
-    """Play the game on standard input. The argument is the seconds after which to end, even if nobody waits."""
+    """Play the game on standard input. The argument is its limit in CPU seconds, which its parent enforces."""
     import phase  # noqa: F401  # a failure before STARTED is the installation's, and not the game's
 
-    faulthandler.dump_traceback_later(float(sys.argv[1]), exit=True)
+    _end_even_if_orphaned(int(sys.argv[1]))
     request = json.load(sys.stdin)
+    if request["versions"] != [VERSION, PLAYER_VERSION]:
+        sys.exit("another version of draftcal asked for the game")
     print(STARTED, flush=True)
     print(json.dumps(play(request)))
+
+
+def _end_even_if_orphaned(cpu_seconds: int) -> None:
+    faulthandler.dump_traceback_later(STUCK_SECONDS + WALL_TO_CPU * cpu_seconds, exit=True)
+    if sys.platform != "win32":
+        import resource
+
+        with suppress(ValueError):  # a lower limit stands
+            resource.setrlimit(resource.RLIMIT_CPU, (2 * cpu_seconds + 1, 2 * cpu_seconds + 1))
 
 
 if __name__ == "__main__":

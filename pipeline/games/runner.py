@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import signal
 import sqlite3
 import subprocess
 import sys
@@ -24,7 +23,7 @@ from pipeline.games.limits import Limits
 from pipeline.progress import log, progress
 
 POLL_SECONDS = 0.2
-WALL_TO_CPU = 30  # a game that has lasted this many times its limit on CPU time is taken to be stuck
+LONGEST_ERROR = 200
 MOST_WAITING = 512  # games that are submitted and not yet played
 
 CAUSES = {  # of an unfinished game, with the words that follow a count of them
@@ -50,6 +49,7 @@ class GameResult:
     winner: int | None  # 0 or 1; None if the game is unfinished
     turns: int | None = None  # of both players together
     cause: str = ""  # one of CAUSES, if it is unfinished
+    error: str = ""  # the last words of a crash
 
     def outcome(self, deck: int) -> str:
         if self.winner is None:
@@ -71,11 +71,12 @@ def play_games(
     rules: Mapping[str, engine.Rules],
     limits: Limits,
     executor: Executor,
-    saved: Path,
+    saved: Path | None,
 ) -> list[GameResult]:
     """Play the games whose results are not yet in the file `saved`, and give the results of all.
 
     A result is kept under the hash of all that it depends on, so another deck, card or seed never finds it.
+    With no file, nothing is kept.
     """
     results: dict[int, GameResult] = {}
     waiting: dict[Future[GameResult], tuple[int, str]] = {}
@@ -88,15 +89,15 @@ def play_games(
             for future in wait(waiting, return_when=FIRST_COMPLETED).done:
                 number, key = waiting.pop(future)
                 results[number] = future.result()
-                store.add(key, results[number])
+                store.add(key, limits, results[number])
                 advance(1)
 
         resumed = 0
         for number, game in enumerate(games):
             in_turn = (game.decks[game.starter], game.decks[1 - game.starter])
             request = engine.game_request(in_turn, rules, game.seed)
-            key = hashlib.sha256(f"{request}{limits}".encode()).hexdigest()
-            earlier = store.find(key)
+            key = hashlib.sha256(request.encode()).hexdigest()
+            earlier = store.find(key, limits)
             if earlier:
                 results[number] = earlier
                 resumed += 1
@@ -109,6 +110,8 @@ def play_games(
             log.info("Games that were played before: %s", f"{resumed:,}")
         while waiting:
             collect()
+    for error, count in Counter(result.error for result in results.values() if result.error).items():
+        log.warning("Games in which the engine crashed with %r: %d", error, count)
     return [_by_deck(results[number], game) for number, game in enumerate(games)]
 
 
@@ -122,7 +125,7 @@ def _by_deck(result: GameResult, game: Game) -> GameResult:
 def play_game(request: str, limits: Limits) -> GameResult:
     """Play one game in a new process, which is killed if it passes a limit."""
     engine.require_engine()
-    command = [sys.executable, "-P", "-m", engine.__name__, str(WALL_TO_CPU * limits.cpu_seconds + 60)]
+    command = [sys.executable, "-P", "-m", engine.__name__, str(limits.cpu_seconds)]
     with tempfile.TemporaryFile() as source:
         source.write(request.encode())
         source.seek(0)
@@ -154,17 +157,18 @@ def _limit_passed(process: psutil.Popen, limits: Limits) -> str:
 
 
 def _result_of(exit_code: int, lines: list[str], errors: str) -> GameResult:
-    last_error = errors.strip().rpartition("\n")[2]
-    if -exit_code == signal.SIGTERM:
-        raise DraftcalError("A game was stopped from outside. Run the command again to finish it.")
-    if engine.STARTED not in lines:
+    if not exit_code:
+        return GameResult(**json.loads(lines[-1]))
+    error = errors.strip().rpartition("\n")[2][:LONGEST_ERROR] or f"exit code {exit_code}"
+    is_killed = exit_code < 0
+    if engine.STARTED not in lines and not is_killed:
         raise DraftcalError(
-            f"The rules engine did not start ({last_error or f'exit code {exit_code}'}). "
-            "Install it again with: pip install --force-reinstall 'draftcal[games]'"
+            f"The rules engine did not start ({error}). Wherever games are played, install this version of "
+            "draftcal with its extra: pip install 'draftcal[games]'"
         )
-    if exit_code:
-        return GameResult(None, cause="time" if "Timeout (" in errors else "crash")
-    return GameResult(**json.loads(lines[-1]))
+    if errors.startswith("Timeout"):
+        return GameResult(None, cause="time")
+    return GameResult(None, cause="crash", error=error)
 
 
 @contextmanager
@@ -185,10 +189,9 @@ class _SavedResults:
 
     @classmethod
     @contextmanager
-    def open(cls, path: Path) -> Iterator["_SavedResults"]:
-        path.parent.mkdir(parents=True, exist_ok=True)
+    def open(cls, path: Path | None) -> Iterator["_SavedResults"]:
         try:
-            with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+            with closing(sqlite3.connect(path or ":memory:", isolation_level=None)) as connection:
                 connection.execute("CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, result TEXT)")
                 yield cls(connection)
         except sqlite3.Error as error:
@@ -197,9 +200,15 @@ class _SavedResults:
                 "If the file is damaged, delete it, and its games are played again."
             ) from error
 
-    def find(self, key: str) -> GameResult | None:
-        row = self._connection.execute("SELECT result FROM results WHERE key = ?", [key]).fetchone()
+    def find(self, key: str, limits: Limits) -> GameResult | None:
+        query = "SELECT result FROM results WHERE key IN (?, ?) ORDER BY key"
+        row = self._connection.execute(query, [key, f"{key} {limits}"]).fetchone()
         return GameResult(**json.loads(row[0])) if row else None
 
-    def add(self, key: str, result: GameResult) -> None:
+    def add(self, key: str, limits: Limits, result: GameResult) -> None:
+        """Keep a result. A game that passed a limit is played again under another, and one that crashed always is."""
+        if result.cause == "crash":
+            return
+        if result.cause in ("time", "memory"):
+            key = f"{key} {limits}"
         self._connection.execute("REPLACE INTO results VALUES (?, ?)", [key, json.dumps(asdict(result))])

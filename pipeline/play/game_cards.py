@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pipeline.bots.drafts import NO_CARD
 from pipeline.cards.card import Card, GameFacts
-from pipeline.errors import NotEnoughDataError
+from pipeline.errors import NotEnoughDataError, NotPublishedError
 from pipeline.exports.decklists import Decklist, decklists
 from pipeline.games.cards import GameCards, read_cards
 from pipeline.home import Home
@@ -22,6 +22,11 @@ def published_cards(home: Home, set_code: str) -> tuple[list[Card], dict[str, Ga
     with open_release_database(home.database) as database:
         rows = database.sql("FROM cards WHERE set_code = ?", params=[set_code]).to_arrow_table()
     names = [field.name for field in fields(GameFacts)]
+    if not set(names) <= set(rows.column_names):
+        raise NotPublishedError(
+            "The current release is from an earlier version, and lacks facts that games need, such as cards' "
+            "other faces. Run `draftcal ingest` with the set's card file, or alone if that is in data/raw."
+        )
     game_facts = {row["card"]: GameFacts(*map(row.get, names)) for row in rows.to_pylist()}
     return cards_from(rows), game_facts
 

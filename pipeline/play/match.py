@@ -83,6 +83,12 @@ def play_match(
     games = [Game(match.decks, number % 2, game_seed(seed, number)) for number in range(count)]
     identity = ([sorted(deck.items()) for deck in match.decks], count, seed)
     saved = home.matches / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}.sqlite"
+    try:
+        home.matches.mkdir(exist_ok=True)
+        saved.touch()
+    except OSError:
+        log.warning("%s cannot be written, so the match starts again if it is stopped.", home.matches)
+        return play_games(games, match.rules, limits, executor, None)
     results = play_games(games, match.rules, limits, executor, saved)
     saved.unlink(missing_ok=True)
     return results

@@ -49,6 +49,7 @@ def playtest(
                 starter = (pod + match + number) % 2
                 places.append((pod, seats, number, starter))
                 games.append(Game(both, starter, game_seed(plan.seed, pod, match, number)))
+    folder.mkdir(parents=True, exist_ok=True)
     results = play_games(games, cards.rules, limits, executor, folder / SAVED_FILE)
     played = [PlayedGame(*place, result) for place, result in zip(places, results, strict=True)]
     return Playtest(config.rated, config.cohort, plan, decks, drafted, cards.unplayable, played)

@@ -52,7 +52,6 @@ class ColorRow:
     """The decks of one colour, or of one pair."""
 
     colors: str
-    decks: int
     share: Interval
     win_rate: WinRate
     pods_to_settle: int | None  # in all; None if it has no game against another deck
@@ -96,7 +95,7 @@ class Playtest:
         correlation = deck_correlation(wins)
         rows = {}
         for colors in (*COLORS, *PAIRS):
-            group = {deck for deck, own in main_colors.items() if colors in (own, *own)}
+            group = {deck for deck, own in main_colors.items() if _is_in_row(own, colors)}
             share = wilson(len(group) / len(main_colors), len(main_colors))
             rate = win_rate(wins, group, correlation)
             pods = (
@@ -104,7 +103,7 @@ class Playtest:
                 if rate.effective_games
                 else None
             )
-            rows[colors] = ColorRow(colors, len(group), share, rate, pods)
+            rows[colors] = ColorRow(colors, share, rate, pods)
         return rows
 
     def games_in(self, pods: int) -> str:
@@ -150,6 +149,11 @@ class Playtest:
             if card.name in unplayed and not card.is_basic_land
         ]
         return sorted(found, key=lambda each: -each[1])
+
+
+def _is_in_row(main_colors: str, row: str) -> bool:
+    """Tell whether a deck has a row's one colour, or is of exactly its pair."""
+    return row in main_colors if len(row) == 1 else row == main_colors
 
 
 def _win(game: PlayedGame) -> Win:

@@ -179,5 +179,5 @@ SELECT
     coalesce(real.layout, own.layout) AS layout,
     coalesce(own.loyalty, real.loyalty) AS loyalty,
     coalesce(own.defense, real.defense) AS defense,
-    coalesce(real.back_face, own.back_face) AS back_face
+    if(own.oracle_text <> '', coalesce(own.back_face, real.back_face), coalesce(real.back_face, own.back_face)) AS back_face
 FROM both_cards;

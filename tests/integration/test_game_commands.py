@@ -17,10 +17,10 @@ from typer.testing import CliRunner
 
 from draftcal.cli import app
 from pipeline.errors import DraftcalError
-from pipeline.games import engine
+from pipeline.games import engine, runner
 from pipeline.games.cards import read_cards
 from pipeline.games.limits import Limits
-from pipeline.games.runner import GameResult, play_game
+from pipeline.games.runner import Game, GameResult, local_executor, play_game, play_games
 from pipeline.home import Home
 from pipeline.night import NightOptions, run_night
 from tests.conftest import run_draftcal
@@ -102,7 +102,37 @@ def lands_request():
 def test_a_card_that_the_engine_skips_ends_the_game_as_a_crash():
     request = lands_request()
     request["decks"][0][0] = "no such card"
-    assert play_game(json.dumps(request), Limits()) == GameResult(None, cause="crash")
+    result = play_game(json.dumps(request), Limits())
+    assert result == GameResult(
+        None, cause="crash", error="RuntimeError: The engine left a card out of a deck."
+    )
+
+
+def test_a_player_takes_the_choice_that_it_rates_higher_whatever_the_seed():
+    """Left with the seed 7, the engine's players never play a land."""
+    game = engine.start_game(lands_request() | {"seed": 7})
+    for player in (0, 1):
+        game.apply(
+            player, {"type": "MulliganDecision", "data": {"choice": {"type": "Keep"}}}, fast_forward=True
+        )
+    actions = game.actions()
+    assert len(actions) == 8
+    assert actions.index(game.choose_action(0, difficulty=engine.DIFFICULTY)) == 4
+
+
+def test_only_a_game_that_passed_its_limit_is_played_again_under_another(tmp_path, monkeypatch):
+    results = iter([GameResult(0, 9), GameResult(None, cause="time"), GameResult(None, cause="crash")])
+    monkeypatch.setattr(runner, "play_game", lambda request, limits: next(results, GameResult(1, 9)))
+    games = [Game(({"Island": 40}, {"Swamp": 40}), 0, seed) for seed in range(3)]
+
+    def winners(limits):
+        with local_executor(1) as executor:
+            played = play_games(games, read_cards([], {}).rules, limits, executor, tmp_path / "saved.sqlite")
+        return [result.winner for result in played]
+
+    assert winners(Limits(1)) == [0, None, None]
+    assert winners(Limits(1)) == [0, None, 1]
+    assert winners(Limits(2)) == [0, 1, 1]
 
 
 def test_a_game_without_end_is_unfinished(monkeypatch):

@@ -70,6 +70,7 @@ def test_every_basic_land_can_be_played():
         (replace(HERON, mana_cost="{Q}{U}"), "a symbol"),
         (replace(HERON, power=""), "power and toughness"),
         (replace(HERON, power="1.5"), "power and toughness"),
+        (replace(HERON, type_line="Artifact — Vehicle", power=""), "power and toughness"),
         (WALKER, "its loyalty"),
         (replace(HERON, full_name="Tidal Heron // Tidal Roc"), "its other face"),
     ],
@@ -148,13 +149,17 @@ def test_a_custom_card_keeps_its_loyalty_and_its_back():
         },
         pup | {"name": "Mossy Pup", "layout": "transform"},
         pup | {"name": "Vague Pup"},
+        pup | {"name": "Half Pup", "layout": "transform", "back": None},
     ]
     names = [entry["name"] for entry in entries] + [f"Filler {letter}" for letter in "abcdefghijkl"]
     listed = read_cube_list("\n".join(["[CustomCards]", json.dumps(entries), "[Cube]", *names]))
     cards = read_cards(listed.facts, listed.game_facts)
     assert cards.rules["Ferry Sage"][0]["loyalty"] == "4"
     assert cards.rules["Mossy Pup"][1]["name"] == "Mossy Hound"
-    assert cards.unplayable == {"Vague Pup": "it has two faces, and no layout that the engine knows"}
+    assert cards.unplayable == {
+        "Vague Pup": "it has two faces, and no layout that the engine knows",
+        "Half Pup": "no card file gives its other face",
+    }
 
 
 INDEX = CardIndex([HERON, GALE, WALKER, *basic_lands()])
@@ -179,6 +184,9 @@ DEK_ROWS = [(copies, "false", name) for name, copies in DECK.items()] + [(1, "tr
         f"[metadata]\nName=DEMO U\n[Main]\n{MAIN}[Sideboard]\n",
         "NAME:Birds\n13 [DEMO:1] Tidal Heron\n10 [DEMO:2] Misty Gale\n17 [DEMO:3] Island\nSB: 1 [DEMO:4] Ferry Sage",
         "13 Tidal Heron\n10 Misty Gale\n\n17 Island\n",
+        f"{MAIN}\n1 Ferry Sage\n\nMaybeboard\n1 Ferry Sage\n",
+        "Name,Count,Zone\nTidal Heron,13,Main\nMisty Gale,10,Main\nIsland,17,Main\nFerry Sage,1,Side",
+        "Name,Count\nTidal Heron,13\nMisty Gale,10\nIsland,17\n,\nFerry Sage,1",
         "13 Tidal Heron\n\n10 Misty Gale\n\n17 Island\n",
         "Creatures\n13 Tidal Heron\n\nSpells\n10 Misty Gale\n\nLands\n17 Island\n\nSideboard\n1 Ferry Sage",
         "13 Tidal Heron (DEMO) 1\n10 Misty Gale (DEMO) 2\n9 Island (DEMO) 3\n8 Island (DEMO) 4\n",
@@ -198,6 +206,8 @@ def test_a_deck_is_its_main_deck_with_its_lands(text):
         (f"{MAIN}1 Tidal Herron", "Did you mean"),
         ("13 Tidal Heron\n10 Misty Gale\n\n17 Island\n\n1 Ferry Sage", "line 5 is empty"),
         (f"{MAIN}\n# For later\n1 Ferry Sage", "may start another board"),
+        ("13 Tidal Heron\n10 Misty Gale\n16 Island\n\n6 Ferry Sage", "line 4 is empty"),
+        ("40 Tidal Heron\n\n20 Island", "line 2 is empty"),
         ("", "has 0 cards"),
     ],
 )
