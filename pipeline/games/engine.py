@@ -25,6 +25,7 @@ DIFFICULTY = "Easy"  # from "Medium" on, the players search against the clock, s
 PLAYER_VERSION = 2  # raise it when the same decks and seed give another game, and run the trials again
 MOST_TURNS = 200  # of both players together, which is more than their libraries last
 MOST_ACTIONS = 1000  # in one turn, after which the players are taken to be in a loop
+MOST_CHOICES = 40  # in one turn, after which a player passes, since it would repeat a free action for ever
 STUCK_SECONDS = 60  # with WALL_TO_CPU times its limit, the time after which a game that uses no CPU is ended
 WALL_TO_CPU = 30
 STARTED = "started"
@@ -198,6 +199,9 @@ class _Player:
         self._game = game
         self._number = number
         self._lands: Counter[str] = Counter()  # those that it has played, by name
+        self._choices: Counter[int] = (
+            Counter()
+        )  # the times that it was asked what to cast or activate, by turn
 
     def act(self, prompt: Mapping[str, Any]) -> Any:
         if prompt["type"] == "Priority":
@@ -207,9 +211,12 @@ class _Player:
                 return self._least_played(lands)
             if all(action.kind == _PASS["type"] for action in actions):
                 return _PASS
+            self._choices[self._game.turn] += 1
         return self._game.choose_action(self._number, difficulty=DIFFICULTY)
 
     def _is_at_a_stop(self) -> bool:
+        if self._choices[self._game.turn] >= MOST_CHOICES:
+            return False
         stack = self._game.stack()
         if stack:
             return stack[-1]["controller"] != self._number
