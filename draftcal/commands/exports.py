@@ -53,9 +53,8 @@ def export(
 
     folder = Home.at(home)
     format_ = format_named(format_name)
-    check_outputs(
-        {"--out": out}, folder, overwrite=True
-    )  # whether it may be replaced depends on the new text
+    # Whether an existing file may be replaced depends on the new text, so `write_noted` checks that.
+    check_outputs({"--out": out}, folder, overwrite=True)
     calibrator = live_calibrator(
         folder, load_settings(folder.settings_file), set_code, pod.value, basic_lands
     )

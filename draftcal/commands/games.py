@@ -1,7 +1,5 @@
 """The commands that play games on the rules engine."""
 
-import json
-from collections import Counter
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -61,7 +59,7 @@ def match(
     set_code: SetOption,
     games: Annotated[int, typer.Option(min=1, max=100_000, metavar="N", help="How many games to play.")] = 20,
     seed: SeedOption = 0,
-    is_json: JsonOption = False,
+    json: JsonOption = False,
     cores: CoresOption = None,
     dask_scheduler: DaskOption = None,
     time_limit: TimeLimitOption = Limits.cpu_seconds,
@@ -72,47 +70,15 @@ def match(
     """Play two decks against each other on the rules engine."""
     require_engine()
 
-    from pipeline.games.runner import causes_in_words
-    from pipeline.games.win_rates import wilson
+    from draftcal.match_output import as_json, summary
     from pipeline.play.match import play_match, read_match
 
     folder = Home.at(home)
+    limits = Limits(time_limit, memory_limit)
     this_match = read_match(folder, set_code, (first, second))
     with _executor(folder, cores, dask_scheduler) as executor:
-        results = play_match(folder, this_match, games, seed, Limits(time_limit, memory_limit), executor)
-    outcomes = Counter(result.outcome(0) for result in results)
-    causes = Counter(result.cause for result in results if result.cause)
-    finished = games - outcomes["unfinished"]
-    rate = wilson(outcomes["win"] / finished, finished) if finished else None
-    if is_json:
-        answer = {
-            "wins": outcomes["win"],
-            "losses": outcomes["loss"],
-            "unfinished": outcomes["unfinished"],
-            "win_rate": rate.estimate if rate else None,
-            "win_rate_low": rate.low if rate else None,
-            "win_rate_high": rate.high if rate else None,
-            "causes": causes,
-            "unplayable": this_match.unplayable,
-        }
-        print(json.dumps(answer, indent=2))
-        return
-    print(
-        printable(
-            f"{first.name} won {outcomes['win']:,} and lost {outcomes['loss']:,} against {second.name}."
-        )
-    )
-    if causes:
-        print(f"Unfinished: {causes_in_words(causes)}.")
-    if this_match.unplayable:
-        print(f"Cards that the engine cannot play, which basic lands replaced: {len(this_match.unplayable)}.")
-    if rate:
-        print(
-            f"Its win rate is {rate.estimate:.0%}, with a 95% interval of {rate.low:.0%} to {rate.high:.0%}."
-        )
-        if rate.low <= 0.5 <= rate.high:
-            print("These games do not show that either deck is better.")
-        print("The engine played both decks, so this is not a forecast for people.")
+        score = play_match(folder, this_match, games, seed, limits, executor)
+    print(as_json(score, this_match) if json else summary(score, this_match))
 
 
 @app.command()

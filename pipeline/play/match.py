@@ -15,7 +15,8 @@ from pipeline.errors import NotEnoughDataError, RefusedFileError
 from pipeline.games.cards import basic_lands, read_cards
 from pipeline.games.engine import Rules
 from pipeline.games.limits import Limits
-from pipeline.games.runner import Game, GameResult, game_seed, play_games
+from pipeline.games.runner import Game, game_seed, play_games
+from pipeline.games.win_rates import Interval, wilson
 from pipeline.home import Home
 from pipeline.play.game_cards import published_cards, report_unplayable
 from pipeline.progress import log
@@ -27,9 +28,24 @@ FEWEST_LANDS = 10  # below which a list is likelier to be a pool than a deck
 
 @dataclass(frozen=True)
 class Match:
+    titles: tuple[str, str]
     decks: tuple[dict[str, int], dict[str, int]]  # as they are played
     rules: Mapping[str, Rules]
     unplayable: Mapping[str, str]  # the files' cards that are not in the decks, with the reason
+
+
+@dataclass(frozen=True)
+class Score:
+    """The first deck's."""
+
+    wins: int
+    losses: int
+    causes: Counter[str]  # of the unfinished games
+
+    @property
+    def win_rate(self) -> Interval | None:
+        finished = self.wins + self.losses
+        return wilson(self.wins / finished, finished) if finished else None
 
 
 def read_match(home: Home, set_code: str, paths: Sequence[Path]) -> Match:
@@ -46,7 +62,7 @@ def read_match(home: Home, set_code: str, paths: Sequence[Path]) -> Match:
     decks = []
     for path, deck in zip(paths, listed, strict=True):
         decks.append(_playable(path.name, deck, by_name, read.unplayable))
-    return Match((decks[0], decks[1]), read.rules, read.unplayable)
+    return Match((paths[0].name, paths[1].name), (decks[0], decks[1]), read.rules, read.unplayable)
 
 
 def _read_deck_file(path: Path, index: CardIndex) -> dict[str, int]:
@@ -76,19 +92,26 @@ def _playable(
     return dict(playable)
 
 
-def play_match(
-    home: Home, match: Match, count: int, seed: int, limits: Limits, executor: Executor
-) -> list[GameResult]:
+def play_match(home: Home, match: Match, count: int, seed: int, limits: Limits, executor: Executor) -> Score:
     """Play so many games, which the decks start in turn. Their results are in the home until all are played."""
     games = [Game(match.decks, number % 2, game_seed(seed, number)) for number in range(count)]
-    identity = ([sorted(deck.items()) for deck in match.decks], count, seed)
-    saved = home.matches / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}.sqlite"
+    saved = _saved_file(home, match, seed)
+    results = play_games(games, match.rules, limits, executor, saved)
+    if saved:
+        saved.unlink(missing_ok=True)
+    winners = Counter(result.winner for result in results)
+    causes = Counter(result.cause for result in results if result.cause)
+    return Score(winners[0], winners[1], causes)
+
+
+def _saved_file(home: Home, match: Match, seed: int) -> Path | None:
+    """Make the file for a match's results, unless the home cannot be written."""
+    identity = repr(([sorted(deck.items()) for deck in match.decks], seed))
+    path = home.matches / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.sqlite"
     try:
         home.matches.mkdir(exist_ok=True)
-        saved.touch()
+        path.touch()
     except OSError:
         log.warning("%s cannot be written, so the match starts again if it is stopped.", home.matches)
-        return play_games(games, match.rules, limits, executor, None)
-    results = play_games(games, match.rules, limits, executor, saved)
-    saved.unlink(missing_ok=True)
-    return results
+        return None
+    return path
