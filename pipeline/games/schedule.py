@@ -5,7 +5,7 @@ def pairings(seats: int, rounds: int) -> list[tuple[int, int]]:
     """Pair the seats, numbered from 1, for the first rounds of a round robin. In an odd pod one seat sits out each."""
     places = seats + seats % 2
     circle = list(range(1, places))
-    pairs = []
+    pairs: list[tuple[int, int]] = []
     for _ in range(min(rounds, places - 1)):
         order = [places, *circle]
         pairs += zip(order[: places // 2], reversed(order), strict=False)
