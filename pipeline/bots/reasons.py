@@ -89,7 +89,7 @@ class PickFacts:
         """List the top-rated cards seen late in this draft's packs. One that came round again is listed once."""
         shape = self.shape
         rating = self.bot.ratings.rating[: self.rated]
-        least = np.quantile(rating, 1 - TOP_SHARE)
+        least = np.sort(rating)[::-1][int(TOP_SHARE * len(rating))]
         packs = {**dict(enumerate(self.state.seen)), len(self.state.pool): self.state.pack}
         lap = shape.pod_size * shape.cards_per_pick
         late: list[int] = []

@@ -37,6 +37,9 @@ UNION
 FROM unlisted ANTI JOIN cube_lists USING (set_code);
 
 CREATE OR REPLACE TABLE cards AS
-SELECT *, coalesce(type_line <> '', false) AS is_known
+SELECT
+    * EXCLUDE (layout, loyalty, defense, back_face),
+    coalesce(type_line <> '', false) AS is_known,
+    layout, loyalty, defense, back_face
 FROM card_facts('set_cards')
 ORDER BY set_code, card;

@@ -103,7 +103,7 @@ def test_every_table_and_column_that_the_manual_names_exists(eventful_home):
         qualified
         - columns
         - keys
-        - {("ratings", "json"), ("ratings", "csv"), ("picks", "csv"), ("cards", "csv")}
+        - {("ratings", "json"), ("ratings", "csv"), ("picks", "csv"), ("cards", "csv"), ("games", "parquet")}
         == set()
     )
 

@@ -33,10 +33,8 @@ function poolColors(pool) {
 }
 
 function leastTopRating() {
-  const ratings = cards.map((card) => card.rating).sort((a, b) => a - b);
-  const position = (1 - TOP_SHARE) * (ratings.length - 1);
-  const below = ratings[Math.floor(position)];
-  return below + (position % 1) * (ratings[Math.ceil(position)] - below);
+  const ratings = cards.map((card) => card.rating).sort((a, b) => b - a);
+  return ratings[Math.floor(TOP_SHARE * ratings.length)];
 }
 
 // What is known at one pick. `seen` has the pack that each pool card came from.
