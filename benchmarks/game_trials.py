@@ -52,7 +52,7 @@ from pipeline.release.published import published_pods
 from pipeline.text.table import has_names, read_table
 from pipeline.text.values import parse_number
 
-GAMES = {"worse": 120, "fifths": 600, "hard": 120, "blend": 160, "pairs": 160}
+GAMES = {"worse": 120, "fifths": 600, "hard": 200, "blend": 400, "pairs": 160}
 LIMITS = Limits(cpu_seconds=60)
 SWAPPED = 8
 SETTINGS = "[calibration]\nfield_pod = false\n[sets.{code}]\noptimise = {optimise}\n"

@@ -27,11 +27,12 @@ RIDGE = 0.03  # a share of the diagonal, added because a covariance from few bat
 HALF_VARIANCE_DRAFTS = 200, 10
 
 ADAM_FEWEST_DRAFTS = 1000
+ADAM_MOST_STEPS = 400
 ADAM_RATE = 0.2  # in prior standard deviations
 
 STAGES = (40, 60, 150, 400, 400)  # iterations of L-BFGS between fresh estimates of the curvature
 PATIENCE = 5
-TOLERANCE = 4e-5  # even of 100,000 drafts, sampling alone moves the log-loss over ten times as much
+TOLERANCE = 2e-5
 MOST_NEWTON_GAIN = 2e-3  # what the gradient may still promise at the end; the estimate errs high
 STOPPED_BY_CALLBACK = 99  # scipy's status
 
@@ -238,7 +239,7 @@ def _adam(objective: Objective, vector: Floats) -> Floats:
     count = len(objective.weights)
     rng = np.random.default_rng(0)
     size = int(2 * np.sqrt(count))
-    steps = 2 * size  # eight passes over the drafts
+    steps = min(2 * size, ADAM_MOST_STEPS)  # eight passes over the drafts, and fewer if they are many
     order = np.concatenate([rng.permutation(count) for _ in range(steps * size // count + 1)])
     mean = np.zeros_like(vector)
     square = np.zeros_like(vector)

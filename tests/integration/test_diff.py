@@ -66,11 +66,11 @@ def test_files_are_compared_without_their_home(changed, tmp_path):
     assert move["cause"].partition(":")[0] == "the fit"
 
 
-def test_another_seed_moves_hardly_anything(own_home):
+def test_another_seed_moves_nothing(own_home):
     configure(own_home, "seed = 1")
     update(own_home)
     found = diff(own_home)
-    assert len(found["moves"]) <= 1  # with so few pods, the loop's own noise has a long tail
+    assert found["moves"] == []
     assert found["changes"] == ["settings (calibration.seed)"]
 
 
