@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 COLORS = "WUBRG"
 PAIRS = ("WU", "UB", "BR", "RG", "WG", "WB", "UR", "BG", "WR", "UG")
 RARITIES = ("common", "uncommon", "rare", "mythic")
+BETWEEN_TEXTS = "\n//\n"  # of a card's faces
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Card:
     mana_cost: str = ""  # the front face's; "A // B" only where either half can be cast alone
     mana_value: float = 0.0
     type_line: str = ""  # every face, joined by " // "
-    oracle_text: str = ""  # every face, joined by "\n//\n"
+    oracle_text: str = ""  # every face, joined by BETWEEN_TEXTS
     printing_set: str = ""  # upper case
     collector_number: str = ""
     oracle_id: str = ""

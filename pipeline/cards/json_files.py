@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
 from pipeline.cards.boosters import KINDS
-from pipeline.cards.card import Card, Face, GameFacts
+from pipeline.cards.card import BETWEEN_TEXTS, Card, Face, GameFacts
 from pipeline.cards.costs import in_order, parse_cost
 from pipeline.cards.names import FACES, Printing
 from pipeline.errors import RefusedFileError
@@ -112,7 +112,7 @@ def card_of(faces: Sequence[Face], layout: str, mana_value: float | None, **prin
         mana_value=mana_value,
         colors=in_order("".join(colors)),
         type_line=FACES.join(face.type_line for face in faces if face.type_line),
-        oracle_text="\n//\n".join(face.oracle_text for face in faces),
+        oracle_text=BETWEEN_TEXTS.join(face.oracle_text for face in faces),
         power=front.power,
         toughness=front.toughness,
         **printing,

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.bots.drafts import NO_CARD, Drafts
-from pipeline.cards.card import Card
+from pipeline.cards.card import BETWEEN_TEXTS, Card
 from pipeline.demo.seventeenlands import Seat, write_drafts
 from pipeline.demo.world import World
 
@@ -126,7 +126,7 @@ def _faces(card: Card, name: str) -> list[dict[str, Any]]:
         name.split(" // "),
         card.mana_cost.split(" // "),
         card.type_line.split(" // "),
-        card.oracle_text.split("\n//\n"),
+        card.oracle_text.split(BETWEEN_TEXTS),
         fillvalue="",
     )
     keys = ("name", "mana_cost", "type_line", "oracle_text")

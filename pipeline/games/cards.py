@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from pipeline.cards.card import Card, Face, GameFacts
+from pipeline.cards.card import BETWEEN_TEXTS, Card, Face, GameFacts
 from pipeline.cards.costs import LAND_TYPES, in_order
 from pipeline.cards.names import FACES
 from pipeline.games.engine import TWO_FACED_LAYOUTS, Rules, UnplayableCardError, read_rules
@@ -15,7 +15,6 @@ LONGEST_TEXT = 2000
 _BASIC_MANA = {name: color for color, name in LAND_TYPES.items()}
 _COST = re.compile(r"(\{(\d{1,7}|[WUBRGCSX]|[2CWUBRG]/[WUBRG](/P)?|[WUBRG]/P)\})*")
 _FIGURE = re.compile(r"-?\d{1,4}|(\d\+)?\*(\+\d)?|\d-\*")
-_ADDED_FACES = "\n//\n"
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ def faces_of(card: Card, facts: GameFacts) -> list[Face]:
         mana_cost=card.mana_cost.split(FACES)[0],
         colors=None if FACES in card.name else card.colors,
         type_line=card.front_type,
-        oracle_text=card.oracle_text.split(_ADDED_FACES)[0],
+        oracle_text=card.oracle_text.split(BETWEEN_TEXTS)[0],
         power=card.power,
         toughness=card.toughness,
         loyalty=facts.loyalty or "",

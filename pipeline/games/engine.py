@@ -199,9 +199,7 @@ class _Player:
         self._game = game
         self._number = number
         self._lands: Counter[str] = Counter()  # those that it has played, by name
-        self._choices: Counter[int] = (
-            Counter()
-        )  # the times that it was asked what to cast or activate, by turn
+        self._choices: Counter[int] = Counter()  # of what to cast or activate, by turn
 
     def act(self, prompt: Mapping[str, Any]) -> Any:
         if prompt["type"] == "Priority":

@@ -5,7 +5,6 @@ from dataclasses import fields
 
 from numpy.typing import NDArray
 
-from pipeline.bots.drafts import NO_CARD
 from pipeline.cards.card import Card, GameFacts
 from pipeline.errors import NotEnoughDataError, NotPublishedError
 from pipeline.exports.decklists import Decklist, decklists
@@ -58,5 +57,5 @@ def playable_decks(
     rated: RatedSet, pools: Sequence[Sequence[int]] | NDArray, unplayable: Collection[str]
 ) -> list[Decklist]:
     """Build the best deck of each pool, as if its unplayable cards had not been drafted."""
-    left_out = {place for place, card in enumerate(rated.cards) if card.name in unplayable} | {NO_CARD}
+    left_out = {place for place, card in enumerate(rated.cards) if card.name in unplayable}
     return decklists(rated, [[card for card in pool if card not in left_out] for pool in pools])

@@ -1,6 +1,5 @@
 """A match between two decks from files."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
@@ -12,6 +11,7 @@ from pipeline.cards.deck_files import read_deck
 from pipeline.cards.names import CardIndex
 from pipeline.cards.pools import MAX_BYTES
 from pipeline.errors import NotEnoughDataError, RefusedFileError
+from pipeline.fingerprint import fingerprint
 from pipeline.games.cards import basic_lands, read_cards
 from pipeline.games.engine import Rules
 from pipeline.games.limits import Limits
@@ -106,8 +106,7 @@ def play_match(home: Home, match: Match, count: int, seed: int, limits: Limits, 
 
 def _saved_file(home: Home, match: Match, seed: int) -> Path | None:
     """Make the file for a match's results, unless the home cannot be written."""
-    identity = repr(([sorted(deck.items()) for deck in match.decks], seed))
-    path = home.matches / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.sqlite"
+    path = home.matches / f"{fingerprint(match.decks, seed)[:16]}.sqlite"
     try:
         home.matches.mkdir(exist_ok=True)
         path.touch()
