@@ -52,7 +52,7 @@ from pipeline.release.published import published_pods
 from pipeline.text.table import has_names, read_table
 from pipeline.text.values import parse_number
 
-GAMES = {"worse": 120, "fifths": 600, "hard": 200, "blend": 400, "pairs": 160}
+GAMES = {"worse": 120, "fifths": 600, "hard": 600, "blend": 600, "pairs": 480}
 LIMITS = Limits(cpu_seconds=60)
 SWAPPED = 8
 SETTINGS = "[calibration]\nfield_pod = false\n[sets.{code}]\noptimise = {optimise}\n"
@@ -129,7 +129,7 @@ def pairing(one: TrialSet, first: Decklist, second: Decklist) -> Pairing:
 
 def worse(one: TrialSet, count: int) -> Iterator[Pairing]:
     values = deck_values_of(one.rated)
-    for deck in one.decks(count, seed=6):
+    for deck in one.decks(count, seed=11):
         colors = deck.deck.main_colors
         is_candidate = values.is_spell & values.needs.castable[mask_of(colors)]
         names = [card.name for card, can in zip(one.rated.cards, is_candidate, strict=True) if can]
@@ -143,14 +143,14 @@ def worse(one: TrialSet, count: int) -> Iterator[Pairing]:
 
 
 def fifths(one: TrialSet, count: int) -> Iterator[Pairing]:
-    ranked = sorted(one.decks(5 * count, seed=2), key=one.mean_in_hand)
-    rng = np.random.default_rng(2)
+    ranked = sorted(one.decks(5 * count, seed=12), key=one.mean_in_hand)
+    rng = np.random.default_rng(12)
     for top, bottom in zip(rng.permutation(count), rng.permutation(count), strict=True):
         yield pairing(one, ranked[-1 - top], ranked[bottom])
 
 
 def pairs(one: TrialSet, count: int) -> Iterator[Pairing]:
-    decks = [deck for deck in one.decks(4 * count, seed=3) if deck.deck.main_colors in one.pair_rates]
+    decks = [deck for deck in one.decks(4 * count, seed=13) if deck.deck.main_colors in one.pair_rates]
     pairings = (pairing(one, *two) for two in zip(decks[::2], decks[1::2], strict=False))
     yield from [each for each in pairings if each.colors[0] != each.colors[1]][:count]
 
@@ -173,11 +173,11 @@ def in_one_pod(
 
 def hard(one: TrialSet, count: int) -> Iterator[Pairing]:
     bots = at_difficulty(one.rated.bot(), "hard"), at_difficulty(one.rated.bot(), "easy")
-    return in_one_pod(one, count, 4, bots, (one.rated, one.rated))
+    return in_one_pod(one, count, 14, bots, (one.rated, one.rated))
 
 
 def blend(one: TrialSet, count: int) -> Iterator[Pairing]:
-    return in_one_pod(one, count, 5, (one.optimised.bot(), one.rated.bot()), (one.optimised, one.rated))
+    return in_one_pod(one, count, 15, (one.optimised.bot(), one.rated.bot()), (one.optimised, one.rated))
 
 
 TRIALS: dict[str, Callable[[TrialSet, int], Iterator[Pairing]]] = {
@@ -193,7 +193,8 @@ Played = list[tuple[Pairing, GameResult]]
 
 def play(name: str, one: TrialSet, count: int, work: Path) -> Played:
     pairings = list(TRIALS[name](one, count))
-    games = [Game(each.decks, number % 2, game_seed(number)) for number, each in enumerate(pairings)]
+    place = f"{name} {one.rated.set_code}".encode()
+    games = [Game(each.decks, number % 2, game_seed(*place, number)) for number, each in enumerate(pairings)]
     with local_executor(core_count()) as executor:
         results = play_games(games, one.cards.rules, LIMITS, executor, work / "games.sqlite")
     return list(zip(pairings, results, strict=True))
