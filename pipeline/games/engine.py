@@ -37,6 +37,9 @@ _STOPS = ("PreCombatMain", "DeclareBlockers", "PostCombatMain", "End")  # and wh
 _MEDIAN_SEED = 62  # whose first random number is 0.501, so that a player who cannot decide acts
 _PASS = {"type": "PassPriority"}
 _GAPS = ("Unimplemented", "Unrecognized", "Unknown")
+_PLAYER_CONTROL = ("ControlNextTurn", "ControlPlayersDuringOwnLibrarySearch")
+# What is left of a target whose description was not understood. Anything fits it, even a player.
+_LOST_TARGET: dict[str, Any] = {"type": "Typed", "type_filters": [], "controller": None, "properties": []}
 
 Rules = list[dict[str, Any]]  # the engine's reading of each face of a card
 
@@ -111,12 +114,16 @@ def _atomic_card(face: Face, layout: str) -> dict[str, Any]:
 def _refuse_gaps(parsed: Mapping[str, Any], face: Face) -> None:
     if not parsed["card_type"]["core_types"]:
         raise UnplayableCardError("the engine does not know its type")
-    if any(map(_is_gap, _objects_in(parsed))):
+    parts = list(_objects_in(parsed))
+    if any(_is_of_kind(part, _GAPS) for part in parts):
         raise UnplayableCardError("the engine does not implement part of its text")
+    if any(_is_of_kind(part, _PLAYER_CONTROL) for part in parts):
+        raise UnplayableCardError("the engine's players cannot choose for another player")
+    has_lost_target = any(part.get("target") == _LOST_TARGET for part in parts)
     is_aura = "Aura" in parsed["card_type"]["subtypes"]
     has_enchant = any("Enchant" in keyword for keyword in parsed["keywords"])
     has_cleave = face.oracle_text.startswith("Cleave ") or "\nCleave " in face.oracle_text
-    if parsed.get("parse_warnings") or (is_aura and not has_enchant) or has_cleave:
+    if parsed.get("parse_warnings") or has_lost_target or (is_aura and not has_enchant) or has_cleave:
         raise UnplayableCardError("the engine would pass over part of its text")
 
 
@@ -129,9 +136,9 @@ def _objects_in(value: Any) -> Iterator[Mapping[str, Any]]:
             yield from _objects_in(each)
 
 
-def _is_gap(part: Mapping[str, Any]) -> bool:
-    """Tell whether this stands for text that was not understood. Its kind is under `type`, or is its one key."""
-    return any(kind in _GAPS for kind in (part.get("type"), *part))
+def _is_of_kind(part: Mapping[str, Any], kinds: Sequence[str]) -> bool:
+    """Tell whether a part of a card's rules is of one of these kinds. Its kind is under `type`, or is its one key."""
+    return any(kind in kinds for kind in (part.get("type"), *part))
 
 
 def game_request(decks: Sequence[Mapping[str, int]], rules: Mapping[str, Rules], seed: int) -> str:

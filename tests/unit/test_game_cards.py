@@ -26,6 +26,8 @@ PUP = {
     "toughness": "1",
 }
 HOUND = {"name": "Mossy Hound", "type_line": "Creature — Wolf", "power": "4", "toughness": "3"}
+LOST_TARGET = "Misty Gale deals 2 damage to target attacking, blocking, or tapped creature."
+CONTROLLED_SEARCH = "You control your opponents while they're searching their libraries."
 
 
 def rules_of(card, facts=None):
@@ -63,6 +65,9 @@ def test_every_basic_land_can_be_played():
         (replace(HERON, oracle_text="When this creature enters, frobnicate twice."), "does not implement"),
         (replace(HERON, oracle_text="Whenever you frobnicate, draw a card."), "does not implement"),
         (replace(GALE, oracle_text="Cleave {2}{U}\nDestroy target [attacking] creature."), "pass over"),
+        (replace(GALE, oracle_text=LOST_TARGET), "pass over"),
+        (replace(GALE, oracle_text="You control target player during their next turn."), "another player"),
+        (replace(HERON, oracle_text=CONTROLLED_SEARCH), "another player"),
         (replace(GALE, type_line="Contraption"), "does not know its type"),
         (replace(GALE, oracle_text=""), "its rules text"),
         (replace(GALE, oracle_text="Draw a card. " * 200), "over 2,000 characters"),
