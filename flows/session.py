@@ -8,10 +8,11 @@ import os
 import secrets
 import subprocess
 import sys
+import threading
 import tomllib
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -174,6 +175,10 @@ def dask_executor(address: str, check: Callable[[], None]) -> Iterator[Executor]
                 "Give each worker the same versions of everything."
             ) from error
         executor = client.get_executor(pure=False)
+        is_done = threading.Event()
+        threading.Thread(
+            target=_cancel_without_workers, args=(client, executor, is_done), daemon=True
+        ).start()
         try:
             yield executor
         except (CancelledError, KilledWorker) as error:
@@ -181,7 +186,18 @@ def dask_executor(address: str, check: Callable[[], None]) -> Iterator[Executor]
                 f"The Dask cluster at {address} stopped working. Start it, and run the command again to finish."
             ) from error
         finally:
+            is_done.set()
             executor.shutdown(wait=False)
+
+
+def _cancel_without_workers(client: "Client", executor: Executor, is_done: threading.Event) -> None:
+    """Cancel an executor's work once its cluster has had no worker for a while, since Dask would wait for ever."""
+    with suppress(Exception):  # a client that is closed, or has lost its scheduler, cancels its work itself
+        while not is_done.wait(1):
+            try:
+                client.wait_for_workers(1, timeout=DASK_SECONDS)
+            except TimeoutError:
+                executor.shutdown(wait=False)
 
 
 def export_prefect_settings() -> None:

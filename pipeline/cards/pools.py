@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pipeline.cards.costs import LAND_TYPES
+from pipeline.cards.basic_lands import basic_lands
 from pipeline.cards.names import CardIndex, name_key
 from pipeline.errors import DraftcalError, RefusedFileError
 from pipeline.text.table import CsvHeader, CsvRow, CsvTable, column_key, has_names, is_blank, read_table
@@ -22,9 +22,7 @@ UNKNOWN_SHOWN = 10
 COUNT_WORDS = ("quantity", "qty", "count", "copies", "amount")
 _OF_COPIES = ("card", "cards", "total", "number", "no", "#", "of", "in", "pool", "deck", "owned")
 
-BASICS = {
-    name_key(snow + name) for name in (*LAND_TYPES.values(), "Wastes") for snow in ("", "Snow-Covered ")
-}
+BASICS = {name_key(card.name) for card in basic_lands()}
 _SECTIONS = (
     "deck|main|main ?deck|mainboard|side ?board|pool|companion|commander|about|name|card|card name|"
     "creatures?|spells?|lands?|instants?|sorcer(?:y|ies)|artifacts?|enchantments?|planeswalkers?|other"

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from pipeline.cards.basic_lands import basic_lands
 from pipeline.cards.card import BETWEEN_TEXTS, Card, Face, GameFacts
 from pipeline.cards.costs import LAND_TYPES, in_order
 from pipeline.cards.names import FACES
@@ -12,7 +13,6 @@ from pipeline.games.engine import TWO_FACED_LAYOUTS, Rules, UnplayableCardError,
 
 LONGEST_TEXT = 2000
 
-_BASIC_MANA = {name: color for color, name in LAND_TYPES.items()}
 _COST = re.compile(r"(\{(\d{1,7}|[WUBRGCSX]|[2CWUBRG]/[WUBRG](/P)?|[WUBRG]/P)\})*")
 _FIGURE = re.compile(r"-?\d{1,4}|(\d\+)?\*(\+\d)?|\d-\*")
 
@@ -23,16 +23,6 @@ class GameCards:
 
     rules: Mapping[str, Rules]
     unplayable: Mapping[str, str]  # with the reason
-
-
-def basic_lands() -> list[Card]:
-    cards = [Card("Wastes", type_line="Basic Land", oracle_text="{T}: Add {C}.")]
-    cards.append(Card("Snow-Covered Wastes", type_line="Basic Snow Land", oracle_text="{T}: Add {C}."))
-    for name, color in _BASIC_MANA.items():
-        text = f"({{T}}: Add {{{color}}}.)"
-        cards.append(Card(name, type_line=f"Basic Land — {name}", oracle_text=text))
-        cards.append(Card(f"Snow-Covered {name}", type_line=f"Basic Snow Land — {name}", oracle_text=text))
-    return cards
 
 
 def read_cards(cards: Iterable[Card], game_facts: Mapping[str, GameFacts]) -> GameCards:
@@ -93,7 +83,7 @@ def _require_facts(face: Face) -> None:
         raise UnplayableCardError("no card file gives its loyalty")
     if "Battle" in types and not face.defense.isdecimal():
         raise UnplayableCardError("no card file gives its defense")
-    if not face.oracle_text and not {"Creature", *_BASIC_MANA} & set(types):
+    if not face.oracle_text and not {"Creature", *LAND_TYPES.values()} & set(types):
         raise UnplayableCardError("no card file gives its rules text")
     if len(face.oracle_text) > LONGEST_TEXT:
         raise UnplayableCardError(f"its rules text is over {LONGEST_TEXT:,} characters")

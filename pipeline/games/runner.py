@@ -124,7 +124,7 @@ def _by_deck(result: GameResult, game: Game) -> GameResult:
 
 def play_game(request: str, limits: Limits) -> GameResult:
     """Play one game in a new process, which is killed if it passes a limit."""
-    engine.require_engine()
+    engine.require_engine()  # a cluster's worker can have joined since the command checked
     command = [sys.executable, "-P", "-m", engine.__name__, str(limits.cpu_seconds)]
     with tempfile.TemporaryFile() as source:
         source.write(request.encode())

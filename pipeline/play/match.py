@@ -6,13 +6,14 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 
+from pipeline.cards.basic_lands import basic_lands
 from pipeline.cards.card import Card
 from pipeline.cards.deck_files import read_deck
 from pipeline.cards.names import CardIndex
 from pipeline.cards.pools import MAX_BYTES
 from pipeline.errors import NotEnoughDataError, RefusedFileError
 from pipeline.fingerprint import fingerprint
-from pipeline.games.cards import basic_lands, read_cards
+from pipeline.games.cards import read_cards
 from pipeline.games.engine import Rules
 from pipeline.games.limits import Limits
 from pipeline.games.runner import Game, game_seed, play_games

@@ -2,11 +2,13 @@
 
 import json
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from importlib.metadata import PackageNotFoundError
 
@@ -16,6 +18,7 @@ import pytest
 from typer.testing import CliRunner
 
 from draftcal.cli import app
+from flows import session
 from pipeline.errors import DraftcalError
 from pipeline.games import engine, runner
 from pipeline.games.cards import read_cards
@@ -197,6 +200,24 @@ def test_a_stopped_match_resumes_and_ends_as_it_does_on_a_dask_cluster(cube):
         on_cluster = match(cube, *options, "--dask-scheduler", cluster.scheduler_address)
     assert on_cluster == json.loads(resumed.stdout)
     assert len(stream.data) == 7
+
+
+def test_a_match_stops_when_its_cluster_has_lost_every_worker(cube, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(session, "DASK_SECONDS", 2)
+    options = ("giants.txt", "words.txt", "--games", 50, "--home", cube.root)
+    with (
+        distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        arguments = match_arguments(cube, *options, "--dask-scheduler", cluster.scheduler_address)
+        running = thread.submit(CliRunner().invoke, app, list(map(str, arguments)))
+        while not saved_games(cube.matches) and not running.done():
+            time.sleep(0.02)
+        cluster.scale(0)
+        assert "stopped working. Start it, and run the command again" in str(running.result().exception)
+    assert 0 < saved_games(cube.matches) < 50
+    shutil.rmtree(cube.matches)
 
 
 def test_a_playtest_writes_both_seats_of_each_game_and_plays_none_twice(calibrated_home, tmp_path):

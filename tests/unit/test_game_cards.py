@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from pipeline.cards.basic_lands import basic_lands
 from pipeline.cards.card import Card, Face, GameFacts
 from pipeline.cards.cube_list import read_cube_list
 from pipeline.cards.deck_files import read_deck
@@ -13,7 +14,7 @@ from pipeline.cards.json_files import read_mtgjson, read_scryfall
 from pipeline.cards.names import CardIndex
 from pipeline.errors import RefusedFileError
 from pipeline.games import engine
-from pipeline.games.cards import basic_lands, faces_of, read_cards
+from pipeline.games.cards import faces_of, read_cards
 
 HERON = Card("Tidal Heron", "common", "U", "{1}{U}", 2, "Creature — Bird", "Flying", power="2", toughness="1")
 GALE = Card("Misty Gale", "common", "U", "{U}", 1, "Instant", "Draw a card.")
