@@ -268,16 +268,21 @@ def _custom_facts(custom: draftmancer_list.CustomCard) -> Card:
 
 
 def _custom_face(custom: draftmancer_list.CustomCard) -> Face:
-    subtypes = " ".join(map(str, custom.subtypes))
+    types = _capitalised(custom.type)
+    subtypes = _capitalised(" ".join(map(str, custom.subtypes)))
     figures = {name: getattr(custom, name) for name in ("power", "toughness", "loyalty", "defense")}
     return Face(
         tidy_name(custom.name),
         mana_cost=custom.cost_in_braces,
         colors=in_order("".join(custom.colors)) if "colors" in custom.model_fields_set else None,
-        type_line=f"{custom.type} — {subtypes}" if custom.type and subtypes else custom.type,
+        type_line=f"{types} — {subtypes}" if types and subtypes else types,
         oracle_text=str(custom.oracle_text or ""),
-        **{name: str(figure) for name, figure in figures.items() if figure is not None},
+        **{name: str(figure).removesuffix(".0") for name, figure in figures.items() if figure is not None},
     )
+
+
+def _capitalised(words: str) -> str:
+    return " ".join(word[0].upper() + word[1:] for word in words.split())
 
 
 def _game_facts(custom: draftmancer_list.CustomCard) -> GameFacts:

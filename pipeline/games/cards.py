@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from pipeline.cards.basic_lands import basic_lands
@@ -10,10 +10,10 @@ from pipeline.cards.card import BETWEEN_TEXTS, Card, Face, GameFacts
 from pipeline.cards.costs import LAND_TYPES, in_order
 from pipeline.cards.names import FACES
 from pipeline.games.engine import TWO_FACED_LAYOUTS, Rules, UnplayableCardError, read_rules
+from pipeline.games.rules_text import as_printed, has_unknown_symbol, is_known_cost
 
 LONGEST_TEXT = 2000
 
-_COST = re.compile(r"(\{(\d{1,7}|[WUBRGCSX]|[2CWUBRG]/[WUBRG](/P)?|[WUBRG]/P)\})*")
 _FIGURE = re.compile(r"-?\d{1,4}|(\d\+)?\*(\+\d)?|\d-\*")
 
 
@@ -25,15 +25,17 @@ class GameCards:
     unplayable: Mapping[str, str]  # with the reason
 
 
-def read_cards(cards: Iterable[Card], game_facts: Mapping[str, GameFacts]) -> GameCards:
-    """Have the engine read these cards, and the basic lands."""
+def read_cards(
+    cards: Iterable[Card], game_facts: Mapping[str, GameFacts], custom: Collection[str] = ()
+) -> GameCards:
+    """Have the engine read these cards, and the basic lands. `custom` names those whose text is a designer's."""
     rules = {}
     unplayable = {}
     by_name = {card.name: card for card in (*cards, *basic_lands())}
     for name, card in sorted(by_name.items()):
         facts = game_facts.get(name, GameFacts())
         try:
-            rules[name] = read_rules(faces_of(card, facts), facts.layout or "")
+            rules[name] = read_rules(faces_of(card, facts), facts.layout or "", is_custom=name in custom)
         except UnplayableCardError as error:
             unplayable[name] = str(error)
     return GameCards(rules, unplayable)
@@ -65,7 +67,18 @@ def faces_of(card: Card, facts: GameFacts) -> list[Face]:
         raise UnplayableCardError("no card file gives its other face")
     for face in faces:
         _require_facts(face)
-    return [replace(face, colors=in_order(face.mana_cost)) if face.colors is None else face for face in faces]
+    return list(map(_as_printed, faces))
+
+
+def _as_printed(face: Face) -> Face:
+    cost = as_printed(face.mana_cost)
+    text = as_printed(face.oracle_text)
+    if not is_known_cost(cost):
+        raise UnplayableCardError("its cost has a symbol that the engine does not know")
+    if has_unknown_symbol(text, face.name):
+        raise UnplayableCardError("its text has a symbol that is not written as {2}{R} or {T} is")
+    colors = in_order(cost) if face.colors is None else face.colors
+    return replace(face, mana_cost=cost, colors=colors, oracle_text=text)
 
 
 def _has_another_face(card: Card, facts: GameFacts) -> bool:
@@ -87,5 +100,3 @@ def _require_facts(face: Face) -> None:
         raise UnplayableCardError("no card file gives its rules text")
     if len(face.oracle_text) > LONGEST_TEXT:
         raise UnplayableCardError(f"its rules text is over {LONGEST_TEXT:,} characters")
-    if not _COST.fullmatch(face.mana_cost):
-        raise UnplayableCardError("its cost has a symbol that the engine does not know")

@@ -10,11 +10,13 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
 from typing import TYPE_CHECKING, Any
 
 from pipeline.cards.card import Face
 from pipeline.errors import DraftcalError
+from pipeline.games.rules_text import clauses, without_reminders
 
 if TYPE_CHECKING:
     import phase
@@ -38,8 +40,8 @@ _MEDIAN_SEED = 62  # whose first random number is 0.501, so that a player who ca
 _PASS = {"type": "PassPriority"}
 _GAPS = ("Unimplemented", "Unrecognized", "Unknown")
 _PLAYER_CONTROL = ("ControlNextTurn", "ControlPlayersDuringOwnLibrarySearch")
-# What is left of a target whose description was not understood. Anything fits it, even a player.
-_LOST_TARGET: dict[str, Any] = {"type": "Typed", "type_filters": [], "controller": None, "properties": []}
+_NO_FILTER: dict[str, Any] = {"type": "Typed", "type_filters": [], "controller": None, "properties": []}
+_TEXT_KEYS = ("oracle_text", "non_ability_text", "description", "mode_descriptions")
 
 Rules = list[dict[str, Any]]  # the engine's reading of each face of a card
 
@@ -63,41 +65,47 @@ def require_engine() -> None:
         )
 
 
-def read_rules(faces: Sequence[Face], layout: str) -> Rules:
-    """Have the engine read a card. One of which it would leave out any part is refused.
-
-    The builder for two-faced cards finds keywords in the text. The other is told them, and passes over a line
-    that it is told is a keyword, whether or not it knows that keyword.
-    """
-    import phase
-
+def read_rules(faces: Sequence[Face], layout: str, *, is_custom: bool = False) -> Rules:
+    """Have the engine read a card. One of which it would leave out any part is refused."""
     rules = []
     for face in faces:
-        try:
-            parsed = phase.build_oracle_face_multi(_atomic_card(face, layout), None)
-        except BaseException as error:
-            if isinstance(error, KeyboardInterrupt | SystemExit):  # a panic in Rust is no Exception either
-                raise
-            raise UnplayableCardError("the engine fails on its text") from error
+        parsed = _parse(face, layout)
         _refuse_gaps(parsed, face)
+        if is_custom:
+            _refuse_ignored_clauses(face, layout)
         rules.append(parsed)
     if len(rules) == 1:
         return rules
     return [parsed | {"layout": layout, "face_index": index} for index, parsed in enumerate(rules)]
 
 
+def _parse(face: Face, layout: str) -> dict[str, Any]:
+    """Parse a face with the builder for two-faced cards, which finds keywords in the text.
+
+    The other builder is told them, and passes over a line that it is told is a keyword, whether or not it knows it.
+    """
+    import phase
+
+    try:
+        return phase.build_oracle_face_multi(_atomic_card(face, layout), None)
+    except BaseException as error:
+        if isinstance(error, KeyboardInterrupt | SystemExit):  # a panic in Rust is no Exception either
+            raise
+        raise UnplayableCardError("the engine fails on its text") from error
+
+
 def _atomic_card(face: Face, layout: str) -> dict[str, Any]:
     """Describe a face as MTGJSON does."""
-    kinds, *subtypes = re.split(" [—–-] ", face.type_line)
+    kinds, subtypes = _type_words(face)
     return {
         "name": face.name,
         "manaCost": face.mana_cost or None,
         "text": face.oracle_text or None,
         "layout": layout or "normal",
         "type": face.type_line,
-        "types": [word for word in kinds.split() if word not in _SUPERTYPES],
-        "supertypes": [word for word in kinds.split() if word in _SUPERTYPES],
-        "subtypes": " ".join(subtypes).split(),
+        "types": [word for word in kinds if word not in _SUPERTYPES],
+        "supertypes": [word for word in kinds if word in _SUPERTYPES],
+        "subtypes": subtypes,
         "power": face.power or None,
         "toughness": face.toughness or None,
         "loyalty": face.loyalty or None,
@@ -111,23 +119,56 @@ def _atomic_card(face: Face, layout: str) -> dict[str, Any]:
     }
 
 
+def _type_words(face: Face) -> tuple[list[str], list[str]]:
+    """Give the words before a type line's dash, and those after it."""
+    kinds, *subtypes = re.split(" [—–-] ", face.type_line)
+    return kinds.split(), " ".join(subtypes).split()
+
+
 def _refuse_gaps(parsed: Mapping[str, Any], face: Face) -> None:
-    if not parsed["card_type"]["core_types"]:
+    types = parsed["card_type"]
+    if not types["core_types"] or len(types["core_types"] + types["supertypes"]) < len(_type_words(face)[0]):
         raise UnplayableCardError("the engine does not know its type")
     parts = list(_objects_in(parsed))
     if any(_is_of_kind(part, _GAPS) for part in parts):
         raise UnplayableCardError("the engine does not implement part of its text")
     if any(_is_of_kind(part, _PLAYER_CONTROL) for part in parts):
         raise UnplayableCardError("the engine's players cannot choose for another player")
-    has_lost_target = any(part.get("target") == _LOST_TARGET for part in parts)
-    is_aura = "Aura" in parsed["card_type"]["subtypes"]
     has_enchant = any("Enchant" in keyword for keyword in parsed["keywords"])
     has_cleave = face.oracle_text.startswith("Cleave ") or "\nCleave " in face.oracle_text
-    if parsed.get("parse_warnings") or has_lost_target or (is_aura and not has_enchant) or has_cleave:
+    is_odd_aura = has_enchant != ("Aura" in types["subtypes"])
+    if parsed.get("parse_warnings") or any(map(_has_lost_its_target, parts)) or is_odd_aura or has_cleave:
         raise UnplayableCardError("the engine would pass over part of its text")
 
 
-def _objects_in(value: Any) -> Iterator[Mapping[str, Any]]:
+def _has_lost_its_target(part: Mapping[str, Any]) -> bool:
+    """Tell whether an effect would apply to anything, since the words for what it applies to were not understood."""
+    target = part.get("target")
+    return target == _NO_FILTER or (part.get("type") == "Pump" and target == {"type": "Any"})
+
+
+def _refuse_ignored_clauses(face: Face, layout: str) -> None:
+    """Refuse a face that the engine reads the same with a clause left out, as it does `and investigate`.
+
+    Real cards are spared, since their few such clauses mostly restate what the engine assumes.
+    """
+    text = without_reminders(face.oracle_text)
+    whole = _meaning(_parse(replace(face, oracle_text=text), layout))
+    for clause in clauses(text):
+        shorter = replace(face, oracle_text=text[: clause.start()] + text[clause.end() :])
+        if _meaning(_parse(shorter, layout)) == whole:
+            raise UnplayableCardError(f'the engine would pass over "{clause[0].strip(" ,.")}"')
+
+
+def _meaning(parsed: dict[str, Any]) -> dict[str, Any]:
+    """Remove the copies of a face's text from its rules."""
+    for part in _objects_in(parsed):
+        for key in _TEXT_KEYS:
+            part.pop(key, None)
+    return parsed
+
+
+def _objects_in(value: Any) -> Iterator[dict[str, Any]]:
     if isinstance(value, dict):
         yield value
         value = list(value.values())

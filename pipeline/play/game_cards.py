@@ -1,7 +1,7 @@
 """A set's cards for games, from the home's own facts, and the decks that hold only those which can be played."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Collection, Mapping, Sequence, Set
+from dataclasses import dataclass, fields
 
 from numpy.typing import NDArray
 
@@ -15,26 +15,60 @@ from pipeline.ratings_file import RatedSet
 from pipeline.warehouse.database import open_release_database
 from pipeline.warehouse.transform import cards_from
 
+_CUSTOM_TEXTS = "SELECT oracle_text FROM printings GROUP BY ALL HAVING bool_and(source = 'custom')"
 
-def published_cards(home: Home, set_code: str) -> tuple[list[Card], dict[str, GameFacts]]:
-    """Read a set's cards from the current release, and the facts of each that only a game needs."""
+
+@dataclass(frozen=True)
+class PublishedCards:
+    """A set's cards in the current release, which can be newer than its ratings."""
+
+    cards: Sequence[Card]
+    game_facts: Mapping[str, GameFacts]
+    custom: Collection[str]  # those whose text is a list's own
+    listed: Set[str]  # empty if the set has no list
+
+
+def published_cards(home: Home, set_code: str) -> PublishedCards:
+    names = [field.name for field in fields(GameFacts)]
     with open_release_database(home.database) as database:
         rows = database.sql("FROM cards WHERE set_code = ?", params=[set_code]).to_arrow_table()
-    names = [field.name for field in fields(GameFacts)]
-    if not set(names) <= set(rows.column_names):
-        raise NotPublishedError(
-            "The current release is from an earlier version, and lacks facts that games need, such as cards' "
-            "other faces. Run `draftcal ingest` with the set's card file, or alone if that is in data/raw."
-        )
-    game_facts = {row["card"]: GameFacts(*map(row.get, names)) for row in rows.to_pylist()}
-    return cards_from(rows), game_facts
+        if not set(names) <= set(rows.column_names):
+            raise NotPublishedError(
+                "The current release is from an earlier version, and lacks facts that games need, such as cards' "
+                "other faces. Run `draftcal ingest` with the set's card file, or alone if that is in data/raw."
+            )
+        listed = database.sql("SELECT card FROM cube_lists WHERE set_code = ?", params=[set_code]).fetchall()
+        custom_texts = {text for (text,) in database.sql(_CUSTOM_TEXTS).fetchall()}
+    cards = cards_from(rows)
+    return PublishedCards(
+        cards,
+        game_facts={row["card"]: GameFacts(*map(row.get, names)) for row in rows.to_pylist()},
+        custom={card.name for card in cards if card.oracle_text in custom_texts},
+        listed={name for (name,) in listed},
+    )
 
 
 def game_cards(home: Home, rated: RatedSet) -> GameCards:
-    """Have the engine read a rated set's cards. A fact that has been loaded since they were rated comes first."""
-    cards, game_facts = published_cards(home, rated.set_code)
-    current = {card.name: card for card in cards if card.is_known}
-    return read_cards((current.get(card.name, card) for card in rated.cards), game_facts)
+    """Have the engine read a rated set's cards, with any rules that have been loaded since they were rated."""
+    published = published_cards(home, rated.set_code)
+    current = {card.name: card for card in published.cards if card.is_known}
+    cards = [current.get(card.name, card) for card in rated.cards]
+    changed = {
+        new.name for old, new in zip(rated.cards, cards, strict=True) if _in_a_draft(old) != _in_a_draft(new)
+    }
+    if published.listed:
+        changed |= published.listed ^ {card.name for card in cards}
+    if changed:
+        raise NotPublishedError(
+            f"{len(changed):,} of the cards of {rated.set_code} have come, gone or changed since it was calibrated, "
+            f"such as {min(changed)}. Run `draftcal calibrate --set {rated.set_code}`, so that the bots know them."
+        )
+    return read_cards(cards, published.game_facts, published.custom)
+
+
+def _in_a_draft(card: Card) -> tuple[str, ...]:
+    """Give the facts by which the bots tell which decks can play a card."""
+    return card.mana_cost, card.colors, card.front_type
 
 
 def report_unplayable(reasons: Mapping[str, str], spells: Collection[str], remedy: str) -> None:

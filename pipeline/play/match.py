@@ -51,15 +51,16 @@ class Score:
 
 def read_match(home: Home, set_code: str, paths: Sequence[Path]) -> Match:
     """Read two decks. A basic land takes the place of each card that the engine cannot play."""
-    cards, game_facts = published_cards(home, set_code)
-    if not cards:
+    published = published_cards(home, set_code)
+    if not published.cards:
         raise NotEnoughDataError(
             f"{home.root} has no cards of {set_code}. Check --set, or ingest its card file."
         )
-    by_name = {card.name: card for card in (*cards, *basic_lands())}
+    by_name = {card.name: card for card in (*published.cards, *basic_lands())}
     index = CardIndex(by_name.values(), load_settings(home.settings_file).cards.aliases)
     listed = [_read_deck_file(path, index) for path in paths]
-    read = read_cards((by_name[name] for deck in listed for name in deck), game_facts)
+    cards = (by_name[name] for deck in listed for name in deck)
+    read = read_cards(cards, published.game_facts, published.custom)
     decks = []
     for path, deck in zip(paths, listed, strict=True):
         decks.append(_playable(path.name, deck, by_name, read.unplayable))

@@ -61,6 +61,10 @@ class ColorRow:
         return in_words(self.colors)
 
     @property
+    def is_common(self) -> bool:
+        return self.share.estimate >= COMMON_SHARE
+
+    @property
     def finding(self) -> str:
         """Say `more` or `fewer` only if it holds when all the page's rows are allowed for."""
         interval = self.win_rate.interval(JOINT_LEVEL)
@@ -113,9 +117,22 @@ class Playtest:
 
     @property
     def pods_to_settle(self) -> int | None:
-        """Estimate the pods that give every common pair's win rate the settled margin."""
-        rows = [self.rows[pair] for pair in PAIRS if self.rows[pair].share.estimate >= COMMON_SHARE]
-        return max((row.pods_to_settle for row in rows if row.pods_to_settle), default=None)
+        """Estimate the pods that give every common pair's win rate the settled margin.
+
+        While more are needed, they are enough for a pair that has been rare so far, and may yet prove common.
+        """
+        rows = [self.rows[pair] for pair in PAIRS]
+        needed = [
+            (row.pods_to_settle, row.share.estimate) for row in rows if row.pods_to_settle and row.is_common
+        ]
+        if not needed:
+            return None
+        pods, share = max(needed)
+        if pods > self.plan.pods and any(
+            not row.is_common and row.share.high >= COMMON_SHARE for row in rows
+        ):
+            return math.ceil(pods * share / COMMON_SHARE)
+        return pods
 
     @property
     def finish_in_words(self) -> str:

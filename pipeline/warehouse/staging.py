@@ -26,7 +26,7 @@ from pipeline.text.decode import read_text
 UNREADABLE = ""  # in place of the hash of a file that cannot be opened
 MAX_NOTES = 5
 LIST_FORMAT = "cube-list"
-LIST_VERSION = 3
+LIST_VERSION = 4
 
 PRINTINGS = TableSpec(
     "printings",

@@ -1,5 +1,6 @@
 """`match` and `playtest`, with real games on the engine."""
 
+import itertools
 import json
 import os
 import shutil
@@ -39,7 +40,12 @@ BOLT = {
     "type": "Sorcery",
     "oracle_text": "Each opponent loses 20 life.",
 }
-ODDITY = {"name": "Odd Relic", "mana_cost": "1", "type": "Artifact", "oracle_text": "Frobnicate"}
+ODDITY = {
+    "name": "Odd Relic",
+    "mana_cost": "1",
+    "type": "Artifact",
+    "oracle_text": "{T}: Draw a card and frobnicate.",
+}
 DECKS = {
     "giants.txt": "20 Roaring Giant\n3 Last Word\n2 Odd Relic\n15 Mountain",
     "words.txt": "4 Last Word\n19 Roaring Giant\n17 Mountain",
@@ -48,16 +54,20 @@ DECKS = {
 }
 
 
+def load_list(home, entries, **options):
+    listed = home.root / "cube.txt"
+    listed.write_text(
+        "\n".join(["[CustomCards]", json.dumps(entries), "[Cube]", *(e["name"] for e in entries)])
+    )
+    run_night(home, NightOptions(paths=[listed], cube="MINE", **options))
+
+
 @pytest.fixture(scope="module")
 def cube(tmp_path_factory):
     """A home with a list of custom cards and no ratings, and some decks of them."""
     home = Home(tmp_path_factory.mktemp("cube"))
     entries = [GIANT, BOLT, ODDITY, *(GIANT | {"name": f"Giant {letter}"} for letter in "ABCDEFGHI")]
-    listed = home.root / "cube.txt"
-    listed.write_text(
-        "\n".join(["[CustomCards]", json.dumps(entries), "[Cube]", *(e["name"] for e in entries)])
-    )
-    run_night(home, NightOptions(paths=[listed], cube="MINE"))
+    load_list(home, entries)
     for name, text in DECKS.items():
         (home.root / name).write_text(text)
     return home
@@ -75,7 +85,7 @@ def test_a_deck_of_custom_cards_beats_a_deck_of_lands_from_either_side(cube):
     result = run_draftcal(*match_arguments(cube, "lands.txt", "giants.txt", "--games", 2), home=cube.root)
     answer = json.loads(result.stdout)
     assert (answer["wins"], answer["losses"], answer["unfinished"]) == (0, 2, 0)
-    assert list(answer["unplayable"]) == ["Odd Relic"]
+    assert answer["unplayable"] == {"Odd Relic": 'the engine would pass over "and frobnicate"'}
     assert "In giants.txt, Mountain takes the place of these cards" in result.stderr
     assert "Odd Relic" in result.stderr
 
@@ -237,6 +247,23 @@ def test_a_playtest_writes_both_seats_of_each_game_and_plays_none_twice(calibrat
     again = run_draftcal(*arguments, home=calibrated_home.root)
     assert "Games that were played before: 4" in again.stderr
     assert pyarrow.parquet.read_table(tmp_path / "games.parquet") == games
+
+
+def test_a_playtest_refuses_a_list_that_has_changed_until_it_is_calibrated(tmp_path):
+    home = Home(tmp_path)
+    home.settings_file.write_text("[calibration]\npods = 200\nfield_pod = false\n[sets.MINE]\nseats = 2")
+    names = ("".join(letters) for letters in itertools.product("BCDFG", "aeiou", "lmnr"))
+    entries = [
+        GIANT | {"name": f"Giant {name}", "mana_cost": f"{number % 3}R"} for number, name in enumerate(names)
+    ]
+    arguments = ["playtest", "--set", "MINE", "--pods", 1, "--games", 1, "--out", tmp_path / "out"]
+    load_list(home, entries, sets=["MINE"])
+    load_list(home, [entries[0] | {"mana_cost": "UU"}, *entries[2:], BOLT])
+    refused = run_draftcal(*arguments, home=home.root, check=False)
+    assert "3 of the cards of MINE have come, gone or changed" in refused.stderr
+    assert "draftcal calibrate --set MINE" in refused.stderr
+    run_night(home, NightOptions(sets=["MINE"]))
+    assert "1 of 1 game finished" in run_draftcal(*arguments, home=home.root).stdout
 
 
 def test_a_playtest_writes_over_no_file_of_the_user_s(calibrated_home, tmp_path):

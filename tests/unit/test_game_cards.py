@@ -1,13 +1,14 @@
 """Cards and decks on their way to the rules engine."""
 
 import io
+import itertools
 import json
 from dataclasses import replace
 
 import pytest
 
 from pipeline.cards.basic_lands import basic_lands
-from pipeline.cards.card import Card, Face, GameFacts
+from pipeline.cards.card import COLORS, Card, Face, GameFacts
 from pipeline.cards.cube_list import read_cube_list
 from pipeline.cards.deck_files import read_deck
 from pipeline.cards.json_files import read_mtgjson, read_scryfall
@@ -69,6 +70,12 @@ def test_every_basic_land_can_be_played():
         (replace(GALE, oracle_text=LOST_TARGET), "pass over"),
         (replace(GALE, oracle_text="You control target player during their next turn."), "another player"),
         (replace(HERON, oracle_text=CONTROLLED_SEARCH), "another player"),
+        (replace(HERON, oracle_text="{U}: Old Name gets +1/+0 until end of turn."), "pass over"),
+        (replace(GALE, type_line="Enchantment", oracle_text="Enchant creature"), "pass over"),
+        (replace(HERON, oracle_text="Kicker 2U"), "a symbol"),
+        (replace(HERON, oracle_text="Cycling {2U}"), "a symbol"),
+        (replace(HERON, mana_cost="{2/U/P}"), "a symbol"),
+        (replace(HERON, type_line="Creature Bird"), "does not know its type"),
         (replace(GALE, type_line="Contraption"), "does not know its type"),
         (replace(GALE, oracle_text=""), "its rules text"),
         (replace(GALE, oracle_text="Draw a card. " * 200), "over 2,000 characters"),
@@ -85,6 +92,75 @@ def test_a_card_that_would_be_played_wrongly_is_named_with_the_reason(card, reas
     cards = rules_of(card)
     assert reason in cards.unplayable[card.name]
     assert card.name not in cards.rules
+
+
+@pytest.mark.parametrize(
+    ("typed", "printed"),
+    [
+        ("Tidal Heron can’t block.", "Tidal Heron can't block."),
+        ("CARDNAME can't block.", "~ can't block."),
+        ("Other\xa0creatures you control get –1/–1.", "Other creatures you control get -1/-1."),
+        ("Flying <i>(It flies.)</i><br>Ward--Pay 2 life.", "Flying (It flies.)\nWard—Pay 2 life."),
+        (
+            "Channel - {1}{u}, Discard this card: Draw a card.",
+            "Channel — {1}{U}, Discard this card: Draw a card.",
+        ),
+        (
+            "When this creature enters, choose one -\r\n* Draw a card.\r\n* Scry 2.",
+            "When this creature enters, choose one —\n• Draw a card.\n• Scry 2.",
+        ),
+        ("Bird spells you cast cost 1 less to cast.", "Bird spells you cast cost {1} less to cast."),
+        ("Kicker {U/W}", "Kicker {W/U}"),
+    ],
+)
+def test_a_text_as_designers_type_it_is_read_as_the_printed_one(typed, printed):
+    (face,) = rules_of(replace(HERON, oracle_text=typed)).rules[HERON.name]
+    assert face["oracle_text"] == printed
+
+
+def test_a_hybrid_symbol_costs_mana_in_either_order():
+    for first, second in itertools.permutations(COLORS, 2):
+        (face,) = rules_of(replace(HERON, mana_cost=f"{{2}}{{{first}/{second}}}")).rules[HERON.name]
+        assert (face["mana_cost"]["generic"], len(face["mana_cost"]["shards"])) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "ignored"),
+    [
+        ("When this creature enters, draw a card and investigate.", "and investigate"),
+        ("Kicker {1}. Flying", "Kicker {1}. Flying"),
+        ("This creature can't block. Ward {2}", "Ward {2}"),
+        ("When this creature enters, draw a card, then investigate.", None),
+        (
+            "Flying (It flies. It is hard to block.)\nWhen it enters, you gain 2 life and draw a card. Scry 1.",
+            None,
+        ),
+    ],
+)
+def test_a_custom_card_is_refused_for_a_clause_that_the_engine_would_ignore(text, ignored):
+    cards = read_cards([replace(HERON, oracle_text=text)], {}, custom=[HERON.name])
+    assert cards.unplayable.get(HERON.name) == (ignored and f'the engine would pass over "{ignored}"')
+
+
+def test_a_custom_card_s_types_are_read_in_any_case():
+    entry = {
+        "mana_cost": "2",
+        "type": "legendary artifact creature",
+        "subtypes": ["bird"],
+        "power": 2.0,
+        "toughness": 1,
+    }
+    entries = [entry | {"name": f"Iron Bird {letter}"} for letter in "ABCDEFGHIJKL"]
+    listed = read_cube_list(
+        "\n".join(["[CustomCards]", json.dumps(entries), "[Cube]", *(e["name"] for e in entries)])
+    )
+    (face,) = read_cards(listed.facts, listed.game_facts).rules["Iron Bird A"]
+    assert face["card_type"] == {
+        "supertypes": ["Legendary"],
+        "core_types": ["Artifact", "Creature"],
+        "subtypes": ["Bird"],
+    }
+    assert face["power"]["value"] == 2
 
 
 def test_a_planeswalker_enters_with_its_loyalty():

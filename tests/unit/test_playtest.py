@@ -1,7 +1,9 @@
 """A playtest's schedule, its intervals, and what its page says of made-up results."""
 
 import json
+import math
 from collections import Counter
+from dataclasses import replace
 from importlib.resources import files
 from itertools import combinations
 
@@ -10,6 +12,7 @@ import pytest
 from scipy import special, stats
 
 from pipeline.bots.simulator import simulate
+from pipeline.cards.card import PAIRS
 from pipeline.games import engine
 from pipeline.games.runner import GameResult
 from pipeline.games.schedule import pairings
@@ -114,6 +117,16 @@ def test_even_results_give_no_finding(drafted):
     test = playtest_with(drafted, lambda colors, number: GameResult(number % 2, 20))
     assert test.findings_in_words == "No colour or pair won more or fewer games than luck explains."
     assert test.pods_to_settle > PODS
+
+
+@pytest.mark.slow
+def test_one_pod_does_not_understate_the_pods_that_would_settle_the_pairs(drafted):
+    """Eight decks show no share below an eighth, and a pair with a twentieth needs the most."""
+    rated, decks, copies = drafted
+    whole = playtest_with((rated, decks[:1], copies), lambda colors, number: GameResult(number % 2, 20))
+    test = replace(whole, plan=replace(whole.plan, pods=1))
+    slowest = max(test.rows[pair].pods_to_settle or 0 for pair in PAIRS)
+    assert test.pods_to_settle == math.ceil(slowest * 2.5)
 
 
 @pytest.mark.slow
