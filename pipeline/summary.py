@@ -44,7 +44,7 @@ def figures(home: Home, record: RunRecord) -> dict[str, str]:
     if record.drafts_at_last_fit and record.drafts_at_last_fit < record.training_drafts:
         added = record.training_drafts - record.drafts_at_last_fit
         rows["Fit"] = (
-            f"It stands: the drafts added since move no card by its error (training drafts: {added:,})."
+            f"It stands: the drafts added since move no card beyond its error (training drafts: {added:,})."
         )
     if record.grades:
         kind = "A card table" if record.has_card_table else "Reviews"
