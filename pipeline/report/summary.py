@@ -204,7 +204,7 @@ def _headlines(run: RunSummary, checks: Sequence[JudgedCheck]) -> list[Headline]
     if run.holdout_top1 is not None:
         error = _top1_error(run.holdout_top1_se, run.holdout_drafts)
         remark = f"{percent(run.holdout_top1_before)} before calibration"
-        lines.append(Headline("Hold-out top-1", percent(run.holdout_top1), remark, error))
+        lines.append(Headline("Held-out top-1", percent(run.holdout_top1), remark, error))
     held_out = skilled.get("holdout_apn_rmse")
     if held_out:
         lines.append(Headline(held_out.label, held_out.bot, f"the fitted humans' own is {held_out.human}"))
@@ -241,7 +241,7 @@ def blend_costs(findings: ReportData) -> list[Headline]:
     cost = findings.blend_cost
     if not cost:
         return []
-    figures = ((LABELS["target_apn_rmse"], "apn_rmse", ".2f"), ("Hold-out top-1", "top1", ".1%"))
+    figures = ((LABELS["target_apn_rmse"], "apn_rmse", ".2f"), ("Held-out top-1", "top1", ".1%"))
     lines = []
     for label, name, spec in figures:
         before = cost[f"{name}_before"]
