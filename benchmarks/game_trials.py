@@ -206,11 +206,14 @@ def win_rate(played: Played) -> dict[str, float]:
     finished = outcomes["win"] + outcomes["loss"]
     interval = stats.binomtest(outcomes["win"], finished).proportion_ci(method="wilson")
     figures = {"estimate": outcomes["win"] / finished, "low": interval.low, "high": interval.high}
-    return {"games": finished, **{name: round(figure, 3) for name, figure in figures.items()}}
+    return {"games": finished, **{name: round(float(figure), 3) for name, figure in figures.items()}}
 
 
 def correlation(sets: dict[str, TrialSet], played: dict[str, Played]) -> dict[str, float]:
-    """Correlate the pairs' win rates with the real ones, each less its set's mean, and weighted by its games."""
+    """Correlate the pairs' win rates with the real ones, each less its set's mean, and weighted by its games.
+
+    `ceiling` is the correlation that luck would leave in so many games, if the engine's true rates were the real ones.
+    """
     rows = []
     for code, games in played.items():
         outcomes = {pair: [] for pair in PAIRS}
@@ -227,14 +230,20 @@ def correlation(sets: dict[str, TrialSet], played: dict[str, Played]) -> dict[st
     effective_rows = weights.sum() ** 2 / (weights**2).sum()
     margin = stats.norm.ppf(0.975) / np.sqrt(effective_rows - len(sets) - 2)  # Fisher's, less the sets' means
     low, high = np.tanh(np.arctanh(estimate) + np.array([-margin, margin]))
-    figures = {"estimate": estimate, "low": low, "high": high}
-    return {"games": int(weights.sum() // 2), **{name: round(figure, 2) for name, figure in figures.items()}}
+    luck = 0.25 * len(weights) / weights.sum()  # the variance that it gives a pair's win rate
+    ceiling = np.sqrt(covariance[1, 1] / (covariance[1, 1] + luck))
+    figures = {"estimate": estimate, "low": low, "high": high, "ceiling": ceiling}
+    return {
+        "games": int(weights.sum() // 2),
+        **{name: round(float(figure), 2) for name, figure in figures.items()},
+    }
 
 
 def describe(name: str, played: Played) -> str:
-    gap = 100 * np.mean([each.gap for each, _ in played])
+    gaps = [100 * each.gap for each, _ in played]
+    gap = f"{np.mean(gaps):+.2f} ± {stats.norm.ppf(0.975) * stats.sem(gaps):.2f}"
     causes = dict(Counter(result.cause for _, result in played if result.cause))
-    return f"{name}: {win_rate(played)}; real win rate in hand {gap:+.2f} points; unfinished {causes}"
+    return f"{name}: {win_rate(played)}; real win rate in hand {gap} points; unfinished {causes}"
 
 
 def main() -> None:
@@ -246,6 +255,10 @@ def main() -> None:
     logging.disable()
     work = options.work.resolve()
     sets = {folder.name.upper(): prepare(folder, work) for folder in options.folders}
+    for code, one in sets.items():
+        print(
+            f"{code}: {len(one.cards.unplayable)} of {len(one.rated.cards)} cards are unplayable", flush=True
+        )
     figures = {"engine": engine.VERSION, "sets": list(sets)}
     for name in options.trials:
         played = {}
