@@ -18,175 +18,32 @@ In the last two, one kind has the first seat and the other has the rest, and the
 
 The games mean something if `worse` and `fifths` both favour the better deck, with Wilson's 95% intervals above a
 half. They say something of colours for people only if the interval of the correlation in `pairs` is above 0.5.
+
+Each trial also says how its first decks differ from its second. A regression of the other trials' outcomes on three of
+those gaps shows what the engine rewards. It was added to explain the result of `blend`, and is not a planned test.
 """
 
 import argparse
 import json
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from scipy import stats
+from sklearn.linear_model import LogisticRegression
 
-from pipeline.bots.difficulty import at_difficulty
-from pipeline.bots.drafts import Boosters
-from pipeline.bots.model import BotModel
-from pipeline.bots.simulator import simulate
+from benchmarks.trial_decks import TRIALS, Pairing, TrialSet, prepare
 from pipeline.cards.card import PAIRS
-from pipeline.cards.names import CardIndex
 from pipeline.cores import core_count
-from pipeline.decks.mana import mask_of
-from pipeline.exports.decklists import Decklist, deck_values_of
 from pipeline.games import engine
-from pipeline.games.cards import GameCards
 from pipeline.games.limits import Limits
 from pipeline.games.runner import Game, GameResult, game_seed, local_executor, play_games
-from pipeline.home import Home
-from pipeline.night import NightOptions, run_night
-from pipeline.play.game_cards import game_cards, playable_decks
-from pipeline.ratings_file import RatedSet
-from pipeline.release.published import published_pods
-from pipeline.text.table import has_names, read_table
-from pipeline.text.values import parse_number
+from pipeline.report.rendering import Z_95
 
 GAMES = {"worse": 120, "fifths": 600, "hard": 600, "blend": 600, "pairs": 480}
 LIMITS = Limits(cpu_seconds=60)
-SWAPPED = 8
-SETTINGS = "[calibration]\nfield_pod = false\n[sets.{code}]\noptimise = {optimise}\n"
-
-
-@dataclass(frozen=True)
-class TrialSet:
-    rated: RatedSet
-    optimised: RatedSet
-    boosters: Boosters
-    cards: GameCards
-    in_hand: dict[str, float]  # each card's real win rate
-    pair_rates: dict[str, float]
-
-    def mean_in_hand(self, deck: Decklist) -> float:
-        rates = [self.in_hand.get(name, np.nan) for name in Counter(deck.spells).elements()]
-        return float(np.nanmean(rates))
-
-    def decks(self, count: int, seed: int) -> list[Decklist]:
-        seats = self.boosters.shape.pod_size
-        pods = simulate(self.rated.bot(), self.boosters, -(-count // seats), seed)
-        return playable_decks(self.rated, np.concatenate(pods.picks)[:count], self.cards.unplayable)
-
-
-@dataclass(frozen=True)
-class Pairing:
-    """Two decks, of which the first should be the better."""
-
-    decks: tuple[dict[str, int], dict[str, int]]
-    colors: tuple[str, str]
-    gap: float  # in the spells' mean real win rate in hand
-
-
-def prepare(folder: Path, work: Path) -> TrialSet:
-    """Calibrate a set from its card table, with and without the blend."""
-    code = folder.name.upper()
-    table = folder / "card-ratings.csv"
-    home = Home(work / code)
-    home.root.mkdir(parents=True, exist_ok=True)
-    published = []
-    for optimise in (0, 1):
-        home.settings_file.write_text(SETTINGS.format(code=code, optimise=optimise))
-        run_night(home, NightOptions(paths=[*folder.glob("*.json")], sets=[code], priors=[table]))
-        published.append(published_pods(home, code))
-    rated, boosters = published[0]
-    optimised, _ = published[1]
-    cards = game_cards(home, rated)
-    return TrialSet(rated, optimised, boosters, cards, *real_win_rates(table, rated))
-
-
-def real_win_rates(path: Path, rated: RatedSet) -> tuple[dict[str, float], dict[str, float]]:
-    """Read each card's win rate in hand, and estimate each pair's win rate."""
-    index = CardIndex(rated.cards)
-    in_hand = {}
-    games = Counter()
-    wins = Counter()
-    for row in read_table(path.read_text(encoding="utf-8-sig"), has_names).rows:
-        place = index.find(row.cells["name"])
-        if place is None or not row.cells["gih_wr"]:
-            continue
-        card = rated.cards[place]
-        in_hand[card.name] = parse_number(row.cells["gih_wr"].rstrip("%")) / 100
-        if card.colors in PAIRS and not card.is_rare and "/" not in card.mana_cost:
-            played = parse_number(row.cells["#_gp"])
-            games[card.colors] += played
-            wins[card.colors] += played * parse_number(row.cells["gp_wr"].rstrip("%")) / 100
-    return in_hand, {pair: wins[pair] / games[pair] for pair in games}
-
-
-def pairing(one: TrialSet, first: Decklist, second: Decklist) -> Pairing:
-    gap = one.mean_in_hand(first) - one.mean_in_hand(second)
-    return Pairing((first.main, second.main), (first.deck.main_colors, second.deck.main_colors), gap)
-
-
-def worse(one: TrialSet, count: int) -> Iterator[Pairing]:
-    values = deck_values_of(one.rated)
-    for deck in one.decks(count, seed=11):
-        colors = deck.deck.main_colors
-        is_candidate = values.is_spell & values.needs.castable[mask_of(colors)]
-        names = [card.name for card, can in zip(one.rated.cards, is_candidate, strict=True) if can]
-        rated_names = [name for name in names if name in one.in_hand and name in one.cards.rules]
-        worst = sorted(rated_names, key=one.in_hand.get)[:SWAPPED]
-        spells = [name for name in Counter(deck.spells).elements() if name in one.in_hand]
-        best = sorted(spells, key=one.in_hand.get)[-SWAPPED:]
-        swapped = Counter(deck.main) - Counter(best) + Counter(worst)
-        gap = (sum(map(one.in_hand.get, best)) - sum(map(one.in_hand.get, worst))) / len(spells)
-        yield Pairing((deck.main, dict(swapped)), (colors, colors), gap)
-
-
-def fifths(one: TrialSet, count: int) -> Iterator[Pairing]:
-    ranked = sorted(one.decks(5 * count, seed=12), key=one.mean_in_hand)
-    rng = np.random.default_rng(12)
-    for top, bottom in zip(rng.permutation(count), rng.permutation(count), strict=True):
-        yield pairing(one, ranked[-1 - top], ranked[bottom])
-
-
-def pairs(one: TrialSet, count: int) -> Iterator[Pairing]:
-    decks = [deck for deck in one.decks(4 * count, seed=13) if deck.deck.main_colors in one.pair_rates]
-    pairings = (pairing(one, *two) for two in zip(decks[::2], decks[1::2], strict=False))
-    yield from [each for each in pairings if each.colors[0] != each.colors[1]][:count]
-
-
-def in_one_pod(
-    one: TrialSet, count: int, seed: int, bots: tuple[BotModel, BotModel], builders: tuple[RatedSet, RatedSet]
-) -> Iterator[Pairing]:
-    """Pair the first seat with the one opposite. Each of the two bots has the first seat in half of the pods."""
-    across = one.boosters.shape.pod_size // 2
-    for alone in (0, 1):
-        pods = simulate(bots[1 - alone], one.boosters, count // 2, (seed, alone), first_seat=bots[alone])
-        seats = (across, 0) if alone else (0, across)
-        first, second = (
-            playable_decks(builder, pods.picks[:, seat], one.cards.unplayable)
-            for builder, seat in zip(builders, seats, strict=True)
-        )
-        for two in zip(first, second, strict=True):
-            yield pairing(one, *two)
-
-
-def hard(one: TrialSet, count: int) -> Iterator[Pairing]:
-    bots = at_difficulty(one.rated.bot(), "hard"), at_difficulty(one.rated.bot(), "easy")
-    return in_one_pod(one, count, 14, bots, (one.rated, one.rated))
-
-
-def blend(one: TrialSet, count: int) -> Iterator[Pairing]:
-    return in_one_pod(one, count, 15, (one.optimised.bot(), one.rated.bot()), (one.optimised, one.rated))
-
-
-TRIALS: dict[str, Callable[[TrialSet, int], Iterator[Pairing]]] = {
-    "worse": worse,
-    "fifths": fifths,
-    "hard": hard,
-    "blend": blend,
-    "pairs": pairs,
-}
+PREDICTORS = ("win rate in hand", "pick number", "creatures")
 
 Played = list[tuple[Pairing, GameResult]]
 
@@ -228,7 +85,7 @@ def correlation(sets: dict[str, TrialSet], played: dict[str, Played]) -> dict[st
     covariance = np.cov(engine_rates, real_rates, aweights=weights)
     estimate = covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1])
     effective_rows = weights.sum() ** 2 / (weights**2).sum()
-    margin = stats.norm.ppf(0.975) / np.sqrt(effective_rows - len(sets) - 2)  # Fisher's, less the sets' means
+    margin = Z_95 / np.sqrt(effective_rows - len(sets) - 2)  # Fisher's, less the sets' means
     low, high = np.tanh(np.arctanh(estimate) + np.array([-margin, margin]))
     luck = 0.25 * len(weights) / weights.sum()  # the variance that it gives a pair's win rate
     ceiling = np.sqrt(covariance[1, 1] / (covariance[1, 1] + luck))
@@ -239,11 +96,35 @@ def correlation(sets: dict[str, TrialSet], played: dict[str, Played]) -> dict[st
     }
 
 
+def predicted(others: Played, blend: Played) -> str:
+    """Regress the other trials' outcomes on their decks' gaps, and predict the blend's win rate from that."""
+
+    def gaps_of(played: Played) -> np.ndarray:
+        return np.array([[each.gaps[what] for what in PREDICTORS] for each, _ in played])
+
+    finished = [(each, result) for each, result in others if result.winner is not None]
+    gaps = gaps_of(finished)
+    model = LogisticRegression(C=np.inf, fit_intercept=False).fit(
+        gaps, [not result.winner for _, result in finished]
+    )
+    variances = model.predict_proba(gaps).prod(1)
+    margins = Z_95 * np.sqrt(np.diag(np.linalg.inv(gaps.T * variances @ gaps)))
+    slopes = zip(PREDICTORS, model.coef_[0] * 100 / 4, margins * 100 / 4, strict=True)  # at even odds
+    terms = ", ".join(f"{what} {slope:+.1f} ± {margin:.1f}" for what, slope, margin in slopes)
+    rate = model.predict_proba(gaps_of(blend))[:, 1].mean()
+    return f"In {len(finished)} other games, points for a gap of 1: {terms}. That gives the blend {rate:.1%}."
+
+
 def describe(name: str, played: Played) -> str:
-    gaps = [100 * each.gap for each, _ in played]
-    gap = f"{np.mean(gaps):+.2f} ± {stats.norm.ppf(0.975) * stats.sem(gaps):.2f}"
     causes = dict(Counter(result.cause for _, result in played if result.cause))
-    return f"{name}: {win_rate(played)}; real win rate in hand {gap} points; unfinished {causes}"
+    return f"{name}: {win_rate(played)}; unfinished {causes}"
+
+
+def describe_gaps(played: Played) -> str:
+    gaps = {what: [each.gaps[what] for each, _ in played] for what in played[0][0].gaps}
+    return ", ".join(
+        f"{what} {np.mean(own):+.2f} ± {Z_95 * stats.sem(own):.2f}" for what, own in gaps.items()
+    )
 
 
 def main() -> None:
@@ -260,14 +141,19 @@ def main() -> None:
             f"{code}: {len(one.cards.unplayable)} of {len(one.rated.cards)} cards are unplayable", flush=True
         )
     figures = {"engine": engine.VERSION, "sets": list(sets)}
+    by_trial = {}
     for name in options.trials:
         played = {}
         for code, one in sets.items():
             played[code] = play(name, one, GAMES[name] // len(sets), work)
             print(describe(f"  {name}, {code}", played[code]), flush=True)
         together = [game for games in played.values() for game in games]
-        print(describe(name, together), flush=True)
+        by_trial[name] = together
+        print(describe(name, together), describe_gaps(together), sep="\n  ", flush=True)
         figures[name] = correlation(sets, played) if name == "pairs" else win_rate(together)
+    if "blend" in by_trial and len(by_trial) > 1:
+        blend = by_trial.pop("blend")
+        print(predicted([game for games in by_trial.values() for game in games], blend))
     print(json.dumps(figures, indent=2))
 
 
