@@ -64,7 +64,7 @@ class TrialSet:
         return {what: figure - other[what] for what, figure in self.measure(first).items()}
 
     def mean_in_hand(self, deck: Decklist) -> float:
-        rates = [self.in_hand.get(name, np.nan) for name in Counter(deck.spells).elements()]
+        rates = [self.in_hand.get(name, np.nan) / 100 for name in Counter(deck.spells).elements()]
         return float(np.nanmean(rates))
 
     def decks(self, count: int, seed: int) -> list[Decklist]:
