@@ -107,6 +107,7 @@ def main() -> None:
                 f"Cores: {cores}. {wall[cores]:.0f} s, and {cpu[cores] / len(requests):.2f} CPU s a game.",
                 flush=True,
             )
+    print(f"Of {len(requests)} games, {games[1]['outcome'].to_pylist().count('win')} finished.")
     print(f"Two cores give {wall[1] / wall[2]:.2f} times the games of one.")
     print(f"The outcomes are {'the same' if games[1] == games[2] else 'DIFFERENT'}.", flush=True)
     for name, play in (("the same games", engine.play), ("unaided players", play_unaided)):
