@@ -178,7 +178,7 @@ def test_the_page_says_what_the_games_show(drafted, tmp_path):
 def test_the_page_and_the_manual_give_the_same_trials_of_the_pinned_engine():
     trials = json.loads(files("pipeline.games").joinpath("trials.json").read_bytes())
     assert trials["engine"] == engine.VERSION
-    for name in ("worse", "fifths"):
+    for name in ("worse", "fifths", "hard", "blend"):
         figures = trials[name]
         cells = f"| {figures['games']} | {figures['estimate']:.1%} | {figures['low']:.1%} to {figures['high']:.1%} |"
         assert cells in text("performance.md")
