@@ -27,6 +27,7 @@ import argparse
 import json
 import logging
 from collections import Counter
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +40,7 @@ from pipeline.cores import core_count
 from pipeline.games import engine
 from pipeline.games.limits import Limits
 from pipeline.games.runner import Game, GameResult, game_seed, local_executor, play_games
+from pipeline.games.win_rates import wilson
 from pipeline.report.rendering import Z_95
 
 GAMES = {"worse": 120, "fifths": 600, "hard": 600, "blend": 600, "pairs": 480}
@@ -61,9 +63,8 @@ def win_rate(played: Played) -> dict[str, float]:
     """Give the first decks' share of the finished games, with Wilson's interval."""
     outcomes = Counter(result.outcome(0) for _, result in played)
     finished = outcomes["win"] + outcomes["loss"]
-    interval = stats.binomtest(outcomes["win"], finished).proportion_ci(method="wilson")
-    figures = {"estimate": outcomes["win"] / finished, "low": interval.low, "high": interval.high}
-    return {"games": finished, **{name: round(float(figure), 3) for name, figure in figures.items()}}
+    figures = asdict(wilson(outcomes["win"] / finished, finished))
+    return {"games": finished, **{name: round(figure, 3) for name, figure in figures.items()}}
 
 
 def correlation(sets: dict[str, TrialSet], played: dict[str, Played]) -> dict[str, float]:

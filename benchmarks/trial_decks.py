@@ -64,6 +64,7 @@ class TrialSet:
         return {what: figure - other[what] for what, figure in self.measure(first).items()}
 
     def mean_in_hand(self, deck: Decklist) -> float:
+        """Give the key of the fifths. Decks often tie, so another rounding gives other pairings and other games."""
         rates = [self.in_hand.get(name, np.nan) / 100 for name in Counter(deck.spells).elements()]
         return float(np.nanmean(rates))
 

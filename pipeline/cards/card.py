@@ -8,6 +8,7 @@ COLORS = "WUBRG"
 PAIRS = ("WU", "UB", "BR", "RG", "WG", "WB", "UR", "BG", "WR", "UG")
 RARITIES = ("common", "uncommon", "rare", "mythic")
 BETWEEN_TEXTS = "\n//\n"  # of a card's faces
+STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")  # as Oracle prints them
 
 
 @dataclass(frozen=True)

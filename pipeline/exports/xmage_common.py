@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 
 from pipeline.bots.drafts import Cards, Floats
-from pipeline.cards.card import Card
+from pipeline.cards.card import STRAIGHT_QUOTES, Card
 from pipeline.cards.costs import LAND_TYPES, Cost, costs
 from pipeline.errors import RefusedFileError
 from pipeline.exports.format import (
@@ -53,7 +53,6 @@ BOTTOM_ROW = "Bottom of the scale"
 
 _UNFIT = "a row cannot hold a name with a colon or a control character"
 _TOO_LOW = "its rating is within 1% of the file's lowest, which counts as none"
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 Rows = list[tuple[str, int]]
 
@@ -178,7 +177,7 @@ def installation(exported: ExportedSet) -> str:
 
 def xmage_name(name: str) -> str:
     """Spell a name in ASCII, as XMage's cards do."""
-    return without_accents(name).translate(_STRAIGHT_QUOTES)
+    return without_accents(name).translate(STRAIGHT_QUOTES)
 
 
 def _fits_a_row(name: str) -> bool:

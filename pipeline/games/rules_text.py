@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from pipeline.cards.card import STRAIGHT_QUOTES
+
 _HYBRIDS = ("W/U", "W/B", "U/B", "U/R", "B/R", "B/G", "R/G", "R/W", "G/W", "G/U")  # in their printed order
 _REVERSED = {hybrid[::-1]: hybrid for hybrid in _HYBRIDS}
 _MANA = rf"\d{{1,7}}|[WUBRGCSX]|[2C]/[WUBRG]|[WUBRG]/P|({'|'.join(_HYBRIDS)})(/P)?"
@@ -10,7 +12,6 @@ _COST = re.compile(rf"(\{{({_MANA})\}})*")
 _SYMBOL = re.compile(rf"\{{({_MANA}|[TQEP])\}}")
 _STRAY_SYMBOL = re.compile(r"[{}]|\b(\d+|X)?[WUBRG]+\b")
 
-_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _REPLACEMENTS = (
     (r"<br ?/?>", "\n"),
     (r"</?(?:i|b|em|strong)>", ""),
@@ -26,7 +27,7 @@ _REPLACEMENTS = (
 
 def as_printed(text: str) -> str:
     """Give a cost or a rules text Oracle's punctuation and symbols."""
-    text = unicodedata.normalize("NFC", text).translate(_QUOTES)
+    text = unicodedata.normalize("NFC", text).translate(STRAIGHT_QUOTES)
     for pattern, replacement in _REPLACEMENTS:
         text = re.sub(pattern, replacement, text)
     text = re.sub(r"\{[^{}]*\}", lambda symbol: symbol[0].upper(), text)
